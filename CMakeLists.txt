@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS pyproject.toml WINNOW_VERSION REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
+project(winnow VERSION ${WINNOW_VERSION} LANGUAGES CXX)
+
+option(WINNOW_EXTENSION "Build the DuckDB extension" ON)
+option(WINNOW_TESTS "Build the core's unit tests" OFF)
+option(WINNOW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WINNOW_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# DuckDB exports its own copies of the codecs under the same names.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-ffunction-sections -fdata-sections)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+include(cmake/duckdb_source.cmake)
+include(cmake/codecs.cmake)
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WINNOW_WERROR}>:-Werror>)
+# GCC 12 raises these falsely inside std::optional, std::string and its own AVX-512 intrinsics.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized;-Wno-stringop-overflow;-Wno-restrict>")
+if(WINNOW_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
+  src/types/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp src/scan/*.cpp)
+add_library(winnow_core STATIC ${CORE_SOURCES})
+target_include_directories(winnow_core PUBLIC src)
+target_link_libraries(winnow_core PUBLIC winnow_codecs)
+target_precompile_headers(winnow_core PRIVATE
+  <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
+
+if(WINNOW_EXTENSION)
+  include(cmake/extension.cmake)
+endif()
+
+if(WINNOW_TESTS)
+  file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/core/*.cpp)
+  add_executable(core_tests ${TEST_SOURCES})
+  target_include_directories(core_tests SYSTEM PRIVATE ${DUCKDB_ROOT}/third_party/catch)
+  target_link_libraries(core_tests PRIVATE winnow_core)
+endif()

@@ -1,0 +1,24 @@
+# The DuckDB extension. It is built against DuckDB's headers alone, and finds DuckDB's symbols when it is loaded.
+
+file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS src/duckdb/*.cpp)
+add_library(winnow MODULE ${EXTENSION_SOURCES})
+set_target_properties(winnow PROPERTIES PREFIX "")
+target_link_libraries(winnow PRIVATE winnow_core)
+target_link_options(winnow PRIVATE -Wl,--gc-sections -Wl,--exclude-libs,ALL)
+target_include_directories(winnow SYSTEM PRIVATE
+  ${DUCKDB_ROOT}/src/include
+  ${DUCKDB_ROOT}/third_party/concurrentqueue
+  ${DUCKDB_ROOT}/third_party/fmt/include
+  ${DUCKDB_ROOT}/third_party/utf8proc/include)
+# Classes must have the layout that they have in DuckDB's release build.
+target_compile_definitions(winnow PRIVATE NDEBUG DUCKDB_BUILD_LOADABLE_EXTENSION)
+target_precompile_headers(winnow PRIVATE src/duckdb/duckdb_api.hpp)
+
+set(EXTENSION_FILE ${CMAKE_BINARY_DIR}/winnow.duckdb_extension)
+add_custom_command(
+  OUTPUT ${EXTENSION_FILE}
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_SOURCE_DIR}/cmake/stamp_extension.py
+          $<TARGET_FILE:winnow> ${EXTENSION_FILE} ${PROJECT_VERSION} ${DUCKDB_VERSION} ${CMAKE_SYSTEM_PROCESSOR}
+  DEPENDS winnow cmake/stamp_extension.py)
+add_custom_target(extension ALL DEPENDS ${EXTENSION_FILE})
+install(FILES ${EXTENSION_FILE} DESTINATION winnow)

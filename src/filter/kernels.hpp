@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "types/row_set.hpp"
+
+namespace winnow {
+
+/// The inner loops, once per instruction set. All sets give the same bits. Nothing need be aligned.
+///
+/// The mask kernels OR one bit per value into `mask`, and leave the bits from `count` on as they are.
+struct Kernels {
+  const char* name;
+
+  /// Widens `count` values of `width` bits (0 to 32), packed from the least significant bit up.
+  /// May read 64 bytes past the input, and write 15 values past the output.
+  void (*unpack)(const uint8_t* packed, unsigned width, size_t count, uint32_t* out);
+  uint32_t (*largest)(const uint32_t* values, size_t count);
+
+  /// `out[i] = table[indices[i]]`, for indices below 2^31.
+  void (*gather32)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
+  void (*gather64)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
+
+  /// Marks the values from `low` to `low + span`. The arithmetic wraps, so it serves signed and unsigned alike.
+  void (*in_range32)(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask);
+  void (*in_range64)(const uint8_t* values, size_t count, uint64_t low, uint64_t span, uint64_t* mask);
+  /// Marks the codes whose bit is set in `passing`.
+  void (*look_up)(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask);
+
+  /// Lists the marked ones of `rows`, and returns how many. May write 15 values past them, and no bit of `mask` may
+  /// be set past the rows.
+  size_t (*select)(const uint64_t* mask, RowSet rows, uint32_t* out);
+};
+
+extern const Kernels kPortableKernels;
+#ifdef __x86_64__
+extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+#endif
+
+/// The sets that this CPU can run, slowest first.
+std::vector<const Kernels*> SupportedKernels();
+
+/// The fastest supported set, or the one that the environment variable WINNOW_KERNELS names.
+const Kernels& ActiveKernels();
+
+}  // namespace winnow

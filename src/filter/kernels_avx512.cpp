@@ -1,0 +1,133 @@
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#include "filter/kernels.hpp"
+#include "filter/unpack_layout.hpp"
+
+// Per function and not per file, so that no shared inline function is compiled with these instructions.
+#define WINNOW_AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi,popcnt")))
+
+namespace winnow {
+namespace {
+
+constexpr auto kLayouts = MakeUnpackLayouts<16, 16>();
+
+/// The lanes of a vector that hold one of the `left` values still to do.
+__mmask16 Live16(size_t left) { return left >= 16 ? 0xFFFF : (1U << left) - 1; }
+
+WINNOW_AVX512 __m512i Repeat32(uint32_t value) { return _mm512_set1_epi32(static_cast<int>(value)); }
+WINNOW_AVX512 __m512i Repeat64(uint64_t value) { return _mm512_set1_epi64(static_cast<int64_t>(value)); }
+
+WINNOW_AVX512 void Unpack(const uint8_t* packed, unsigned width, size_t count, uint32_t* out) {
+  if (width > kWidestShuffledValue) {
+    kPortableKernels.unpack(packed, width, count, out);
+    return;
+  }
+  const __m512i bytes = _mm512_loadu_si512(kLayouts[width].bytes.data());
+  const __m512i shifts = _mm512_loadu_si512(kLayouts[width].shifts.data());
+  const __m512i low_bits = Repeat32((1U << width) - 1);
+  for (size_t i = 0; i < count; i += 16, packed += size_t{2} * width) {
+    const __m512i lanes = _mm512_permutexvar_epi8(bytes, _mm512_loadu_si512(packed));
+    _mm512_storeu_si512(out + i, _mm512_and_si512(_mm512_srlv_epi32(lanes, shifts), low_bits));
+  }
+}
+
+WINNOW_AVX512 uint32_t Largest(const uint32_t* values, size_t count) {
+  __m512i largest = _mm512_setzero_si512();
+  for (size_t i = 0; i < count; i += 16) {
+    largest = _mm512_max_epu32(largest, _mm512_maskz_loadu_epi32(Live16(count - i), values + i));
+  }
+  return _mm512_reduce_max_epu32(largest);
+}
+
+WINNOW_AVX512 void Gather32(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
+  size_t i = 0;
+  for (; i + 16 <= count; i += 16) {
+    _mm512_storeu_si512(out + i * 4, _mm512_i32gather_epi32(_mm512_loadu_si512(indices + i), table, 4));
+  }
+  kPortableKernels.gather32(table, indices + i, count - i, out + i * 4);
+}
+
+WINNOW_AVX512 void Gather64(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
+  size_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    _mm512_storeu_si512(out + i * 8, _mm512_i32gather_epi64(_mm256_loadu_epi32(indices + i), table, 8));
+  }
+  kPortableKernels.gather64(table, indices + i, count - i, out + i * 8);
+}
+
+WINNOW_AVX512 void InRange32(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask) {
+  const __m512i lows = Repeat32(low);
+  const __m512i spans = Repeat32(span);
+  for (; count >= 64; count -= 64, ++mask) {
+    uint64_t word = 0;
+    for (size_t bit = 0; bit < 64; bit += 16, values += 64) {
+      word |= uint64_t{_mm512_cmple_epu32_mask(_mm512_sub_epi32(_mm512_loadu_si512(values), lows), spans)} << bit;
+    }
+    *mask |= word;
+  }
+  kPortableKernels.in_range32(values, count, low, span, mask);
+}
+
+WINNOW_AVX512 void InRange64(const uint8_t* values, size_t count, uint64_t low, uint64_t span, uint64_t* mask) {
+  const __m512i lows = Repeat64(low);
+  const __m512i spans = Repeat64(span);
+  for (; count >= 64; count -= 64, ++mask) {
+    uint64_t word = 0;
+    for (size_t bit = 0; bit < 64; bit += 8, values += 64) {
+      word |= uint64_t{_mm512_cmple_epu64_mask(_mm512_sub_epi64(_mm512_loadu_si512(values), lows), spans)} << bit;
+    }
+    *mask |= word;
+  }
+  kPortableKernels.in_range64(values, count, low, span, mask);
+}
+
+WINNOW_AVX512 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask) {
+  for (; count >= 64; count -= 64, ++mask) {
+    uint64_t word = 0;
+    for (size_t bit = 0; bit < 64; bit += 16, codes += 16) {
+      const __m512i lanes = _mm512_loadu_si512(codes);
+      const __m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(lanes, 5), passing, 4);
+      // A rotation takes its count modulo 32, which picks the code's bit.
+      word |= uint64_t{_mm512_test_epi32_mask(_mm512_rorv_epi32(words, lanes), Repeat32(1))} << bit;
+    }
+    *mask |= word;
+  }
+  kPortableKernels.look_up(passing, codes, count, mask);
+}
+
+WINNOW_AVX512 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
+  const __m512i steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  size_t kept = 0;
+  for (size_t word = 0; word < MaskWords(rows.size()); ++word) {
+    size_t i = word * 64;
+    for (uint64_t bits = mask[word]; bits != 0; bits >>= 16, i += 16) {
+      const auto marked = static_cast<__mmask16>(bits);
+      const __m512i lanes = rows.is_run() ? _mm512_add_epi32(steps, Repeat32(rows[i]))
+                                          : _mm512_maskz_loadu_epi32(marked, rows.list() + i);
+      // Compressing straight to memory is many times slower on AMD.
+      _mm512_storeu_si512(out + kept, _mm512_maskz_compress_epi32(marked, lanes));
+      kept += __builtin_popcount(marked);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+const Kernels kAvx512Kernels{
+    .name = "avx512",
+    .unpack = Unpack,
+    .largest = Largest,
+    .gather32 = Gather32,
+    .gather64 = Gather64,
+    .in_range32 = InRange32,
+    .in_range64 = InRange64,
+    .look_up = LookUp,
+    .select = Select,
+};
+
+}  // namespace winnow
+
+#endif

@@ -1,0 +1,141 @@
+#include "filter/value_filter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "filter/kernels.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kMostRanges = 12;
+constexpr size_t kMostHashedMembers = size_t{1} << 18;
+constexpr size_t kHashBitsPerMember = 32;
+
+uint64_t Hash(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
+
+/// The kernels compare 32- and 64-bit integers as they lie. Other numbers are first made 64-bit keys.
+template <class T>
+constexpr bool kComparedInPlace = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+
+std::pair<Int128, Int128> KeyLimits(Storage storage) {
+  return VisitStorage(storage, []<class T>(std::type_identity<T>) {
+    using Limits = std::numeric_limits<std::conditional_t<kComparedInPlace<T>, T, int64_t>>;
+    return std::pair<Int128, Int128>(Limits::min(), Limits::max());
+  });
+}
+
+}  // namespace
+
+ValueFilter::ValueFilter(const ColumnTest& test, Storage storage)
+    : column_(test.column),
+      storage_(storage),
+      null_passes_(test.null_passes),
+      starts_inside_(test.values.starts_inside()) {
+  for (const Scalar& flip : test.values.flips()) {
+    if (storage == Storage::kString) {
+      string_flips_.push_back(std::get<std::string>(flip));
+    } else {
+      number_flips_.push_back(std::get<Int128>(flip));
+    }
+  }
+  if (storage == Storage::kString) {
+    return;
+  }
+  if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostRanges) {
+    CompileRanges();
+  } else {
+    CompileHashedMembers(starts_inside_ ? test.values.Complement() : test.values);
+  }
+}
+
+void ValueFilter::CompileRanges() {
+  uses_ranges_ = true;
+  const auto [least, greatest] = KeyLimits(storage_);
+  for (size_t i = starts_inside_ ? 0 : 1; i <= number_flips_.size(); i += 2) {
+    const Int128 low = i == 0 ? least : std::max(least, number_flips_[i - 1]);
+    const Int128 end = i == number_flips_.size() ? greatest + 1 : std::min(greatest + 1, number_flips_[i]);
+    if (low < end) {
+      ranges_.push_back({.low = static_cast<uint64_t>(low), .span = static_cast<uint64_t>(end - 1 - low)});
+    }
+  }
+}
+
+void ValueFilter::CompileHashedMembers(const ValueSet& values) {
+  const auto members = values.Members(std::min(kMostHashedMembers, 8 * number_flips_.size()));
+  if (!members) {
+    return;
+  }
+  const size_t bits = std::bit_ceil(std::max<size_t>(64, members->size() * kHashBitsPerMember));
+  hash_shift_ = 64 - std::countr_zero(bits);
+  hashed_members_.resize(MaskWords(bits));
+  for (const Scalar& member : *members) {
+    OrBit(hashed_members_.data(), Hash(std::get<Int128>(member)) >> hash_shift_, true);
+  }
+}
+
+template <class T>
+void ValueFilter::MarkInRanges(const uint8_t* values, size_t count, uint64_t* mask) const {
+  if constexpr (kComparedInPlace<T>) {
+    const Kernels& kernels = ActiveKernels();
+    for (const auto [low, span] : ranges_) {
+      if constexpr (sizeof(T) == 4) {
+        kernels.in_range32(values, count, static_cast<uint32_t>(low), static_cast<uint32_t>(span), mask);
+      } else {
+        kernels.in_range64(values, count, low, span, mask);
+      }
+    }
+  } else {
+    std::array<int64_t, kBatchRows> keys;
+    for (size_t first = 0; first < count; first += keys.size()) {
+      const size_t size = std::min(keys.size(), count - first);
+      for (size_t i = 0; i < size; ++i) {
+        keys[i] = LoadKey<T>(values + (first + i) * sizeof(T));  // NOLINT(bugprone-signed-char-misuse): a number
+      }
+      MarkInRanges<int64_t>(reinterpret_cast<const uint8_t*>(keys.data()), size, mask + first / 64);
+    }
+  }
+}
+
+template <class T>
+void ValueFilter::MarkBySearch(const uint8_t* values, size_t count, uint64_t* mask) const {
+  for (size_t i = 0; i < count; ++i) {
+    const auto key = LoadKey<T>(values + i * sizeof(T));
+    ptrdiff_t flips = 0;
+    if constexpr (std::is_same_v<T, StringRef>) {
+      flips = std::upper_bound(string_flips_.begin(), string_flips_.end(), key) - string_flips_.begin();
+    } else if (hashed_members_.empty() || GetBit(hashed_members_.data(), Hash(key) >> hash_shift_)) {
+      flips = std::ranges::upper_bound(number_flips_, Int128{key}) - number_flips_.begin();
+    }
+    OrBit(mask, i, starts_inside_ != (flips % 2 == 1));
+  }
+}
+
+void ValueFilter::Mark(const uint8_t* values, size_t count, uint64_t* mask) const {
+  VisitStorage(storage_, [&]<class T>(std::type_identity<T>) {
+    if constexpr (sizeof(T) <= 8) {
+      if (uses_ranges_) {
+        MarkInRanges<T>(values, count, mask);
+        return;
+      }
+    }
+    MarkBySearch<T>(values, count, mask);
+  });
+}
+
+size_t ValueFilter::Select(const ColumnBatch& batch, RowSet rows, uint32_t* out) const {
+  BatchMask mask{};
+  Mark(batch.values(), rows.size(), mask.data());
+  if (batch.has_nulls()) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      ClearBitIf(mask.data(), i, batch.IsNull(i));
+      OrBit(mask.data(), i, batch.IsNull(i) && null_passes_);
+    }
+  }
+  return ActiveKernels().select(mask.data(), rows, out);
+}
+
+}  // namespace winnow

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "prune/predicate.hpp"
+#include "types/column_type.hpp"
+#include "types/column_writer.hpp"
+
+namespace winnow {
+
+/// A `ColumnTest`, compiled for the way its column is stored. Immutable, so threads share it.
+class ValueFilter {
+ public:
+  ValueFilter(const ColumnTest& test, Storage storage);
+
+  size_t column() const { return column_; }
+  bool null_passes() const { return null_passes_; }
+
+  /// Sets the bits of the values that pass in `mask`, which starts out clear.
+  void Mark(const uint8_t* values, size_t count, uint64_t* mask) const;
+
+  /// Lists those of `rows` that pass, given their values in `batch`. Returns how many.
+  size_t Select(const ColumnBatch& batch, RowSet rows, uint32_t* out) const;
+
+ private:
+  /// The keys from `low` to `low + span`, modulo 2^64.
+  struct KeyRange {
+    uint64_t low;
+    uint64_t span;
+  };
+
+  void CompileRanges();
+  void CompileHashedMembers(const ValueSet& values);
+  template <class T>
+  void MarkInRanges(const uint8_t* values, size_t count, uint64_t* mask) const;
+  template <class T>
+  void MarkBySearch(const uint8_t* values, size_t count, uint64_t* mask) const;
+
+  size_t column_;
+  Storage storage_;
+  bool null_passes_;
+  bool starts_inside_;
+  std::vector<Int128> number_flips_;
+  std::vector<std::string> string_flips_;
+
+  bool uses_ranges_ = false;  ///< Few enough ranges for a vector pass each; otherwise each value is searched for.
+  std::vector<KeyRange> ranges_;
+  /// For a long list of numbers, or its complement: a bit at the hash of each listed one, which spares most searches.
+  std::vector<uint64_t> hashed_members_;
+  int hash_shift_ = 0;
+};
+
+}  // namespace winnow

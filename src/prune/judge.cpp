@@ -1,0 +1,60 @@
+#include "prune/judge.hpp"
+
+#include <algorithm>
+
+namespace winnow {
+namespace {
+
+/// The verdict on two kinds of row together.
+Verdict Together(Verdict a, Verdict b) { return a == b ? a : Verdict::kSome; }
+
+Verdict Every(bool passes) { return passes ? Verdict::kAll : Verdict::kNone; }
+
+Verdict JudgeValues(const ColumnTest& test, const ColumnBounds& bounds) {
+  const Verdict in_bounds = test.values.Covers(bounds.lower, bounds.upper);
+  return bounds.may_have_nans ? Together(in_bounds, Every(test.values.Contains(Int128{kNanKey}))) : in_bounds;
+}
+
+Verdict WithNulls(Verdict of_values, const ColumnTest& test, const ColumnBounds& bounds) {
+  if (!bounds.may_have_values) {
+    // Bounds that allow neither values nor NULLs contradict themselves.
+    return bounds.may_have_nulls ? Every(test.null_passes) : Verdict::kSome;
+  }
+  return bounds.may_have_nulls ? Together(of_values, Every(test.null_passes)) : of_values;
+}
+
+Verdict JudgeTest(const ColumnTest& test, const Zone& zone) {
+  const ColumnBounds bounds = zone.Bounds(test.column);
+  Verdict of_values = JudgeValues(test, bounds);
+  if (of_values == Verdict::kSome && bounds.may_have_values) {
+    of_values = zone.LookCloser(test);
+  }
+  return WithNulls(of_values, test, bounds);
+}
+
+}  // namespace
+
+Verdict Judge(const ColumnTest& test, const ColumnBounds& bounds) {
+  return WithNulls(JudgeValues(test, bounds), test, bounds);
+}
+
+Verdict Judge(const Predicate& predicate, const Zone& zone) {
+  if (const ColumnTest* test = predicate.test()) {
+    return JudgeTest(*test, zone);
+  }
+  if (predicate.kind() == Predicate::Kind::kOpaque) {
+    return Verdict::kSome;
+  }
+  const bool all_of = predicate.kind() == Predicate::Kind::kAllOf;
+  Verdict verdict = Every(all_of);
+  for (const Predicate& child : predicate.children()) {
+    const Verdict next = Judge(child, zone);
+    verdict = all_of ? std::min(verdict, next) : std::max(verdict, next);
+    if (verdict == Every(!all_of)) {
+      break;
+    }
+  }
+  return verdict;
+}
+
+}  // namespace winnow

@@ -1,0 +1,44 @@
+#include "prune/predicate.hpp"
+
+#include <utility>
+
+namespace winnow {
+
+Predicate Predicate::Combine(Kind kind, std::vector<Predicate> parts) {
+  const Kind deciding = kind == Kind::kAllOf ? Kind::kAnyOf : Kind::kAllOf;
+  Predicate whole(kind);
+  for (Predicate& part : parts) {
+    if (part.kind_ == deciding && part.children_.empty()) {
+      return std::move(part);
+    }
+    whole.Add(std::move(part));
+  }
+  if (whole.children_.size() == 1) {
+    return std::move(whole.children_.front());
+  }
+  return whole;
+}
+
+void Predicate::Add(Predicate part) {
+  if (part.kind_ == kind_) {
+    for (Predicate& child : part.children_) {
+      Add(std::move(child));
+    }
+    return;
+  }
+  if (const ColumnTest* added = part.test()) {
+    for (Predicate& child : children_) {
+      ColumnTest& known = child.test_;
+      if (child.kind_ != Kind::kTest || known.column != added->column) {
+        continue;
+      }
+      const bool both = kind_ == Kind::kAllOf;
+      known.values = both ? known.values.Intersection(added->values) : known.values.Union(added->values);
+      known.null_passes = both ? known.null_passes && added->null_passes : known.null_passes || added->null_passes;
+      return;
+    }
+  }
+  children_.push_back(std::move(part));
+}
+
+}  // namespace winnow

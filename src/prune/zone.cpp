@@ -1,0 +1,45 @@
+#include "prune/zone.hpp"
+
+#include <utility>
+
+namespace winnow {
+
+ColumnBounds ColumnBounds::Exactly(const std::optional<Scalar>& value) {
+  return {.lower = value, .upper = value, .may_have_values = value.has_value(), .may_have_nulls = !value};
+}
+
+ColumnBounds ColumnBounds::Between(Scalar lower, Scalar upper) {
+  return {.lower = std::move(lower), .upper = std::move(upper), .may_have_nulls = false};
+}
+
+void ColumnBounds::Widen(const ColumnBounds& other) {
+  may_have_nulls |= other.may_have_nulls;
+  may_have_nans |= other.may_have_nans;
+  if (!other.may_have_values) {
+    return;
+  }
+  // An unknown bound of either zone is an unknown bound of both.
+  if (!may_have_values || !other.lower || (lower && *other.lower < *lower)) {
+    lower = other.lower;
+  }
+  if (!may_have_values || !other.upper || (upper && *other.upper > *upper)) {
+    upper = other.upper;
+  }
+  may_have_values = true;
+}
+
+void ColumnBounds::Narrow(const ColumnBounds& outer) {
+  // With no upper bound, NaN is possible without being flagged.
+  may_have_nans =
+      (may_have_nans || !upper) && (outer.may_have_nans || !outer.upper) && (may_have_nans || outer.may_have_nans);
+  may_have_values &= outer.may_have_values;
+  may_have_nulls &= outer.may_have_nulls;
+  if (outer.lower && (!lower || *outer.lower > *lower)) {
+    lower = outer.lower;
+  }
+  if (outer.upper && (!upper || *outer.upper < *upper)) {
+    upper = outer.upper;
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "prune/predicate.hpp"
+#include "prune/verdict.hpp"
+#include "types/scalar.hpp"
+
+namespace winnow {
+
+/// What one column of a zone may hold. The default knows nothing. Whatever is true of a zone is true of its parts.
+struct ColumnBounds {
+  std::optional<Scalar> lower = {};  ///< No value is below it; none need equal it.
+  std::optional<Scalar> upper = {};  ///< No value but NaN is above it; none need equal it.
+  bool may_have_values = true;
+  bool may_have_nulls = true;
+  bool may_have_nans = false;  ///< Even though `upper` is below NaN.
+
+  /// Of a column in which every row is `value`, or NULL.
+  static ColumnBounds Exactly(const std::optional<Scalar>& value);
+  static ColumnBounds Between(Scalar lower, Scalar upper);
+
+  /// Makes these the bounds of their zone and another one together.
+  void Widen(const ColumnBounds& other);
+  /// Adds what is known of a zone that holds this one.
+  void Narrow(const ColumnBounds& outer);
+};
+
+/// Any piece of a table that describes its rows: a partition, a file, a row group, a run of pages.
+class Zone {
+ public:
+  virtual ~Zone() = default;
+
+  virtual ColumnBounds Bounds(size_t column) const = 0;
+
+  /// Asked only when the bounds leave a test open, as it may read a Bloom filter or a dictionary.
+  /// The verdict is on the rows that are not NULL.
+  virtual Verdict LookCloser(const ColumnTest& /*test*/) const { return Verdict::kSome; }
+};
+
+}  // namespace winnow

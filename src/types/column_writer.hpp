@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "types/buffer.hpp"
+#include "types/column_type.hpp"
+#include "types/row_set.hpp"
+
+namespace winnow {
+
+/// A dictionary in its column's `Storage`.
+struct DecodedDictionary {
+  Buffer values;  ///< `size` entries, and one more of zeros that stands for NULL.
+  size_t size = 0;
+  std::shared_ptr<const Buffer> strings;  ///< What the entries point into.
+};
+
+/// One batch of one of the host's columns, which the core decodes into.
+class ColumnWriter {
+ public:
+  virtual ~ColumnWriter() = default;
+
+  /// Comes first: makes room for `count` rows, none of them NULL.
+  virtual void Start(size_t count) = 0;
+  /// Values in the type's `Storage`, or `ListEntry`s. A struct has none. Those of NULL rows are harmless to read.
+  virtual uint8_t* Values() = 0;
+  /// A mask in which the bits of NULL rows are to be cleared.
+  virtual uint64_t* Validity() = 0;
+  /// A struct's field, or a list's elements.
+  virtual ColumnWriter& Child(size_t index) = 0;
+  /// Keeps alive the bytes that strings point into, for as long as the batch lives.
+  virtual void Retain(const std::shared_ptr<const Buffer>& strings) = 0;
+
+  /// Offers the whole batch as codes, instead of `Start`. Returns false if the writer wants values.
+  virtual bool TakeCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/) {
+    return false;
+  }
+};
+
+/// Makes `out` a batch of `count` NULLs.
+void WriteNulls(const ColumnType& type, size_t count, ColumnWriter& out);
+
+/// Makes `out` a batch that repeats one value of an ordered type.
+void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, size_t count, ColumnWriter& out);
+
+/// A batch of a flat column that the core keeps for itself.
+class ColumnBatch final : public ColumnWriter {
+ public:
+  void Start(size_t count) override;
+  uint8_t* Values() override { return values_.data(); }
+  uint64_t* Validity() override;
+  ColumnWriter& Child(size_t index) override;
+  void Retain(const std::shared_ptr<const Buffer>& strings) override { retained_.push_back(strings); }
+
+  size_t size() const { return count_; }
+  const uint8_t* values() const { return values_.data(); }
+  bool has_nulls() const { return has_nulls_; }
+  bool IsNull(size_t row) const { return has_nulls_ && !GetBit(validity_.data(), row); }
+  std::optional<Scalar> At(Storage storage, size_t row) const;
+
+ private:
+  Buffer values_{Allocator::System(), kBatchRows * sizeof(Int128)};
+  BatchMask validity_{};
+  bool has_nulls_ = false;
+  size_t count_ = 0;
+  std::vector<std::shared_ptr<const Buffer>> retained_;
+};
+
+}  // namespace winnow

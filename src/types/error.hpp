@@ -1,0 +1,51 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace winnow {
+
+/// Bytes that break their format. Decoders don't know which file they serve: `NamingFile` adds that.
+class FormatError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A file that may be sound, but that only the host's reader can read exactly.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What a user sees: the file, and what is wrong with it.
+class FileError : public std::runtime_error {
+ public:
+  enum class Kind { kUnreadable, kMalformed };
+
+  FileError(Kind kind, const std::string& path, const std::string& cause)
+      : std::runtime_error("Cannot read \"" + path + "\": " + cause), kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+inline void Require(bool holds, const char* cause) {
+  if (!holds) [[unlikely]] {
+    throw FormatError(cause);
+  }
+}
+
+/// Runs `work`, and blames `path` for any malformed bytes that it meets.
+template <class Work>
+decltype(auto) NamingFile(const std::string& path, Work&& work) {
+  try {
+    return std::forward<Work>(work)();
+  } catch (const FormatError& error) {
+    throw FileError(FileError::Kind::kMalformed, path, error.what());
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace winnow {
+
+/// An immutable value that is made on first use. Threads that race each make one, and one of them is kept, so no
+/// lock is held while a file is read.
+template <class T>
+class Lazy {
+ public:
+  Lazy() = default;
+  Lazy(const Lazy&) = delete;
+  Lazy& operator=(const Lazy&) = delete;
+  ~Lazy() { delete value_.load(); }
+
+  /// `make` returns a `T`.
+  template <class Make>
+  const T& Get(const Make& make) const {
+    const T* known = value_.load(std::memory_order_acquire);
+    if (known != nullptr) {
+      return *known;
+    }
+    std::unique_ptr<const T> made(new T(make()));  // NOLINT(modernize-make-unique): T needn't be movable
+    return value_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  }
+
+ private:
+  mutable std::atomic<const T*> value_ = nullptr;
+};
+
+}  // namespace winnow
