@@ -1,0 +1,149 @@
+#include "parquet/codec.hpp"
+
+#include <brotli/decode.h>
+#include <snappy.h>
+#include <zstd.h>
+
+#include <lz4.hpp>
+#include <memory>
+#include <miniz.hpp>
+#include <new>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "parquet/byte_cursor.hpp"
+
+// The libraries are the copies in DuckDB's source package, which puts each in a namespace of its own.
+
+namespace winnow::parquet {
+namespace {
+
+using Input = std::string_view;
+using Output = std::span<uint8_t>;
+
+bool Snappy(Input in, Output out) {
+  size_t size = 0;
+  return duckdb_snappy::GetUncompressedLength(in.data(), in.size(), &size) && size == out.size() &&
+         duckdb_snappy::RawUncompress(in.data(), in.size(), reinterpret_cast<char*>(out.data()));
+}
+
+bool Zstd(Input in, Output out) {
+  using Context = std::unique_ptr<duckdb_zstd::ZSTD_DCtx, decltype(&duckdb_zstd::ZSTD_freeDCtx)>;
+  thread_local const Context context(duckdb_zstd::ZSTD_createDCtx(), &duckdb_zstd::ZSTD_freeDCtx);
+  if (!context) {
+    throw std::bad_alloc();
+  }
+  return duckdb_zstd::ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size()) == out.size();
+}
+
+bool Brotli(Input in, Output out) {
+  size_t size = out.size();
+  return duckdb_brotli::BrotliDecoderDecompress(in.size(), reinterpret_cast<const uint8_t*>(in.data()), &size,
+                                                out.data()) == duckdb_brotli::BROTLI_DECODER_RESULT_SUCCESS &&
+         size == out.size();
+}
+
+bool Lz4Raw(Input in, Output out) {
+  const int size = static_cast<int>(out.size());
+  return duckdb_lz4::LZ4_decompress_safe(in.data(), reinterpret_cast<char*>(out.data()), static_cast<int>(in.size()),
+                                         size) == size;
+}
+
+/// Hadoop's framing: blocks that each start with their two sizes, big-endian.
+bool Lz4Hadoop(Input in, Output out) {
+  while (in.size() >= 8) {
+    const auto* sizes = reinterpret_cast<const uint8_t*>(in.data());
+    const size_t plain = __builtin_bswap32(Load<uint32_t>(sizes));
+    const size_t packed = __builtin_bswap32(Load<uint32_t>(sizes + 4));
+    in.remove_prefix(8);
+    if (packed > in.size() || plain > out.size() || !Lz4Raw(in.substr(0, packed), out.first(plain))) {
+      return false;
+    }
+    in.remove_prefix(packed);
+    out = out.subspan(plain);
+  }
+  return in.empty() && out.empty();
+}
+
+/// Writers used this codec's number both with Hadoop's framing and without.
+bool Lz4(Input in, Output out) { return Lz4Hadoop(in, out) || Lz4Raw(in, out); }
+
+void SkipGzipHeader(ByteCursor& in) {
+  constexpr unsigned kHasChecksum = 2;
+  constexpr unsigned kHasExtra = 4;
+  constexpr unsigned kHasName = 8;
+  constexpr unsigned kHasComment = 16;
+  const uint8_t* header = in.Take(10);
+  Require(header[0] == 0x1F && header[1] == 0x8B && header[2] == 8, "a gzip page has no gzip header");
+  const unsigned flags = header[3];
+  if ((flags & kHasExtra) != 0) {
+    in.Take(Load<uint16_t>(in.Take(2)));
+  }
+  for (const unsigned text : {kHasName, kHasComment}) {
+    while ((flags & text) != 0 && in.Byte() != 0) {
+    }
+  }
+  in.Take((flags & kHasChecksum) != 0 ? 2 : 0);
+}
+
+/// A page may hold several gzip members, one after another.
+bool Gzip(Input bytes, Output out) {
+  using namespace duckdb_miniz;  // Its macros name its types unqualified.
+  const auto inflater = std::make_unique<tinfl_decompressor>();
+  for (ByteCursor in(bytes); in.left() > 0;) {
+    SkipGzipHeader(in);
+    size_t read = in.left();
+    size_t written = out.size();
+    tinfl_init(inflater.get());
+    if (tinfl_decompress(inflater.get(), in.position(), &read, out.data(), out.data(), &written,
+                         TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF) != TINFL_STATUS_DONE) {
+      return false;
+    }
+    in.Take(read + 8);  // And the trailer.
+    out = out.subspan(written);
+  }
+  return out.empty();
+}
+
+struct Decompressor {
+  const char* name;
+  bool (*run)(Input, Output);
+  size_t greatest_ratio;
+};
+
+Decompressor DecompressorOf(Codec codec) {
+  switch (codec) {
+    case Codec::kSnappy:
+      return {.name = "snappy", .run = Snappy, .greatest_ratio = 32};
+    case Codec::kGzip:
+      return {.name = "gzip", .run = Gzip, .greatest_ratio = 1032};
+    case Codec::kBrotli:
+      return {.name = "brotli", .run = Brotli, .greatest_ratio = size_t{1} << 24};
+    case Codec::kLz4:
+      return {.name = "LZ4", .run = Lz4, .greatest_ratio = 256};
+    case Codec::kLz4Raw:
+      return {.name = "LZ4", .run = Lz4Raw, .greatest_ratio = 256};
+    case Codec::kZstd:
+      return {.name = "zstd", .run = Zstd, .greatest_ratio = size_t{1} << 15};
+    default:
+      throw FormatError("compression codec " + std::to_string(static_cast<int>(codec)) + " is not supported");
+  }
+}
+
+}  // namespace
+
+Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
+  if (codec == Codec::kNone || size == 0) {
+    return compressed.Slice(0, size);
+  }
+  const Decompressor decompressor = DecompressorOf(codec);
+  Require(size <= compressed.size() * decompressor.greatest_ratio, "a page claims a size that its bytes can't hold");
+  Buffer buffer(allocator, size);
+  if (!decompressor.run(compressed.view(), {buffer.data(), size})) {
+    throw FormatError(std::string("a page's ") + decompressor.name + " data is corrupt");
+  }
+  return Bytes(std::move(buffer));
+}
+
+}  // namespace winnow::parquet

@@ -1,0 +1,105 @@
+#include "parquet/column_chunk.hpp"
+
+#include "parquet/statistics.hpp"
+#include "parquet/thrift.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+/// An offset and a size as the footer gives them, unchecked.
+struct Location {
+  int64_t offset = 0;
+  int64_t size = 0;
+
+  /// Nothing can start within the magic number.
+  bool is_given() const { return offset >= 4 && size >= 0; }
+  ByteRange range() const { return {.offset = static_cast<uint64_t>(offset), .size = static_cast<uint64_t>(size)}; }
+  std::optional<ByteRange> IfGiven() const { return is_given() ? std::optional(range()) : std::nullopt; }
+};
+
+std::optional<bool> ReadOnlyDictionaryPages(ThriftReader& in) {
+  std::optional<bool> only_dictionary;
+  in.List([&] {
+    auto type = PageType::kIndex;
+    auto encoding = Encoding::kPlain;
+    in.Struct([&](int id) {
+      if (id == 1) {
+        type = in.Enumeration<PageType>();
+      } else if (id == 2) {
+        encoding = in.Enumeration<Encoding>();
+      }
+    });
+    if (HoldsRows(type)) {
+      only_dictionary = only_dictionary.value_or(true) && UsesDictionary(encoding);
+    }
+  });
+  return only_dictionary;
+}
+
+Statistics ReadMetadata(ThriftReader& in, ColumnChunk& chunk) {
+  Statistics statistics;
+  Location pages;
+  Location dictionary;
+  Location bloom_filter;
+  in.Struct([&](int id) {
+    // clang-format off
+    switch (id) {
+      case 2:  in.List([&] { chunk.lists_dictionary |= UsesDictionary(in.Enumeration<Encoding>()); }); break;
+      case 4:  chunk.codec = in.Enumeration<Codec>(); break;
+      case 5:  chunk.value_count = in.Integer(); break;
+      case 7:  pages.size = in.Integer(); break;
+      case 9:  pages.offset = in.Integer(); break;
+      case 11: dictionary.offset = in.Integer(); break;
+      case 12: statistics = Statistics::Read(in); break;
+      case 13: chunk.only_dictionary_pages = ReadOnlyDictionaryPages(in); break;
+      case 14: bloom_filter.offset = in.Integer(); break;
+      case 15: bloom_filter.size = in.Integer(); break;
+      default: break;
+    }
+    // clang-format on
+  });
+  if (dictionary.is_given() && (dictionary.offset < pages.offset || !pages.is_given())) {
+    pages.offset = dictionary.offset;
+  }
+  chunk.range = pages.IfGiven().value_or(ByteRange{});
+  chunk.bloom_filter = bloom_filter.IfGiven();
+  return statistics;
+}
+
+bool IsFlawed(WriterFlaw flaw, const ColumnChunk& chunk) {
+  if (flaw == WriterFlaw::kDecimalOrder) {
+    return chunk.leaf.type.id == TypeId::kDecimal;
+  }
+  return flaw == WriterFlaw::kCategoryOrder && chunk.lists_dictionary;
+}
+
+}  // namespace
+
+ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
+    : leaf(place.leaf), rows(place.rows), trusts_order(place.has_known_order), memory_used(place.memory_used) {
+  Statistics statistics;
+  Location offsets;
+  Location page_bounds;
+  ThriftReader in(entry);
+  in.Struct([&](int id) {
+    // clang-format off
+    switch (id) {
+      case 3: statistics = ReadMetadata(in, *this); break;
+      case 4: offsets.offset = in.Integer(); break;
+      case 5: offsets.size = in.Integer(); break;
+      case 6: page_bounds.offset = in.Integer(); break;
+      case 7: page_bounds.size = in.Integer(); break;
+      default: break;
+    }
+    // clang-format on
+  });
+  Require(rows == 0 || range.offset != 0, "a column chunk has no location");
+  Require(value_count >= rows, "a column chunk has fewer values than its row group has rows");
+  offset_index = offsets.IfGiven();
+  column_index = page_bounds.IfGiven();
+  trusts_order &= !IsFlawed(place.flaw, *this);
+  bounds = statistics.ToBounds(leaf, rows, trusts_order);
+  memory_used += sizeof(ColumnChunk);
+}
+
+}  // namespace winnow::parquet

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "parquet/format.hpp"
+#include "parquet/input_file.hpp"
+#include "parquet/schema.hpp"
+#include "prune/zone.hpp"
+#include "types/lazy.hpp"
+
+namespace winnow::parquet {
+
+/// Where a chunk's pages lie, headers included. Pages with no values are left out.
+struct PageDirectory {
+  std::optional<ByteRange> dictionary;
+  std::vector<ByteRange> pages;
+  /// The first row of each page, and then the row count. Empty if the pages must be decoded to tell.
+  std::vector<uint32_t> first_rows;
+
+  // Only a walk over the page headers learns these.
+  std::vector<ColumnBounds> header_bounds;
+  bool only_dictionary_pages = false;
+};
+
+/// Writers whose bounds are known to be wrong for some columns.
+enum class WriterFlaw : uint8_t {
+  kNone,
+  kDecimalOrder,   ///< parquet-cpp before Arrow 4 compared the bytes of decimals wrongly.
+  kCategoryOrder,  ///< fastparquet takes a categorical column's bounds in the order of its categories.
+};
+
+/// One leaf in one row group: its entry in the footer, and what has been learned of it since. Thread-safe.
+struct ColumnChunk {
+  struct Place {
+    const Leaf& leaf;
+    uint32_t rows;
+    bool has_known_order;
+    WriterFlaw flaw;
+    std::atomic<size_t>& memory_used;  ///< The footer's total.
+  };
+
+  /// `entry` starts with the footer's `ColumnChunk` struct.
+  ColumnChunk(std::string_view entry, const Place& place);
+
+  const Leaf& leaf;
+  uint32_t rows;
+  Codec codec = Codec::kNone;
+  int64_t value_count = 0;  ///< NULLs and empty lists included.
+  ByteRange range;          ///< Some old writers understate its size.
+  bool lists_dictionary = false;
+  std::optional<bool> only_dictionary_pages;
+  bool trusts_order;
+  ColumnBounds bounds;
+
+  std::optional<ByteRange> offset_index;
+  std::optional<ByteRange> column_index;
+  std::optional<ByteRange> bloom_filter;  ///< Its size is 0 if the footer doesn't give it.
+
+  // Filled in by `PageLayout` and `ChunkReader`.
+  Lazy<std::optional<PageDirectory>> indexed_pages;
+  Lazy<PageDirectory> walked_pages;
+  Lazy<std::vector<ColumnBounds>> indexed_bounds;
+  mutable std::atomic<bool> was_found_free_of_nans = false;
+  std::atomic<size_t>& memory_used;
+};
+
+}  // namespace winnow::parquet

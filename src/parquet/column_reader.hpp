@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "parquet/column_plan.hpp"
+#include "parquet/footer.hpp"
+#include "parquet/leaf_reader.hpp"
+
+namespace winnow::parquet {
+
+/// Decodes chosen rows of one column of a row group, and puts structs, lists and maps together from their leaves.
+/// Not thread-safe.
+class ColumnReader {
+ public:
+  ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context);
+
+  /// The reader of a flat column that the file stores, or null.
+  LeafReader* flat() { return plan_.is_leaf() ? leaf_.get() : nullptr; }
+
+  /// Writes a batch of rows, of which there is at least one.
+  void Read(RowSet rows, ColumnWriter& out);
+
+  template <class Visit>
+  void ForEachChunk(const Visit& visit) {
+    if (leaf_) {
+      visit(leaf_->pages());
+    }
+    for (ColumnReader& child : children_) {
+      child.ForEachChunk(visit);
+    }
+  }
+
+ private:
+  /// Neighbouring entries of one page.
+  struct Stretch {
+    std::shared_ptr<const DataPage> page;
+    RowRange entries;
+  };
+
+  /// Which entries stand for a value of a node, NULL or not: those that reach the list around it, and are not a
+  /// further element of a list inside it.
+  struct Level {
+    uint8_t definition = 0;
+    uint8_t repetition = 0;
+
+    bool Starts(uint8_t entry_definition, uint8_t entry_repetition) const {
+      return entry_definition >= definition && entry_repetition <= repetition;
+    }
+  };
+
+  void FindStretches(RowSet rows);
+  void AddStretches(RowRange rows);
+  template <class Visit>
+  void ForEachEntry(const Visit& visit) const;
+  void Write(Level level, size_t count, ColumnWriter& out);
+  void WriteLeaf(Level level, size_t count, ColumnWriter& out);
+  void WriteNested(Level level, size_t count, ColumnWriter& out);
+
+  const ColumnPlan& plan_;
+  std::unique_ptr<LeafReader> leaf_;
+  std::vector<ColumnReader> children_;
+  std::vector<Stretch> stretches_;  ///< Of a leaf: the entries of the batch being read.
+};
+
+}  // namespace winnow::parquet

@@ -1,0 +1,171 @@
+#include "parquet/data_page.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "filter/kernels.hpp"
+#include "parquet/codec.hpp"
+#include "parquet/encodings.hpp"
+#include "parquet/hybrid.hpp"
+#include "parquet/page_header.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+/// Parses the header, and leaves the page's body in `page`.
+PageHeader TakeHeader(Bytes& page) {
+  PageHeader header = PageHeader::Read(page.view());
+  page = page.Slice(header.header_size, header.compressed_size);
+  return header;
+}
+
+class PageDecoder {
+ public:
+  PageDecoder(const PageHeader& header, const ColumnChunk& chunk, Allocator& allocator)
+      : header_(header), chunk_(chunk), leaf_(chunk.leaf), allocator_(allocator) {
+    page_.entries = header.value_count;
+    page_.max_definition = leaf_.max_definition;
+  }
+
+  DataPage Decode(const Bytes& body, const DictionarySource& dictionary) {
+    const Bytes encoded = header_.type == PageType::kData ? DecodeLevelsV1(body) : DecodeLevelsV2(body);
+    const size_t count = CountValues();
+    Require(count == 0 || leaf_.type.id != TypeId::kNull, "a column of the NULL type has a value");
+    page_.is_dictionary_encoded = UsesDictionary(header_.encoding) && count > 0;
+    if (page_.is_dictionary_encoded) {
+      page_.values = dictionary();
+      DecodeCodes(encoded, count);
+    } else {
+      page_.values = std::make_shared<PlainValues>(DecodeValues(leaf_, header_.encoding, encoded, count, allocator_));
+    }
+    if (page_.definitions) {
+      SpreadSlotsOverEntries();
+    }
+    FindRowStarts();
+    return std::move(page_);
+  }
+
+ private:
+  // Both return the bytes of the values.
+  Bytes DecodeLevelsV1(const Bytes& body) {
+    Bytes rest = Decompress(chunk_.codec, body, header_.uncompressed_size, allocator_);
+    if (leaf_.max_repetition > 0) {
+      page_.repetitions = header_.repetition_encoding == Encoding::kBitPacked
+                              ? DecodeBitPackedLevels(rest, leaf_.max_repetition, page_.entries, allocator_)
+                              : Repetitions(TakeSized(rest));
+    }
+    if (leaf_.max_definition > 0) {
+      page_.definitions = header_.definition_encoding == Encoding::kBitPacked
+                              ? DecodeBitPackedLevels(rest, leaf_.max_definition, page_.entries, allocator_)
+                              : Definitions(TakeSized(rest));
+    }
+    return rest;
+  }
+
+  Bytes DecodeLevelsV2(Bytes body) {
+    const size_t level_bytes = size_t{header_.repetition_bytes} + header_.definition_bytes;
+    Require(level_bytes <= header_.uncompressed_size, "a page's levels are larger than the page");
+    const Bytes repetitions = body.Take(header_.repetition_bytes);
+    const Bytes definitions = body.Take(header_.definition_bytes);
+    if (leaf_.max_repetition > 0) {
+      page_.repetitions = Repetitions(repetitions);
+    }
+    if (leaf_.max_definition > 0) {
+      page_.definitions = Definitions(definitions);
+    }
+    const Codec codec = header_.is_compressed ? chunk_.codec : Codec::kNone;
+    return Decompress(codec, body, header_.uncompressed_size - level_bytes, allocator_);
+  }
+
+  Buffer Repetitions(const Bytes& encoded) {
+    return DecodeSmallHybrid(encoded, leaf_.max_repetition, page_.entries, allocator_);
+  }
+
+  Buffer Definitions(const Bytes& encoded) {
+    if (IsOneRun(encoded, leaf_.max_definition, page_.entries)) {
+      return {};
+    }
+    return DecodeSmallHybrid(encoded, leaf_.max_definition, page_.entries, allocator_);
+  }
+
+  size_t CountValues() {
+    if (!page_.definitions) {
+      return page_.entries;
+    }
+    const uint8_t* levels = page_.definitions.data();
+    const size_t count = std::count(levels, levels + page_.entries, leaf_.max_definition);
+    if (count == page_.entries) {
+      page_.definitions = {};
+    }
+    return count;
+  }
+
+  void DecodeCodes(Bytes encoded, size_t count) {
+    const unsigned width = *encoded.Take(1).data();
+    page_.slots = DecodeHybrid(encoded, width, count, allocator_);
+    Require(ActiveKernels().largest(page_.slots.As<uint32_t>(), count) < page_.values->count,
+            "a dictionary code is out of range");
+  }
+
+  void SpreadSlotsOverEntries() {
+    Buffer spread(allocator_, page_.entries * sizeof(uint32_t));
+    auto* out = spread.As<uint32_t>();
+    const uint32_t* codes = page_.slots.As<uint32_t>();
+    const uint8_t* levels = page_.definitions.data();
+    const uint8_t max = leaf_.max_definition;
+    for (uint32_t entry = 0, next = 0, entries = page_.entries; entry < entries; ++entry) {
+      const auto is_value = static_cast<uint32_t>(levels[entry] == max);
+      out[entry] = (codes != nullptr ? codes[next] : next) & -is_value;
+      next += is_value;
+    }
+    page_.slots = std::move(spread);
+  }
+
+  void FindRowStarts() {
+    for (uint32_t entry = 0; page_.repetitions && entry < page_.entries; ++entry) {
+      if (page_.repetitions.data()[entry] == 0) {
+        page_.row_starts.push_back(entry);
+      }
+    }
+  }
+
+  const PageHeader& header_;
+  const ColumnChunk& chunk_;
+  const Leaf& leaf_;
+  Allocator& allocator_;
+  DataPage page_;
+};
+
+}  // namespace
+
+RowSet DataPage::Slots(RowSet of_entries, PositionBatch& scratch) const {
+  if (!slots) {
+    return of_entries;
+  }
+  if (of_entries.is_run()) {
+    return RowSet::List(slots.As<uint32_t>() + of_entries.front(), of_entries.size());
+  }
+  ActiveKernels().gather32(slots.data(), of_entries.list(), of_entries.size(),
+                           reinterpret_cast<uint8_t*>(scratch.data()));
+  return RowSet::List(scratch.data(), of_entries.size());
+}
+
+DataPage DecodeDataPage(Bytes page, const ColumnChunk& chunk, std::optional<uint32_t> entries,
+                        const DictionarySource& dictionary, Allocator& allocator) {
+  const PageHeader header = TakeHeader(page);
+  Require(HoldsRows(header.type), "the page index points at a page that holds no rows");
+  Require(header.value_count > 0 && header.value_count <= chunk.value_count &&
+              header.value_count == entries.value_or(header.value_count),
+          "a page's count of values doesn't match its chunk");
+  return PageDecoder(header, chunk, allocator).Decode(page, dictionary);
+}
+
+PlainValues DecodeDictionaryPage(Bytes page, const ColumnChunk& chunk, Allocator& allocator) {
+  const PageHeader header = TakeHeader(page);
+  Require(header.type == PageType::kDictionary, "a dictionary-encoded column has no dictionary");
+  Require(header.encoding == Encoding::kPlain || UsesDictionary(header.encoding), "a dictionary is not plain-encoded");
+  const Bytes values = Decompress(chunk.codec, page, header.uncompressed_size, allocator);
+  return DecodeValues(chunk.leaf, Encoding::kPlain, values, header.value_count, allocator);
+}
+
+}  // namespace winnow::parquet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "parquet/column_chunk.hpp"
+#include "parquet/plain_values.hpp"
+#include "types/row_set.hpp"
+
+namespace winnow::parquet {
+
+/// A data page, checked and laid out so that any of its entries can be picked at once, in any order.
+///
+/// An entry is a value, a NULL or an empty list. In a leaf that doesn't repeat, each entry is a row.
+struct DataPage {
+  uint32_t entries = 0;
+  uint8_t max_definition = 0;
+  Buffer definitions;                ///< A byte per entry; none if every entry is a value.
+  Buffer repetitions;                ///< A byte per entry; none if the leaf doesn't repeat.
+  std::vector<uint32_t> row_starts;  ///< If it repeats: the entries at which a row starts.
+
+  std::shared_ptr<const PlainValues> values;  ///< The page's own, or the chunk's dictionary.
+  bool is_dictionary_encoded = false;
+  /// A `uint32_t` per entry: its position in `values`, or 0 if it is no value. None if that is the entry's own number.
+  Buffer slots;
+
+  uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size()) : entries; }
+  uint8_t Definition(size_t entry) const { return definitions ? definitions.data()[entry] : max_definition; }
+  uint8_t Repetition(size_t entry) const { return repetitions ? repetitions.data()[entry] : 0; }
+
+  /// The positions in `values` of a batch of entries.
+  RowSet Slots(RowSet of_entries, PositionBatch& scratch) const;
+
+  /// Calls `visit(i, is_null)` for each of the entries, unless the page has only values.
+  template <class Visit>
+  void ForEachMaybeNull(RowSet of_entries, const Visit& visit) const {
+    if (const uint8_t* levels = definitions.data()) {
+      of_entries.ForEach([&, max = max_definition](size_t i, size_t entry) { visit(i, levels[entry] != max); });
+    }
+  }
+};
+
+using DictionarySource = std::function<std::shared_ptr<const PlainValues>()>;
+
+/// Decodes a page from its bytes, header included. It must have `entries` entries, if that is given.
+DataPage DecodeDataPage(Bytes page, const ColumnChunk& chunk, std::optional<uint32_t> entries,
+                        const DictionarySource& dictionary, Allocator& allocator);
+
+PlainValues DecodeDictionaryPage(Bytes page, const ColumnChunk& chunk, Allocator& allocator);
+
+}  // namespace winnow::parquet

@@ -1,0 +1,118 @@
+#include "parquet/footer.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string_view>
+#include <utility>
+
+#include "parquet/thrift.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+constexpr uint64_t kMagicSize = 4;
+constexpr uint64_t kTrailerSize = 8;  // The footer's size, and the magic number.
+constexpr uint64_t kUsualFooterSize = 4096;
+
+WriterFlaw FlawOf(std::string_view writer) {
+  if (writer.starts_with("parquet-cpp version")) {
+    return WriterFlaw::kDecimalOrder;
+  }
+  return writer.starts_with("fastparquet") ? WriterFlaw::kCategoryOrder : WriterFlaw::kNone;
+}
+
+/// The type's own order, and IEEE 754's total order, which agrees with it on all but NaN.
+bool IsKnownOrder(int member) { return member == 1 || member == 2; }
+
+}  // namespace
+
+std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas) {
+  const uint64_t size = file.size();
+  Require(size >= kMagicSize + kTrailerSize, "it is too small to be a Parquet file");
+  const ReadContext context{.file = file, .allocator = Allocator::System()};
+  ByteWindow window(context);
+
+  const uint64_t guess = std::min(size, std::max(kUsualFooterSize, file.request_cost() / 8));
+  const Bytes trailer =
+      window.Read({.offset = size - kTrailerSize, .size = kTrailerSize}, {.offset = size - guess, .size = guess});
+  if (trailer.view().ends_with("PARE")) {
+    throw Unsupported("it is encrypted");
+  }
+  Require(trailer.view().ends_with("PAR1"),
+          "it does not end in Parquet's magic bytes: it is cut short, or not Parquet");
+  const uint64_t footer_size = Load<uint32_t>(trailer.data());
+  Require(footer_size <= size - kMagicSize - kTrailerSize, "its footer claims to be larger than the file");
+  const Bytes bytes = window.Read({.offset = size - kTrailerSize - footer_size, .size = footer_size});
+  try {
+    return std::make_shared<const Footer>(std::string(bytes.view()), schemas);
+  } catch (const FormatError& error) {
+    throw FormatError(std::string("its footer is corrupt: ") + error.what());
+  }
+}
+
+Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)) {
+  std::vector<size_t> chunk_counts;
+  bool lists_row_groups = false;
+  ThriftReader in(bytes_);
+  in.Struct([&](int id) {
+    switch (id) {
+      case 2:
+        schema_ = schemas.Read(in);
+        break;
+      case 4:
+        lists_row_groups = true;
+        in.List([&] { ReadRowGroup(in, chunk_counts); });
+        break;
+      case 6:
+        flaw_ = FlawOf(in.Binary());
+        break;
+      case 7:
+        in.List([&] { has_unknown_order_.push_back(!IsKnownOrder(in.Union())); });
+        break;
+      case 8:
+        throw Unsupported("it is encrypted");
+      default:
+        break;
+    }
+  });
+  Require(schema_ != nullptr && lists_row_groups, "the schema or the list of row groups is missing");
+  const size_t leaves = schema_->leaves().size();
+  Require(std::ranges::all_of(chunk_counts, [&](size_t count) { return count == leaves; }),
+          "a row group's columns don't match the schema");
+  has_unknown_order_.resize(leaves);
+  chunks_ = std::vector<Lazy<ColumnChunk>>(chunk_offsets_.size());
+  memory_used_ = sizeof(Footer) + bytes_.size() + chunks_.size() * (sizeof(uint32_t) + sizeof(Lazy<ColumnChunk>));
+}
+
+void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
+  const size_t chunks_before = chunk_offsets_.size();
+  int64_t rows = -1;
+  in.Struct([&](int id) {
+    if (id == 1) {
+      in.List([&] { chunk_offsets_.push_back(static_cast<uint32_t>(in.Skip().data() - bytes_.data())); });
+    } else if (id == 3) {
+      rows = in.Integer();
+    }
+  });
+  Require(rows >= 0, "a row group has no valid row count");
+  if (rows > std::numeric_limits<int32_t>::max() || row_groups_.size() == kMostRowGroups) {
+    throw Unsupported("it has over 2^20 row groups, or one of 2^31 rows");
+  }
+  chunk_counts.push_back(chunk_offsets_.size() - chunks_before);
+  row_groups_.push_back({.first_row = rows_, .rows = static_cast<uint32_t>(rows)});
+  rows_ += rows;
+}
+
+const ColumnChunk& Footer::Chunk(size_t row_group, size_t leaf) const {
+  const size_t index = row_group * schema_->leaves().size() + leaf;
+  return chunks_[index].Get([&] {
+    return ColumnChunk(std::string_view(bytes_).substr(chunk_offsets_[index]),
+                       {.leaf = schema_->leaves()[leaf],
+                        .rows = row_groups_[row_group].rows,
+                        .has_known_order = !has_unknown_order_[leaf],
+                        .flaw = flaw_,
+                        .memory_used = memory_used_});
+  });
+}
+
+}  // namespace winnow::parquet

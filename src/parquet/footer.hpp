@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "parquet/column_chunk.hpp"
+#include "parquet/input_file.hpp"
+#include "parquet/schema.hpp"
+#include "types/lazy.hpp"
+
+namespace winnow::parquet {
+
+/// A file's metadata. It keeps the footer's bytes, and parses a column chunk's entry when it is first asked for.
+/// Thread-safe.
+class Footer {
+ public:
+  static constexpr size_t kMostRowGroups = size_t{1} << 20;
+
+  struct RowGroup {
+    int64_t first_row = 0;
+    uint32_t rows = 0;
+  };
+
+  /// Throws `Unsupported` for an encrypted file, and for one past a limit.
+  static std::shared_ptr<const Footer> Read(InputFile& file, SchemaPool& schemas);
+
+  Footer(std::string bytes, SchemaPool& schemas);
+
+  const std::shared_ptr<const Schema>& schema() const { return schema_; }
+  const std::vector<RowGroup>& row_groups() const { return row_groups_; }
+  int64_t rows() const { return rows_; }
+  const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
+
+  /// Roughly. It grows as chunks and page indexes are parsed.
+  size_t memory_used() const { return memory_used_; }
+
+ private:
+  void ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts);
+
+  std::string bytes_;
+  std::shared_ptr<const Schema> schema_;
+  std::vector<RowGroup> row_groups_;
+  int64_t rows_ = 0;
+  std::vector<bool> has_unknown_order_;  ///< By leaf.
+  WriterFlaw flaw_ = WriterFlaw::kNone;
+
+  // By row group, then leaf.
+  std::vector<uint32_t> chunk_offsets_;
+  std::vector<Lazy<ColumnChunk>> chunks_;
+  mutable std::atomic<size_t> memory_used_ = 0;
+};
+
+}  // namespace winnow::parquet

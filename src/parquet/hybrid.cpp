@@ -1,0 +1,112 @@
+#include "parquet/hybrid.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "filter/kernels.hpp"
+#include "parquet/byte_cursor.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+constexpr const char* kLevelTooLarge = "a level or boolean is out of range";
+
+/// Calls `repeated(at, size, value)` or `packed(at, size, bytes)` for each run, until there are `count` values.
+template <class Repeated, class Packed>
+void ForEachRun(const Bytes& encoded, unsigned width, size_t count, const Repeated& repeated, const Packed& packed) {
+  const size_t value_bytes = (width + 7) / 8;
+  const auto value_bits = static_cast<uint32_t>((uint64_t{1} << (8 * value_bytes)) - 1);
+  ByteCursor in(encoded.view());
+  for (size_t at = 0; at < count;) {
+    const uint64_t header = in.Varint();
+    size_t size = std::min<uint64_t>(header >> 1, count - at);
+    if ((header & 1) != 0) {
+      // Some writers leave out the padding of the last run, so only the bytes in use are asked for.
+      size = std::min(size * 8, count - at);
+      packed(at, size, in.Take((size * width + 7) / 8));
+    } else {
+      repeated(at, size, Load<uint32_t>(in.Take(value_bytes)) & value_bits);
+    }
+    at += size;
+  }
+}
+
+/// Spreads the bits of a byte over the bytes of a word.
+uint64_t SpreadBits(uint8_t bits) {
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  return ((((bits * kOnes) & 0x8040'2010'0804'0201) + 0x7F * kOnes) >> 7) & kOnes;
+}
+
+void UnpackSmall(const uint8_t* packed, uint8_t largest, size_t count, uint8_t* out) {
+  if (largest == 1) {
+    for (size_t i = 0; i < count; i += 8) {
+      Store(SpreadBits(packed[i / 8]), out + i);
+    }
+    return;
+  }
+  const unsigned width = std::bit_width(largest);
+  const Kernels& kernels = ActiveKernels();
+  PositionBatch wide;
+  for (size_t first = 0; first < count; first += kBatchRows) {
+    const size_t size = std::min(kBatchRows, count - first);
+    kernels.unpack(packed + first / 8 * width, width, size, wide.data());
+    Require(kernels.largest(wide.data(), size) <= largest, kLevelTooLarge);
+    std::transform(wide.data(), wide.data() + size, out + first, [](uint32_t v) { return static_cast<uint8_t>(v); });
+  }
+}
+
+}  // namespace
+
+Buffer DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, Allocator& allocator) {
+  Require(width <= 32, "dictionary codes claim more than 32 bits");
+  Buffer buffer(allocator, count * sizeof(uint32_t));
+  auto* out = buffer.As<uint32_t>();
+  const auto unpack = ActiveKernels().unpack;
+  const auto repeat = [out](size_t at, size_t size, uint32_t value) {
+    // Whole blocks, which is faster for the many short runs. The buffer's padding takes what is too much.
+    std::array<uint32_t, 16> block;
+    block.fill(value);
+    for (size_t i = 0; i < size; i += block.size()) {
+      std::memcpy(out + at + i, block.data(), sizeof(block));
+    }
+  };
+  ForEachRun(encoded, width, count, repeat,
+             [=](size_t at, size_t size, const uint8_t* packed) { unpack(packed, width, size, out + at); });
+  return buffer;
+}
+
+Buffer DecodeSmallHybrid(const Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator) {
+  Buffer buffer(allocator, count);
+  uint8_t* out = buffer.data();
+  const auto repeat = [=](size_t at, size_t size, uint32_t value) {
+    Require(value <= largest, kLevelTooLarge);
+    std::memset(out + at, static_cast<int>(value), size);
+  };
+  ForEachRun(encoded, std::bit_width(largest), count, repeat,
+             [=](size_t at, size_t size, const uint8_t* packed) { UnpackSmall(packed, largest, size, out + at); });
+  return buffer;
+}
+
+bool IsOneRun(const Bytes& encoded, uint8_t value, size_t count) {
+  ByteCursor in(encoded.view());
+  const uint64_t header = in.Varint();
+  return (header & 1) == 0 && header >> 1 >= count && in.Byte() == value;
+}
+
+Buffer DecodeBitPackedLevels(Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator) {
+  const unsigned width = std::bit_width(largest);
+  const Bytes packed = encoded.Take((count * width + 7) / 8);
+  Buffer buffer(allocator, count);
+  for (size_t i = 0, bit = 0; i < count; ++i, bit += width) {
+    // Unlike everywhere else, from the most significant bit down.
+    const unsigned pair = __builtin_bswap16(Load<uint16_t>(packed.data() + bit / 8));
+    const unsigned level = (pair >> (16 - bit % 8 - width)) & ((1U << width) - 1);
+    Require(level <= largest, kLevelTooLarge);
+    buffer.data()[i] = static_cast<uint8_t>(level);
+  }
+  return buffer;
+}
+
+}  // namespace winnow::parquet

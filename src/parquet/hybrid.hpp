@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "types/buffer.hpp"
+
+namespace winnow::parquet {
+
+// Parquet's hybrid of repeated and bit-packed runs, which holds dictionary codes, levels and booleans.
+
+/// Returns `count` values as `uint32_t`.
+Buffer DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, Allocator& allocator);
+
+/// Returns `count` values from 0 to `largest`, a byte each.
+Buffer DecodeSmallHybrid(const Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator);
+
+/// Whether the first `count` values are one run of `value`, as the levels of a page with no NULL are.
+bool IsOneRun(const Bytes& encoded, uint8_t value, size_t count);
+
+/// As `DecodeSmallHybrid`, for the deprecated BIT_PACKED encoding. Takes its bytes from the front of `encoded`.
+Buffer DecodeBitPackedLevels(Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator);
+
+}  // namespace winnow::parquet

@@ -1,0 +1,176 @@
+#include "parquet/leaf_reader.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "filter/kernels.hpp"
+
+namespace winnow::parquet {
+
+/// Calls `visit(page, entries, at)` for each page that holds some of `rows`, the first of them being `rows[at]`.
+template <class Visit>
+void LeafReader::ForEachPage(RowSet rows, const Visit& visit) {
+  PositionBatch shifted;
+  for (size_t at = 0; at < rows.size();) {
+    const ChunkReader::LocatedPage& located = pages_.PageOf(rows[at]);
+    const RowSet inside = rows.Slice(at, rows.size()).Before(located.rows.end);
+    const uint32_t first = located.rows.first;
+    if (inside.is_run()) {
+      visit(*located.page, RowSet::Run(inside.front() - first, inside.size()), at);
+    } else {
+      inside.ForEach([&](size_t i, size_t row) { shifted[i] = static_cast<uint32_t>(row) - first; });
+      visit(*located.page, RowSet::List(shifted.data(), inside.size()), at);
+    }
+    at += inside.size();
+  }
+}
+
+const std::shared_ptr<const DecodedDictionary>& LeafReader::Decoded() {
+  if (!decoded_) {
+    const PlainValues& entries = *pages_.Dictionary();
+    const size_t width = conversion_.width();
+    Buffer values(pages_.allocator(), (entries.count + 1) * width);
+    if (entries.count > 0) {
+      conversion_.Apply(entries, RowSet::Run(0, entries.count), values.data());
+    }
+    std::fill_n(values.data() + entries.count * width, width, 0);
+    decoded_ = std::make_shared<const DecodedDictionary>(
+        DecodedDictionary{.values = std::move(values), .size = entries.count, .strings = entries.data.owner()});
+  }
+  return decoded_;
+}
+
+/// Converting a whole dictionary pays only once a good part of it has been asked for.
+bool LeafReader::ShouldUseDecoded(const DataPage& page, size_t entries) {
+  if (!page.is_dictionary_encoded || conversion_.is_copy()) {
+    return false;
+  }
+  dictionary_lookups_ += entries;
+  return decoded_ || dictionary_lookups_ >= page.values->count / 4;
+}
+
+void LeafReader::CopyEntries(const DataPage& page, RowSet entries, ColumnWriter& out, size_t at) {
+  const size_t width = conversion_.width();
+  uint8_t* values = out.Values() + at * width;
+  PositionBatch scratch;
+  if (page.values->count == 0) {
+    std::fill_n(values, entries.size() * width, 0);
+  } else if (ShouldUseDecoded(page, entries.size())) {
+    CopyValues(Decoded()->values.data(), width, page.Slots(entries, scratch), values);
+  } else {
+    conversion_.Apply(*page.values, page.Slots(entries, scratch), values);
+  }
+  if (conversion_.storage() == Storage::kString && page.values->count > 0) {
+    out.Retain(page.values->data.owner());
+  }
+  if (page.definitions) {
+    uint64_t* validity = out.Validity();
+    page.ForEachMaybeNull(entries, [=](size_t i, bool is_null) { ClearBitIf(validity, at + i, is_null); });
+  }
+}
+
+/// Strings that repeat are cheaper to hash, compare and match as codes.
+bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
+  if (conversion_.storage() != Storage::kString) {
+    return false;
+  }
+  const DataPage& first_page = *pages_.PageOf(rows.front()).page;
+  if (first_page.values->count > pages_.chunk().rows / 2 || !ShouldUseDecoded(first_page, rows.size())) {
+    return false;
+  }
+  const auto null_code = static_cast<uint32_t>(first_page.values->count);
+  bool all_codes = true;
+  PositionBatch codes;
+  ForEachPage(rows, [&](const DataPage& page, RowSet entries, size_t at) {
+    all_codes &= page.is_dictionary_encoded;
+    if (all_codes) {
+      CopyValues(page.slots.data(), sizeof(uint32_t), entries, reinterpret_cast<uint8_t*>(&codes[at]));
+      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { codes[at + i] |= is_null ? null_code : 0; });
+    }
+  });
+  return all_codes && out.TakeCodes(Decoded(), RowSet::List(codes.data(), rows.size()));
+}
+
+void LeafReader::Read(RowSet rows, ColumnWriter& out) {
+  if (!OfferCodes(rows, out)) {
+    out.Start(rows.size());
+    ForEachPage(rows, [&](const DataPage& page, RowSet entries, size_t at) { CopyEntries(page, entries, out, at); });
+  }
+}
+
+const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueFilter& filter) {
+  if (const auto known = passing_codes_.find(&filter); known != passing_codes_.end()) {
+    return known->second;
+  }
+  const PlainValues& entries = *pages_.Dictionary();
+  PassingCodes codes;
+  codes.mask.resize(MaskWords(entries.count));
+  filter.Mark(conversion_.is_copy() ? entries.data.data() : Decoded()->values.data(), entries.count, codes.mask.data());
+
+  RowRange extent;
+  for (uint32_t word = 0; word < codes.mask.size(); ++word) {
+    if (const uint64_t bits = codes.mask[word]; bits != 0) {
+      extent.first = codes.count == 0 ? word * 64 + std::countr_zero(bits) : extent.first;
+      extent.end = word * 64 + static_cast<uint32_t>(std::bit_width(bits));
+      codes.count += std::popcount(bits);
+    }
+  }
+  codes.run = extent.size() == codes.count ? std::optional(extent) : std::nullopt;
+  return passing_codes_[&filter] = std::move(codes);
+}
+
+Verdict LeafReader::JudgeDictionary(const ValueFilter& filter) {
+  if (!pages_.layout().HasOnlyDictionaryPages()) {
+    return Verdict::kSome;
+  }
+  const size_t passing = CodesPassing(filter).count;
+  if (passing == 0) {
+    return Verdict::kNone;
+  }
+  return passing == pages_.Dictionary()->count ? Verdict::kAll : Verdict::kSome;
+}
+
+void LeafReader::MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& mask) {
+  const PassingCodes& passing = CodesPassing(filter);
+  if (!passing.run) {
+    ActiveKernels().look_up(passing.mask.data(), codes.list(), codes.size(), mask.data());
+  } else if (passing.count > 0) {
+    ActiveKernels().in_range32(reinterpret_cast<const uint8_t*>(codes.list()), codes.size(), passing.run->first,
+                               passing.run->size() - 1, mask.data());
+  }
+}
+
+void LeafReader::MarkValues(const DataPage& page, RowSet slots, const ValueFilter& filter, BatchMask& mask) const {
+  if (conversion_.is_copy() && slots.is_run()) {
+    filter.Mark(page.values->At(slots.front()).data(), slots.size(), mask.data());
+    return;
+  }
+  std::array<uint8_t, kBatchRows * sizeof(Int128)> values;
+  conversion_.Apply(*page.values, slots, values.data());
+  filter.Mark(values.data(), slots.size(), mask.data());
+}
+
+size_t LeafReader::Select(RowSet rows, const ValueFilter& filter, uint32_t* out, uint64_t& tested_by_code) {
+  size_t kept = 0;
+  ForEachPage(rows, [&](const DataPage& page, RowSet entries, size_t at) {
+    BatchMask mask{};
+    PositionBatch scratch;
+    if (page.is_dictionary_encoded) {
+      MarkCodes(page.Slots(entries, scratch), filter, mask);
+      tested_by_code += entries.size();
+    } else if (page.values->count > 0) {
+      MarkValues(page, page.Slots(entries, scratch), filter, mask);
+    }
+    if (filter.null_passes()) {
+      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { OrBit(mask.data(), i, is_null); });
+    } else {
+      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { ClearBitIf(mask.data(), i, is_null); });
+    }
+    kept += ActiveKernels().select(mask.data(), rows.Slice(at, entries.size()), out + kept);
+  });
+  return kept;
+}
+
+}  // namespace winnow::parquet

@@ -1,0 +1,136 @@
+#include "parquet/page_layout.hpp"
+
+#include <algorithm>
+
+#include "parquet/page_index.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+constexpr uint64_t kUsualHeaderSize = 256;
+
+size_t MemoryOf(const PageDirectory& directory) {
+  return directory.pages.size() * (sizeof(ByteRange) + sizeof(uint32_t)) +
+         directory.header_bounds.size() * sizeof(ColumnBounds);
+}
+
+}  // namespace
+
+const PageDirectory& PageLayout::Directory() {
+  const auto& indexed = Indexed();
+  return indexed ? *indexed : Walked();
+}
+
+PageZones PageLayout::ZonesFromIndex() {
+  if (!chunk_.column_index) {
+    return {};
+  }
+  const auto& directory = Indexed();
+  if (!directory) {
+    return {};
+  }
+  const auto& bounds = chunk_.indexed_bounds.Get([&, range = *chunk_.column_index] {
+    auto parsed = ParseColumnIndex(ReadIndex(range).view(), chunk_, directory->first_rows);
+    chunk_.memory_used += parsed.size() * sizeof(ColumnBounds);
+    return parsed;
+  });
+  return {.first_rows = directory->first_rows, .bounds = bounds};
+}
+
+PageZones PageLayout::ZonesFromHeaders() {
+  const PageDirectory& directory = Walked();
+  return {.first_rows = directory.first_rows, .bounds = directory.header_bounds};
+}
+
+bool PageLayout::HasOnlyDictionaryPages() {
+  if (chunk_.only_dictionary_pages) {
+    return *chunk_.only_dictionary_pages;
+  }
+  // The list of encodings can't tell a plain data page from the dictionary's own page.
+  return chunk_.lists_dictionary && Walked().only_dictionary_pages;
+}
+
+Bytes PageLayout::Read(ByteRange range, uint64_t ahead) {
+  if (chunk_.range.size <= context_.file.request_cost() && chunk_.range.Contains(range)) {
+    return window_.Read(range, chunk_.range);
+  }
+  return window_.Read(range, {.offset = range.offset, .size = std::max(ahead, range.end()) - range.offset});
+}
+
+Bytes PageLayout::ReadAside(ByteRange range) {
+  const bool fits_window = window_.Holds(range) || chunk_.range.size <= context_.file.request_cost();
+  return fits_window ? Read(range, 0) : ByteWindow(context_).Read(range);
+}
+
+Bytes PageLayout::ReadIndex(ByteRange range) const {
+  const bool is_in_file = ByteRange{.size = context_.file.size()}.Contains(range);
+  return is_in_file ? ByteWindow(context_).Read(range) : Bytes();
+}
+
+const std::optional<PageDirectory>& PageLayout::Indexed() {
+  return chunk_.indexed_pages.Get([&]() -> std::optional<PageDirectory> {
+    if (!chunk_.offset_index) {
+      return std::nullopt;
+    }
+    auto directory = ParseOffsetIndex(ReadIndex(*chunk_.offset_index).view(), chunk_);
+    chunk_.memory_used += directory ? MemoryOf(*directory) : 0;
+    return directory;
+  });
+}
+
+const PageDirectory& PageLayout::Walked() {
+  return chunk_.walked_pages.Get([&] { return WalkHeaders(); });
+}
+
+PageHeader PageLayout::HeaderAt(uint64_t offset) {
+  Require(offset < context_.file.size(), "a column chunk runs past the end of the file");
+  const uint64_t left = context_.file.size() - offset;
+  // Nothing says how long a header is, so guess, and guess higher if that cuts it short.
+  for (uint64_t guess = kUsualHeaderSize;; guess *= 16) {
+    try {
+      const ByteRange range{.offset = offset, .size = std::min(guess, left)};
+      return PageHeader::Read(Read(range, offset + context_.file.request_cost() / 16).view());
+    } catch (const Truncated&) {
+      Require(guess < left, "a page header is corrupt");
+    }
+  }
+}
+
+PageDirectory PageLayout::WalkHeaders() {
+  const bool repeats = chunk_.leaf.max_repetition > 0;
+  PageDirectory directory;
+  directory.only_dictionary_pages = true;
+  bool has_bounds = false;
+  int64_t values = 0;
+  // The count of values ends the walk, as the chunk's size can't be relied on.
+  for (uint64_t offset = chunk_.range.offset; values < chunk_.value_count;) {
+    const PageHeader header = HeaderAt(offset);
+    const ByteRange page{.offset = offset, .size = header.header_size + header.compressed_size};
+    offset = page.end();
+    if (header.type == PageType::kDictionary) {
+      Require(!directory.dictionary && values == 0, "a dictionary page is not the first page of its chunk");
+      directory.dictionary = page;
+    } else if (HoldsRows(header.type) && header.value_count > 0) {
+      directory.pages.push_back(page);
+      directory.only_dictionary_pages &= UsesDictionary(header.encoding);
+      if (!repeats) {
+        const ColumnBounds bounds = header.statistics.ToBounds(chunk_.leaf, header.value_count, chunk_.trusts_order);
+        has_bounds |= bounds.lower || bounds.upper || header.statistics.null_count;
+        directory.first_rows.push_back(static_cast<uint32_t>(values));
+        directory.header_bounds.push_back(bounds);
+      }
+      values += header.value_count;
+    }
+  }
+  Require(values == (repeats ? chunk_.value_count : chunk_.rows), "a column's pages don't add up to its row group");
+  if (!repeats) {
+    directory.first_rows.push_back(chunk_.rows);
+  }
+  if (!has_bounds) {
+    directory.header_bounds = {};
+  }
+  chunk_.memory_used += MemoryOf(directory);
+  return directory;
+}
+
+}  // namespace winnow::parquet

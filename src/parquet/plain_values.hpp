@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "types/buffer.hpp"
+
+namespace winnow::parquet {
+
+/// The values of a page or dictionary in their physical type, whatever encoding they came in, ready to be picked by
+/// position. Booleans take a byte each.
+struct PlainValues {
+  Bytes data;
+  size_t count = 0;
+  size_t width = 0;  ///< 0 for byte arrays.
+
+  /// Byte array `i` starts at `starts[i]`, and ends `gap` bytes before the next one starts.
+  Buffer starts = {};
+  uint32_t gap = 0;
+
+  /// Whether all of `data` is ASCII, once someone has looked.
+  mutable std::optional<bool> is_ascii = {};
+
+  std::span<const uint8_t> At(size_t i) const {
+    if (width != 0) {
+      return {data.data() + i * width, width};
+    }
+    const uint32_t* start = starts.As<uint32_t>() + i;
+    return {data.data() + start[0], start[1] - start[0] - gap};
+  }
+};
+
+}  // namespace winnow::parquet

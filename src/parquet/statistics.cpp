@@ -1,0 +1,120 @@
+#include "parquet/statistics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "parquet/conversion.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+/// The deprecated fields compare as signed, which is wrong for unsigned integers and for anything held in bytes.
+bool SortsAsSigned(const Leaf& leaf) {
+  const bool is_unsigned = leaf.type.id >= TypeId::kUInt8 && leaf.type.id <= TypeId::kUInt64;
+  return !is_unsigned && leaf.physical != PhysicalType::kByteArray && leaf.physical != PhysicalType::kFixedByteArray;
+}
+
+std::optional<Scalar> ToScalar(const Leaf& leaf, std::optional<std::string_view> bytes) {
+  if (!bytes) {
+    return std::nullopt;
+  }
+  const Conversion conversion(leaf);
+  if (conversion.storage() == Storage::kString) {
+    return std::string(*bytes);
+  }
+  if (bytes->empty() || (leaf.width() != 0 && bytes->size() != leaf.width())) {
+    return std::nullopt;
+  }
+  const auto* stored = reinterpret_cast<const uint8_t*>(bytes->data());
+  if (conversion.is_copy()) {
+    return LoadScalar(conversion.storage(), stored);
+  }
+
+  Buffer copy(Allocator::System(), bytes->size());
+  std::ranges::copy(*bytes, copy.data());
+  std::array<uint8_t, sizeof(Int128)> converted{};
+  try {
+    conversion.Apply({.data = Bytes(std::move(copy)), .count = 1, .width = bytes->size()}, RowSet::Run(0, 1),
+                     converted.data());
+  } catch (const FormatError&) {
+    return std::nullopt;
+  }
+  Scalar value = LoadScalar(conversion.storage(), converted.data());
+  // An integer that doesn't fit its annotation wraps, and then bounds nothing.
+  const bool is_narrowed = conversion.width() < leaf.width() && leaf.physical != PhysicalType::kFixedByteArray &&
+                           leaf.physical != PhysicalType::kInt96;
+  if (is_narrowed && value != LoadScalar(leaf.width() == 4 ? Storage::kInt32 : Storage::kInt64, stored)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// A bound above every string that a maximum may have been cut from.
+std::optional<Scalar> PastAnyCut(const Leaf& leaf, const std::string& max) {
+  if (leaf.type.id != TypeId::kBinary) {
+    return max + '\xFF';  // No UTF-8 text has this byte.
+  }
+  return PrefixEnd(max);
+}
+
+void SetRange(const Statistics& statistics, const Leaf& leaf, ColumnBounds& bounds) {
+  const bool use_deprecated = !statistics.min && !statistics.max && SortsAsSigned(leaf);
+  const auto min = use_deprecated ? statistics.deprecated_min : statistics.min;
+  const auto max = use_deprecated ? statistics.deprecated_max : statistics.max;
+  if (leaf.physical == PhysicalType::kInt96 && min != max) {
+    return;  // Writers disagree on its order.
+  }
+  auto lower = ToScalar(leaf, min);
+  auto upper = ToScalar(leaf, max);
+  if (lower.has_value() != min.has_value() || upper.has_value() != max.has_value()) {
+    return;  // One bound that makes no sense discredits the other.
+  }
+  const Scalar nan = Int128{kNanKey};
+  if ((leaf.type.is_float() && (lower == nan || upper == nan)) || (lower && upper && *lower > *upper)) {
+    return;
+  }
+  if (upper && !statistics.max_is_exact && std::holds_alternative<std::string>(*upper)) {
+    upper = PastAnyCut(leaf, std::get<std::string>(*upper));
+  }
+  bounds.lower = std::move(lower);
+  bounds.upper = std::move(upper);
+}
+
+}  // namespace
+
+Statistics Statistics::Read(ThriftReader& in) {
+  Statistics statistics;
+  in.Struct([&](int id) {
+    // clang-format off
+    switch (id) {
+      case 1: statistics.deprecated_max = in.Binary(); break;
+      case 2: statistics.deprecated_min = in.Binary(); break;
+      case 3: statistics.null_count = in.Integer(); break;
+      case 5: statistics.max = in.Binary(); break;
+      case 6: statistics.min = in.Binary(); break;
+      case 7: statistics.max_is_exact = in.Boolean(); break;
+      case 9: statistics.nan_count = in.Integer(); break;
+      default: break;
+    }
+    // clang-format on
+  });
+  return statistics;
+}
+
+ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_order) const {
+  if (leaf.max_repetition > 0 || !leaf.type.is_ordered()) {
+    return {};
+  }
+  const bool has_range = min || max || deprecated_min || deprecated_max;
+  ColumnBounds bounds{.may_have_values = leaf.max_definition == 0 || null_count != rows || has_range,
+                      .may_have_nulls = leaf.max_definition > 0 && null_count != 0,
+                      .may_have_nans = leaf.type.is_float() && nan_count != 0};
+  // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
+  if (trusts_order && !(leaf.type.id == TypeId::kDouble && leaf.physical != PhysicalType::kDouble)) {
+    SetRange(*this, leaf, bounds);
+  }
+  return bounds;
+}
+
+}  // namespace winnow::parquet
