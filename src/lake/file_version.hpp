@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace winnow {
+
+/// What tells one state of a file or folder from another at the same path.
+struct FileVersion {
+  uint64_t size = 0;
+  int64_t modified_nanos = 0;
+  int64_t changed_nanos = 0;
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  std::string tag = {};  ///< An object store's.
+
+  /// Whether every later change is sure to give another version. Only then may what was read outlive the query.
+  bool is_settled = false;
+
+  bool SameAs(const FileVersion& other) const {
+    return size == other.size && modified_nanos == other.modified_nanos && changed_nanos == other.changed_nanos &&
+           device == other.device && inode == other.inode && tag == other.tag;
+  }
+};
+
+}  // namespace winnow

@@ -1,0 +1,160 @@
+#include "lake/folder_listing.hpp"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "lake/local_file.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr std::string_view kAnyDepth = "**";
+
+bool HasWildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+
+std::vector<std::string_view> Segments(std::string_view glob) {
+  glob.remove_prefix(glob.starts_with('/') ? 1 : 0);
+  std::vector<std::string_view> segments;
+  for (size_t start = 0; start <= glob.size();) {
+    const size_t end = std::min(glob.find('/', start), glob.size());
+    segments.push_back(glob.substr(start, end - start));
+    start = end + 1;
+  }
+  return segments;
+}
+
+std::string Join(const std::string& folder, std::string_view name) {
+  return folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + std::string(name);
+}
+
+}  // namespace
+
+class FolderListing::Walk {
+ public:
+  Walk(std::string_view glob, const NameMatcher& matches, FolderListing& listing)
+      : segments_(Segments(glob)), matches_(matches), listing_(listing) {
+    const char* relative_root = HasWildcard(segments_.front()) ? "." : "";
+    waiting_.emplace(glob.starts_with('/') ? "/" : relative_root, 0);
+  }
+
+  void Run() {
+    std::vector<std::string>& files = listing_.files_;
+    size_t sorted = 0;
+    while (!waiting_.empty()) {
+      const auto next = waiting_.extract(waiting_.begin());
+      Visit(next.key(), next.mapped());
+      // DuckDB sorts a folder at a time, except that it takes folders together until it has two files.
+      if (files.size() >= 2) {
+        std::sort(files.begin() + static_cast<ptrdiff_t>(sorted), files.end());
+        sorted = files.size();
+      }
+    }
+  }
+
+ private:
+  void Visit(const std::string& folder, size_t segment) {
+    const std::string_view pattern = segments_[segment];
+    const bool is_last = segment + 1 == segments_.size();
+    if (!is_last && !HasWildcard(pattern)) {
+      waiting_.emplace(Join(folder, pattern), segment + 1);
+      return;
+    }
+    const bool any_depth = pattern == kAnyDepth;
+    if (any_depth && !is_last) {
+      waiting_.emplace(folder, segment + 1);
+    }
+    ForEachEntry(folder, [&](const dirent& entry) {
+      const std::string_view name = entry.d_name;
+      if (!any_depth && !(HasWildcard(pattern) ? matches_(name, pattern) : name == pattern)) {
+        return;
+      }
+      std::string path = Join(folder, name);
+      const LocalEntry::Kind kind = KindOf(entry, path, /*follows_links=*/!any_depth);
+      if (kind == LocalEntry::Kind::kFolder && (any_depth || !is_last)) {
+        waiting_.emplace(std::move(path), any_depth ? segment : segment + 1);
+      } else if (kind == LocalEntry::Kind::kFile && is_last) {
+        listing_.files_.push_back(std::move(path));
+      }
+    });
+  }
+
+  template <class OnEntry>
+  void ForEachEntry(const std::string& folder, const OnEntry& on_entry) {
+    const auto status = StatLocal(folder);  // Before the reading, so that a change during it shows as a new version.
+    listing_.folders_.push_back({.path = folder, .version = status ? std::optional(status->version) : std::nullopt});
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
+    // DuckDB passes over a folder that it may not read, such as lost+found. Any other failure would lose files.
+    if (!entries && errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
+      throw FileError(FileError::Kind::kUnreadable, folder, std::generic_category().message(errno));
+    }
+    listing_.can_be_reused_ &= !status || status->version.is_settled;
+    while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
+      if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+        on_entry(*entry);
+      }
+    }
+  }
+
+  LocalEntry::Kind KindOf(const dirent& entry, const std::string& path, bool follows_links) {
+    if (entry.d_type == DT_REG || entry.d_type == DT_DIR) {
+      return entry.d_type == DT_REG ? LocalEntry::Kind::kFile : LocalEntry::Kind::kFolder;
+    }
+    std::error_code ignored;
+    if (std::filesystem::is_symlink(path, ignored)) {
+      if (!follows_links) {
+        return LocalEntry::Kind::kOther;
+      }
+      listing_.can_be_reused_ = false;  // Its target can come and go without touching this folder.
+    }
+    const auto target = StatLocal(path);
+    return target ? target->kind : LocalEntry::Kind::kOther;
+  }
+
+  std::vector<std::string_view> segments_;
+  const NameMatcher& matches_;
+  FolderListing& listing_;
+  std::multimap<std::string, size_t> waiting_;  ///< Folders, each with the segment to match in it.
+};
+
+bool FolderListing::CanList(std::string_view glob) {
+  const auto segments = Segments(glob);
+  const auto needs_tidying = [](std::string_view segment) { return segment.empty() || segment == "."; };
+  return HasWildcard(glob) && !glob.starts_with('~') && glob.find('\\') == std::string_view::npos &&
+         std::ranges::none_of(segments, needs_tidying) && std::ranges::count(segments, kAnyDepth) <= 1;
+}
+
+FolderListing::FolderListing(std::string_view glob, const NameMatcher& matches) { Walk(glob, matches, *this).Run(); }
+
+bool FolderListing::IsCurrent() const {
+  return can_be_reused_ && std::ranges::all_of(folders_, [](const Folder& folder) {
+           const auto now = StatLocal(folder.path);
+           return now && folder.version ? now->version.SameAs(*folder.version) : !now && !folder.version;
+         });
+}
+
+size_t FolderListing::memory_used() const {
+  size_t used = 0;
+  for (const std::string& file : files_) {
+    used += sizeof(std::string) + file.size();
+  }
+  for (const Folder& folder : folders_) {
+    used += sizeof(Folder) + folder.path.size();
+  }
+  return used;
+}
+
+bool IsStrayFile(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" || name == ".DS_Store" ||
+         name.starts_with("_started_") || name.starts_with("_committed_") ||
+         (name.starts_with('.') && name.ends_with(".crc"));
+}
+
+}  // namespace winnow

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lake/file_version.hpp"
+
+namespace winnow {
+
+/// The local files that a glob matches, in the order in which DuckDB lists them, and the folders that were looked
+/// into. While none of those folders changes, the same files match.
+class FolderListing {
+ public:
+  using NameMatcher = std::function<bool(std::string_view name, std::string_view pattern)>;
+
+  /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
+  static bool CanList(std::string_view glob);
+
+  FolderListing(std::string_view glob, const NameMatcher& matches);
+
+  const std::vector<std::string>& files() const { return files_; }
+  /// Costs one `stat` per folder. It says nothing of the files' contents.
+  bool IsCurrent() const;
+  size_t memory_used() const;
+
+ private:
+  class Walk;
+
+  struct Folder {
+    std::string path;
+    std::optional<FileVersion> version;  ///< None if it didn't exist.
+  };
+
+  std::vector<std::string> files_;
+  std::vector<Folder> folders_;
+  bool can_be_reused_ = true;
+};
+
+/// Whether a file is one of the markers and checksums that writers and desktops leave beside data files.
+bool IsStrayFile(std::string_view path);
+
+}  // namespace winnow

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "lake/file_version.hpp"
+#include "parquet/input_file.hpp"
+
+namespace winnow {
+
+// Direct system calls, which cost a fraction of a host's file system. The host checks access before it uses them.
+
+struct LocalEntry {
+  enum class Kind : uint8_t { kFile, kFolder, kOther };
+  Kind kind = Kind::kOther;
+  FileVersion version;
+};
+
+/// Follows symbolic links. Gives nothing, and leaves the cause in `errno`, if there is nothing to be seen at `path`.
+std::optional<LocalEntry> StatLocal(const std::string& path);
+
+/// Throws a `FileError` unless `path` is a regular file.
+FileVersion LocalFileVersion(const std::string& path);
+
+/// Throws a `FileError` unless the file is still at `version`.
+std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version);
+
+}  // namespace winnow

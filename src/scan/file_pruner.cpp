@@ -1,0 +1,123 @@
+#include "scan/file_pruner.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "prune/judge.hpp"
+
+namespace winnow {
+namespace {
+
+bool IsFileConstant(const ScanContext& context, size_t column) {
+  return context.request().columns[column].source == ScanColumn::Source::kFileConstant;
+}
+
+/// A file, before it is opened.
+class PartitionZone final : public Zone {
+ public:
+  PartitionZone(ScanContext& context, size_t file) : context_(context), file_(file) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    return IsFileConstant(context_, column) ? ColumnBounds::Exactly(context_.table.Constant(file_, column))
+                                            : ColumnBounds{};
+  }
+
+ private:
+  ScanContext& context_;
+  size_t file_;
+};
+
+class FileZone final : public Zone {
+ public:
+  explicit FileZone(const std::vector<RowGroupTask>& row_groups) : row_groups_(row_groups) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    ColumnBounds bounds = row_groups_.front().Bounds(column);
+    for (size_t i = 1; i < row_groups_.size(); ++i) {
+      bounds.Widen(row_groups_[i].Bounds(column));
+    }
+    return bounds;
+  }
+
+ private:
+  const std::vector<RowGroupTask>& row_groups_;
+};
+
+std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMatcher& matcher, Proofs& proofs) {
+  if (!context.Uses(Rule::kPartitionValues)) {
+    return std::nullopt;
+  }
+  const PartitionZone zone(context, file);
+  if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, proofs)) {
+    return rule;
+  }
+  if (const auto hint = context.host.CurrentHint(); hint && Judge(*hint, zone) == Verdict::kNone) {
+    return Rule::kHostHints;
+  }
+  const std::vector<Filter>& filters = context.request().filters;
+  for (size_t i = 0; i < filters.size(); ++i) {
+    const bool is_the_same_for_all_rows =
+        std::ranges::all_of(filters[i].columns, [&](size_t column) { return IsFileConstant(context, column); });
+    if (proofs.Has(i) || filters[i].predicate.test() != nullptr || !is_the_same_for_all_rows) {
+      continue;
+    }
+    const Verdict verdict = matcher.JudgeByOneRow(i, file);
+    if (verdict == Verdict::kNone) {
+      return filters[i].is_hint ? Rule::kHostHints : Rule::kPartitionValues;
+    }
+    if (verdict == Verdict::kAll && context.Uses(Rule::kProvenFilter)) {
+      proofs.Add(i);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, Proofs proofs) {
+  ScanContext& context = file->context();
+  std::vector<RowGroupTask> tasks;
+  const auto& row_groups = file->footer().row_groups();
+  for (size_t i = 0; i < row_groups.size(); ++i) {
+    if (row_groups[i].rows > 0) {
+      tasks.push_back({.file = file, .row_group = i, .proofs = {}});
+    }
+  }
+  if (tasks.empty()) {
+    context.AddProgress(1);
+    return tasks;
+  }
+  const auto file_rule = context.RuleOut(FileZone(tasks), Rule::kFileBounds, proofs);
+  std::vector<RowGroupTask> kept;
+  for (RowGroupTask& task : tasks) {
+    task.proofs = proofs;
+    if (const auto rule =
+            file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.proofs)) {
+      task.Skip(*rule);
+    } else {
+      kept.push_back(std::move(task));
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+PrunedFile PruneFile(ScanContext& context, size_t file, RowMatcher& matcher) {
+  Proofs proofs;
+  if (const auto rule = RuleOutByConstants(context, file, matcher, proofs)) {
+    ++context.counters.By(*rule).files;
+    context.AddProgress(1);
+    return {};
+  }
+  ++context.counters.files_opened;
+  const std::string& path = context.table.Path(file);
+  try {
+    return {.tasks =
+                NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), proofs); })};
+  } catch (const Unsupported& obstacle) {
+    context.counters.LeaveToHost(file, path, obstacle.what());
+    context.AddProgress(1);
+    return {.tasks = {}, .is_left_to_host = true};
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "prune/predicate.hpp"
+#include "types/buffer.hpp"
+#include "types/column_writer.hpp"
+
+namespace winnow {
+
+/// A batch of rows in the host's memory.
+class RowSink {
+ public:
+  virtual ~RowSink() = default;
+
+  /// Null for a column that the host fills in itself, as it does a file's constants.
+  virtual ColumnWriter* Writer(size_t position) = 0;
+};
+
+/// One thread's evaluator for a filter that the core has no kernel for.
+class HostFilter {
+ public:
+  virtual ~HostFilter() = default;
+
+  /// An empty batch, for the filter's columns.
+  virtual RowSink& NewInput() = 0;
+  /// Lists the positions in that batch of the rows that pass, ascending, and returns how many.
+  virtual size_t Select(size_t file, size_t count, uint32_t* out) = 0;
+};
+
+/// What a scan needs of the engine that runs it. Thread-safe.
+class ScanHost {
+ public:
+  virtual ~ScanHost() = default;
+
+  virtual Allocator& allocator() = 0;
+  virtual std::unique_ptr<HostFilter> MakeFilter(size_t host_id) = 0;
+
+  /// The rows that operators above still want, if they say. It may tighten as the query runs.
+  virtual std::optional<Predicate> CurrentHint() = 0;
+
+  /// Throws if the query was cancelled.
+  virtual void CheckInterrupt() = 0;
+  /// Runs `task(0)` to `task(count - 1)`, with the help of any idle threads. Waits for them, and rethrows.
+  virtual void RunInParallel(size_t count, const std::function<void(size_t)>& task) = 0;
+};
+
+}  // namespace winnow

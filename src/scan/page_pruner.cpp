@@ -1,0 +1,219 @@
+#include "scan/page_pruner.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "parquet/bloom_filter.hpp"
+#include "prune/judge.hpp"
+
+namespace winnow {
+namespace {
+
+class BloomZone final : public RowGroupZone {
+ public:
+  explicit BloomZone(RowGroupReader& reader) : RowGroupZone(reader.task()), reader_(reader) {}
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    const parquet::ColumnChunk* chunk = reader_.task().file->Chunk(reader_.task().row_group, test.column);
+    const bool may_match =
+        chunk == nullptr || parquet::BloomFilterMayMatch(*chunk, test.values, reader_.read_context());
+    return may_match ? Verdict::kSome : Verdict::kNone;
+  }
+
+ private:
+  RowGroupReader& reader_;
+};
+
+class DictionaryZone final : public RowGroupZone {
+ public:
+  explicit DictionaryZone(RowGroupReader& reader) : RowGroupZone(reader.task()), reader_(reader) {}
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    parquet::LeafReader* leaf = reader_.Flat(test.column);
+    return leaf == nullptr ? Verdict::kSome : leaf->JudgeDictionary(reader_.context().Compiled(test));
+  }
+
+ private:
+  RowGroupReader& reader_;
+};
+
+/// Rows that lie within one page of each judged column. The pages of different columns needn't line up, so it steps
+/// from one page boundary to the next, whichever column that belongs to.
+class PageZone final : public Zone {
+ public:
+  PageZone(RowGroupReader& reader, const std::set<size_t>& columns) : task_(reader.task()) {
+    for (const size_t column : columns) {
+      parquet::LeafReader* leaf = reader.Flat(column);
+      columns_[column] = {.whole = task_.Bounds(column),
+                          .pages = leaf == nullptr ? parquet::PageZones{} : FindZones(reader.context(), *leaf)};
+    }
+  }
+
+  /// Moves on to the next rows, or the first. Returns false at the end of the row group.
+  bool Next() {
+    rows_ = {.first = rows_.end, .end = task_.rows()};
+    if (rows_.size() == 0) {
+      return false;
+    }
+    for (auto& [_, column] : columns_) {
+      if (!column.pages.empty()) {
+        column.page += static_cast<size_t>(column.pages.first_rows[column.page + 1] == rows_.first);
+        rows_.end = std::min(rows_.end, column.pages.first_rows[column.page + 1]);
+      }
+    }
+    return true;
+  }
+
+  RowRange rows() const { return rows_; }
+  /// Where the bounds came from, if there are any.
+  std::optional<Rule> source() const { return source_; }
+
+  ColumnBounds Bounds(size_t index) const override {
+    const Column& column = columns_.at(index);
+    ColumnBounds bounds = column.pages.empty() ? ColumnBounds{} : column.pages.bounds[column.page];
+    bounds.Narrow(column.whole);
+    return bounds;
+  }
+
+ private:
+  struct Column {
+    ColumnBounds whole;
+    parquet::PageZones pages;
+    size_t page = 0;
+  };
+
+  parquet::PageZones FindZones(const ScanContext& context, parquet::LeafReader& leaf) {
+    parquet::PageLayout& layout = leaf.pages().layout();
+    for (const Rule rule : {Rule::kPageIndex, Rule::kPageHeaderBounds}) {
+      if (!context.Uses(rule)) {
+        continue;
+      }
+      const parquet::PageZones zones = rule == Rule::kPageIndex ? layout.ZonesFromIndex() : layout.ZonesFromHeaders();
+      if (!zones.empty()) {
+        source_ = source_.value_or(rule);
+        return zones;
+      }
+    }
+    return {};
+  }
+
+  const RowGroupTask& task_;
+  std::map<size_t, Column> columns_;
+  std::optional<Rule> source_;
+  RowRange rows_;
+};
+
+class PagePruner {
+ public:
+  PagePruner(RowGroupReader& reader, const MovingDemand& demand)
+      : reader_(reader),
+        context_(reader.context()),
+        top_n_(context_.request().top_n),
+        demand_(demand),
+        proofs_(reader.task().proofs) {}
+
+  std::vector<Span> Run() {
+    std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, proofs_);
+    rule = rule ? rule : RuleOutOnceNansAreKnown();
+    rule = rule ? rule : CutIntoSpans();
+    rule = rule ? rule : RuleOutByDictionaries();
+    if (rule) {
+      reader_.task().Skip(*rule);
+      return {};
+    }
+    for (const auto& [rows, by] : skipped_pages_) {
+      ++context_.counters.By(by).pages;
+      context_.counters.By(by).rows += rows;
+    }
+    return std::move(spans_);
+  }
+
+ private:
+  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, Proofs& proofs) const {
+    if (Judge(demand_.predicate, zone) == Verdict::kNone) {
+      return demand_.rule;
+    }
+    return rule ? context_.RuleOut(zone, *rule, proofs) : std::nullopt;
+  }
+
+  /// The columns whose bounds could still make a difference.
+  std::set<size_t> JudgedColumns() const {
+    std::set<size_t> columns;
+    const auto add = [&](const ColumnTest& test) { columns.insert(test.column); };
+    demand_.predicate.ForEachTest(add);
+    for (size_t i = 0; i < context_.request().filters.size(); ++i) {
+      if (!proofs_.Has(i)) {
+        context_.request().filters[i].predicate.ForEachTest(add);
+      }
+    }
+    if (top_n_) {
+      columns.insert(top_n_->key.column);
+    }
+    return columns;
+  }
+
+  /// A dictionary that holds all of a float column shows whether it has a NaN, and would be read anyway.
+  std::optional<Rule> RuleOutOnceNansAreKnown() {
+    bool has_learned = false;
+    for (const size_t column : reader_.read_context().learns_nans ? JudgedColumns() : std::set<size_t>()) {
+      parquet::LeafReader* leaf = reader_.Flat(column);
+      if (leaf != nullptr && reader_.task().Bounds(column).may_have_nans &&
+          leaf->pages().layout().HasOnlyDictionaryPages()) {
+        leaf->pages().Dictionary();
+        has_learned |= !reader_.task().Bounds(column).may_have_nans;
+      }
+    }
+    const bool is_out = has_learned && RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    return is_out ? std::optional(Rule::kLearnedNans) : std::nullopt;
+  }
+
+  std::optional<Rule> CutIntoSpans() {
+    for (PageZone zone(reader_, JudgedColumns()); zone.Next();) {
+      Span span{.rows = zone.rows(), .proofs = proofs_};
+      if (const auto rule = RuleOut(zone, zone.source(), span.proofs)) {
+        skipped_pages_.emplace_back(span.rows.size(), *rule);
+      } else if (top_n_) {
+        span.key_bounds = zone.Bounds(top_n_->key.column);
+        spans_.push_back(std::move(span));
+      } else if (!spans_.empty() && spans_.back().rows.end == span.rows.first && spans_.back().proofs == span.proofs) {
+        spans_.back().rows.end = span.rows.end;
+      } else {
+        spans_.push_back(std::move(span));
+      }
+    }
+    return spans_.empty() ? std::optional(skipped_pages_.back().second) : std::nullopt;
+  }
+
+  std::optional<Rule> RuleOutByDictionaries() {
+    // A filter that the pages' bounds have settled in every span needs no dictionary.
+    Proofs proofs = spans_.front().proofs;
+    for (const Span& span : spans_) {
+      proofs.KeepOnly(span.proofs);
+    }
+    const auto rule = context_.RuleOut(DictionaryZone(reader_), Rule::kDictionary, proofs);
+    for (Span& span : spans_) {
+      span.proofs.Add(proofs);
+    }
+    return rule;
+  }
+
+  RowGroupReader& reader_;
+  ScanContext& context_;
+  const std::optional<TopN>& top_n_;
+  const MovingDemand& demand_;
+  Proofs proofs_;
+  std::vector<Span> spans_;
+  std::vector<std::pair<uint32_t, Rule>> skipped_pages_;
+};
+
+}  // namespace
+
+std::vector<Span> PrunePages(RowGroupReader& reader, const MovingDemand& demand) {
+  return PagePruner(reader, demand).Run();
+}
+
+}  // namespace winnow

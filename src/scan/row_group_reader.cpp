@@ -1,0 +1,105 @@
+#include "scan/row_group_reader.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace winnow {
+namespace {
+
+/// Rows that lie further apart than this may well miss whole pages.
+constexpr size_t kDenseGap = 512;
+/// Less than this is decoded sooner than another thread wakes.
+constexpr uint64_t kBytesWorthAThread = uint64_t{64} * 1024;
+
+}  // namespace
+
+RowGroupReader::RowGroupReader(RowGroupTask task)
+    : task_(std::move(task)),
+      file_(context(), task_.file->index(), task_.file->version()),
+      read_context_{.file = file_,
+                    .allocator = context().host.allocator(),
+                    .on_page = [this] { task_.file->MarkRead(task_.row_group); },
+                    .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans},
+      readers_(context().request().columns.size()) {}
+
+parquet::ColumnReader& RowGroupReader::Stored(size_t column) {
+  if (!readers_[column]) {
+    const ScanFile& file = *task_.file;
+    readers_[column] =
+        std::make_unique<parquet::ColumnReader>(file.plan(column), file.footer(), task_.row_group, read_context_);
+  }
+  return *readers_[column];
+}
+
+parquet::LeafReader* RowGroupReader::Flat(size_t column) { return Stored(column).flat(); }
+
+void RowGroupReader::Expect(size_t column, RowSet rows) {
+  const bool is_dense = rows.size() > 16 && (rows.back() - rows.front()) / rows.size() < kDenseGap;
+  const uint32_t end_row = is_dense ? std::max(horizon_, rows.back() + 1) : 0;
+  Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunk.ExpectUpTo(end_row); });
+}
+
+void RowGroupReader::Read(size_t column, RowSet rows, ColumnWriter& out) {
+  const ScanColumn& wanted = context().request().columns[column];
+  switch (wanted.source) {
+    case ScanColumn::Source::kStored:
+      Expect(column, rows);
+      Stored(column).Read(rows, out);
+      break;
+    case ScanColumn::Source::kFileConstant:
+      WriteConstant(wanted.type, context().table.Constant(task_.file->index(), column), rows.size(), out);
+      break;
+    case ScanColumn::Source::kRowGroupNumber:
+      WriteConstant(wanted.type, Int128{task_.row_group}, rows.size(), out);
+      break;
+    case ScanColumn::Source::kRowNumber: {
+      out.Start(rows.size());
+      const int64_t first_row = task_.file->footer().row_groups()[task_.row_group].first_row;
+      auto* numbers = reinterpret_cast<int64_t*>(out.Values());
+      rows.ForEach([=](size_t i, size_t row) { numbers[i] = first_row + static_cast<int64_t>(row); });
+    }
+  }
+}
+
+void RowGroupReader::Read(std::span<const size_t> columns, RowSet rows, RowSink& sink) {
+  for (size_t position = 0; position < columns.size(); ++position) {
+    if (ColumnWriter* out = sink.Writer(position)) {
+      Read(columns[position], rows, *out);
+    }
+  }
+}
+
+void RowGroupReader::LoadOutputPages(RowSet rows) {
+  const auto size_of = [](const parquet::ChunkReader* chunk) { return chunk->chunk().range.size; };
+  std::vector<parquet::ChunkReader*> chunks;
+  for (const size_t column : context().request().output) {
+    Expect(column, rows);
+    Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunks.push_back(&chunk); });
+  }
+  std::ranges::sort(chunks, std::greater(), [&](const auto* chunk) { return std::pair(size_of(chunk), chunk); });
+  chunks.erase(std::unique(chunks.begin(), chunks.end()), chunks.end());
+
+  const auto load = [&](size_t i) {
+    for (size_t at = 0; at < rows.size();) {
+      at = rows.Before(chunks[i]->PageOf(rows[at]).rows.end).size();
+    }
+  };
+  if (chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
+    context().host.RunInParallel(chunks.size(), load);
+  } else {
+    for (size_t i = 0; i < chunks.size(); ++i) {
+      load(i);
+    }
+  }
+}
+
+void RowGroupReader::KeepOnly(RowRange rows) {
+  for (const auto& reader : readers_) {
+    if (reader) {
+      reader->ForEachChunk([&](parquet::ChunkReader& chunk) { chunk.KeepOnly(rows); });
+    }
+  }
+}
+
+}  // namespace winnow

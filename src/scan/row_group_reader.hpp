@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "parquet/column_reader.hpp"
+#include "scan/scan_file.hpp"
+
+namespace winnow {
+
+/// The scan's columns within one row group, wherever their values come from. A column costs nothing until it is used.
+/// One thread at a time may use it.
+class RowGroupReader {
+ public:
+  explicit RowGroupReader(RowGroupTask task);
+
+  const RowGroupTask& task() const { return task_; }
+  ScanContext& context() const { return task_.file->context(); }
+  const parquet::ReadContext& read_context() const { return read_context_; }
+
+  /// Null unless the column is flat and stored.
+  parquet::LeafReader* Flat(size_t column);
+
+  void Read(size_t column, RowSet rows, ColumnWriter& out);
+  void Read(std::span<const size_t> columns, RowSet rows, RowSink& sink);
+
+  /// Says how far the scan will go on from here, so that a column that is read densely can read ahead.
+  void SetHorizon(uint32_t end_row) { horizon_ = end_row; }
+  /// Comes before `rows` of a column are read through `Flat`.
+  void Expect(size_t column, RowSet rows);
+
+  /// Loads the pages that hold `rows` in the output columns. Idle threads take a column each.
+  void LoadOutputPages(RowSet rows);
+  /// Lets go of the pages that hold neither any of `rows` nor the row after them.
+  void KeepOnly(RowRange rows);
+
+ private:
+  parquet::ColumnReader& Stored(size_t column);
+
+  RowGroupTask task_;
+  CountedFile file_;
+  parquet::ReadContext read_context_;
+  std::vector<std::unique_ptr<parquet::ColumnReader>> readers_;  ///< By column.
+  uint32_t horizon_ = 0;
+};
+
+}  // namespace winnow

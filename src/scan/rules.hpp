@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace winnow {
+
+/// Each way in which Winnow saves work. No rule changes an answer, and each can be switched off.
+enum class Rule : uint8_t {
+  kPartitionValues,
+  kFileBounds,
+  kRowGroupBounds,
+  kBloomFilter,
+  kPageIndex,
+  kPageHeaderBounds,
+  kDictionary,
+  kDictionaryCodes,
+  kProvenFilter,
+  kLateDecoding,
+  kLearnedNans,
+  kFilterInScan,
+  kHostHints,
+  kTopNCounted,
+  kTopNOrder,
+  kTopNBoundary,
+  kLimit,
+  kLimitFullMatchFirst,
+};
+
+struct RuleInfo {
+  Rule rule;
+  std::string_view name;
+  std::string_view description;
+};
+
+// clang-format off
+inline constexpr auto kRules = std::to_array<RuleInfo>({
+    {Rule::kPartitionValues, "partition_values", "Skips files by their Hive keys and names, without opening them"},
+    {Rule::kFileBounds, "file_bounds", "Skips files by the bounds of all their row groups"},
+    {Rule::kRowGroupBounds, "row_group_bounds", "Skips row groups by their bounds and NULL counts"},
+    {Rule::kBloomFilter, "bloom_filter", "Skips row groups by the file's Bloom filters"},
+    {Rule::kPageIndex, "page_index", "Skips pages by the bounds in the page index"},
+    {Rule::kPageHeaderBounds, "page_header_bounds", "Skips pages by the bounds in their headers"},
+    {Rule::kDictionary, "dictionary", "Skips row groups in whose dictionary no entry passes"},
+    {Rule::kDictionaryCodes, "dictionary_codes", "Tests each dictionary entry once, and then rows by their codes"},
+    {Rule::kProvenFilter, "proven_filter", "Doesn't test rows that a filter provably passes"},
+    {Rule::kLateDecoding, "late_decoding", "Decodes other columns only for the rows that pass"},
+    {Rule::kLearnedNans, "learned_nans", "Trusts a float column's bounds once a read has found no NaN in it"},
+    {Rule::kFilterInScan, "filter_in_scan", "Moves a filter that the host left above the scan into it"},
+    {Rule::kHostHints, "host_hints", "Skips by the bounds and keys that the host's joins and sorts send down"},
+    {Rule::kTopNCounted, "top_n_counted", "Sets a top-N's boundary from row counts, before any page is read"},
+    {Rule::kTopNOrder, "top_n_order", "Visits row groups and pages best first"},
+    {Rule::kTopNBoundary, "top_n_boundary", "Skips what can't beat the N-th best row read so far"},
+    {Rule::kLimit, "limit", "Stops once a plain LIMIT has its rows"},
+    {Rule::kLimitFullMatchFirst, "limit_full_match_first", "Where order is free, starts a LIMIT with row groups that match in full"},
+});
+// clang-format on
+
+/// The rules that are switched on: at first, all.
+class RuleSet {
+ public:
+  static RuleSet None() {
+    RuleSet rules;
+    rules.disabled_.set();
+    return rules;
+  }
+
+  bool Has(Rule rule) const { return !disabled_[static_cast<size_t>(rule)]; }
+  void Disable(Rule rule) { disabled_.set(static_cast<size_t>(rule)); }
+
+  /// All but those in a comma-separated list. Throws `std::invalid_argument` for a name that is no rule's.
+  static RuleSet Without(std::string_view names);
+
+ private:
+  std::bitset<kRules.size()> disabled_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,93 @@
+#include "scan/scan_context.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "prune/judge.hpp"
+
+namespace winnow {
+namespace {
+
+/// Makes the tests of one column one filter, so that the column is decoded and judged once.
+std::vector<Filter> MergeTests(std::vector<Filter> filters) {
+  std::vector<Filter> merged;
+  for (Filter& filter : filters) {
+    const ColumnTest* test = filter.predicate.test();
+    const auto same_column = std::ranges::find_if(merged, [&](const Filter& earlier) {
+      return test != nullptr && earlier.predicate.test() != nullptr && earlier.predicate.test()->column == test->column;
+    });
+    if (same_column == merged.end()) {
+      filter.may_throw &= test == nullptr;
+      merged.push_back(std::move(filter));
+    } else {
+      same_column->predicate = Predicate::AllOf({std::move(same_column->predicate), std::move(filter.predicate)});
+      same_column->is_hint &= filter.is_hint;
+    }
+  }
+  return merged;
+}
+
+}  // namespace
+
+ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment)
+    : ScanEnvironment(environment), request_(std::move(request)) {
+  request_.filters = MergeTests(std::move(request_.filters));
+  for (const Filter& filter : request_.filters) {
+    filter.predicate.ForEachTest([&](const ColumnTest& test) {
+      compiled_.try_emplace(&test, test, StorageOf(request_.columns[test.column].type));
+    });
+  }
+  counters.files_total = table.file_count();
+}
+
+std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const {
+  for (size_t i = 0; Uses(rule) && i < request_.filters.size(); ++i) {
+    if (proofs.Has(i)) {
+      continue;
+    }
+    const Verdict verdict = Judge(request_.filters[i].predicate, zone);
+    if (verdict == Verdict::kNone) {
+      return request_.filters[i].is_hint ? Rule::kHostHints : rule;
+    }
+    if (verdict == Verdict::kAll && Uses(Rule::kProvenFilter)) {
+      proofs.Add(i);
+    }
+  }
+  return std::nullopt;
+}
+
+const SchemaMatch& ScanContext::Match(const std::shared_ptr<const parquet::Schema>& schema) {
+  const std::scoped_lock lock(matches_mutex_);
+  auto known = matches_.find(schema.get());
+  if (known == matches_.end()) {
+    known = matches_.emplace(schema.get(), MakeMatch(schema)).first;
+  }
+  return known->second;
+}
+
+SchemaMatch ScanContext::MakeMatch(const std::shared_ptr<const parquet::Schema>& schema) const {
+  SchemaMatch match;
+  match.schema = schema;
+  for (const ScanColumn& column : request_.columns) {
+    const bool is_stored = column.source == ScanColumn::Source::kStored;
+    const parquet::Field* field = is_stored ? schema->Find(column.name) : nullptr;
+    if (field == nullptr && is_stored && !request_.missing_columns_are_null) {
+      match.obstacle = "it has no column \"" + column.name + "\"";
+      break;
+    }
+    auto plan = field == nullptr ? parquet::ColumnPlan{.type = &column.type}
+                                 : parquet::ColumnPlan::Match(*schema, *field, column.type, request_.binary_as_text);
+    if (!plan) {
+      match.obstacle = "its column \"" + column.name + "\" has another type than the scan's, and needs a cast";
+      break;
+    }
+    match.plans.push_back(std::move(*plan));
+  }
+  return match;
+}
+
+double ScanContext::progress() const {
+  return table.file_count() == 0 ? 1 : std::min(1.0, files_done_ / static_cast<double>(table.file_count()));
+}
+
+}  // namespace winnow

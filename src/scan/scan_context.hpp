@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <bitset>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "filter/value_filter.hpp"
+#include "lake/footer_cache.hpp"
+#include "lake/table.hpp"
+#include "parquet/column_plan.hpp"
+#include "prune/zone.hpp"
+#include "scan/counters.hpp"
+#include "scan/host.hpp"
+#include "scan/request.hpp"
+
+namespace winnow {
+
+/// The filters that provably pass every row of a zone, and so of its parts. Those past the 64th are never proven.
+class Proofs {
+ public:
+  bool Has(size_t filter) const { return filter < proven_.size() && proven_[filter]; }
+  void Add(size_t filter) { proven_ |= decltype(proven_)(1) << filter; }
+  void Add(const Proofs& other) { proven_ |= other.proven_; }
+  void KeepOnly(const Proofs& other) { proven_ &= other.proven_; }
+  size_t count() const { return proven_.count(); }
+  bool operator==(const Proofs&) const = default;
+
+ private:
+  std::bitset<64> proven_;
+};
+
+/// How a scan's columns are read from the files of one schema.
+struct SchemaMatch {
+  std::shared_ptr<const parquet::Schema> schema;
+  std::vector<parquet::ColumnPlan> plans;  ///< By column.
+  std::string obstacle;                    ///< Why such files must be left to the host, if they must.
+};
+
+/// What a scan works with, none of it owned.
+struct ScanEnvironment {
+  Table& table;
+  ScanHost& host;
+  FooterCache& footers;
+  ScanCounters& counters;
+};
+
+/// What all the threads of one run of a scan share. Thread-safe.
+class ScanContext : public ScanEnvironment {
+ public:
+  ScanContext(ScanRequest request, const ScanEnvironment& environment);
+
+  const ScanRequest& request() const { return request_; }
+  bool Uses(Rule rule) const { return request_.rules.Has(rule); }
+
+  /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `proofs`.
+  /// If one passes none of it, returns the rule that has earned the skip.
+  std::optional<Rule> RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const;
+  bool IsFullMatch(const Proofs& proofs) const { return proofs.count() == request_.filters.size(); }
+
+  /// The compiled form of any test within the request's filters.
+  const ValueFilter& Compiled(const ColumnTest& test) const { return compiled_.at(&test); }
+  const SchemaMatch& Match(const std::shared_ptr<const parquet::Schema>& schema);
+
+  void AddProgress(double files) { files_done_ += files; }
+  /// From 0 to 1.
+  double progress() const;
+
+ private:
+  SchemaMatch MakeMatch(const std::shared_ptr<const parquet::Schema>& schema) const;
+
+  ScanRequest request_;
+  std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
+  std::mutex matches_mutex_;
+  std::unordered_map<const parquet::Schema*, SchemaMatch> matches_;
+  std::atomic<double> files_done_ = 0;
+};
+
+}  // namespace winnow

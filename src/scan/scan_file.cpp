@@ -1,0 +1,80 @@
+#include "scan/scan_file.hpp"
+
+namespace winnow {
+
+parquet::InputFile& CountedFile::Opened() const {
+  return *opened_.Get([&] { return context_.table.Open(file_, version_); });
+}
+
+void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
+  Opened().Read(range, out);
+  context_.counters.bytes_read += range.size;
+}
+
+ScanFile::ScanFile(ScanContext& context, size_t index)
+    : context_(context), index_(index), version_(context.table.Version(index)) {
+  CountedFile file(context, index, version_);
+  footer_ = context.footers.Get(path(), version_, [&] { return &file; });
+  match_ = &context.Match(footer_->schema());
+  if (!match_->obstacle.empty()) {
+    throw Unsupported(match_->obstacle);
+  }
+}
+
+const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) const {
+  return plan(column).is_leaf() ? &footer_->Chunk(row_group, plan(column).field->leaf) : nullptr;
+}
+
+ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
+  const auto [first_row, rows] = footer_->row_groups()[row_group];
+  switch (context_.request().columns[column].source) {
+    case ScanColumn::Source::kFileConstant:
+      return context_.Uses(Rule::kPartitionValues) ? ColumnBounds::Exactly(context_.table.Constant(index_, column))
+                                                   : ColumnBounds{};
+    case ScanColumn::Source::kRowNumber:
+      return ColumnBounds::Between(Int128{first_row}, Int128{first_row} + rows - 1);
+    case ScanColumn::Source::kRowGroupNumber:
+      return ColumnBounds::Exactly(Int128{row_group});
+    case ScanColumn::Source::kStored:
+      break;
+  }
+  const parquet::ColumnChunk* chunk = Chunk(row_group, column);
+  if (chunk == nullptr) {
+    return ColumnBounds::Exactly(std::nullopt);  // Only flat columns are judged, so the file lacks this one.
+  }
+  ColumnBounds bounds = chunk->bounds;
+  if (context_.request().assumes_no_nans || (context_.Uses(Rule::kLearnedNans) && chunk->was_found_free_of_nans)) {
+    bounds.may_have_nans = false;
+  }
+  return bounds;
+}
+
+void ScanFile::Skip(size_t row_group, Rule rule) {
+  const uint32_t rows = footer_->row_groups()[row_group].rows;
+  Skipped& skipped = context_.counters.By(rule);
+  ++skipped.row_groups;
+  skipped.rows += rows;
+  if ((rows_skipped_ += rows) == footer_->rows()) {
+    ++skipped.files;
+  }
+  Finish(row_group);
+}
+
+void ScanFile::Finish(size_t row_group) const {
+  context_.AddProgress(footer_->row_groups()[row_group].rows / static_cast<double>(footer_->rows()));
+}
+
+void ScanFile::MarkRead(size_t row_group) {
+  ++context_.counters.pages_read;
+  const std::scoped_lock lock(read_mutex_);
+  if (was_read_.empty()) {
+    was_read_.resize(footer_->row_groups().size());
+    ++context_.counters.files_read;
+  }
+  if (!was_read_[row_group]) {
+    was_read_[row_group] = true;
+    ++context_.counters.row_groups_read;
+  }
+}
+
+}  // namespace winnow

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "parquet/footer.hpp"
+#include "prune/zone.hpp"
+#include "scan/scan_context.hpp"
+
+namespace winnow {
+
+/// One version of a table's file, opened when it is first read. It counts the bytes.
+class CountedFile final : public parquet::InputFile {
+ public:
+  CountedFile(ScanContext& context, size_t file, const FileVersion& version)
+      : context_(context), file_(file), version_(version) {}
+
+  uint64_t size() const override { return version_.size; }
+  void Read(parquet::ByteRange range, uint8_t* out) override;
+  uint64_t request_cost() const override { return Opened().request_cost(); }
+
+ private:
+  parquet::InputFile& Opened() const;
+
+  ScanContext& context_;
+  size_t file_;
+  const FileVersion& version_;
+  Lazy<std::unique_ptr<parquet::InputFile>> opened_;
+};
+
+/// A file whose footer a scan has read, and the tally of its row groups. It holds no descriptor. Thread-safe.
+class ScanFile {
+ public:
+  /// Throws `Unsupported` if the file must be left to the host.
+  ScanFile(ScanContext& context, size_t index);
+
+  ScanContext& context() const { return context_; }
+  size_t index() const { return index_; }
+  const std::string& path() const { return context_.table.Path(index_); }
+  const FileVersion& version() const { return version_; }
+  const parquet::Footer& footer() const { return *footer_; }
+  const parquet::ColumnPlan& plan(size_t column) const { return match_->plans[column]; }
+
+  /// Null unless the column is flat and stored.
+  const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
+  ColumnBounds Bounds(size_t row_group, size_t column) const;
+
+  // Each row group with rows ends in one of these two.
+  void Skip(size_t row_group, Rule rule);
+  void Finish(size_t row_group) const;
+
+  /// Notes that a page of the row group was decoded.
+  void MarkRead(size_t row_group);
+
+ private:
+  ScanContext& context_;
+  size_t index_;
+  FileVersion version_;
+  std::shared_ptr<const parquet::Footer> footer_;
+  const SchemaMatch* match_;
+
+  std::atomic<int64_t> rows_skipped_ = 0;
+  std::mutex read_mutex_;
+  std::vector<bool> was_read_;
+};
+
+/// A row group that its bounds didn't rule out.
+struct RowGroupTask {
+  std::shared_ptr<ScanFile> file;
+  size_t row_group = 0;
+  Proofs proofs;
+
+  uint32_t rows() const { return file->footer().row_groups()[row_group].rows; }
+  ColumnBounds Bounds(size_t column) const { return file->Bounds(row_group, column); }
+  void Skip(Rule rule) const { file->Skip(row_group, rule); }
+};
+
+class RowGroupZone : public Zone {
+ public:
+  explicit RowGroupZone(const RowGroupTask& task) : task_(task) {}
+
+  ColumnBounds Bounds(size_t column) const override { return task_.Bounds(column); }
+
+ private:
+  const RowGroupTask& task_;
+};
+
+}  // namespace winnow
