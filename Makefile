@@ -1,0 +1,62 @@
+# Every target sets up what it needs under build/.
+
+PYTHON ?= python3
+VENV := $(CURDIR)/build/venv
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/python
+
+CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(VENV)/bin/python \
+  -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
+NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
+CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
+
+.PHONY: build demo test test-install lint format bench clean
+
+build: build/release/build.ninja
+	$(NINJA) -C build/release extension
+	cp --remove-destination build/release/winnow.duckdb_extension python/winnow/
+
+demo: build
+	$(VENV)/bin/python -m winnow demo
+
+test: build build/sanitize/build.ninja build/venv/test.installed
+	$(NINJA) -C build/release core_tests
+	build/release/core_tests
+	$(NINJA) -C build/sanitize core_tests
+	build/sanitize/core_tests
+	$(VENV)/bin/pytest -q
+
+# Builds the package twice more, as pip does for a user.
+test-install: build/venv/test.installed
+	$(VENV)/bin/pytest -q -m install
+
+lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.installed bench.installed)
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	$(VENV)/bin/python cmake/clang_tidy.py build/release
+
+format: build/venv/lint.installed
+	$(VENV)/bin/ruff format .
+	$(VENV)/bin/ruff check --fix .
+	$(VENV)/bin/clang-format -i $(CXX_FILES)
+
+bench: build build/venv/test.installed build/venv/bench.installed
+	$(VENV)/bin/python -m bench $(ARGS)
+
+clean:
+	rm -rf build python/winnow/winnow.duckdb_extension
+
+build/venv/pyvenv.cfg:
+	$(PYTHON) -m venv build/venv
+
+build/venv/%.installed: requirements/%.txt | build/venv/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+build/release/build.ninja: build/venv/build.installed
+	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release
+
+build/sanitize/build.ninja: build/venv/build.installed | build/release/build.ninja
+	$(CONFIGURE) -B build/sanitize -DCMAKE_CXX_FLAGS='-O1 -g1' -DWINNOW_SANITIZE=ON -DWINNOW_EXTENSION=OFF

@@ -1,0 +1,116 @@
+"""Opens DuckDB connections with the extension loaded."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from winnow._sql import identifier, literal
+
+DUCKDB_VERSION = "2.0.1"
+
+_EXTENSION = Path(__file__).with_name("winnow.duckdb_extension")
+_UNSIGNED = "allow_unsigned_extensions"
+# These would forbid the loading itself, so they are set just after it, in this order.
+_RESTRICTIONS = ("disabled_filesystems", "enable_external_access", "lock_configuration")
+
+
+class LoadError(duckdb.Error):
+    """Winnow can't be loaded into this DuckDB."""
+
+
+def _require_matching_duckdb() -> None:
+    if duckdb.__version__ != DUCKDB_VERSION:
+        raise LoadError(
+            f"Winnow is built for DuckDB {DUCKDB_VERSION}, but {duckdb.__version__} is installed. "
+            f"Run: pip install duckdb=={DUCKDB_VERSION}"
+        )
+
+
+def _is_loaded(con: duckdb.DuckDBPyConnection) -> bool:
+    try:
+        con.execute("SELECT current_setting('winnow_enabled')")
+    except duckdb.CatalogException:
+        return False
+    return True
+
+
+def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """Loads Winnow into the database of a connection that was opened with `allow_unsigned_extensions`."""
+    _require_matching_duckdb()
+    if _is_loaded(con):
+        return con
+    if con.execute(f"SELECT current_setting('{_UNSIGNED}')").fetchall() != [(True,)]:
+        raise LoadError(
+            "This database refuses unsigned extensions. Open it with winnow.connect(), "
+            f"or with duckdb.connect(config={{'{_UNSIGNED}': True}})."
+        )
+    # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
+    ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
+    con.execute(f"LOAD {literal(_EXTENSION)}")
+    return con
+
+
+def connect(
+    database: str | os.PathLike[str] = ":memory:", read_only: bool = False, config: Mapping[str, Any] | None = None
+) -> duckdb.DuckDBPyConnection:
+    """As `duckdb.connect`, with Winnow loaded. Other unsigned extensions are refused unless `config` allows them."""
+    _require_matching_duckdb()
+    path = os.fspath(database)
+    wanted = {name.lower(): value for name, value in (config or {}).items()}
+    later = {name: wanted.pop(name) for name in list(wanted) if name.startswith("winnow_")}
+    if str(wanted.get(_UNSIGNED)).lower() not in ("true", "t", "1", "yes", "y"):
+        later[_UNSIGNED] = False
+    later |= {name: wanted.pop(name) for name in _RESTRICTIONS if name in wanted}
+
+    try:
+        con = duckdb.connect(path, read_only, wanted | {_UNSIGNED: True})
+    except duckdb.ConnectionException:
+        # This process has the database open already, and DuckDB wants the settings that it has now.
+        return load(duckdb.connect(path, read_only, {_UNSIGNED: False} | dict(config or {})))
+    try:
+        load(con)
+        for name, value in later.items():
+            con.execute(f"SET GLOBAL {identifier(name)} = ?", [value])
+    except BaseException:
+        con.close()
+        raise
+    return con
+
+
+def _carry_over(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        old.execute(f"EXPORT DATABASE {literal(folder)}")
+        new.execute(f"IMPORT DATABASE {literal(folder)}")
+    left = old.execute(
+        """SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'
+           UNION ALL SELECT database_name FROM duckdb_databases() WHERE NOT internal AND database_name <> 'memory'"""
+    ).fetchall()
+    if left:
+        names = ", ".join(name for (name,) in left)
+        warnings.warn(f"winnow.install() opened a new default connection, which lacks: {names}", stacklevel=3)
+
+
+def install() -> duckdb.DuckDBPyConnection:
+    """Makes the module-level `duckdb.sql(...)` use Winnow, and returns the connection that it then uses.
+
+    A running database can't be made to accept the extension, so a new one takes its place, with a copy of its tables,
+    views and macros. Call it first, as settings, attached databases and registered objects stay behind.
+    """
+    _require_matching_duckdb()
+    old = duckdb.default_connection()
+    in_memory = old.execute("SELECT current_database()").fetchall() == [("memory",)]
+    if _is_loaded(old) or not in_memory:
+        return load(old)
+    new = connect()
+    _carry_over(old, new)
+    duckdb.set_default_connection(new)
+    return new

@@ -1,0 +1,86 @@
+"""`winnow demo`: makes a small lake, and runs the same SQL on stock DuckDB and on Winnow."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+import winnow
+from winnow._sql import literal
+
+_DAYS = 120
+_ROWS_PER_DAY = 50_000
+_RUNS = 3
+_QUERIES = (
+    "SELECT * FROM events ORDER BY ts DESC LIMIT 10",
+    "SELECT * FROM events WHERE status = 500 ORDER BY ts DESC LIMIT 100",
+    "SELECT * FROM events WHERE url ILIKE '%ITEMS/42%' ORDER BY ts DESC LIMIT 10",
+    "SELECT * FROM events WHERE event_id = 4242424",
+)
+
+
+@dataclass
+class _Measurement:
+    rows: list[tuple[Any, ...]]
+    seconds: float
+    bytes_read: int | None
+
+    def __str__(self) -> str:
+        megabytes = "?" if self.bytes_read is None else f"{self.bytes_read / 1e6:.1f}"
+        return f"{self.seconds * 1000:8.1f} ms {megabytes:>8} MB read"
+
+
+def _write_lake(folder: Path) -> None:
+    with duckdb.connect() as con:
+        for day in range(_DAYS):
+            [(date,)] = con.execute("SELECT DATE '2025-01-01' + ?", [day]).fetchall()
+            path = folder / f"day={date}" / "events.parquet"
+            path.parent.mkdir()
+            con.execute(f"""
+                COPY (
+                    SELECT TIMESTAMP '2025-01-01' + to_microseconds(id * (86400000000 // {_ROWS_PER_DAY})) AS ts,
+                           id AS event_id,
+                           (hash(id, 'user') % 1000000)::BIGINT AS user_id,
+                           CASE WHEN hash(id, 'status') % 1000 = 0 THEN 500 ELSE 200 END AS status,
+                           'https://example.com/items/' || hash(id, 'url') % 10000000 AS url
+                    FROM range({day * _ROWS_PER_DAY}, {(day + 1) * _ROWS_PER_DAY}) ids(id)
+                ) TO {literal(path)}""")
+
+
+def _bytes_read_by_process() -> int | None:
+    """From the kernel, so that both readers are measured in the same way."""
+    try:
+        return int(Path("/proc/self/io").read_text().split()[1])
+    except OSError:
+        return None
+
+
+def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measurement:
+    con.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
+    con.execute(f"CREATE OR REPLACE VIEW events AS FROM read_parquet({literal(folder / '*' / '*.parquet')})")
+    runs = []
+    for _ in range(_RUNS):
+        before, start = _bytes_read_by_process(), time.perf_counter()
+        rows = con.execute(sql).fetchall()
+        seconds, after = time.perf_counter() - start, _bytes_read_by_process()
+        runs.append(_Measurement(rows, seconds, None if before is None or after is None else after - before))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def run() -> None:
+    with tempfile.TemporaryDirectory() as name, duckdb.connect() as stock, winnow.connect() as con:
+        folder = Path(name)
+        print(f"Writing {_DAYS * _ROWS_PER_DAY:,} events into {_DAYS} temporary Parquet files...", flush=True)
+        _write_lake(folder)
+        print(f"Each time is the best of {_RUNS} runs.")
+        for sql in _QUERIES:
+            theirs, ours = _measure(stock, folder, sql), _measure(con, folder, sql)
+            if ours.rows != theirs.rows:
+                raise duckdb.Error(f"Winnow and stock DuckDB gave different rows for: {sql}")
+            print(f"\n{sql}\n  stock DuckDB {theirs}")
+            print(f"  Winnow       {ours}   {theirs.seconds / ours.seconds:.1f}x as fast, same rows", flush=True)

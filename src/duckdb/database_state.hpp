@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+#include "duckdb/duckdb_api.hpp"
+#include "duckdb/file_list.hpp"
+#include "lake/footer_cache.hpp"
+#include "lake/lru_cache.hpp"
+
+namespace winnow::host {
+
+/// What Winnow keeps for as long as a database is open, for all its connections.
+class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
+ public:
+  explicit DatabaseState(db::DatabaseInstance& database) : allocator_(db::BufferAllocator::Get(database)) {}
+
+  static DatabaseState& Of(db::ClientContext& context) {
+    constexpr size_t kMostCacheBytes = size_t{256} << 20;
+    DatabaseState& state =
+        *db::ObjectCache::GetObjectCache(context).GetOrCreate<DatabaseState>(ObjectType(), *context.db);
+    const size_t budget =
+        std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 8);
+    state.footers.SetBudget(budget);
+    state.globs.SetBudget(budget / 4);
+    return state;
+  }
+
+  static std::string ObjectType() { return "winnow_database_state"; }
+  std::string GetObjectType() override { return ObjectType(); }
+  /// None, which tells DuckDB never to evict it.
+  db::optional_idx GetEstimatedCacheMemory() const override { return {}; }
+
+  // Pages count against `memory_limit`.
+  uint8_t* Allocate(size_t size) override { return allocator_.AllocateData(size); }
+  void Free(uint8_t* data, size_t size) noexcept override { allocator_.FreeData(data, size); }
+
+  FooterCache footers{0};
+  LruCache<ListedGlob> globs{0};
+
+ private:
+  db::Allocator& allocator_;
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,18 @@
+#include "duckdb/duckdb_api.hpp"
+#include "duckdb/plan_walk.hpp"
+#include "duckdb/settings.hpp"
+#include "duckdb/sql_functions.hpp"
+#include "duckdb/takeover.hpp"
+
+extern "C" {
+
+DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
+  using namespace winnow::host;
+  loader.SetDescription("Reads only the Parquet pages that can change the answer");
+  db::DBConfig& config = db::DBConfig::GetConfig(loader.GetDatabaseInstance());
+  Settings::Register(config);
+  RegisterSqlFunctions(loader);
+  RegisterPlanWalk(config);
+  TakeOverParquetScans(loader);
+}
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "duckdb/duckdb_api.hpp"
+#include "lake/file_version.hpp"
+#include "parquet/footer.hpp"
+#include "parquet/input_file.hpp"
+
+namespace winnow::host {
+
+// Local files are read directly. All others go through DuckDB's file system, as do those that its settings forbid,
+// so that it words the refusal.
+
+FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
+std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
+                                             const FileVersion& version);
+
+/// The footer of the file as it is now, from the database's cache if it is there. Null if only DuckDB can read it.
+std::shared_ptr<const parquet::Footer> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
+
+}  // namespace winnow::host

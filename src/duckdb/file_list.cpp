@@ -1,0 +1,135 @@
+#include "duckdb/file_list.hpp"
+
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "duckdb/database_state.hpp"
+#include "lake/local_file.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// The type that DuckDB would guess for a Hive key if this were its only value.
+db::LogicalTypeId GuessedType(db::ClientContext& context, const std::string& value) {
+  using Id = db::LogicalTypeId;
+  if (db::HivePartitioning::IsNull(value)) {
+    return Id::SQLNULL;
+  }
+  for (const Id type : {Id::DATE, Id::TIMESTAMP, Id::BIGINT}) {
+    if (db::Value(value).TryCastAs(context, type, nullptr, /*strict=*/true)) {
+      return type;
+    }
+  }
+  return Id::VARCHAR;
+}
+
+bool IsLocal(std::string_view path) {
+  return path.find("://") == std::string_view::npos && !path.starts_with("file:") && !path.starts_with('~');
+}
+
+bool AllowsEveryLocalPath(db::ClientContext& context) {
+  return db::Settings::Get<db::EnableExternalAccessSetting>(context) &&
+         !db::FileSystem::GetFileSystem(context).SubSystemIsDisabled("LocalFileSystem");
+}
+
+template <class Files>
+std::vector<db::OpenFileInfo> WithoutStrays(const Files& files) {
+  std::vector<db::OpenFileInfo> kept;
+  for (db::OpenFileInfo file : files) {
+    if (!IsStrayFile(file.path)) {
+      kept.push_back(std::move(file));
+    }
+  }
+  return kept;
+}
+
+/// The glob to list without DuckDB's help, or nothing.
+std::optional<std::string> AsLocalGlob(db::ClientContext& context, std::string pattern) {
+  if (pattern.empty() || !IsLocal(pattern) || !AllowsEveryLocalPath(context) ||
+      !db::Settings::Get<db::FileSearchPathSetting>(context).empty()) {
+    return std::nullopt;
+  }
+  if (!db::FileSystem::HasGlob(pattern)) {
+    const auto entry = StatLocal(pattern);
+    if (!entry || entry->kind != LocalEntry::Kind::kFolder) {
+      return std::nullopt;
+    }
+    pattern += "/**/*.parquet";
+  }
+  pattern = db::Path::FromString(pattern).ToString();
+  return FolderListing::CanList(pattern) ? std::optional(pattern) : std::nullopt;
+}
+
+std::shared_ptr<const FileList> ListLocalGlob(db::ClientContext& context, const std::string& glob) {
+  LruCache<ListedGlob>& cache = DatabaseState::Of(context).globs;
+  if (const auto known = cache.Find(glob); known && known->listing.IsCurrent()) {
+    return known->files;
+  }
+  FolderListing listing(glob, [](std::string_view name, std::string_view pattern) {
+    return db::Glob(name.data(), name.size(), pattern.data(), pattern.size());
+  });
+  auto files = std::make_shared<const FileList>(WithoutStrays(listing.files()), context);
+  cache.Put(glob, std::make_shared<const ListedGlob>(ListedGlob{.listing = std::move(listing), .files = files}));
+  return files;
+}
+
+std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const std::string& pattern,
+                                             bool allows_empty) {
+  db::FileGlobInput options(db::FileGlobOptions::FALLBACK_GLOB, "parquet");
+  options.allow_empty = allows_empty;
+  const std::vector<db::OpenFileInfo> files =
+      db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
+  return IsStrayFile(pattern) ? files : WithoutStrays(files);  // One that is asked for by name is read.
+}
+
+}  // namespace
+
+FileList::FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context) : files(std::move(listed)) {
+  std::unordered_map<std::string, db::LogicalTypeId> type_of_value;
+  std::unordered_set<std::string> combinations;
+  std::string_view last_folder;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string& path = files[i].path;
+    const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
+    if (std::exchange(last_folder, folder) == folder && i > 0) {
+      continue;
+    }
+    std::string combination;
+    for (const auto& [key, value] : db::HivePartitioning::Parse(path)) {
+      const auto [known, is_new] = type_of_value.try_emplace(value);
+      known->second = is_new ? GuessedType(context, value) : known->second;
+      combination += key + '=' + std::to_string(static_cast<int>(known->second)) + '/';
+    }
+    if (combinations.insert(combination).second) {
+      hive_samples.push_back(i);
+    }
+  }
+}
+
+std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std::vector<std::string>& patterns,
+                                          bool allows_empty) {
+  std::vector<db::OpenFileInfo> files;
+  for (const std::string& pattern : patterns) {
+    const auto glob = AsLocalGlob(context, pattern);
+    auto local = glob ? ListLocalGlob(context, *glob) : nullptr;
+    // With no match DuckDB tries the pattern as a plain name, and then words the error.
+    const bool has_matched = local && !local->files.empty();
+    if (has_matched && patterns.size() == 1) {
+      return local;
+    }
+    const auto matched = has_matched ? local->files : ListWithDuckDb(context, pattern, allows_empty);
+    files.insert(files.end(), matched.begin(), matched.end());
+  }
+  return std::make_shared<const FileList>(std::move(files), context);
+}
+
+bool MayReadDirectly(db::ClientContext& context, const std::string& path) {
+  // A listing has already failed if the local file system is disabled.
+  return IsLocal(path) && (db::Settings::Get<db::EnableExternalAccessSetting>(context) ||
+                           db::DBConfig::GetConfig(context).CanAccessFile(
+                               path, db::FileType::FILE_TYPE_REGULAR, db::ClientData::Get(context).file_opener.get()));
+}
+
+}  // namespace winnow::host

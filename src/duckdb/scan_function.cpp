@@ -1,0 +1,134 @@
+#include "duckdb/scan_function.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "duckdb/chunk_sink.hpp"
+#include "duckdb/errors.hpp"
+#include "duckdb/explain.hpp"
+#include "duckdb/filter_in_scan.hpp"
+#include "duckdb/scan_run.hpp"
+#include "duckdb/stock_file_reader.hpp"
+
+namespace winnow::host {
+namespace {
+
+class ScanThread final : public db::LocalTableFunctionState {
+ public:
+  ScanThread(db::ExecutionContext& context, ScanRun& run)
+      : context_(context), run_(run), worker_(run.scan()), sink_(run.table(), run.output()) {}
+
+  /// Does a bounded amount of work, which may leave `chunk` empty. Returns false at the end of the scan.
+  bool Step(db::DataChunk& chunk) {
+    if (stock_reader_) {
+      if (!stock_reader_->Next(chunk)) {
+        stock_reader_.reset();
+      }
+      return true;
+    }
+    sink_.Attach(chunk);
+    const Scan::Step step = worker_.Next(sink_);
+    file_ = step.file;
+    if (step.kind == Scan::Step::Kind::kHostFile) {
+      stock_reader_ = std::make_unique<StockFileReader>(context_, run_, step.file);
+    } else if (step.rows > 0) {
+      sink_.Finish(step.file, step.rows);
+    }
+    return step.kind != Scan::Step::Kind::kDone;
+  }
+
+  db::OperatorPartitionData Partition(const db::OperatorPartitionInfo& wanted) {
+    db::OperatorPartitionData partition(worker_.batch());
+    for (const db::column_t column : wanted.partition_columns) {
+      partition.partition_data.emplace_back(run_.table().ConstantValue(file_, column));
+    }
+    return partition;
+  }
+
+ private:
+  db::ExecutionContext& context_;
+  ScanRun& run_;
+  Scan::Worker worker_;
+  ChunkSink sink_;
+  std::unique_ptr<StockFileReader> stock_reader_;
+  size_t file_ = 0;
+};
+
+db::unique_ptr<db::GlobalTableFunctionState> StartRun(db::ClientContext& context, db::TableFunctionInitInput& input) {
+  return WithDuckDbErrors([&] { return db::make_uniq<ScanRun>(context, input); });
+}
+
+db::unique_ptr<db::LocalTableFunctionState> StartThread(db::ExecutionContext& context,
+                                                        db::TableFunctionInitInput& /*input*/,
+                                                        db::GlobalTableFunctionState* run) {
+  return db::make_uniq<ScanThread>(context, run->Cast<ScanRun>());
+}
+
+void NextChunk(db::ClientContext& context, db::TableFunctionInput& input, db::DataChunk& chunk) {
+  auto& thread = input.local_state->Cast<ScanThread>();
+  while (WithDuckDbErrors([&] { return thread.Step(chunk); }) && chunk.size() == 0) {
+    // Handing the thread back lets DuckDB draw its progress bar, and Python see a Ctrl-C.
+    if (input.results_execution_mode == db::AsyncResultsExecutionMode::TASK_EXECUTOR) {
+      input.async_result = db::AsyncResultType::HAVE_MORE_OUTPUT;
+      return;
+    }
+    context.InterruptCheck();
+  }
+}
+
+double Progress(db::ClientContext& /*context*/, const db::FunctionData* /*data*/,
+                const db::GlobalTableFunctionState* run) {
+  return 100 * run->Cast<ScanRun>().scan().progress();
+}
+
+db::unique_ptr<db::NodeStatistics> Cardinality(db::ClientContext& /*context*/, const db::FunctionData* data) {
+  return db::make_uniq<db::NodeStatistics>(data->Cast<ScanBindData>().estimated_rows);
+}
+
+db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::optional_ptr<db::FunctionData> data) {
+  return data->Cast<ScanBindData>().stock->virtual_columns;
+}
+
+/// A batch never spans files, so it has one value of each Hive key.
+db::TablePartitionInfo PartitionInfo(db::ClientContext& /*context*/, db::TableFunctionPartitionInput& input) {
+  const auto is_hive_key = [&](db::column_t id) {
+    return HiveKeyOf(input.bind_data->Cast<ScanBindData>(), id) != nullptr;
+  };
+  return std::ranges::all_of(input.partition_ids, is_hive_key) ? db::TablePartitionInfo::SINGLE_VALUE_PARTITIONS
+                                                               : db::TablePartitionInfo::NOT_PARTITIONED;
+}
+
+db::OperatorPartitionData PartitionData(db::ClientContext& /*context*/, db::TableFunctionGetPartitionInput& input) {
+  return input.local_state->Cast<ScanThread>().Partition(input.partition_info);
+}
+
+}  // namespace
+
+void UseWinnowScan(db::BaseTableFunction& function) {
+  // Statistics, partition statistics and late materialization stay unset: DuckDB would take float bounds for the
+  // truth, and would turn a top-N into two scans and a join.
+  function = db::BaseTableFunction(NextChunk, function.bind, StartRun, StartThread);
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  function.pushdown_complex_filter = ShieldInLists;
+  function.cardinality = Cardinality;
+  function.get_virtual_columns = VirtualColumns;
+  function.table_scan_progress = Progress;
+  function.get_partition_info = PartitionInfo;
+  function.get_partition_data = PartitionData;
+  function.to_string = [](db::TableFunctionToStringInput& input) {
+    return Explain(input.bind_data->Cast<ScanBindData>());
+  };
+  function.get_metrics = [](db::TableFunctionGetMetricsInput& input) {
+    AddMetrics(input.global_state->Cast<ScanRun>().counters(), input.operator_metrics);
+  };
+  function.pushdown_expression = [](db::ClientContext& /*context*/, const db::LogicalGet& /*scan*/,
+                                    db::Expression& /*expression*/) { return true; };
+}
+
+ScanBindData* AsWinnowScan(db::LogicalGet& scan) {
+  return scan.function.function == NextChunk ? &scan.bind_data->Cast<ScanBindData>() : nullptr;
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "duckdb/duckdb_api.hpp"
+#include "scan/counters.hpp"
+
+namespace winnow::host {
+
+/// The Parquet scans of a connection's last query that ran one. Thread-safe.
+class ScanReport final : public db::ClientContextState {
+ public:
+  struct Entry {
+    const void* scan = nullptr;  ///< Its operator. A scan that a recursive CTE starts again keeps its entry.
+    std::string source;
+    std::shared_ptr<ScanCounters> counters;  ///< Null if the whole scan was left to DuckDB,
+    std::string reason;                      ///< for this reason.
+  };
+
+  static ScanReport& Of(db::ClientContext& context) {
+    return *context.registered_state->GetOrCreate<ScanReport>("winnow_scan_report");
+  }
+
+  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source) {
+    return Add({.scan = scan, .source = source, .counters = std::make_shared<ScanCounters>(), .reason = {}});
+  }
+
+  void AddStockScan(const void* scan, const std::string& source, const std::string& reason) {
+    Add({.scan = scan, .source = source, .counters = nullptr, .reason = reason});
+  }
+
+  std::vector<Entry> entries() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_;
+  }
+
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override {
+    const std::scoped_lock lock(mutex_);
+    is_of_an_ended_query_ = true;
+  }
+
+ private:
+  std::shared_ptr<ScanCounters> Add(Entry entry) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(is_of_an_ended_query_, false)) {
+      entries_.clear();
+    }
+    const auto known = std::ranges::find(entries_, entry.scan, &Entry::scan);
+    return known != entries_.end() ? known->counters : entries_.emplace_back(std::move(entry)).counters;
+  }
+
+  mutable std::mutex mutex_;
+  std::vector<Entry> entries_;
+  bool is_of_an_ended_query_ = false;
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "duckdb/duckdb_api.hpp"
+#include "scan/rules.hpp"
+
+namespace winnow::host {
+
+/// A connection's `winnow_*` settings.
+struct Settings {
+  bool is_enabled = true;
+  bool verifies = false;
+  RuleSet rules;
+
+  static void Register(db::DBConfig& config);
+  static Settings Of(db::ClientContext& context);
+};
+
+/// The value of a boolean setting, or `otherwise` if it is NULL.
+bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise);
+
+}  // namespace winnow::host

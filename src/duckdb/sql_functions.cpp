@@ -1,0 +1,144 @@
+#include "duckdb/sql_functions.hpp"
+
+#include <array>
+#include <utility>
+
+#include "duckdb/scan_report.hpp"
+#include "duckdb/settings.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Row = std::vector<db::Value>;
+using Columns = std::vector<std::pair<const char*, db::LogicalType>>;
+
+db::Value Number(uint64_t count) { return db::Value::BIGINT(static_cast<int64_t>(count)); }
+
+struct Rules {
+  static Columns Describe() {
+    return {{"name", db::LogicalType::VARCHAR},
+            {"enabled", db::LogicalType::BOOLEAN},
+            {"description", db::LogicalType::VARCHAR}};
+  }
+
+  static std::vector<Row> Rows(db::ClientContext& context) {
+    const RuleSet rules = Settings::Of(context).rules;
+    std::vector<Row> rows;
+    rows.reserve(kRules.size());
+    for (const RuleInfo& info : kRules) {
+      rows.push_back({std::string(info.name), db::Value::BOOLEAN(rules.Has(info.rule)), std::string(info.description)});
+    }
+    return rows;
+  }
+};
+
+struct LastScans {
+  static constexpr auto kCounters = std::to_array<std::pair<const char*, Counter ScanCounters::*>>({
+      {"files_total", &ScanCounters::files_total},
+      {"files_opened", &ScanCounters::files_opened},
+      {"files_read", &ScanCounters::files_read},
+      {"row_groups_read", &ScanCounters::row_groups_read},
+      {"pages_read", &ScanCounters::pages_read},
+      {"bytes_read", &ScanCounters::bytes_read},
+      {"rows_out", &ScanCounters::rows_out},
+      {"manifests_read", &ScanCounters::manifests_read},
+      {"files_left_to_duckdb", &ScanCounters::files_left_to_host},
+  });
+
+  static db::LogicalType SkippedType() {
+    const db::LogicalType count = db::LogicalType::BIGINT;
+    return db::LogicalType::STRUCT({{"files", count}, {"row_groups", count}, {"pages", count}, {"rows", count}});
+  }
+
+  static Columns Describe() {
+    Columns columns{{"source", db::LogicalType::VARCHAR},
+                    {"handled", db::LogicalType::BOOLEAN},
+                    {"reason", db::LogicalType::VARCHAR}};
+    for (const auto& counter : kCounters) {
+      columns.emplace_back(counter.first, db::LogicalType::BIGINT);
+    }
+    columns.emplace_back("skipped", db::LogicalType::MAP(db::LogicalType::VARCHAR, SkippedType()));
+    return columns;
+  }
+
+  static db::Value SkippedByRule(const ScanCounters& counters) {
+    db::vector<db::Value> names;
+    db::vector<db::Value> amounts;
+    for (const RuleInfo& info : kRules) {
+      const auto& [files, row_groups, pages, rows] = counters.By(info.rule);
+      if (files + row_groups + pages + rows > 0) {
+        names.emplace_back(std::string(info.name));
+        amounts.push_back(
+            db::Value::STRUCT(SkippedType(), {Number(files), Number(row_groups), Number(pages), Number(rows)}));
+      }
+    }
+    return db::Value::MAP(db::LogicalType::VARCHAR, SkippedType(), std::move(names), std::move(amounts));
+  }
+
+  static Row RowOf(const ScanReport::Entry& entry) {
+    if (!entry.counters) {
+      Row row{entry.source, db::Value::BOOLEAN(false), entry.reason};
+      row.resize(Describe().size());
+      return row;
+    }
+    const ScanCounters& counters = *entry.counters;
+    const bool any_left = counters.files_left_to_host > 0;
+    Row row{entry.source, db::Value::BOOLEAN(!any_left || counters.files_left_to_host < counters.files_opened),
+            any_left ? db::Value(counters.reason()) : db::Value()};
+    for (const auto& counter : kCounters) {
+      row.push_back(Number(counters.*counter.second));
+    }
+    row.push_back(SkippedByRule(counters));
+    return row;
+  }
+
+  static std::vector<Row> Rows(db::ClientContext& context) {
+    std::vector<Row> rows;
+    for (const ScanReport::Entry& entry : ScanReport::Of(context).entries()) {
+      rows.push_back(RowOf(entry));
+    }
+    return rows;
+  }
+};
+
+struct RowsState final : db::GlobalTableFunctionState {
+  std::vector<Row> rows;
+  size_t next = 0;
+};
+
+/// A function of no arguments whose rows are made when it runs, not when it is bound.
+template <class Table>
+db::TableFunction MakeFunction(const char* name) {
+  const auto bind = [](db::ClientContext& /*context*/, db::TableFunctionBindInput& /*input*/,
+                       db::vector<db::LogicalType>& types, db::vector<db::Identifier>& names) {
+    for (const auto& [column, type] : Table::Describe()) {
+      names.emplace_back(column);
+      types.push_back(type);
+    }
+    return db::unique_ptr<db::FunctionData>();
+  };
+  const auto start = [](db::ClientContext& context,
+                        db::TableFunctionInitInput& /*input*/) -> db::unique_ptr<db::GlobalTableFunctionState> {
+    auto state = db::make_uniq<RowsState>();
+    state->rows = Table::Rows(context);
+    return state;
+  };
+  const auto next = [](db::ClientContext& /*context*/, db::TableFunctionInput& input, db::DataChunk& chunk) {
+    auto& state = input.global_state->Cast<RowsState>();
+    for (size_t count = 0; count < STANDARD_VECTOR_SIZE && state.next < state.rows.size(); ++count, ++state.next) {
+      for (size_t column = 0; column < chunk.ColumnCount(); ++column) {
+        chunk.data[column].Append(state.rows[state.next][column]);
+      }
+    }
+  };
+  return {name, {}, +next, +bind, +start};
+}
+
+}  // namespace
+
+void RegisterSqlFunctions(db::ExtensionLoader& loader) {
+  loader.RegisterFunction(MakeFunction<Rules>("winnow_rules"));
+  loader.RegisterFunction(MakeFunction<LastScans>("winnow_last_scans"));
+}
+
+}  // namespace winnow::host

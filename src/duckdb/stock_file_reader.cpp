@@ -1,0 +1,87 @@
+#include "duckdb/stock_file_reader.hpp"
+
+#include "duckdb/errors.hpp"
+#include "duckdb/file_access.hpp"
+#include "parquet/column_plan.hpp"
+
+namespace winnow::host {
+
+StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
+    : context_(context.client), run_(run), file_(file), bind_data_(run.data().stock->Copy()) {
+  bind_data_->Cast<db::MultiFileBindData>().file_list =
+      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{run.data().list->files[file]});
+  ChooseFiltersToPushDown();
+  db::TableFunctionInitInput input(bind_data_.get(), run.input().column_indexes, {},
+                                   pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
+  BlamingFile(run.table().Path(file), [&] {
+    global_state_ = run.data().stock_function->init_global(context_, input);
+    local_state_ = run.data().stock_function->init_local(context, input, global_state_.get());
+  });
+  rows_.Initialize(db::BufferAllocator::Get(context_), run.table().types());
+
+  for (const bool may_throw : {false, true}) {
+    for (const Filter& filter : run.filters().filters()) {
+      if (!filter.is_hint && filter.may_throw == may_throw) {
+        const BoundFilter& bound = run.filters().expressions()[filter.host_id];
+        filters_.emplace_back(&bound, std::make_unique<db::ExpressionExecutor>(context_, *bound.expression));
+      }
+    }
+  }
+}
+
+/// DuckDB's reader may skip by the columns that need no cast. Bounds from before a cast are not to be trusted after it.
+void StockFileReader::ChooseFiltersToPushDown() {
+  const auto footer = TryReadFooter(context_, run_.data().list->files[file_]);
+  if (!footer || !run_.input().filters || run_.data().settings.verifies) {
+    return;
+  }
+  const parquet::Schema& schema = *footer->schema();
+  for (const auto& entry : *run_.input().filters) {
+    const ScanColumn& column = run_.table().columns()[entry.GetIndex()];
+    const auto& filter = entry.Filter().Cast<db::ExpressionFilter>();
+    const parquet::Field* field = column.source == ScanColumn::Source::kStored ? schema.Find(column.name) : nullptr;
+    if (field != nullptr && field->id == column.type.id && !filter.expr->CanThrow() &&
+        parquet::ColumnPlan::Match(schema, *field, column.type, run_.data().binary_as_text)) {
+      pushed_down_.PushFilter(entry.GetIndex(), filter.Copy());
+    }
+  }
+}
+
+bool StockFileReader::Next(db::DataChunk& out) {
+  rows_.Reset();
+  db::TableFunctionInput input(bind_data_.get(), local_state_.get(), global_state_.get());
+  input.async_result = db::AsyncResultType::IMPLICIT;
+  BlamingFile(run_.table().Path(file_), [&] { run_.data().stock_function->function(context_, input, rows_); });
+  if (rows_.size() == 0) {
+    return input.async_result.GetResultType() == db::AsyncResultType::HAVE_MORE_OUTPUT;
+  }
+  for (size_t column = 0; column < rows_.ColumnCount(); ++column) {
+    if (run_.table().IsConstant(column)) {  // DuckDB's reader takes this file for the first.
+      rows_.data[column].Reference(run_.table().ConstantValue(file_, column), db::count_t(rows_.size()));
+    }
+  }
+  ApplyFilters();
+  if (rows_.size() > 0) {
+    out.ReferenceColumns(rows_, {run_.output().begin(), run_.output().end()});
+    run_.counters().rows_out += out.size();
+  }
+  return true;
+}
+
+void StockFileReader::ApplyFilters() {
+  for (size_t i = 0; i < filters_.size() && rows_.size() > 0; ++i) {
+    const auto& [filter, executor] = filters_[i];
+    db::DataChunk input;
+    for (const size_t column : filter->columns) {
+      input.data.push_back(db::Vector::Ref(rows_.data[column]));
+    }
+    input.SetCardinalityUnsafe(rows_.size());
+    db::SelectionVector passing(STANDARD_VECTOR_SIZE);
+    if (const size_t kept = executor->SelectExpression(input, passing); kept < rows_.size()) {
+      passing.Sort(kept);
+      rows_.Slice(passing, kept);
+    }
+  }
+}
+
+}  // namespace winnow::host

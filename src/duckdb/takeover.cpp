@@ -1,0 +1,280 @@
+#include "duckdb/takeover.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <set>
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+#include "duckdb/errors.hpp"
+#include "duckdb/file_access.hpp"
+#include "duckdb/scan_bind_data.hpp"
+#include "duckdb/scan_function.hpp"
+#include "duckdb/scan_report.hpp"
+#include "duckdb/type_map.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// Those that Winnow honours, or that can't change a result.
+constexpr auto kKnownOptions = std::to_array<std::string_view>({
+    "allow_empty",
+    "binary_as_string",
+    "can_have_nan",
+    "compression",
+    "explicit_cardinality",
+    "file_row_number",
+    "filename",
+    "hive_partitioning",
+    "hive_types",
+    "hive_types_autocast",
+    "maximum_files_for_stats",
+    "parquet_version",
+    "prefetch_strategy",
+    "union_by_name",
+});
+
+/// DuckDB's own bind, which is the same code for every database of the process.
+std::atomic<db::table_function_bind_t> stock_bind = nullptr;
+
+/// On a call that is left to DuckDB's reader: what to report.
+struct LeftToDuckDb final : db::TableFunctionInfo {
+  db::table_function_init_global_t stock_init = nullptr;
+  std::string source;
+  std::string reason;
+  bool is_secret = false;
+};
+
+/// On a call of DuckDB's bind: the files that it is to see in place of its argument's.
+struct GivenFiles final : db::TableFunctionInfo {
+  db::vector<db::OpenFileInfo> files;
+};
+
+class GivenFilesReader final : public db::MultiFileReader {
+ public:
+  explicit GivenFilesReader(db::vector<db::OpenFileInfo> files) : files_(std::move(files)) {}
+
+  using db::MultiFileReader::CreateFileList;
+  db::shared_ptr<db::MultiFileList> CreateFileList(db::ClientContext& /*context*/,
+                                                   const db::vector<std::string>& /*paths*/,
+                                                   const db::FileGlobInput& /*options*/) override {
+    return db::make_shared_ptr<db::SimpleMultiFileList>(files_);
+  }
+
+ private:
+  db::vector<db::OpenFileInfo> files_;
+};
+
+db::unique_ptr<db::GlobalTableFunctionState> ReportAndStartStockScan(db::ClientContext& context,
+                                                                     db::TableFunctionInitInput& input) {
+  const auto& left = input.op->Cast<db::PhysicalTableScan>().function.function_info->Cast<LeftToDuckDb>();
+  if (!left.is_secret) {
+    ScanReport::Of(context).AddStockScan(input.op.get(), left.source, left.reason);
+  }
+  return left.stock_init(context, input);
+}
+
+/// One call of `read_parquet`.
+class Call {
+ public:
+  Call(db::ClientContext& context, db::TableFunctionBindInput& input, db::vector<db::LogicalType>& types,
+       db::vector<db::Identifier>& names, std::shared_ptr<const db::BaseTableFunction> stock)
+      : context_(context),
+        input_(input),
+        types_(types),
+        names_(names),
+        stock_(std::move(stock)),
+        settings_(Settings::Of(context)) {}
+
+  db::unique_ptr<db::FunctionData> Bind() {
+    try {
+      return BindWinnow();
+    } catch (const Unsupported& obstacle) {
+      return LeaveToDuckDb(obstacle.what());
+    }
+  }
+
+ private:
+  std::optional<db::Value> Option(const char* name) const {
+    const auto found = input_.named_parameters.find(name);
+    return found == input_.named_parameters.end() || found->second.IsNull() ? std::nullopt
+                                                                            : std::optional(found->second);
+  }
+
+  bool Flag(const char* name, bool otherwise) const {
+    const auto value = Option(name);
+    return value ? value->GetValue<bool>() : otherwise;
+  }
+
+  std::string Source() const {
+    const db::Value& argument = input_.inputs[0];
+    // Files that are given as structs may carry secrets among their options.
+    const bool is_plain = argument.type() == db::LogicalType::VARCHAR ||
+                          argument.type() == db::LogicalType::LIST(db::LogicalType::VARCHAR);
+    return is_plain ? argument.ToString() : "(files with options)";
+  }
+
+  std::vector<std::string> Patterns() const {
+    std::vector<std::string> patterns;
+    const auto reader = db::MultiFileReader::CreateDefault(input_.table_function.GetName().GetIdentifierName());
+    for (const db::OpenFileInfo& entry : reader->ParseFileList(input_.inputs[0])) {
+      if (entry.extended_info) {
+        throw Unsupported("a file is given with options of its own");
+      }
+      patterns.push_back(entry.path);
+    }
+    return patterns;
+  }
+
+  /// The few files from which DuckDB's bind derives the same columns as from all.
+  db::vector<db::OpenFileInfo> Samples(const FileList& list) const {
+    std::set<size_t> chosen(list.hive_samples.begin(), list.hive_samples.end());
+    if (Flag("union_by_name", false)) {
+      std::unordered_set<std::shared_ptr<const parquet::Schema>> schemas;
+      for (size_t i = 0; i < list.files.size(); ++i) {
+        context_.InterruptCheck();
+        const auto footer = TryReadFooter(context_, list.files[i]);
+        if (!footer || schemas.insert(footer->schema()).second) {
+          chosen.insert(i);
+        }
+      }
+    }
+    db::vector<db::OpenFileInfo> samples;
+    for (const size_t i : chosen) {
+      samples.push_back(list.files[i]);
+    }
+    return samples;
+  }
+
+  /// Runs DuckDB's bind on a function of its own, so that the call's stays as it is if this fails.
+  db::unique_ptr<db::FunctionData> BindStock(db::shared_ptr<GivenFiles> given) {
+    db::BoundTableFunction function = input_.table_function;
+    if (given) {
+      function.function_info = std::move(given);
+      function.get_multi_file_reader = [](const db::BoundTableFunction& bound) -> db::unique_ptr<db::MultiFileReader> {
+        return db::make_uniq<GivenFilesReader>(bound.function_info->Cast<GivenFiles>().files);
+      };
+    }
+    db::named_argument_map_t options = input_.named_parameters;
+    if (settings_.is_enabled && options.find("can_have_nan") == options.end()) {
+      options["can_have_nan"] = db::Value::BOOLEAN(true);
+    }
+    db::TableFunctionBindInput input(input_.inputs, options, input_.input_table_types, input_.input_table_names,
+                                     stock_->function_info.get(), input_.binder, function, input_.ref);
+    types_.clear();
+    names_.clear();
+    return stock_->bind(context_, input, types_, names_);
+  }
+
+  db::unique_ptr<db::FunctionData> BindWinnow() {
+    if (!settings_.is_enabled) {
+      throw Unsupported("winnow_enabled is false");
+    }
+    for (const auto& [name, value] : input_.named_parameters) {
+      if (std::ranges::count(kKnownOptions, FoldName(name.GetIdentifierName())) == 0) {
+        throw Unsupported("the option " + name.GetIdentifierName() + " is given");
+      }
+    }
+    auto data = db::make_uniq<ScanBindData>();
+    data->list = ListFiles(context_, Patterns(), Flag("allow_empty", false));
+    if (data->list->files.empty()) {
+      throw Unsupported("there are no files");
+    }
+    auto given = db::make_shared_ptr<GivenFiles>();
+    given->files = Samples(*data->list);
+    const auto stock = BindFirstFile(data->list->files.front(), given);
+    RequireKnownTypes(stock->Cast<db::MultiFileBindData>());
+
+    data->source = Source();
+    data->settings = settings_;
+    data->binary_as_text = Flag("binary_as_string", BooleanSetting(context_, "binary_as_string", false));
+    data->assumes_no_nans = !Flag("can_have_nan", true);
+    const auto sampled = stock_->cardinality(context_, stock.get());
+    data->estimated_rows = sampled ? sampled->estimated_cardinality : 0;
+    if (!Option("explicit_cardinality")) {
+      data->estimated_rows = data->estimated_rows / given->files.size() * data->list->files.size();
+    }
+    stock_->get_virtual_columns(context_, stock.get());  // It records them in the bind data.
+    data->stock_function = stock_;
+    // A copy holds no open file.
+    data->stock.reset(&stock->Copy().release()->Cast<db::MultiFileBindData>());
+    UseWinnowScan(input_.table_function);
+    return data;
+  }
+
+  /// If the bind fails for the file's bytes, Winnow's reader has the clearer words for it.
+  db::unique_ptr<db::FunctionData> BindFirstFile(const db::OpenFileInfo& first, db::shared_ptr<GivenFiles> given) {
+    try {
+      return BlamingFile(first.path, [&] { return BindStock(std::move(given)); });
+    } catch (const db::Exception&) {
+      TryReadFooter(context_, first);
+      throw;
+    }
+  }
+
+  void RequireKnownTypes(const db::MultiFileBindData& stock) const {
+    for (size_t i = 0; i < types_.size(); ++i) {
+      if (!stock.IsGeneratedColumn(i) && ToColumnType(types_[i]).id == TypeId::kOther) {
+        throw Unsupported("column \"" + names_[i].GetIdentifierName() + "\" has the type " + types_[i].ToString());
+      }
+    }
+  }
+
+  db::unique_ptr<db::FunctionData> LeaveToDuckDb(const std::string& reason) {
+    auto data = BindStock(nullptr);
+    auto left = db::make_shared_ptr<LeftToDuckDb>();
+    left->stock_init = stock_->init_global;
+    left->source = Source();
+    left->reason = reason;
+    db::BoundTableFunction& function = input_.table_function;
+    function.function_info = std::move(left);
+    function.init_global = ReportAndStartStockScan;
+    if (settings_.is_enabled) {
+      // It deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
+      function.pushdown_complex_filter = nullptr;
+    }
+    return data;
+  }
+
+  db::ClientContext& context_;
+  db::TableFunctionBindInput& input_;
+  db::vector<db::LogicalType>& types_;
+  db::vector<db::Identifier>& names_;
+  std::shared_ptr<const db::BaseTableFunction> stock_;
+  Settings settings_;
+};
+
+db::unique_ptr<db::FunctionData> Bind(db::ClientContext& context, db::TableFunctionBindInput& input,
+                                      db::vector<db::LogicalType>& types, db::vector<db::Identifier>& names) {
+  auto stock = std::make_shared<db::BaseTableFunction>(input.table_function);
+  stock->bind = stock_bind;
+  // Extensions such as Iceberg's put a reader of their own into a copy of the function. That is no plain Parquet scan.
+  if (stock->get_multi_file_reader != nullptr) {
+    return stock->bind(context, input, types, names);
+  }
+  return WithDuckDbErrors([&] { return Call(context, input, types, names, stock).Bind(); });
+}
+
+}  // namespace
+
+void TakeOverParquetScans(db::ExtensionLoader& loader) {
+  for (const char* name : {"read_parquet", "parquet_scan"}) {
+    loader.GetTableFunction(name).functions.ApplyToFunctions([](db::TableFunction& function) {
+      if (function.bind != Bind) {
+        stock_bind = std::exchange(function.bind, Bind);
+      }
+    });
+  }
+}
+
+void KeepSecret(db::LogicalGet& scan) {
+  if (ScanBindData* data = AsWinnowScan(scan)) {
+    data->is_secret = true;
+  } else if (scan.function.init_global == ReportAndStartStockScan) {
+    scan.function.function_info->Cast<LeftToDuckDb>().is_secret = true;
+  }
+}
+
+}  // namespace winnow::host

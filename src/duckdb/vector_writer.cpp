@@ -1,0 +1,82 @@
+#include "duckdb/vector_writer.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace winnow::host {
+namespace {
+
+static_assert(kBatchRows <= STANDARD_VECTOR_SIZE);
+static_assert(sizeof(StringRef) == sizeof(db::string_t) && StringRef::kInlineBytes == db::string_t::INLINE_LENGTH);
+static_assert(sizeof(ListEntry) == sizeof(db::list_entry_t));
+
+class RetainedBuffer final : public db::AuxiliaryDataHolder {
+ public:
+  explicit RetainedBuffer(std::shared_ptr<const Buffer> buffer) : buffer_(std::move(buffer)) {}
+
+ private:
+  std::shared_ptr<const Buffer> buffer_;
+};
+
+}  // namespace
+
+void VectorWriter::Start(size_t count) {
+  vector_->Reserve(count);
+  db::FlatVector::SetSize(*vector_, count);
+  last_retained_ = nullptr;
+}
+
+uint64_t* VectorWriter::Validity() {
+  db::ValidityMask& mask = db::FlatVector::ValidityMutable(*vector_);
+  mask.EnsureWritable();
+  return mask.GetData();
+}
+
+ColumnWriter& VectorWriter::Child(size_t index) {
+  while (children_.size() <= index) {
+    children_.push_back(std::make_unique<VectorWriter>());
+  }
+  const bool is_list = vector_->GetType().InternalType() == db::PhysicalType::LIST;
+  children_[index]->Attach(is_list ? db::ListVector::GetChildMutable(*vector_)
+                                   : db::StructVector::GetEntries(*vector_)[index]);
+  return *children_[index];
+}
+
+void VectorWriter::Retain(const std::shared_ptr<const Buffer>& strings) {
+  if (std::exchange(last_retained_, strings.get()) != strings.get()) {
+    db::StringVector::AddAuxiliaryData(*vector_, db::make_uniq<RetainedBuffer>(strings));
+  }
+}
+
+bool VectorWriter::TakeCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) {
+  if (dictionary != dictionary_) {
+    dictionary_entry_ = db::DictionaryVector::CreateReusableDictionary(vector_->GetType(), dictionary->size + 1);
+    db::Vector& entries = dictionary_entry_->data;
+    std::memcpy(db::FlatVector::GetDataMutable(entries), dictionary->values.data(), dictionary->values.size());
+    db::FlatVector::SetNull(entries, dictionary->size, true);
+    db::StringVector::AddAuxiliaryData(entries, db::make_uniq<RetainedBuffer>(dictionary->strings));
+    dictionary_ = dictionary;
+  }
+  db::SelectionVector selection(codes.size());
+  std::memcpy(selection.data(), codes.list(), codes.size() * sizeof(db::sel_t));
+  vector_->Dictionary(dictionary_entry_, selection, codes.size());
+  return true;
+}
+
+void RequireValidJson(const db::Vector& vector) {
+  const db::LogicalType& type = vector.GetType();
+  if (type.IsJSONType()) {
+    for (const auto& entry : vector.ValidValues<db::string_t>()) {
+      const db::string_t text = entry.GetValue();
+      Require(db::StringUtil::ValidateJSON(text.GetData(), text.GetSize()).empty(), "a JSON value is malformed");
+    }
+  } else if (type.InternalType() == db::PhysicalType::LIST) {
+    RequireValidJson(db::ListVector::GetChild(vector));
+  } else if (type.InternalType() == db::PhysicalType::STRUCT) {
+    for (const db::Vector& field : db::StructVector::GetEntries(vector)) {
+      RequireValidJson(field);
+    }
+  }
+}
+
+}  // namespace winnow::host

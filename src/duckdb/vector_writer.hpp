@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "duckdb/duckdb_api.hpp"
+#include "types/column_writer.hpp"
+
+namespace winnow::host {
+
+/// Lets the core decode straight into a DuckDB vector, whose layout is the core's `Storage`.
+class VectorWriter final : public ColumnWriter {
+ public:
+  /// The vector is flat, and as a reset chunk leaves it.
+  void Attach(db::Vector& vector) { vector_ = &vector; }
+
+  void Start(size_t count) override;
+  uint8_t* Values() override { return db::FlatVector::GetDataMutable(*vector_); }
+  uint64_t* Validity() override;
+  ColumnWriter& Child(size_t index) override;
+  void Retain(const std::shared_ptr<const Buffer>& strings) override;
+  bool TakeCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) override;
+
+ private:
+  db::Vector* vector_ = nullptr;
+  std::vector<std::unique_ptr<VectorWriter>> children_;
+  const Buffer* last_retained_ = nullptr;
+
+  // DuckDB caches hashes and function results under a dictionary's entry, so batches of one chunk share it.
+  std::shared_ptr<const DecodedDictionary> dictionary_;
+  db::buffer_ptr<db::DictionaryEntry> dictionary_entry_;
+};
+
+/// Throws a `FormatError` if a JSON value anywhere in the vector is malformed, as DuckDB's own reader would fail.
+void RequireValidJson(const db::Vector& vector);
+
+}  // namespace winnow::host
