@@ -20,8 +20,8 @@ decltype(auto) WithDuckDbErrors(const Work& work) {
   }
 }
 
-/// Runs DuckDB's reader on one file. Some of its errors don't name the file, and an internal one, which malformed bytes
-/// can provoke, would close the database.
+/// Runs DuckDB's reader on one file, and mends its errors: some don't name the file, some quote bytes that are no text,
+/// and an internal one, which malformed bytes can provoke, would close the database.
 template <class Work>
 decltype(auto) BlamingFile(const std::string& path, const Work& work) {
   try {
@@ -29,14 +29,16 @@ decltype(auto) BlamingFile(const std::string& path, const Work& work) {
   } catch (const std::exception& exception) {
     using Type = db::ExceptionType;
     const db::ErrorData error(exception);
-    const bool is_about_the_query = error.Type() == Type::INTERRUPT || error.Type() == Type::OUT_OF_MEMORY ||
-                                    error.Type() == Type::BINDER || error.Type() == Type::PERMISSION;
-    if (is_about_the_query || (error.Type() != Type::INTERNAL && error.RawMessage().find(path) != std::string::npos)) {
+    const Type type = error.Type();
+    if (type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::PERMISSION || type == Type::HTTP) {
       throw;
     }
-    throw db::Exception(
-        error.Type() == Type::INTERNAL || error.Type() == Type::INVALID ? Type::INVALID_INPUT : error.Type(),
-        "Cannot read \"" + path + "\": " + error.RawMessage());
+    std::string message = error.RawMessage();
+    db::Utf8Proc::MakeValid(message.data(), message.size());
+    if (message.find(path) == std::string::npos) {
+      message = "Cannot read \"" + path + "\": " + message;
+    }
+    throw db::Exception(type == Type::INTERNAL || type == Type::INVALID ? Type::INVALID_INPUT : type, message);
   }
 }
 

@@ -9,90 +9,189 @@
 namespace winnow::host {
 namespace {
 
-/// DuckDB compares a row with each entry of a list in turn, so past this its join is faster.
-constexpr size_t kLongestListForDuckDb = 64;
+using Operator = db::unique_ptr<db::LogicalOperator>;
+using OperatorType = db::LogicalOperatorType;
+using Expression = db::unique_ptr<db::Expression>;
 
-BoundFilter Rebind(const db::Expression& filter) {
-  std::vector<size_t> columns;
-  db::unique_ptr<db::Expression> expression = filter.Copy();
+/// DuckDB compares a row with each entry of an IN list in turn, so for a longer one its join stays.
+constexpr size_t kLongestListForDuckDb = 128;
+
+/// Puts `replacement(reference)` in the place of each reference to a column of `table`.
+template <class Replacement>
+void Substitute(Expression& expression, db::TableIndex table, const Replacement& replacement) {
   db::ExpressionIterator::VisitExpressionMutable<db::BoundColumnRefExpression>(
-      expression, [&](db::BoundColumnRefExpression& reference, db::unique_ptr<db::Expression>& slot) {
-        const size_t column = reference.Binding().column_index;
-        const size_t position = std::ranges::find(columns, column) - columns.begin();
-        if (position == columns.size()) {
-          columns.push_back(column);
+      expression, [&](const db::BoundColumnRefExpression& reference, Expression& slot) {
+        if (reference.Binding().table_index == table) {
+          slot = replacement(reference);
         }
-        slot = db::make_uniq<db::BoundReferenceExpression>(reference.GetAlias(), reference.GetReturnType(), position);
       });
-  return {.expression = std::move(expression), .columns = std::move(columns)};
 }
 
-size_t LongestList(const db::Expression& expression) {
-  size_t longest = 0;
-  db::ExpressionIterator::VisitExpression<db::BoundOperatorExpression>(expression, [&](const auto& op) {
-    longest = std::max(longest, op.GetChildren().size());
-    for (const auto& child : op.GetChildren()) {
-      longest = std::max(longest, LongestList(*child));
+/// DuckDB rewrites an IN list of five or more constants as a mark join with a table of them.
+db::LogicalComparisonJoin* AsInListJoin(db::LogicalOperator& op) {
+  if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || op.children[1]->type != OperatorType::LOGICAL_CHUNK_GET) {
+    return nullptr;
+  }
+  auto& join = op.Cast<db::LogicalComparisonJoin>();
+  const auto& constants = *op.children[1]->Cast<db::LogicalColumnDataGet>().collection;
+  const bool is_in = join.join_type == db::JoinType::MARK && join.conditions.size() == 1 &&
+                     join.conditions[0].IsComparison() &&
+                     join.conditions[0].GetComparisonType() == db::ExpressionType::COMPARE_EQUAL &&
+                     join.conditions[0].GetRHS().GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF;
+  return is_in && constants.ColumnCount() == 1 && constants.Count() > 0 && !constants.Types()[0].IsNested() ? &join
+                                                                                                            : nullptr;
+}
+
+Expression InListOf(const db::LogicalComparisonJoin& join) {
+  auto in = db::make_uniq<db::BoundOperatorExpression>(db::ExpressionType::COMPARE_IN, db::LogicalType::BOOLEAN);
+  in->GetChildrenMutable().push_back(join.conditions[0].GetLHS().Copy());
+  for (const auto& row : join.children[1]->Cast<db::LogicalColumnDataGet>().collection->Rows()) {
+    in->GetChildrenMutable().push_back(db::make_uniq<db::BoundConstantExpression>(row.GetValue(0)));
+  }
+  return in;
+}
+
+BoundFilter ToBoundFilter(Expression condition, const db::LogicalGet& scan) {
+  std::vector<size_t> columns;
+  Substitute(condition, scan.table_index, [&](const db::BoundColumnRefExpression& reference) {
+    const size_t column = reference.Binding().column_index;
+    const size_t position = std::ranges::find(columns, column) - columns.begin();
+    if (position == columns.size()) {
+      columns.push_back(column);
     }
+    return db::make_uniq<db::BoundReferenceExpression>(reference.GetAlias(), reference.GetReturnType(), position);
   });
-  return longest;
+  return {.expression = std::move(condition), .columns = std::move(columns)};
 }
 
-bool IsShielded(const db::Expression& filter) {
-  return filter.GetExpressionType() == db::ExpressionType::CONJUNCTION_OR &&
-         filter.Cast<db::BoundConjunctionExpression>().GetChildren().front()->IsFoldable();
+/// DuckDB doesn't see the moved filters, so it is told what follows from them.
+void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
+  // A copy would bind afresh and lose them. With this set, it fails instead.
+  scan.bind_info = db::make_shared_ptr<db::TableFunctionInfo>();
+  // DuckDB gives a LIMIT over a scan with no filter just one thread.
+  if (is_under_demand && !scan.table_filters.HasFilters()) {
+    auto always =
+        db::CreateOptionalFilterExpression(db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(true)),
+                                           scan.GetColumnType(scan.GetColumnIds().front()));
+    scan.table_filters.PushFilter(db::ProjectionIndex(0), db::make_uniq<db::ExpressionFilter>(std::move(always)));
+  }
 }
 
-bool IsVolatile(const db::unique_ptr<db::Expression>& expression) { return expression->IsVolatile(); }
+/// One attempt. It changes the FILTER only once all its conditions are sure to move.
+class Move {
+ public:
+  Move(Operator& filter, bool clears_way_for_demand) : filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
+
+  void Try() {
+    Operator* input = &filter_->children[0];
+    while (db::LogicalComparisonJoin* join = AsInListJoin(**input)) {
+      joins_.push_back(join);
+      input = &join->children[0];
+    }
+    db::LogicalGet* scan = FindScan(*input);
+    ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
+    if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
+      return;
+    }
+    std::vector<BoundFilter> moved;
+    for (const Expression& condition : filter_->expressions) {
+      auto filter = InTermsOfScan(condition->Copy(), *scan);
+      if (!filter) {
+        return;
+      }
+      moved.push_back(std::move(*filter));
+    }
+    data->moved_filters.insert(data->moved_filters.end(), moved.begin(), moved.end());
+    MarkAsFiltering(*scan, clears_way_for_demand_);
+    Commit(std::move(*input));
+  }
+
+ private:
+  db::LogicalGet* FindScan(Operator& op) {
+    MoveFilterIntoScan(op, clears_way_for_demand_);
+    if (op->type == OperatorType::LOGICAL_PROJECTION) {
+      projections_.push_back(&op->Cast<db::LogicalProjection>());
+    } else if (op->type != OperatorType::LOGICAL_FILTER || !op->expressions.empty()) {
+      return op->type == OperatorType::LOGICAL_GET ? &op->Cast<db::LogicalGet>() : nullptr;
+    }
+    return FindScan(op->children[0]);
+  }
+
+  /// Where the FILTER's columns are among those of `input`. One that a join makes is not.
+  bool FindOutputs(db::LogicalOperator& input) {
+    const auto available = input.GetColumnBindings();
+    return std::ranges::all_of(filter_->GetColumnBindings(), [&](const db::ColumnBinding& output) {
+      outputs_.emplace_back(std::ranges::find(available, output) - available.begin());
+      return outputs_.back() < available.size();
+    });
+  }
+
+  std::optional<BoundFilter> InTermsOfScan(Expression condition, const db::LogicalGet& scan) const {
+    size_t longest_list = 0;
+    for (const db::LogicalComparisonJoin* join : joins_) {
+      Substitute(condition, join->mark_index, [&](const db::BoundColumnRefExpression& /*mark*/) {
+        Expression in = InListOf(*join);
+        longest_list = std::max(longest_list, in->Cast<db::BoundOperatorExpression>().GetChildren().size() - 1);
+        return in;
+      });
+    }
+    bool computes_twice = false;
+    for (const db::LogicalProjection* projection : projections_) {
+      Substitute(condition, projection->table_index, [&](const db::BoundColumnRefExpression& reference) {
+        const db::Expression& source = *projection->expressions[reference.Binding().column_index];
+        computes_twice |= source.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF;
+        return source.Copy();
+      });
+    }
+    // A volatile filter, such as one on random(), has no answer for a zone, nor the same one twice for a row.
+    if (condition->IsVolatile()) {
+      return std::nullopt;
+    }
+    BoundFilter filter = ToBoundFilter(std::move(condition), scan);
+    const Predicate predicate = ToPredicate(filter);
+    const bool is_list_for_duckdb = longest_list > 0 && predicate.test() == nullptr;
+    bool can_skip = false;
+    predicate.ForEachTest([&](const ColumnTest& /*test*/) { can_skip = true; });
+    if ((is_list_for_duckdb && longest_list > kLongestListForDuckDb) ||
+        ((computes_twice || is_list_for_duckdb) && !can_skip && !clears_way_for_demand_)) {
+      return std::nullopt;
+    }
+    return filter;
+  }
+
+  void Commit(Operator input) {
+    auto& filter = filter_->Cast<db::LogicalFilter>();
+    if (input->type != OperatorType::LOGICAL_GET) {
+      filter.expressions.clear();
+      filter.projection_map = std::move(outputs_);
+      filter.children[0] = std::move(input);
+      return;
+    }
+    // The scan needn't deliver the columns that only the filter used.
+    auto& scan = input->Cast<db::LogicalGet>();
+    const auto available = scan.GetColumnBindings();
+    scan.projection_ids.clear();
+    for (const db::ProjectionIndex output : outputs_) {
+      scan.projection_ids.push_back(available[output].column_index);
+    }
+    if (filter.has_estimated_cardinality) {
+      scan.SetEstimatedCardinality(filter.estimated_cardinality);
+    }
+    filter_ = std::move(input);
+  }
+
+  Operator& filter_;
+  bool clears_way_for_demand_;
+  std::vector<const db::LogicalComparisonJoin*> joins_;
+  std::vector<const db::LogicalProjection*> projections_;
+  db::vector<db::ProjectionIndex> outputs_;
+};
 
 }  // namespace
 
-void MoveFiltersIntoScans(db::unique_ptr<db::LogicalOperator>& plan) {
-  for (auto& child : plan->children) {
-    MoveFiltersIntoScans(child);
-  }
-  if (plan->type != db::LogicalOperatorType::LOGICAL_FILTER ||
-      plan->children[0]->type != db::LogicalOperatorType::LOGICAL_GET) {
-    return;
-  }
-  auto& scan = plan->children[0]->Cast<db::LogicalGet>();
-  ScanBindData* data = AsWinnowScan(scan);
-  // A volatile filter, such as one on random(), has no answer for a zone, nor the same one twice for a row.
-  if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) ||
-      std::ranges::any_of(plan->expressions, IsVolatile)) {
-    return;
-  }
-  for (const auto& expression : plan->expressions) {
-    data->moved_filters.push_back(Rebind(*expression));
-  }
-  db::vector<db::ProjectionIndex> output;
-  for (const db::ColumnBinding& binding : plan->GetColumnBindings()) {
-    output.push_back(binding.column_index);
-  }
-  scan.projection_ids = std::move(output);
-  if (plan->has_estimated_cardinality) {
-    scan.SetEstimatedCardinality(plan->estimated_cardinality);
-  }
-  plan = std::move(plan->children[0]);
-}
-
-void ShieldInLists(db::ClientContext& context, db::LogicalGet& /*scan*/, db::FunctionData* bind_data,
-                   db::vector<db::unique_ptr<db::Expression>>& filters) {
-  if (!bind_data->Cast<ScanBindData>().settings.rules.Has(Rule::kFilterInScan) ||
-      db::Optimizer::OptimizerDisabled(context, db::OptimizerType::EXTENSION) ||
-      std::ranges::any_of(filters, IsVolatile)) {
-    return;
-  }
-  for (auto& filter : filters) {
-    if (!db::InClauseRewriter::HasRewritableInClause(*filter) || IsShielded(*filter)) {
-      continue;
-    }
-    if (LongestList(*filter) <= kLongestListForDuckDb || ToPredicate(Rebind(*filter)).test() != nullptr) {
-      // The rewrite looks only at the first operand of an OR.
-      filter = db::make_uniq<db::BoundConjunctionExpression>(
-          db::ExpressionType::CONJUNCTION_OR, db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(false)),
-          std::move(filter));
-    }
+void MoveFilterIntoScan(Operator& plan, bool clears_way_for_demand) {
+  if (plan->type == OperatorType::LOGICAL_FILTER && !plan->expressions.empty()) {
+    Move(plan, clears_way_for_demand).Try();
   }
 }
 

@@ -4,14 +4,12 @@
 
 namespace winnow::host {
 
-// The rule `filter_in_scan`. DuckDB leaves ORs, IN lists and filters on several columns above a scan, where they can
-// neither skip data nor let a top-N or a limit through.
-
-/// Replaces each FILTER that lies directly on a Winnow scan with that scan.
-void MoveFiltersIntoScans(db::unique_ptr<db::LogicalOperator>& plan);
-
-/// The scan's `pushdown_complex_filter`: keeps DuckDB from turning IN lists into joins before they can be moved.
-void ShieldInLists(db::ClientContext& context, db::LogicalGet& scan, db::FunctionData* bind_data,
-                   db::vector<db::unique_ptr<db::Expression>>& filters);
+/// The rule `filter_in_scan`. DuckDB leaves ORs, IN lists, filters on several columns and filters that can fail above a
+/// scan, where they neither skip data nor let a top-N or a limit through.
+///
+/// If `plan` is a FILTER on a Winnow scan, with only projections between, this moves its conditions into the scan.
+/// What is left at `plan` is the scan, or a FILTER with no conditions. A move that makes the filter itself dearer is
+/// made only where it `clears_way_for_demand`.
+void MoveFilterIntoScan(db::unique_ptr<db::LogicalOperator>& plan, bool clears_way_for_demand);
 
 }  // namespace winnow::host

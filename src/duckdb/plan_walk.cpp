@@ -87,6 +87,8 @@ std::optional<Demand> DemandBelow(const db::LogicalOperator& op, const std::opti
       return InOrder(from_above, op.Cast<db::LogicalOrder>().orders);
     case OperatorType::LOGICAL_PROJECTION:
       return ThroughProjection(from_above, op.Cast<db::LogicalProjection>());
+    case OperatorType::LOGICAL_FILTER:  // Once its conditions have moved into the scan, it only chooses columns.
+      return op.expressions.empty() ? from_above : std::nullopt;
     default:
       return std::nullopt;
   }
@@ -111,31 +113,47 @@ void Deliver(db::ClientContext& context, const std::optional<Demand>& demand, co
   }
 }
 
-void Walk(db::ClientContext& context, db::LogicalOperator& op, const std::optional<Demand>& demand, bool is_secret) {
-  if (op.type == OperatorType::LOGICAL_GET) {
-    auto& scan = op.Cast<db::LogicalGet>();
+void Walk(db::ClientContext& context, db::unique_ptr<db::LogicalOperator>& plan, const std::optional<Demand>& demand) {
+  MoveFilterIntoScan(plan, demand.has_value());
+  if (plan->type == OperatorType::LOGICAL_GET) {
+    auto& scan = plan->Cast<db::LogicalGet>();
     if (ScanBindData* data = AsWinnowScan(scan)) {
       Deliver(context, demand, scan, *data);
     }
-    if (is_secret) {
-      KeepSecret(scan);
-    }
   }
-  const auto below = DemandBelow(op, demand);
+  const auto below = DemandBelow(*plan, demand);
+  for (auto& child : plan->children) {
+    Walk(context, child, below);
+  }
+}
+
+/// A secure view's inside is never shown, so a scan stays out of the report until it is seen to lie outside all.
+void AdmitToReport(db::LogicalOperator& op, bool is_shown) {
+  if (op.type == OperatorType::LOGICAL_GET) {
+    SetReported(op.Cast<db::LogicalGet>(), is_shown);
+  }
   for (const auto& child : op.children) {
-    Walk(context, *child, below, is_secret || op.type == OperatorType::LOGICAL_SECURE_VIEW);
+    AdmitToReport(*child, is_shown && op.type != OperatorType::LOGICAL_SECURE_VIEW);
   }
 }
 
 }  // namespace
 
 void RegisterPlanWalk(db::DBConfig& config) {
-  db::OptimizerExtension extension;
-  extension.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
-    MoveFiltersIntoScans(plan);
-    Walk(input.context, *plan, std::nullopt, false);
+  db::PlannerExtension after_bind;  // This one runs even where the optimizer doesn't.
+  after_bind.post_bind_function = [](db::PlannerExtensionInput& /*input*/, db::BoundStatement& statement) {
+    if (statement.plan) {
+      AdmitToReport(*statement.plan, true);
+    }
   };
-  db::OptimizerExtension::Register(config, extension);
+  db::PlannerExtension::Register(config, after_bind);
+
+  db::OptimizerExtension after_passes;
+  after_passes.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
+    AdmitToReport(*plan, true);  // The passes may have copied scans.
+    Walk(input.context, plan, std::nullopt);
+  };
+  db::OptimizerExtension::Register(config, after_passes);
 }
 
 }  // namespace winnow::host

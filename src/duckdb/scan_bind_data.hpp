@@ -31,12 +31,12 @@ struct ScanBindData final : db::FunctionData {
   std::shared_ptr<const db::BaseTableFunction> stock_function;
   std::shared_ptr<const db::MultiFileBindData> stock;
 
-  // What the plan walk adds. The scan is right without it, so a copy of the plan, which binds afresh, loses nothing.
+  // What the plan walk adds, after the last of DuckDB's passes that copy plans.
   std::vector<BoundFilter> moved_filters;
   std::optional<TopN> top_n;
   std::optional<Limit> limit;
   bool has_filters = true;
-  bool is_secret = false;  ///< It is inside a secure view, and so kept out of the report.
+  bool is_reported = false;
 
   db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<ScanBindData>(*this); }
   bool Equals(const db::FunctionData& other) const override { return this == &other; }

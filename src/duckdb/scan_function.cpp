@@ -6,7 +6,6 @@
 #include "duckdb/chunk_sink.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/explain.hpp"
-#include "duckdb/filter_in_scan.hpp"
 #include "duckdb/scan_run.hpp"
 #include "duckdb/stock_file_reader.hpp"
 
@@ -111,7 +110,6 @@ void UseWinnowScan(db::BaseTableFunction& function) {
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
-  function.pushdown_complex_filter = ShieldInLists;
   function.cardinality = Cardinality;
   function.get_virtual_columns = VirtualColumns;
   function.table_scan_progress = Progress;

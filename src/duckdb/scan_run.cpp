@@ -33,8 +33,8 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
       table_(context, data_, input.column_indexes),
       filters_(data_, input.filters.get()),
       output_(input.projection_ids.begin(), input.projection_ids.end()),
-      counters_(data_.is_secret ? std::make_shared<ScanCounters>()
-                                : ScanReport::Of(context).AddScan(input.op.get(), data_.source)) {
+      counters_(data_.is_reported ? ScanReport::Of(context).AddScan(input.op.get(), data_.source)
+                                  : std::make_shared<ScanCounters>()) {
   if (output_.empty()) {
     output_.resize(input.column_indexes.size());
     std::iota(output_.begin(), output_.end(), 0);

@@ -10,7 +10,10 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
     : context_(context.client), run_(run), file_(file), bind_data_(run.data().stock->Copy()) {
   bind_data_->Cast<db::MultiFileBindData>().file_list =
       db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{run.data().list->files[file]});
-  ChooseFiltersToPushDown();
+  if (const auto footer = TryReadFooter(context_, run.data().list->files[file])) {
+    RequireColumns(*footer->schema());
+    ChooseFiltersToPushDown(*footer->schema());
+  }
   db::TableFunctionInitInput input(bind_data_.get(), run.input().column_indexes, {},
                                    pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
   BlamingFile(run.table().Path(file), [&] {
@@ -29,13 +32,23 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
   }
 }
 
+/// DuckDB's reader would fail too, but it takes this file for the first and would name it as such.
+void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
+  for (const ScanColumn& column : run_.table().columns()) {
+    if (column.source == ScanColumn::Source::kStored && schema.Find(column.name) == nullptr &&
+        !run_.data().stock->file_options.SchemaIsUnion()) {
+      throw FileError(FileError::Kind::kMalformed, run_.table().Path(file_),
+                      "schema mismatch in glob: it has no column \"" + column.name + "\", which \"" +
+                          run_.table().Path(0) + "\" has. To read NULL there, set union_by_name = true");
+    }
+  }
+}
+
 /// DuckDB's reader may skip by the columns that need no cast. Bounds from before a cast are not to be trusted after it.
-void StockFileReader::ChooseFiltersToPushDown() {
-  const auto footer = TryReadFooter(context_, run_.data().list->files[file_]);
-  if (!footer || !run_.input().filters || run_.data().settings.verifies) {
+void StockFileReader::ChooseFiltersToPushDown(const parquet::Schema& schema) {
+  if (!run_.input().filters || run_.data().settings.verifies) {
     return;
   }
-  const parquet::Schema& schema = *footer->schema();
   for (const auto& entry : *run_.input().filters) {
     const ScanColumn& column = run_.table().columns()[entry.GetIndex()];
     const auto& filter = entry.Filter().Cast<db::ExpressionFilter>();

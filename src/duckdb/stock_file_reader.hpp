@@ -19,7 +19,8 @@ class StockFileReader {
   bool Next(db::DataChunk& out);
 
  private:
-  void ChooseFiltersToPushDown();
+  void RequireColumns(const parquet::Schema& schema) const;
+  void ChooseFiltersToPushDown(const parquet::Schema& schema);
   void ApplyFilters();
 
   db::ClientContext& context_;

@@ -36,6 +36,9 @@ constexpr auto kKnownOptions = std::to_array<std::string_view>({
     "union_by_name",
 });
 
+/// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
+constexpr size_t kMostFiles = 9'000'000;
+
 /// DuckDB's own bind, which is the same code for every database of the process.
 std::atomic<db::table_function_bind_t> stock_bind = nullptr;
 
@@ -44,7 +47,7 @@ struct LeftToDuckDb final : db::TableFunctionInfo {
   db::table_function_init_global_t stock_init = nullptr;
   std::string source;
   std::string reason;
-  bool is_secret = false;
+  bool is_reported = false;
 };
 
 /// On a call of DuckDB's bind: the files that it is to see in place of its argument's.
@@ -70,7 +73,7 @@ class GivenFilesReader final : public db::MultiFileReader {
 db::unique_ptr<db::GlobalTableFunctionState> ReportAndStartStockScan(db::ClientContext& context,
                                                                      db::TableFunctionInitInput& input) {
   const auto& left = input.op->Cast<db::PhysicalTableScan>().function.function_info->Cast<LeftToDuckDb>();
-  if (!left.is_secret) {
+  if (left.is_reported) {
     ScanReport::Of(context).AddStockScan(input.op.get(), left.source, left.reason);
   }
   return left.stock_init(context, input);
@@ -182,6 +185,9 @@ class Call {
     if (data->list->files.empty()) {
       throw Unsupported("there are no files");
     }
+    if (data->list->files.size() > kMostFiles) {
+      throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
+    }
     auto given = db::make_shared_ptr<GivenFiles>();
     given->files = Samples(*data->list);
     const auto stock = BindFirstFile(data->list->files.front(), given);
@@ -269,11 +275,11 @@ void TakeOverParquetScans(db::ExtensionLoader& loader) {
   }
 }
 
-void KeepSecret(db::LogicalGet& scan) {
+void SetReported(db::LogicalGet& scan, bool is_reported) {
   if (ScanBindData* data = AsWinnowScan(scan)) {
-    data->is_secret = true;
+    data->is_reported = is_reported;
   } else if (scan.function.init_global == ReportAndStartStockScan) {
-    scan.function.function_info->Cast<LeftToDuckDb>().is_secret = true;
+    scan.function.function_info->Cast<LeftToDuckDb>().is_reported = is_reported;
   }
 }
 

@@ -40,8 +40,7 @@ class FolderListing::Walk {
  public:
   Walk(std::string_view glob, const NameMatcher& matches, FolderListing& listing)
       : segments_(Segments(glob)), matches_(matches), listing_(listing) {
-    const char* relative_root = HasWildcard(segments_.front()) ? "." : "";
-    waiting_.emplace(glob.starts_with('/') ? "/" : relative_root, 0);
+    waiting_.emplace(glob.starts_with('/') ? "/" : "", 0);
   }
 
   void Run() {
@@ -70,7 +69,7 @@ class FolderListing::Walk {
     if (any_depth && !is_last) {
       waiting_.emplace(folder, segment + 1);
     }
-    ForEachEntry(folder, [&](const dirent& entry) {
+    ForEachEntry(folder.empty() ? "." : folder, [&](const dirent& entry) {
       const std::string_view name = entry.d_name;
       if (!any_depth && !(HasWildcard(pattern) ? matches_(name, pattern) : name == pattern)) {
         return;

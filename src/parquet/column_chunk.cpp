@@ -53,7 +53,7 @@ Statistics ReadMetadata(ThriftReader& in, ColumnChunk& chunk) {
       case 12: statistics = Statistics::Read(in); break;
       case 13: chunk.only_dictionary_pages = ReadOnlyDictionaryPages(in); break;
       case 14: bloom_filter.offset = in.Integer(); break;
-      case 15: bloom_filter.size = in.Integer(); break;
+      case 15: bloom_filter.size = in.IsInteger() ? in.Integer() : 0; break;  // Dremio once had a list here.
       default: break;
     }
     // clang-format on

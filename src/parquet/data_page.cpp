@@ -124,6 +124,7 @@ class PageDecoder {
   void FindRowStarts() {
     for (uint32_t entry = 0; page_.repetitions && entry < page_.entries; ++entry) {
       if (page_.repetitions.data()[entry] == 0) {
+        Require(page_.row_starts.size() < chunk_.rows, "a page has more rows than its row group");
         page_.row_starts.push_back(entry);
       }
     }

@@ -6,12 +6,8 @@
 namespace winnow::parquet {
 
 int64_t ThriftReader::Integer() {
-  const Type type = std::exchange(next_, Type::kConsumed);
-  if (type == Type::kByte) {
-    return static_cast<int8_t>(in_.Byte());
-  }
-  Require(type == Type::kI16 || type == Type::kI32 || type == Type::kI64, "a metadata field has the wrong type");
-  return in_.ZigZag();
+  Require(IsInteger(), "a metadata field has the wrong type");
+  return std::exchange(next_, Type::kConsumed) == Type::kByte ? static_cast<int8_t>(in_.Byte()) : in_.ZigZag();
 }
 
 uint32_t ThriftReader::Count() {

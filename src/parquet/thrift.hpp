@@ -16,6 +16,7 @@ class ThriftReader {
  public:
   explicit ThriftReader(std::string_view bytes) : in_(bytes) {}
 
+  bool IsInteger() const { return next_ >= Type::kByte && next_ <= Type::kI64; }
   int64_t Integer();
   /// An integer from 0 to 2^31 - 1.
   uint32_t Count();

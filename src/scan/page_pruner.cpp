@@ -12,9 +12,22 @@
 namespace winnow {
 namespace {
 
-class BloomZone final : public RowGroupZone {
+/// A row group that is looked into. Its bounds spare some looks, unless their own rule is off.
+class OpenedZone : public Zone {
  public:
-  explicit BloomZone(RowGroupReader& reader) : RowGroupZone(reader.task()), reader_(reader) {}
+  explicit OpenedZone(RowGroupReader& reader) : reader_(reader) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    return reader_.context().Uses(Rule::kRowGroupBounds) ? reader_.task().Bounds(column) : ColumnBounds{};
+  }
+
+ protected:
+  RowGroupReader& reader_;
+};
+
+class BloomZone final : public OpenedZone {
+ public:
+  using OpenedZone::OpenedZone;
 
   Verdict LookCloser(const ColumnTest& test) const override {
     const parquet::ColumnChunk* chunk = reader_.task().file->Chunk(reader_.task().row_group, test.column);
@@ -22,22 +35,16 @@ class BloomZone final : public RowGroupZone {
         chunk == nullptr || parquet::BloomFilterMayMatch(*chunk, test.values, reader_.read_context());
     return may_match ? Verdict::kSome : Verdict::kNone;
   }
-
- private:
-  RowGroupReader& reader_;
 };
 
-class DictionaryZone final : public RowGroupZone {
+class DictionaryZone final : public OpenedZone {
  public:
-  explicit DictionaryZone(RowGroupReader& reader) : RowGroupZone(reader.task()), reader_(reader) {}
+  using OpenedZone::OpenedZone;
 
   Verdict LookCloser(const ColumnTest& test) const override {
     parquet::LeafReader* leaf = reader_.Flat(test.column);
     return leaf == nullptr ? Verdict::kSome : leaf->JudgeDictionary(reader_.context().Compiled(test));
   }
-
- private:
-  RowGroupReader& reader_;
 };
 
 /// Rows that lie within one page of each judged column. The pages of different columns needn't line up, so it steps

@@ -79,7 +79,7 @@ struct RowGroupTask {
   void Skip(Rule rule) const { file->Skip(row_group, rule); }
 };
 
-class RowGroupZone : public Zone {
+class RowGroupZone final : public Zone {
  public:
   explicit RowGroupZone(const RowGroupTask& task) : task_(task) {}
 

@@ -1,0 +1,159 @@
+"""Each engine at its best settings, behind one interface. Each imports its library only once it is used."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Rows = list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Table:
+    folder: Path
+    pattern: str  # Of its files within the folder.
+
+    @property
+    def glob(self) -> str:
+        return str(self.folder / self.pattern)
+
+    @property
+    def is_partitioned(self) -> bool:
+        return "/" in self.pattern
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _arrow_rows(table: Any) -> Rows:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+class Engine(ABC):
+    @abstractmethod
+    def register(self, name: str, table: Table) -> None: ...
+
+    @abstractmethod
+    def fetch(self, sql: str) -> Any:
+        """Runs a query to its end, and returns the result in the engine's cheapest form. This is what is timed."""
+
+    def rows(self, result: Any) -> Rows:
+        return _arrow_rows(result)
+
+
+class DuckDb(Engine):
+    def __init__(self) -> None:
+        self.con = self._connect()
+        self.con.execute("SET enable_progress_bar = false")
+
+    def _connect(self) -> Any:
+        import duckdb
+
+        return duckdb.connect().execute("SET parquet_metadata_cache = true")
+
+    def register(self, name: str, table: Table) -> None:
+        self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({_literal(table.glob)})")
+
+    def fetch(self, sql: str) -> Any:
+        return self.con.execute(sql).fetchall()
+
+    def rows(self, result: Any) -> Rows:
+        return list(result)
+
+
+class Winnow(DuckDb):
+    def _connect(self) -> Any:
+        import winnow
+
+        return winnow.connect()
+
+    def disable(self, rules: str) -> None:
+        self.con.execute("SET winnow_disabled_rules = ?", [rules])
+
+    def bytes_read(self) -> int:
+        return int(self.fetch("SELECT sum(bytes_read) FROM winnow_last_scans()")[0][0])
+
+
+class DataFusion(Engine):
+    def __init__(self) -> None:
+        import datafusion
+
+        options = ("parquet.pushdown_filters", "parquet.reorder_filters", "collect_statistics")
+        self.context = datafusion.SessionContext(
+            datafusion.SessionConfig({f"datafusion.execution.{option}": "true" for option in options})
+        )
+        self.context.sql("SET datafusion.runtime.metadata_cache_limit = '4G'").collect()
+
+    def register(self, name: str, table: Table) -> None:
+        import pyarrow as pa
+
+        if table.is_partitioned:
+            self.context.register_parquet(name, f"{table.folder}/", table_partition_cols=[("day", pa.date32())])
+        else:
+            self.context.register_parquet(name, table.glob)
+
+    def fetch(self, sql: str) -> Any:
+        return self.context.sql(sql).collect()
+
+    def rows(self, result: Any) -> Rows:
+        return [row for batch in result for row in _arrow_rows(batch)]
+
+
+class ClickHouse(Engine):
+    def __init__(self) -> None:
+        import chdb.session
+
+        self.session = chdb.session.Session()
+        self.session.query("SET session_timezone = 'UTC', output_format_arrow_compression_method = 'none'")
+
+    def register(self, name: str, table: Table) -> None:
+        columns = "* EXCEPT day, day" if table.is_partitioned else "*"
+        self.session.query(
+            f"CREATE OR REPLACE VIEW {name} AS SELECT {columns} FROM file({_literal(table.glob)}, Parquet)"
+        )
+
+    def fetch(self, sql: str) -> Any:
+        return self.session.query(sql, "ArrowStream").bytes()
+
+    def rows(self, result: Any) -> Rows:
+        import pyarrow as pa
+
+        return _arrow_rows(pa.ipc.open_stream(result).read_all()) if result else []
+
+
+class Polars(Engine):
+    def __init__(self) -> None:
+        import polars
+
+        self.context = polars.SQLContext()
+
+    def register(self, name: str, table: Table) -> None:
+        import polars
+
+        self.context.register(name, polars.scan_parquet(table.glob, hive_partitioning=table.is_partitioned))
+
+    def fetch(self, sql: str) -> Any:
+        return self.context.execute(sql).collect(engine="streaming")
+
+    def rows(self, result: Any) -> Rows:
+        return list(result.rows())
+
+
+PEERS: dict[str, Callable[[], Engine]] = {
+    "duckdb": DuckDb,
+    "datafusion": DataFusion,
+    "clickhouse": ClickHouse,
+    "polars": Polars,
+}
+ENGINES = {"winnow": Winnow} | PEERS
+LIBRARIES = {
+    "winnow": ["winnow"],
+    "duckdb": ["duckdb"],
+    "datafusion": ["datafusion"],
+    "clickhouse": ["chdb.session"],
+    "polars": ["polars"],
+}

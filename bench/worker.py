@@ -1,0 +1,67 @@
+"""Runs an engine in a process of its own, so that no engine shares an allocator or a cache with another."""
+
+from __future__ import annotations
+
+import importlib
+import multiprocessing
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.engines import ENGINES, LIBRARIES, Engine, Rows, Table, Winnow
+
+
+@dataclass
+class Run:
+    seconds: float
+    rows: Rows
+    bytes_read: int | None = None  # Winnow's.
+    peak_growth: int | None = None  # Of a cold run: resident bytes above the idle connection.
+
+
+_engine: Engine
+
+
+def _resident(field: str) -> int:
+    match = re.search(rf"{field}:\s+(\d+) kB", Path("/proc/self/status").read_text())
+    return int(match[1]) * 1024 if match else 0
+
+
+def _run(sql: str, disabled_rules: str) -> Run:
+    if isinstance(_engine, Winnow):
+        _engine.disable(disabled_rules)
+    start = time.perf_counter()
+    result = _engine.fetch(sql)
+    seconds = time.perf_counter() - start
+    return Run(seconds, _engine.rows(result), _engine.bytes_read() if isinstance(_engine, Winnow) else None)
+
+
+def _start(name: str, tables: dict[str, Table], first_sql: str) -> Run:
+    global _engine
+    for library in LIBRARIES[name]:
+        importlib.import_module(library)
+    start = time.perf_counter()
+    _engine = ENGINES[name]()
+    idle = _resident("VmRSS")
+    for table_name, table in tables.items():
+        _engine.register(table_name, table)
+    set_up = time.perf_counter() - start
+    run = _run(first_sql, "") if first_sql else Run(0, [])
+    run.seconds += set_up
+    run.peak_growth = _resident("VmHWM") - idle
+    return run
+
+
+class Worker:
+    def __init__(self, engine: str, tables: dict[str, Table], first_sql: str = "") -> None:
+        self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        # From before the connection is opened to the end of the first query. Imports are left out.
+        self.cold = self._process.submit(_start, engine, tables, first_sql).result()
+
+    def run(self, sql: str, disabled_rules: str = "") -> Run:
+        return self._process.submit(_run, sql, disabled_rules).result()
+
+    def close(self) -> None:
+        self._process.shutdown()

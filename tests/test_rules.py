@@ -1,0 +1,164 @@
+"""Each rule gives the true answer, saves work by the counters, and saves it no more when it is switched off."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from support import let_clock_tick, write
+
+FILES = 8
+ROWS_PER_FILE = 4000
+
+
+@pytest.fixture(scope="module")
+def lakes(tmp_path_factory):
+    """The same rows twice: with a page index and Bloom filters, and with neither. Row groups have 4 pages of 250 rows."""
+    root = tmp_path_factory.mktemp("lakes")
+    for number in range(FILES):
+        ids = np.arange(number * ROWS_PER_FILE, (number + 1) * ROWS_PER_FILE)
+        columns = {
+            "id": ids,
+            "even": ids * 7919 % 100_000 * 2,
+            "colour": np.array(["blue", "red"])[ids % 2],
+            "seen": np.where(ids < 20_000, ids % 2, 1),
+            "score": ids / 2,
+            "payload": [f"row {i}" for i in ids],
+        }
+        layout = {"row_group_size": 1000, "max_rows_per_page": 250, "use_dictionary": ["colour"]}
+        name = f"part={number}/data.parquet"
+        write(root / "plain" / name, columns, **layout)
+        write(
+            root / "indexed" / name,
+            columns,
+            write_page_index=True,
+            bloom_filter_options={"even": {"ndv": 1000, "fpp": 0.001}},
+            **layout,
+        )
+    let_clock_tick()
+    return root
+
+
+class Case(NamedTuple):
+    sql: str
+    counter: str
+    at_most: int
+    also_off: str = ""  # Rules that would do the same work.
+    lake: str = "indexed"
+
+
+CASES = {
+    "partition_values": Case("FROM t WHERE part % 4 = 1 AND part > 2", "files_opened", 1),
+    "file_bounds": Case("FROM t WHERE id = 5", "files_read", 1, "row_group_bounds,page_index,page_header_bounds"),
+    "row_group_bounds": Case("FROM t WHERE id = 5", "row_groups_read", 1, "page_index,page_header_bounds"),
+    "bloom_filter": Case("FROM t WHERE even IN (100001, 15838)", "row_groups_read", 2),
+    "page_index": Case("SELECT id FROM t WHERE id = 5", "pages_read", 1),
+    "page_header_bounds": Case("SELECT id FROM t WHERE id = 5", "pages_read", 1, lake="plain"),
+    "dictionary": Case("FROM t WHERE colour = 'green'", "pages_read", 32),
+    "proven_filter": Case("SELECT payload FROM t WHERE id >= 0", "pages_read", 128),
+    "late_decoding": Case("SELECT payload FROM t WHERE id % 32000 = 5", "pages_read", 129),
+    "filter_in_scan": Case("FROM t WHERE id = 5 OR score < 1", "row_groups_read", 1),
+    "host_hints": Case("SELECT payload FROM t JOIN (VALUES (5), (7)) v(id) USING (id)", "row_groups_read", 1),
+    "top_n_counted": Case("FROM t ORDER BY id DESC LIMIT 10", "row_groups_read", 1, "top_n_boundary,host_hints"),
+    "top_n_boundary": Case("FROM t WHERE colour = 'red' ORDER BY id DESC LIMIT 10", "row_groups_read", 1),
+    "limit": Case("SELECT payload FROM t LIMIT 3", "rows_out", 3),
+}
+
+
+def compare_on_and_off(db, rule, case):
+    db.set(threads=1, winnow_disabled_rules=case.also_off)
+    on = db.check(case.sql)
+    db.set(winnow_disabled_rules=f"{rule},{case.also_off}")
+    off = db.check(case.sql)
+    assert getattr(on, case.counter) <= case.at_most < getattr(off, case.counter)
+    assert rule not in off.skipped
+    return on
+
+
+@pytest.mark.parametrize("rule", CASES)
+def test_rule_skips_and_has_a_switch(db, lakes, rule):
+    db.open(lakes / CASES[rule].lake / "*/*.parquet")
+    scan = compare_on_and_off(db, rule, CASES[rule])
+    # This one only makes way for the others.
+    assert ("file_bounds" if rule == "filter_in_scan" else rule) in scan.skipped
+
+
+def test_top_n_order(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet")
+    compare_on_and_off(db, "top_n_order", CASES["top_n_boundary"])
+
+
+def test_dictionary_codes(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet")
+    assert db.check("FROM t WHERE colour = 'red'").skipped["dictionary_codes"]["rows"] == FILES * ROWS_PER_FILE
+    db.set(winnow_disabled_rules="dictionary_codes")
+    assert "dictionary_codes" not in db.check("FROM t WHERE colour = 'red'").skipped
+
+
+def test_limit_full_match_first(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet")
+    sql = "SELECT id, seen FROM t WHERE seen = 1 LIMIT 900"
+    db.set(preserve_insertion_order=False, threads=1)
+    rows = db.rows(sql)
+    assert len(set(rows)) == 900
+    assert all(seen == 1 and row_id >= 20_000 for row_id, seen in rows)
+    assert (db.scan().row_groups_read, db.scan().skipped["limit_full_match_first"]["row_groups"]) == (1, 20)
+    db.set(winnow_disabled_rules="limit_full_match_first")
+    assert len(db.rows(sql)) == 900
+    assert db.scan().row_groups_read == 2
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_learned_nans(db, tmp_path, use_dictionary):
+    for number in range(FILES):
+        write(tmp_path / f"{number}.parquet", {"x": np.arange(100.0) + 100 * number}, use_dictionary=use_dictionary)
+    let_clock_tick()
+    sql = "FROM t ORDER BY x DESC LIMIT 3"
+    db.open(tmp_path / "*.parquet")
+    assert db.check(sql).files_read == FILES  # Any of them might hold a NaN, which would come first.
+    compare_on_and_off(db, "learned_nans", Case(sql, "files_read", 1))
+
+
+def test_every_rule_is_tested_here(db):
+    tested = set(CASES) | {name.removeprefix("test_") for name in globals()}
+    assert {name for (name,) in db.rows("SELECT name FROM winnow_rules()")} <= tested
+
+
+@pytest.mark.parametrize(
+    ("condition", "row_groups"),
+    [
+        ("id < 1000", 1),
+        ("id <= 1000", 2),
+        ("31000 < id", 1),
+        ("id BETWEEN 999 AND 1000", 2),
+        ("id NOT BETWEEN 1000 AND 30999", 2),
+        ("id IN (1, 2, 3, 4, 5, 6, 7, 31000)", 2),
+        (f"id IN ({', '.join(str(n * 3) for n in range(300))})", 1),
+        ("id NOT IN (1, 2, 3, 4, 5, 6, 7, NULL) OR id = 9", 1),
+        ("part <> 3 AND id BETWEEN 11000 AND 16999", 2),
+        ("id IS NULL OR id = 5", 1),
+        ("id IS NOT DISTINCT FROM 5", 1),
+        ("seen IS DISTINCT FROM 1", 20),
+        ("payload LIKE 'row 31999%'", 3),
+        ("payload LIKE 'row 3199_' OR id = 31000", 3),
+        ("NOT (id >= 1000 AND part < 7)", 5),
+        ("(id < 10 AND colour = 'red') OR (id > 31990 AND seen = 1)", 2),
+        ("id IN (1, 2, 3, 4, 5, 6, 7) OR score < 0", 1),
+    ],
+)
+def test_the_judge_knows_each_kind_of_condition(db, lakes, condition, row_groups):
+    db.open(lakes / "indexed/*/*.parquet")
+    assert 0 < db.check(f"FROM t WHERE {condition}").row_groups_read <= row_groups
+
+
+def test_explain_names_the_rules_in_force(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet")
+
+    def plan(sql):
+        return db.rows(f"EXPLAIN (FORMAT json) {sql}")[0][1]
+
+    assert "top_n_counted" in plan("FROM t ORDER BY id LIMIT 1")
+    assert "top_n_counted" not in plan("FROM t WHERE id = 1")
+    db.set(winnow_disabled_rules="top_n_counted")
+    assert "top_n_counted" not in plan("FROM t ORDER BY id LIMIT 1")
+    assert "Pages Read" in db.rows("EXPLAIN (ANALYZE, FORMAT json) FROM t WHERE id = 1")[0][1]

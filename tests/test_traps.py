@@ -1,0 +1,266 @@
+"""Ways in which engines have lost rows by skipping, each as a small case with its right answer."""
+
+import os
+import struct
+from datetime import date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from support import NAN, last_scans, let_clock_tick, quote, set_statistics, write
+
+
+def i64(value):
+    return struct.pack("<q", value)
+
+
+class TestNullsAndMissingStatistics:
+    def test_an_absent_null_count_is_not_zero(self, db, file):
+        write(file, {"k": [3, 4]}, {"k": [50, None, 60]})
+        set_statistics(file, 1, min_value=i64(50), max_value=i64(60))
+        assert db.open(file).answer("FROM t ORDER BY k NULLS FIRST LIMIT 1") == [None]
+
+    def test_an_absent_bound_is_not_the_best_bound(self, db, tmp_path):
+        write(tmp_path / "a.parquet", {"v": pa.array([None, None], pa.int64())})
+        write(tmp_path / "b.parquet", {"v": [4, 9]})
+        assert db.open(tmp_path / "*").answer("FROM t ORDER BY v DESC NULLS LAST LIMIT 1") == [9]
+
+    def test_a_merged_bound_is_unknown_if_one_part_is(self, db, file):
+        write(file, {"x": [1, 2]}, {"x": [100]}, {"x": [3]})
+        set_statistics(file, 1, null_count=0)
+        assert db.open(file).answer("FROM t WHERE x > 50") == [100]
+
+    def test_nulls_keep_a_zone_from_matching_in_full(self, db, file):
+        assert db.open(write(file, {"x": [7, None, 8]})).answer("SELECT count(*) FROM t WHERE x > 5") == [2]
+
+    def test_null_is_never_in_a_dictionary(self, db, file):
+        db.open(write(file, {"s": ["a", None, "z"]}))
+        assert db.answer("FROM t WHERE s IS NULL OR s = 'm'") == [None]
+        assert db.answer("FROM t WHERE s IS DISTINCT FROM 'a' AND s IS DISTINCT FROM 'z'") == [None]
+
+    def test_a_page_index_that_contradicts_itself_is_ignored(self, db, file):
+        write(file, {"x": [1, 2, 3, 4]}, write_page_index=True, max_rows_per_page=2, write_batch_size=2)
+        data = file.read_bytes()
+        [no_null_page] = [form for form in (b"\x19\x21\x02\x02\x19", b"\x19\x22\x02\x02\x19") if form in data]
+        file.write_bytes(data.replace(no_null_page, no_null_page[:3] + b"\x01\x19"))
+        assert db.open(file).answer("FROM t WHERE x >= 2") == [2, 3, 4]
+
+
+class TestBoundsThatAreNotBounds:
+    def test_deprecated_string_bounds_are_signed(self, db, file):
+        write(file, {"s": ["mü", "ma", "n"]}, use_dictionary=False)
+        set_statistics(file, 0, min="mü".encode(), max=b"n")
+        assert db.open(file).answer("FROM t WHERE s = 'ma'") == ["ma"]
+
+    @pytest.mark.parametrize("fields", [("min", "max"), ("min_value", "max_value")])
+    def test_unsigned_bounds_in_signed_order(self, db, file, fields):
+        write(file, {"u": pa.array([5, 3_000_000_000], pa.uint32())})
+        set_statistics(file, 0, **{fields[0]: struct.pack("<I", 3_000_000_000), fields[1]: struct.pack("<I", 5)})
+        assert db.open(file).answer("FROM t WHERE u > 10") == [3_000_000_000]
+
+    def test_int96_bounds_count_only_when_equal(self, db, file):
+        write(file, {"x": [datetime(2020, 1, day) for day in (1, 2, 3)]}, use_deprecated_int96_timestamps=True)
+        set_statistics(file, 0, min_value=struct.pack("<qI", 0, 2458850), max_value=struct.pack("<qI", 0, 2458851))
+        assert db.open(file).answer("SELECT day(x) FROM t WHERE x >= '2020-01-03'") == [3]
+
+    @pytest.mark.parametrize("as_integer", [True, False])
+    def test_decimals_widen_with_their_sign(self, db, file, as_integer):
+        write(
+            file,
+            {"d": pa.array([Decimal("-2.50"), Decimal(1)], pa.decimal128(9, 2))},
+            store_decimal_as_integer=as_integer,
+        )
+        assert db.open(file).answer("FROM t WHERE d < 0") == [Decimal("-2.50")]
+
+    def test_cut_string_bounds_prove_no_equality(self, db, file):
+        write(file, {"s": ["abc", "abcd"]}, use_dictionary=False)
+        set_statistics(file, 0, min_value=b"abc", max_value=b"abc", null_count=0, max_is_exact=False)
+        assert db.open(file).answer("FROM t WHERE s = 'abc'") == ["abc"]
+        assert db.answer("FROM t WHERE s > 'abc'") == ["abcd"]
+
+    def test_a_collation_has_another_order(self, db, file):
+        db.open(write(file, {"s": ["Kiwi", "Plum"]}, {"s": ["apple"]}))
+        assert db.answer("FROM t ORDER BY s COLLATE NOCASE LIMIT 1") == ["apple"]
+        db.set(default_collation="nocase")
+        assert db.answer("FROM t ORDER BY s LIMIT 1") == ["apple"]
+        assert db.answer("FROM t WHERE s = 'PLUM'") == ["Plum"]
+        assert db.answer("FROM t WHERE s IN ('KIWI', 'b', 'c', 'd', 'e', 'f', 'g')") == ["Kiwi"]
+        assert db.answer("FROM t WHERE s BETWEEN 'A' AND 'B'") == ["apple"]
+        assert db.answer("FROM t WHERE s LIKE 'pl%' OR s = 'x'") == ["Plum"]
+
+    def test_intervals_and_enums_have_another_order(self, db, file):
+        db.con.execute(f"""
+            CREATE TYPE size AS ENUM ('small', 'large');
+            COPY (FROM (VALUES (INTERVAL 1 MONTH, 'small'), (INTERVAL 40 DAY, 'large')) v(i, s)) TO {quote(file)}""")
+        db.open(file)
+        assert db.answer("SELECT s FROM t ORDER BY i DESC LIMIT 1") == ["large"]
+        assert db.answer("SELECT s FROM t WHERE i = INTERVAL 30 DAY") == ["small"]
+        assert db.answer("SELECT s FROM t ORDER BY s::size LIMIT 1") == ["small"]
+
+    def test_bounds_in_the_order_of_categories(self, db, file):
+        pd.DataFrame({"c": pd.Categorical([1, 9, 3], categories=[1, 9, 3])}).to_parquet(file, engine="fastparquet")
+        assert db.open(file).answer("FROM t WHERE c > 5") == [9]
+
+
+class TestNanAndTheTwoZeros:
+    @pytest.mark.parametrize("writer", ["dictionary", "plain", "polars", "duckdb"])
+    def test_nan_is_above_the_bounds(self, db, file, writer):
+        columns = {"x": [8.0, NAN, 8.0]}
+        if writer == "polars":
+            pl.DataFrame(columns).write_parquet(file)
+        elif writer == "duckdb":
+            db.con.from_arrow(pa.table(columns)).write_parquet(str(file))
+        else:
+            write(file, columns, use_dictionary=writer == "dictionary")
+        let_clock_tick()
+        db.open(file)
+        for condition, count in {"x <> 8": 1, "x > 9": 1, "x = 8": 2, "x = 'NaN'": 1, "NOT x <= 8": 1}.items():
+            assert db.answer(f"SELECT count(*) FROM t WHERE {condition}") == [count]
+        assert db.answer("SELECT isnan(max(x)) FROM t") == [True]
+
+    def test_a_bloom_filter_holds_one_of_the_zeros(self, db, file):
+        write(file, {"x": [-1.0, -0.0, 2.0]}, bloom_filter_options={"x": {"ndv": 100}}, use_dictionary=False)
+        assert db.open(file).answer("SELECT count(*) FROM t WHERE x = 0.0") == [1]
+        assert "bloom_filter" in db.check("FROM t WHERE x = 0.5").skipped
+
+    def test_nan_joins_nan(self, db, file):
+        db.open(write(file, {"x": [NAN, 1.0] + [2.0] * 50}))
+        assert db.answer("SELECT count(*) FROM t JOIN (VALUES ('NaN'::DOUBLE)) v(x) USING (x)") == [1]
+
+
+class TestFunctions:
+    def test_a_cast_from_text_keeps_no_order(self, db, file):
+        db.open(write(file, {"s": ["10", "500"]}, {"s": ["9"]}))
+        assert db.answer("FROM t ORDER BY s::INTEGER DESC LIMIT 1") == ["500"]
+
+    def test_an_escaped_wildcard_is_part_of_the_prefix(self, db, file):
+        db.open(write(file, {"s": ["a%b", "a%"]}, {"s": ["a!c", "axb"]}))
+        assert db.answer("FROM t WHERE s LIKE 'a!%%' ESCAPE '!'") == ["a%b", "a%"]
+        assert db.scan().row_groups_read <= 2
+        assert db.answer("FROM t WHERE s NOT LIKE 'a!%_' ESCAPE '!'") == ["a%", "a!c", "axb"]
+
+    def test_a_filter_that_can_throw_sees_only_live_rows(self, db, file):
+        db.open(write(file, {"s": ["1", "x", "2"] * 500, "kind": ["number", "word", "number"] * 500}))
+        assert db.rows("SELECT count(*) FROM t WHERE kind LIKE '%ber' AND s::INTEGER = 2") == [(500,)]
+
+
+class TestBloomFiltersDictionariesAndPages:
+    def test_a_bloom_filter_hashes_the_stored_width(self, db, tmp_path):
+        for name, kind in (("a", pa.int64()), ("b", pa.int16())):
+            write(
+                tmp_path / f"{name}.parquet", {"x": pa.array([-5, -3, 9], kind)}, bloom_filter_options={"x": {"ndv": 9}}
+            )
+        assert db.open(tmp_path / "*").answer("FROM t WHERE x = -3") == [-3, -3]
+
+    def test_a_chunk_can_start_with_a_dictionary_and_go_on_plain(self, db, file):
+        write(file, {"x": [n * 37 % 1000 for n in range(1000)]}, dictionary_pagesize_limit=100, write_batch_size=20)
+        assert db.open(file).answer("FROM t WHERE x = 963") == [963]
+
+    def test_pages_of_different_columns_do_not_line_up(self, db, file):
+        disjoint = {"a": range(1000), "b": [f"{n:040}" for n in range(1000)]}
+        meeting = {"a": range(1000), "b": [f"{n + 500:040}" for n in range(1000)]}
+        write(
+            file, disjoint, meeting, data_page_size=700, write_batch_size=7, use_dictionary=False, write_page_index=True
+        )
+        assert db.open(file).answer(f"SELECT a FROM t WHERE a < 403 AND b >= '{900:040}'") == [400, 401, 402]
+
+
+class TestLimitsAndRowCounts:
+    @pytest.fixture
+    def twenty(self, db, tmp_path):
+        write(tmp_path / "a.parquet", {"x": range(1, 11)})
+        write(tmp_path / "b.parquet", {"x": range(11, 21)})
+        return db.open(tmp_path / "*")
+
+    @pytest.mark.parametrize(
+        ("sql", "answer"),
+        [
+            ("FROM t WHERE x <= 11 ORDER BY x DESC LIMIT 3", [11, 10, 9]),
+            ("FROM t WHERE x > 0 AND x % 9 = 0 ORDER BY x DESC LIMIT 2", [18, 9]),
+            ("FROM t ORDER BY x OFFSET 1", list(range(2, 21))),
+            ("FROM (FROM t ORDER BY x LIMIT 4611686018427387904 OFFSET 18)", [19, 20]),
+            ("SELECT x FROM t JOIN (VALUES (1), (2)) v(x) USING (x) ORDER BY x DESC LIMIT 1", [2]),
+            ("SELECT DISTINCT x // 15 AS d FROM t ORDER BY d DESC LIMIT 2", [1, 0]),
+            ("SELECT x FROM (SELECT x, unnest(range(6 - x)) FROM t) ORDER BY x DESC LIMIT 1", [5]),
+            ("SELECT x FROM (FROM t LIMIT 4) ORDER BY x DESC LIMIT 1", [4]),
+            ("FROM (FROM t ORDER BY x LIMIT 2) JOIN (VALUES (2), (15)) v(x) USING (x)", [2]),
+            ("SELECT count(*) OVER () FROM t ORDER BY x DESC LIMIT 1", [20]),
+            ("SELECT lead(x) OVER (ORDER BY x) FROM t LIMIT 2", [2, 3]),
+            ("SELECT x FROM (FROM t USING SAMPLE 100 ROWS) ORDER BY x LIMIT 1", [1]),
+            ("WITH c AS MATERIALIZED (FROM t) SELECT x + (SELECT sum(x) FROM c) FROM c ORDER BY x LIMIT 1", [211]),
+        ],
+    )
+    def test_only_rows_that_reach_the_limit_count(self, twenty, sql, answer):
+        assert twenty.answer(sql) == answer
+
+    def test_skipping_does_not_shift_row_numbers(self, db, file):
+        write(file, {"x": range(1000)}, row_group_size=300, max_rows_per_page=50, write_page_index=True)
+        db.open(file, "file_row_number = true")
+        assert db.answer("SELECT file_row_number FROM t WHERE x IN (420, 999)") == [420, 999]
+        assert db.answer("SELECT file_row_number FROM t ORDER BY x DESC LIMIT 1 OFFSET 200") == [799]
+
+
+class TestPartitionsAndSchemas:
+    def test_the_null_partition_answers_is_null(self, db, tmp_path):
+        for key, x in (("2024-01-01", 1), ("__HIVE_DEFAULT_PARTITION__", 2), ("NULL", 3)):
+            write(tmp_path / f"day={key}" / "f.parquet", {"x": [x]})
+        assert db.open(tmp_path / "*/*").answer("SELECT x FROM t WHERE day IS NULL ORDER BY x") == [2, 3]
+        assert db.answer("SELECT day FROM t ORDER BY day LIMIT 1") == [date(2024, 1, 1)]
+
+    def test_keys_are_unescaped_once_and_compared_by_type(self, db, tmp_path):
+        write(tmp_path / "slot=08%3A30/n=06/f.parquet", {"x": [1]})
+        write(tmp_path / "slot=%252F/n=7/f.parquet", {"x": [2]})
+        db.open(tmp_path / "**/*.parquet", "hive_types = {n: INTEGER}")
+        assert db.answer("SELECT x FROM t WHERE slot = '08:30' AND n = 6") == [1]
+        assert db.answer("SELECT x FROM t WHERE slot = '%2F'") == [2]
+
+    def test_a_listed_partition_may_hold_no_rows(self, db, tmp_path):
+        write(tmp_path / "p=1/f.parquet", {"x": [1]})
+        write(tmp_path / "p=2/f.parquet", {"x": pa.array([], pa.int64())})
+        assert db.open(tmp_path / "*/*").answer("SELECT p FROM t ORDER BY p DESC LIMIT 1") == [1]
+
+    def test_bounds_belong_to_the_type_they_were_written_in(self, db, tmp_path):
+        write(tmp_path / "a.parquet", {"v": pa.array([1], pa.int32())})
+        write(tmp_path / "b.parquet", {"v": [2.6]})
+        db.open(tmp_path / "*").check("FROM t WHERE v = 3", handled=False)
+        assert db.rows("FROM t WHERE v = 3") == [(3,)]
+
+
+class TestStaleState:
+    @pytest.mark.parametrize("options", ["", "int96_as = 'timestamp'"], ids=["winnow", "left to duckdb"])
+    def test_a_copied_scan_keeps_its_pruning(self, db, tmp_path, options):
+        for p in (1, 2):
+            write(tmp_path / f"p={p}/f.parquet", {"i": [p, 10 * p], "g": [0, 0]})
+        db.open(tmp_path / "*/*", options)
+        assert db.rows("SELECT sum(i) OVER (PARTITION BY g) FROM t WHERE p = 1") == [(11,), (11,)]
+        assert all(scan.handled == (not options) for scan in last_scans(db.con))
+
+    def test_a_prepared_statement_keeps_no_boundary(self, db, tmp_path):
+        write(tmp_path / "a.parquet", {"x": [1, 2]})
+        newest = write(tmp_path / "b.parquet", {"x": [8, 9]})
+        db.open(tmp_path / "*").con.execute("PREPARE top AS FROM t WHERE x < $1 ORDER BY x DESC LIMIT 1")
+        assert [db.rows(f"EXECUTE top({bound})") for bound in (100, 5)] == [[(9,)], [(2,)]]
+        newest.unlink()
+        assert db.rows("EXECUTE top(100)") == [(2,)]
+
+    def test_a_recursive_cte_keeps_no_boundary(self, db, file):
+        db.open(write(file, {"x": [1, 2]}, {"x": [8, 9]}))
+        sql = """WITH RECURSIVE r(n) AS (
+                     SELECT 0 UNION ALL SELECT n + x FROM r, (FROM t ORDER BY x DESC LIMIT 1) WHERE n < 20)
+                 FROM r"""
+        assert db.answer(sql) == [0, 9, 18, 27]
+
+    def test_a_file_rewritten_at_the_same_size_and_time_is_new(self, db, file):
+        write(file, {"x": [0]})
+        first = file.stat()
+        db.open(file)
+        for x in range(1, 60):
+            write(file, {"x": [x]})
+            os.utime(file, ns=(first.st_atime_ns, first.st_mtime_ns))
+            if x % 10 == 0:
+                let_clock_tick()
+            assert file.stat().st_size == first.st_size
+            assert db.rows(f"FROM t WHERE x = {x}") == [(x,)]
