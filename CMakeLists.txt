@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 
 file(STRINGS pyproject.toml WINNOW_VERSION REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
-project(winnow VERSION ${WINNOW_VERSION} LANGUAGES CXX)
+project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX)
 
 option(WINNOW_EXTENSION "Build the DuckDB extension" ON)
 option(WINNOW_TESTS "Build the core's unit tests" OFF)
@@ -14,13 +14,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# DuckDB exports its own copies of the codecs under the same names.
+# Other modules of the process, DuckDB among them, export copies of the codecs under the same names.
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
-include(cmake/duckdb_source.cmake)
+include(cmake/sources.cmake)
 include(cmake/codecs.cmake)
 
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WINNOW_WERROR}>:-Werror>)

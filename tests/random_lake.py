@@ -64,15 +64,15 @@ def _values(rng, column, rows):
 
 
 def _with_pyarrow(rng, table, path):
-    blooms = {name: {"ndv": 50} for name in table.column_names if name != "flag" and rng.random() < 0.5}
+    blooms = {name: {"ndv": 50} for name in table.column_names if name not in ("flag", "id") and rng.random() < 0.5}
     pq.write_table(
         table,
         path,
-        row_group_size=rng.choice([7, 30, 1000]),
+        row_group_size=rng.choice([7, 30, 1000]) if len(table) < 1000 else None,
         data_page_size=rng.choice([1, 64, 2**20]),
         write_batch_size=rng.choice([3, 8]),
         data_page_version=rng.choice(["1.0", "2.0"]),
-        use_dictionary=rng.random() < 0.6,
+        use_dictionary=rng.random() < 0.7,
         dictionary_pagesize_limit=rng.choice([16, 2**20, 2**20]),
         write_statistics=rng.random() < 0.9,
         write_page_index=rng.random() < 0.5,
@@ -85,7 +85,7 @@ def _with_pyarrow(rng, table, path):
 def _with_polars(rng, table, path):
     pl.DataFrame(table).write_parquet(
         path,
-        row_group_size=rng.choice([9, 1000]),
+        row_group_size=rng.choice([len(table) // 5 + 1, 5000]),
         data_page_size=rng.choice([16, 2**20]),
         statistics=rng.random() < 0.9,
     )
@@ -106,7 +106,7 @@ def _with_fastparquet(rng, table, path):
         path,
         engine="fastparquet",
         index=False,
-        row_group_offsets=rng.choice([11, 1000]),
+        row_group_offsets=rng.choice([len(table) // 4 + 1, 5000]),
         object_encoding=encodings or "infer",
     )
 
@@ -120,12 +120,12 @@ def write_lake(rng: random.Random, root):
     suits_fastparquet = all(column.nullable_pandas_type for column in columns.values())
     next_id = 0
     for number in range(rng.randint(1, 7)):
-        rows = rng.choice([0, 1, 5, 40, 40, 90])
+        rows = rng.choice([0, 1, 5, 40, 40, 90] * 4 + [2100])  # Some rules pass over anything smaller than a batch.
         table = pa.table(
-            {"id": pa.array(range(next_id, next_id + rows), pa.int64())}
+            {"id": pa.array(range(next_id, next_id + 2 * rows, 2), pa.int64())}
             | {name: _values(rng, column, rows) for name, column in columns.items()}
         )
-        next_id += rows
+        next_id += 2 * rows
         folder = root / f"p={rng.choice([*PARTITION.values, 'NULL']) if number else 1}"
         folder.mkdir(parents=True, exist_ok=True)
         rng.choice(WRITERS if suits_fastparquet else WRITERS[:-1])(rng, table, folder / f"{number}.parquet")

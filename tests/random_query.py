@@ -51,6 +51,8 @@ def _condition(rng, columns, depth=0):
 def random_query(rng, columns):
     names = sorted(columns)
     where = f"WHERE {_condition(rng, columns)}" if rng.random() < 0.8 else ""
+    if rng.random() < 0.08:
+        where = f"WHERE id = {rng.choice(columns['id'].values)}"
     limit = f"LIMIT {rng.choice([1, 2, 5, 20, 6000])} OFFSET {rng.choice([0, 0, 1, 17])}"
     keys = tuple(rng.sample(names, rng.choice([1, 1, 2])))
     rows = f"SELECT {', '.join(sorted({'id', *keys, *rng.sample(names, 2)}))} FROM t {where}"

@@ -119,6 +119,24 @@ def test_learned_nans(db, tmp_path, use_dictionary):
     compare_on_and_off(db, "learned_nans", Case(sql, "files_read", 1))
 
 
+@pytest.mark.parametrize("as_type", [int, float, str])
+def test_learned_bloom_filter(db, tmp_path, as_type):
+    for number in range(FILES):
+        write(tmp_path / f"{number}.parquet", {"x": [as_type(n * FILES + number) for n in range(3000)]})
+    let_clock_tick()
+    db.open(tmp_path / "*.parquet")
+    assert db.check(f"FROM t WHERE x = {as_type(801)!r}").files_read == FILES
+    other_values = f"FROM t WHERE x IN ({as_type(1602)!r}, {as_type(12346)!r})"
+    assert (
+        "learned_bloom_filter"
+        in compare_on_and_off(db, "learned_bloom_filter", Case(other_values, "files_read", 2)).skipped
+    )
+
+    db.set(winnow_disabled_rules="")
+    write(tmp_path / "0.parquet", {"x": [as_type(n + 100) for n in range(3000)]})
+    assert len(db.rows(f"FROM t WHERE x = {as_type(801)!r}")) == 2
+
+
 def test_every_rule_is_tested_here(db):
     tested = set(CASES) | {name.removeprefix("test_") for name in globals()}
     assert {name for (name,) in db.rows("SELECT name FROM winnow_rules()")} <= tested

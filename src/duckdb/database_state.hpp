@@ -6,8 +6,8 @@
 
 #include "duckdb/duckdb_api.hpp"
 #include "duckdb/file_list.hpp"
-#include "lake/footer_cache.hpp"
 #include "lake/lru_cache.hpp"
+#include "lake/metadata_cache.hpp"
 
 namespace winnow::host {
 
@@ -17,12 +17,12 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   explicit DatabaseState(db::DatabaseInstance& database) : allocator_(db::BufferAllocator::Get(database)) {}
 
   static DatabaseState& Of(db::ClientContext& context) {
-    constexpr size_t kMostCacheBytes = size_t{256} << 20;
+    constexpr size_t kMostCacheBytes = size_t{128} << 20;
     DatabaseState& state =
         *db::ObjectCache::GetObjectCache(context).GetOrCreate<DatabaseState>(ObjectType(), *context.db);
     const size_t budget =
-        std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 8);
-    state.footers.SetBudget(budget);
+        std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16);
+    state.metadata.SetBudget(budget);
     state.globs.SetBudget(budget / 4);
     return state;
   }
@@ -33,10 +33,14 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   db::optional_idx GetEstimatedCacheMemory() const override { return {}; }
 
   // Pages count against `memory_limit`.
-  uint8_t* Allocate(size_t size) override { return allocator_.AllocateData(size); }
+  uint8_t* Allocate(size_t size) override {
+    uint8_t* data = allocator_.AllocateData(size);
+    PreferHugePages(data, size);
+    return data;
+  }
   void Free(uint8_t* data, size_t size) noexcept override { allocator_.FreeData(data, size); }
 
-  FooterCache footers{0};
+  MetadataCache metadata{0};
   LruCache<ListedGlob> globs{0};
 
  private:

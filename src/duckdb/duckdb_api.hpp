@@ -21,8 +21,6 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/settings.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
-#include <duckdb/parallel/task_executor.hpp>
-#include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/expression_iterator.hpp>

@@ -53,10 +53,11 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
 
 std::shared_ptr<const parquet::Footer> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
   const FileVersion version = VersionOf(context, file);
-  FooterCache& footers = DatabaseState::Of(context).footers;
+  MetadataCache& metadata = DatabaseState::Of(context).metadata;
   try {
-    return NamingFile(
-        file.path, [&] { return footers.Get(file.path, version, [&] { return OpenFile(context, file, version); }); });
+    return NamingFile(file.path, [&] {
+      return metadata.Footer(file.path, version, [&] { return OpenFile(context, file, version); });
+    });
   } catch (const Unsupported&) {
     return nullptr;
   }

@@ -1,9 +1,6 @@
 #include "duckdb/scan_run.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -11,19 +8,6 @@
 #include "scan/verify.hpp"
 
 namespace winnow::host {
-namespace {
-
-class FunctionTask final : public db::BaseExecutorTask {
- public:
-  FunctionTask(db::TaskExecutor& owner, std::function<void()> work) : BaseExecutorTask(owner), work_(std::move(work)) {}
-
-  void ExecuteTask() override { work_(); }
-
- private:
-  std::function<void()> work_;
-};
-
-}  // namespace
 
 ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& input)
     : context_(context),
@@ -49,7 +33,7 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
                       .binary_as_text = data_.binary_as_text,
                       .assumes_no_nans = data_.assumes_no_nans};
   const ScanEnvironment environment{
-      .table = table_, .host = *this, .footers = database_.footers, .counters = *counters_};
+      .table = table_, .host = *this, .metadata = database_.metadata, .counters = *counters_};
   if (data_.settings.verifies) {
     VerifyScan(request, environment);
   }
@@ -66,31 +50,6 @@ db::idx_t ScanRun::MaxThreads() const {
 
 std::unique_ptr<HostFilter> ScanRun::MakeFilter(size_t host_id) {
   return MakeExecutorFilter(context_, filters_.expressions()[host_id], table_);
-}
-
-void ScanRun::RunInParallel(size_t count, const std::function<void(size_t)>& task) {
-  std::atomic<size_t> next = 0;
-  std::once_flag has_failed;
-  std::exception_ptr failure;
-  const auto work = [&] {
-    try {
-      for (size_t i = next++; i < count; i = next++) {
-        task(i);
-      }
-    } catch (...) {
-      std::call_once(has_failed, [&] { failure = std::current_exception(); });  // DuckDB would keep only its text.
-    }
-  };
-  db::TaskExecutor executor(context_);
-  const auto threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context_).NumberOfThreads());
-  for (size_t helper = 1; helper < std::min(count, threads); ++helper) {
-    executor.ScheduleTask(db::make_uniq<FunctionTask>(executor, work));
-  }
-  work();
-  executor.WorkOnTasks();
-  if (failure) {
-    std::rethrow_exception(failure);
-  }
 }
 
 }  // namespace winnow::host

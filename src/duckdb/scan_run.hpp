@@ -30,7 +30,6 @@ class ScanRun final : public db::GlobalTableFunctionState, private ScanHost {
   std::unique_ptr<HostFilter> MakeFilter(size_t host_id) override;
   std::optional<Predicate> CurrentHint() override { return filters_.CurrentHint(); }
   void CheckInterrupt() override { context_.InterruptCheck(); }
-  void RunInParallel(size_t count, const std::function<void(size_t)>& task) override;
 
   db::ClientContext& context_;
   db::TableFunctionInitInput input_;

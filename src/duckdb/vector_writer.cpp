@@ -39,6 +39,7 @@ ColumnWriter& VectorWriter::Child(size_t index) {
   const bool is_list = vector_->GetType().InternalType() == db::PhysicalType::LIST;
   children_[index]->Attach(is_list ? db::ListVector::GetChildMutable(*vector_)
                                    : db::StructVector::GetEntries(*vector_)[index]);
+  children_[index]->is_child_ = true;
   return *children_[index];
 }
 
@@ -48,19 +49,20 @@ void VectorWriter::Retain(const std::shared_ptr<const Buffer>& strings) {
   }
 }
 
-bool VectorWriter::TakeCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) {
+void VectorWriter::WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) {
   if (dictionary != dictionary_) {
     dictionary_entry_ = db::DictionaryVector::CreateReusableDictionary(vector_->GetType(), dictionary->size + 1);
     db::Vector& entries = dictionary_entry_->data;
     std::memcpy(db::FlatVector::GetDataMutable(entries), dictionary->values.data(), dictionary->values.size());
     db::FlatVector::SetNull(entries, dictionary->size, true);
-    db::StringVector::AddAuxiliaryData(entries, db::make_uniq<RetainedBuffer>(dictionary->strings));
+    if (entries.GetType().InternalType() == db::PhysicalType::VARCHAR) {
+      db::StringVector::AddAuxiliaryData(entries, db::make_uniq<RetainedBuffer>(dictionary->strings));
+    }
     dictionary_ = dictionary;
   }
   db::SelectionVector selection(codes.size());
   std::memcpy(selection.data(), codes.list(), codes.size() * sizeof(db::sel_t));
   vector_->Dictionary(dictionary_entry_, selection, codes.size());
-  return true;
 }
 
 void RequireValidJson(const db::Vector& vector) {

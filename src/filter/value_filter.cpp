@@ -12,10 +12,16 @@ namespace winnow {
 namespace {
 
 constexpr size_t kMostRanges = 12;
+constexpr size_t kMostComparedStrings = 8;
 constexpr size_t kMostHashedMembers = size_t{1} << 18;
 constexpr size_t kHashBitsPerMember = 32;
 
 uint64_t Hash(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
+
+/// Strings of one column tend to share their start, so their ends are the quickest to tell apart.
+bool AreEqual(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
+}
 
 /// The kernels compare 32- and 64-bit integers as they lie. Other numbers are first made 64-bit keys.
 template <class T>
@@ -43,9 +49,11 @@ ValueFilter::ValueFilter(const ColumnTest& test, Storage storage)
     }
   }
   if (storage == Storage::kString) {
-    return;
-  }
-  if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostRanges) {
+    const auto listed = (starts_inside_ ? test.values.Complement() : test.values).Members(kMostComparedStrings);
+    for (const Scalar& text : listed.value_or(std::vector<Scalar>())) {
+      listed_strings_.push_back(std::get<std::string>(text));
+    }
+  } else if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostRanges) {
     CompileRanges();
   } else {
     CompileHashedMembers(starts_inside_ ? test.values.Complement() : test.values);
@@ -106,7 +114,10 @@ void ValueFilter::MarkBySearch(const uint8_t* values, size_t count, uint64_t* ma
     const auto key = LoadKey<T>(values + i * sizeof(T));
     ptrdiff_t flips = 0;
     if constexpr (std::is_same_v<T, StringRef>) {
-      flips = std::upper_bound(string_flips_.begin(), string_flips_.end(), key) - string_flips_.begin();
+      flips =
+          listed_strings_.empty()
+              ? std::upper_bound(string_flips_.begin(), string_flips_.end(), key) - string_flips_.begin()
+              : std::ranges::count_if(listed_strings_, [key](const std::string& text) { return AreEqual(key, text); });
     } else if (hashed_members_.empty() || GetBit(hashed_members_.data(), Hash(key) >> hash_shift_)) {
       flips = std::ranges::upper_bound(number_flips_, Int128{key}) - number_flips_.begin();
     }

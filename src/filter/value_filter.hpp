@@ -45,6 +45,7 @@ class ValueFilter {
   bool starts_inside_;
   std::vector<Int128> number_flips_;
   std::vector<std::string> string_flips_;
+  std::vector<std::string> listed_strings_;  ///< The members of a short list, or of its complement.
 
   bool uses_ranges_ = false;  ///< Few enough ranges for a vector pass each; otherwise each value is searched for.
   std::vector<KeyRange> ranges_;

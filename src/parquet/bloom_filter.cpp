@@ -1,11 +1,12 @@
 #include "parquet/bloom_filter.hpp"
 
+#include <common/xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
 #include <vector>
-#include <zstd/common/xxhash.hpp>
 
 #include "parquet/thrift.hpp"
 
@@ -18,13 +19,13 @@ constexpr uint64_t kMostHeaderBytes = 64;
 
 template <class T>
 uint64_t HashOf(T value) {
-  return duckdb_zstd::XXH64(&value, sizeof(value), 0);
+  return XXH64(&value, sizeof(value), 0);
 }
 
 /// Adds the hash of each way in which the leaf could store `value`. Returns false if those are not known.
 bool AddHashes(const Leaf& leaf, const Scalar& value, std::vector<uint64_t>& hashes) {
   if (const auto* bytes = std::get_if<std::string>(&value)) {
-    hashes.push_back(duckdb_zstd::XXH64(bytes->data(), bytes->size(), 0));
+    hashes.push_back(XXH64(bytes->data(), bytes->size(), 0));
     return true;
   }
   const Int128 number = std::get<Int128>(value);

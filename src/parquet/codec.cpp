@@ -14,7 +14,7 @@
 
 #include "parquet/byte_cursor.hpp"
 
-// The libraries are the copies in DuckDB's source package, which puts each in a namespace of its own.
+// All but zstd are the copies in DuckDB's source package, which puts each in a namespace of its own.
 
 namespace winnow::parquet {
 namespace {
@@ -29,12 +29,12 @@ bool Snappy(Input in, Output out) {
 }
 
 bool Zstd(Input in, Output out) {
-  using Context = std::unique_ptr<duckdb_zstd::ZSTD_DCtx, decltype(&duckdb_zstd::ZSTD_freeDCtx)>;
-  thread_local const Context context(duckdb_zstd::ZSTD_createDCtx(), &duckdb_zstd::ZSTD_freeDCtx);
+  using Context = std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)>;
+  thread_local const Context context(ZSTD_createDCtx(), &ZSTD_freeDCtx);
   if (!context) {
     throw std::bad_alloc();
   }
-  return duckdb_zstd::ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size()) == out.size();
+  return ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size()) == out.size();
 }
 
 bool Brotli(Input in, Output out) {

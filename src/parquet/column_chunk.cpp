@@ -6,6 +6,8 @@
 namespace winnow::parquet {
 namespace {
 
+std::atomic<uint64_t> next_serial_number = 0;
+
 /// An offset and a size as the footer gives them, unchecked.
 struct Location {
   int64_t offset = 0;
@@ -76,7 +78,11 @@ bool IsFlawed(WriterFlaw flaw, const ColumnChunk& chunk) {
 }  // namespace
 
 ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
-    : leaf(place.leaf), rows(place.rows), trusts_order(place.has_known_order), memory_used(place.memory_used) {
+    : leaf(place.leaf),
+      serial_number(next_serial_number++),
+      rows(place.rows),
+      trusts_order(place.has_known_order),
+      memory_used(place.memory_used) {
   Statistics statistics;
   Location offsets;
   Location page_bounds;

@@ -48,6 +48,7 @@ struct ColumnChunk {
   ColumnChunk(std::string_view entry, const Place& place);
 
   const Leaf& leaf;
+  uint64_t serial_number;  ///< No other chunk of the process has it.
   uint32_t rows;
   Codec codec = Codec::kNone;
   int64_t value_count = 0;  ///< NULLs and empty lists included.

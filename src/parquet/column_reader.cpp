@@ -21,12 +21,37 @@ ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t 
 }
 
 void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
-  if (leaf_) {
+  if (plan_.field == nullptr) {
+    WriteNulls(*plan_.type, rows.size(), out);
+  } else if (leaf_) {
     leaf_->Read(rows, out);
+  } else if (plan_.field->id == TypeId::kStruct) {
+    ReadStruct(rows, out);
+  } else {
+    FindStretches(rows);
+    Write({}, rows.size(), out);
+  }
+}
+
+/// Outside any list a struct has a value per row, as has each of its fields, and so each is read as a column is.
+void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
+  out.Start(rows.size());
+  for (size_t i = 0; i < children_.size(); ++i) {
+    children_[i].Read(rows, out.Child(i));
+  }
+  if (plan_.field->definition == 0) {
     return;
   }
-  FindStretches(rows);
-  Write({}, rows.size(), out);
+  ColumnReader& leaf = FirstLeaf();
+  leaf.FindStretches(rows);
+  if (std::ranges::any_of(leaf.stretches_, [](const Stretch& stretch) { return bool{stretch.page->definitions}; })) {
+    WriteOwnLevel({}, rows.size(), out);
+  }
+}
+
+ColumnReader& ColumnReader::FirstLeaf() {
+  const auto is_read = [](const ColumnReader& child) { return child.plan_.field != nullptr; };
+  return leaf_ ? *this : std::ranges::find_if(children_, is_read)->FirstLeaf();
 }
 
 void ColumnReader::FindStretches(RowSet rows) {
@@ -68,21 +93,6 @@ void ColumnReader::AddStretches(RowRange rows) {
   }
 }
 
-/// Calls `visit(definition, repetition)` for each entry of the batch in the first leaf that is read under this node.
-template <class Visit>
-void ColumnReader::ForEachEntry(const Visit& visit) const {
-  const ColumnReader* node = this;
-  while (!node->leaf_) {
-    node =
-        &*std::ranges::find_if(node->children_, [](const ColumnReader& child) { return child.plan_.field != nullptr; });
-  }
-  for (const auto& [page, entries] : node->stretches_) {
-    for (uint32_t entry = entries.first; entry < entries.end; ++entry) {
-      visit(page->Definition(entry), page->Repetition(entry));
-    }
-  }
-}
-
 void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   if (plan_.field == nullptr) {
     WriteNulls(*plan_.type, count, out);
@@ -91,9 +101,17 @@ void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   out.Start(count);
   if (leaf_) {
     WriteLeaf(level, count, out);
-  } else {
-    WriteNested(level, count, out);
+    return;
   }
+  const size_t elements = WriteOwnLevel(level, count, out);
+  const bool is_list = plan_.field->id != TypeId::kStruct;
+  for (size_t i = 0; i < children_.size(); ++i) {
+    children_[i].Write(is_list ? ElementLevel() : level, is_list ? elements : count, out.Child(i));
+  }
+}
+
+ColumnReader::Level ColumnReader::ElementLevel() const {
+  return {.definition = static_cast<uint8_t>(plan_.field->definition + 1), .repetition = plan_.field->repetition};
 }
 
 void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
@@ -118,34 +136,36 @@ void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
   Require(written == count, kLevelsDisagree);
 }
 
-void ColumnReader::WriteNested(Level level, size_t count, ColumnWriter& out) {
-  const Field& field = *plan_.field;
-  const bool is_list = field.id != TypeId::kStruct;
-  const Level element{.definition = static_cast<uint8_t>(field.definition + 1), .repetition = field.repetition};
-  auto* lists = is_list ? reinterpret_cast<ListEntry*>(out.Values()) : nullptr;
+size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out) {
+  const uint8_t not_null_from = plan_.field->definition;
+  const Level element = ElementLevel();
+  auto* lists = plan_.field->id == TypeId::kStruct ? nullptr : reinterpret_cast<ListEntry*>(out.Values());
   size_t written = 0;
   size_t elements = 0;
-  ForEachEntry([&](uint8_t definition, uint8_t repetition) {
-    if (level.Starts(definition, repetition)) {
-      Require(written < count, kLevelsDisagree);
-      if (definition < field.definition) {
-        ClearBitIf(out.Validity(), written, true);
+  // Every leaf under a node has the same to say of it.
+  for (const auto& [page, entries] : FirstLeaf().stretches_) {
+    for (uint32_t entry = entries.first; entry < entries.end; ++entry) {
+      const uint8_t definition = page->Definition(entry);
+      const uint8_t repetition = page->Repetition(entry);
+      if (level.Starts(definition, repetition)) {
+        Require(written < count, kLevelsDisagree);
+        if (definition < not_null_from) {
+          ClearBitIf(out.Validity(), written, true);
+        }
+        if (lists != nullptr) {
+          lists[written] = {.offset = elements, .length = 0};
+        }
+        ++written;
       }
-      if (is_list) {
-        lists[written] = {.offset = elements, .length = 0};
+      if (lists != nullptr && element.Starts(definition, repetition)) {
+        Require(written > 0, kLevelsDisagree);
+        ++lists[written - 1].length;
+        ++elements;
       }
-      ++written;
     }
-    if (is_list && element.Starts(definition, repetition)) {
-      Require(written > 0, kLevelsDisagree);
-      ++lists[written - 1].length;
-      ++elements;
-    }
-  });
-  Require(written == count, kLevelsDisagree);
-  for (size_t i = 0; i < children_.size(); ++i) {
-    children_[i].Write(is_list ? element : level, is_list ? elements : count, out.Child(i));
   }
+  Require(written == count, kLevelsDisagree);
+  return elements;
 }
 
 }  // namespace winnow::parquet

@@ -51,13 +51,15 @@ class ColumnReader {
     }
   };
 
+  void ReadStruct(RowSet rows, ColumnWriter& out);
+  ColumnReader& FirstLeaf();
+  Level ElementLevel() const;
   void FindStretches(RowSet rows);
   void AddStretches(RowRange rows);
-  template <class Visit>
-  void ForEachEntry(const Visit& visit) const;
   void Write(Level level, size_t count, ColumnWriter& out);
   void WriteLeaf(Level level, size_t count, ColumnWriter& out);
-  void WriteNested(Level level, size_t count, ColumnWriter& out);
+  /// Writes a struct's or list's NULLs, and a list's entries. Returns the number of its elements.
+  size_t WriteOwnLevel(Level level, size_t count, ColumnWriter& out);
 
   const ColumnPlan& plan_;
   std::unique_ptr<LeafReader> leaf_;

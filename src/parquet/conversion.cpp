@@ -40,15 +40,23 @@ int64_t LoadInteger(Value value) {
   return value.size() == 4 ? Load<int32_t>(value.data()) : Load<int64_t>(value.data());
 }
 
+UInt128 LoadBigEndian128(const uint8_t* bytes) {
+  return UInt128{__builtin_bswap64(Load<uint64_t>(bytes))} << 64 | __builtin_bswap64(Load<uint64_t>(bytes + 8));
+}
+
 bool IsNegative(Value big_endian) { return !big_endian.empty() && big_endian.front() >= 0x80; }
 
 template <class T>
 T DecimalOf(Value big_endian) {
-  Int128 value = IsNegative(big_endian) ? -1 : 0;
-  for (const uint8_t byte : big_endian) {
-    Require(value >> 119 == 0 || value >> 119 == -1, "a decimal has more than 128 bits");
-    value = value * 256 + byte;
+  constexpr size_t kWidest = sizeof(Int128);
+  if (big_endian.empty()) {
+    return 0;
   }
+  for (; big_endian.size() > kWidest; big_endian = big_endian.subspan(1)) {
+    Require(big_endian[0] == (IsNegative(big_endian.subspan(1)) ? 0xFF : 0), "a decimal has more than 128 bits");
+  }
+  // Loads 16 bytes, which the padding allows. The shift drops those too many, and extends the sign.
+  const auto value = static_cast<Int128>(LoadBigEndian128(big_endian.data())) >> (8 * (kWidest - big_endian.size()));
   Require(value == static_cast<T>(value), "a decimal is too large for its precision");
   return static_cast<T>(value);
 }
@@ -128,10 +136,7 @@ Interval IntervalOf(Value value) {
 }
 
 /// With the top bit flipped, signed order is the order of the bytes.
-Int128 UuidOf(Value value) {
-  const uint64_t upper = __builtin_bswap64(Load<uint64_t>(value.data())) ^ (uint64_t{1} << 63);
-  return static_cast<Int128>(UInt128{upper} << 64 | __builtin_bswap64(Load<uint64_t>(value.data() + 8)));
-}
+Int128 UuidOf(Value value) { return static_cast<Int128>(LoadBigEndian128(value.data()) ^ (UInt128{1} << 127)); }
 
 StringRef StringOf(Value value) { return {value.data(), static_cast<uint32_t>(value.size())}; }
 

@@ -42,11 +42,12 @@ const std::shared_ptr<const DecodedDictionary>& LeafReader::Decoded() {
   return decoded_;
 }
 
+const uint8_t* LeafReader::DictionaryValues() {
+  return conversion_.is_copy() ? pages_.Dictionary()->data.data() : Decoded()->values.data();
+}
+
 /// Converting a whole dictionary pays only once a good part of it has been asked for.
-bool LeafReader::ShouldUseDecoded(const DataPage& page, size_t entries) {
-  if (!page.is_dictionary_encoded || conversion_.is_copy()) {
-    return false;
-  }
+bool LeafReader::IsWorthDecoding(const DataPage& page, size_t entries) {
   dictionary_lookups_ += entries;
   return decoded_ || dictionary_lookups_ >= page.values->count / 4;
 }
@@ -57,7 +58,7 @@ void LeafReader::CopyEntries(const DataPage& page, RowSet entries, ColumnWriter&
   PositionBatch scratch;
   if (page.values->count == 0) {
     std::fill_n(values, entries.size() * width, 0);
-  } else if (ShouldUseDecoded(page, entries.size())) {
+  } else if (page.is_dictionary_encoded && !conversion_.is_copy() && IsWorthDecoding(page, entries.size())) {
     CopyValues(Decoded()->values.data(), width, page.Slots(entries, scratch), values);
   } else {
     conversion_.Apply(*page.values, page.Slots(entries, scratch), values);
@@ -71,13 +72,15 @@ void LeafReader::CopyEntries(const DataPage& page, RowSet entries, ColumnWriter&
   }
 }
 
-/// Strings that repeat are cheaper to hash, compare and match as codes.
+/// Values that repeat are cheaper to hash, group and match as codes. Numbers gain only if they repeat a great deal.
 bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
-  if (conversion_.storage() != Storage::kString) {
+  if (!out.TakesCodes()) {
     return false;
   }
   const DataPage& first_page = *pages_.PageOf(rows.front()).page;
-  if (first_page.values->count > pages_.chunk().rows / 2 || !ShouldUseDecoded(first_page, rows.size())) {
+  const size_t least_repeats = conversion_.storage() == Storage::kString ? 2 : 64;
+  if (!first_page.is_dictionary_encoded || first_page.values->count * least_repeats > pages_.chunk().rows ||
+      !IsWorthDecoding(first_page, rows.size())) {
     return false;
   }
   const auto null_code = static_cast<uint32_t>(first_page.values->count);
@@ -90,7 +93,10 @@ bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
       page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { codes[at + i] |= is_null ? null_code : 0; });
     }
   });
-  return all_codes && out.TakeCodes(Decoded(), RowSet::List(codes.data(), rows.size()));
+  if (all_codes) {
+    out.WriteCodes(Decoded(), RowSet::List(codes.data(), rows.size()));
+  }
+  return all_codes;
 }
 
 void LeafReader::Read(RowSet rows, ColumnWriter& out) {
@@ -107,7 +113,7 @@ const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueFilter& filt
   const PlainValues& entries = *pages_.Dictionary();
   PassingCodes codes;
   codes.mask.resize(MaskWords(entries.count));
-  filter.Mark(conversion_.is_copy() ? entries.data.data() : Decoded()->values.data(), entries.count, codes.mask.data());
+  filter.Mark(DictionaryValues(), entries.count, codes.mask.data());
 
   RowRange extent;
   for (uint32_t word = 0; word < codes.mask.size(); ++word) {
@@ -130,6 +136,14 @@ Verdict LeafReader::JudgeDictionary(const ValueFilter& filter) {
     return Verdict::kNone;
   }
   return passing == pages_.Dictionary()->count ? Verdict::kAll : Verdict::kSome;
+}
+
+std::optional<KeySketch> LeafReader::SketchDictionary() {
+  constexpr size_t kLeastEntries = 2048;
+  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count < kLeastEntries) {
+    return std::nullopt;
+  }
+  return KeySketch(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
 }
 
 void LeafReader::MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& mask) {

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "filter/key_sketch.hpp"
 #include "filter/value_filter.hpp"
 #include "parquet/chunk_reader.hpp"
 #include "parquet/conversion.hpp"
@@ -36,6 +38,8 @@ class LeafReader {
 
   /// How many of the chunk's values pass, as far as a dictionary that holds them all can tell.
   Verdict JudgeDictionary(const ValueFilter& filter);
+  /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
+  std::optional<KeySketch> SketchDictionary();
 
  private:
   struct PassingCodes {
@@ -48,7 +52,8 @@ class LeafReader {
   template <class Visit>
   void ForEachPage(RowSet rows, const Visit& visit);
   const std::shared_ptr<const DecodedDictionary>& Decoded();
-  bool ShouldUseDecoded(const DataPage& page, size_t entries);
+  const uint8_t* DictionaryValues();
+  bool IsWorthDecoding(const DataPage& page, size_t entries);
   bool OfferCodes(RowSet rows, ColumnWriter& out);
   const PassingCodes& CodesPassing(const ValueFilter& filter);
   void MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& mask);

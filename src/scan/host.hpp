@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 
@@ -45,8 +44,6 @@ class ScanHost {
 
   /// Throws if the query was cancelled.
   virtual void CheckInterrupt() = 0;
-  /// Runs `task(0)` to `task(count - 1)`, with the help of any idle threads. Waits for them, and rethrows.
-  virtual void RunInParallel(size_t count, const std::function<void(size_t)>& task) = 0;
 };
 
 }  // namespace winnow

@@ -22,6 +22,10 @@ class OpenedZone : public Zone {
   }
 
  protected:
+  const parquet::ColumnChunk* ChunkOf(const ColumnTest& test) const {
+    return reader_.task().file->Chunk(reader_.task().row_group, test.column);
+  }
+
   RowGroupReader& reader_;
 };
 
@@ -30,10 +34,26 @@ class BloomZone final : public OpenedZone {
   using OpenedZone::OpenedZone;
 
   Verdict LookCloser(const ColumnTest& test) const override {
-    const parquet::ColumnChunk* chunk = reader_.task().file->Chunk(reader_.task().row_group, test.column);
+    const parquet::ColumnChunk* chunk = ChunkOf(test);
     const bool may_match =
         chunk == nullptr || parquet::BloomFilterMayMatch(*chunk, test.values, reader_.read_context());
     return may_match ? Verdict::kSome : Verdict::kNone;
+  }
+};
+
+/// With more values than this, some nearly always pass a sketch.
+constexpr size_t kMostSketchProbes = 64;
+
+class SketchZone final : public OpenedZone {
+ public:
+  using OpenedZone::OpenedZone;
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    const parquet::ColumnChunk* chunk = ChunkOf(test);
+    const auto sketch = chunk == nullptr ? nullptr : reader_.context().metadata.FindSketch(*chunk);
+    const auto members = sketch ? test.values.Members(kMostSketchProbes) : std::nullopt;
+    const auto may_be_there = [&](const Scalar& value) { return sketch->MayContain(value); };
+    return members && std::ranges::none_of(*members, may_be_there) ? Verdict::kNone : Verdict::kSome;
   }
 };
 
@@ -43,7 +63,24 @@ class DictionaryZone final : public OpenedZone {
 
   Verdict LookCloser(const ColumnTest& test) const override {
     parquet::LeafReader* leaf = reader_.Flat(test.column);
-    return leaf == nullptr ? Verdict::kSome : leaf->JudgeDictionary(reader_.context().Compiled(test));
+    if (leaf == nullptr) {
+      return Verdict::kSome;
+    }
+    LearnSketch(test, *leaf);
+    return leaf->JudgeDictionary(reader_.context().Compiled(test));
+  }
+
+ private:
+  /// A column that is searched for a few values is likely to be searched for others. Few writers add a Bloom filter.
+  void LearnSketch(const ColumnTest& test, parquet::LeafReader& leaf) const {
+    ScanContext& context = reader_.context();
+    const parquet::ColumnChunk& chunk = leaf.pages().chunk();
+    if (context.Uses(Rule::kLearnedBloomFilter) && reader_.task().file->version().is_settled && !chunk.bloom_filter &&
+        test.values.Members(kMostSketchProbes) && !context.metadata.FindSketch(chunk)) {
+      if (auto sketch = leaf.SketchDictionary()) {
+        context.metadata.AddSketch(chunk, std::move(*sketch));
+      }
+    }
   }
 };
 
@@ -124,6 +161,7 @@ class PagePruner {
 
   std::vector<Span> Run() {
     std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    rule = rule ? rule : context_.RuleOut(SketchZone(reader_), Rule::kLearnedBloomFilter, proofs_);
     rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, proofs_);
     rule = rule ? rule : RuleOutOnceNansAreKnown();
     rule = rule ? rule : CutIntoSpans();

@@ -86,7 +86,7 @@ void RowGroupReader::LoadOutputPages(RowSet rows) {
     }
   };
   if (chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
-    context().host.RunInParallel(chunks.size(), load);
+    context().crew().Share(chunks.size(), load);
   } else {
     for (size_t i = 0; i < chunks.size(); ++i) {
       load(i);

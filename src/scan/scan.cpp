@@ -11,21 +11,31 @@ Scan::Scan(ScanRequest request, const ScanEnvironment& environment) : context_(s
 }
 
 Scan::Step Scan::Worker::Next(RowSink& sink) {
-  if (!cursor_) {
-    Assignment next = scan_.schedule_->Next(matcher_, batch_);
-    if (next.kind == Assignment::Kind::kDone) {
-      return {};
-    }
-    if (next.kind == Assignment::Kind::kAskAgain) {
-      return {.kind = Step::Kind::kRows};
-    }
-    batch_ = next.batch;
-    if (next.kind == Assignment::Kind::kHostFile) {
-      return {.kind = Step::Kind::kHostFile, .file = next.file};
-    }
-    cursor_ = std::move(next.cursor);
+  const Step step = cursor_ ? Deliver(sink) : StartNext(sink);
+  if (step.kind == Step::Kind::kDone) {
+    scan_.context_.crew().Help();
   }
+  return step;
+}
 
+Scan::Step Scan::Worker::StartNext(RowSink& sink) {
+  const Crew::MayNeedHelp until_first_batch(scan_.context_.crew());
+  Assignment next = scan_.schedule_->Next(matcher_, batch_);
+  if (next.kind == Assignment::Kind::kDone) {
+    return {};
+  }
+  if (next.kind == Assignment::Kind::kAskAgain) {
+    return {.kind = Step::Kind::kRows};
+  }
+  batch_ = next.batch;
+  if (next.kind == Assignment::Kind::kHostFile) {
+    return {.kind = Step::Kind::kHostFile, .file = next.file};
+  }
+  cursor_ = std::move(next.cursor);
+  return Deliver(sink);
+}
+
+Scan::Step Scan::Worker::Deliver(RowSink& sink) {
   const RowGroupTask& task = cursor_->task();
   const size_t file = task.file->index();
   const size_t rows = NamingFile(task.file->path(), [&] { return cursor_->Next(matcher_, sink); });

@@ -36,6 +36,9 @@ class Scan {
     uint64_t batch() const { return batch_; }
 
    private:
+    Step StartNext(RowSink& sink);
+    Step Deliver(RowSink& sink);
+
     Scan& scan_;
     RowMatcher matcher_;
     std::unique_ptr<RowGroupCursor> cursor_;

@@ -11,11 +11,12 @@
 #include <vector>
 
 #include "filter/value_filter.hpp"
-#include "lake/footer_cache.hpp"
+#include "lake/metadata_cache.hpp"
 #include "lake/table.hpp"
 #include "parquet/column_plan.hpp"
 #include "prune/zone.hpp"
 #include "scan/counters.hpp"
+#include "scan/crew.hpp"
 #include "scan/host.hpp"
 #include "scan/request.hpp"
 
@@ -46,7 +47,7 @@ struct SchemaMatch {
 struct ScanEnvironment {
   Table& table;
   ScanHost& host;
-  FooterCache& footers;
+  MetadataCache& metadata;
   ScanCounters& counters;
 };
 
@@ -56,6 +57,7 @@ class ScanContext : public ScanEnvironment {
   ScanContext(ScanRequest request, const ScanEnvironment& environment);
 
   const ScanRequest& request() const { return request_; }
+  Crew& crew() { return crew_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
 
   /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `proofs`.
@@ -76,6 +78,7 @@ class ScanContext : public ScanEnvironment {
 
   ScanRequest request_;
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
+  Crew crew_;
   std::mutex matches_mutex_;
   std::unordered_map<const parquet::Schema*, SchemaMatch> matches_;
   std::atomic<double> files_done_ = 0;

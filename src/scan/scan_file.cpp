@@ -14,7 +14,7 @@ void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
 ScanFile::ScanFile(ScanContext& context, size_t index)
     : context_(context), index_(index), version_(context.table.Version(index)) {
   CountedFile file(context, index, version_);
-  footer_ = context.footers.Get(path(), version_, [&] { return &file; });
+  footer_ = context.metadata.Footer(path(), version_, [&] { return &file; });
   match_ = &context.Match(footer_->schema());
   if (!match_->obstacle.empty()) {
     throw Unsupported(match_->obstacle);

@@ -34,7 +34,7 @@ void ForEachRow(ScanRequest request, const std::optional<TopN>& top_n, const Sca
   ScanCounters unreported;
   Scan scan(
       std::move(request),
-      {.table = environment.table, .host = environment.host, .footers = environment.footers, .counters = unreported});
+      {.table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported});
   Scan::Worker worker(scan);
   Positions batch;
   for (Scan::Step step; (step = worker.Next(batch)).kind != Scan::Step::Kind::kDone;) {

@@ -1,5 +1,7 @@
 #include "types/buffer.hpp"
 
+#include <sys/mman.h>
+
 namespace winnow {
 namespace {
 
@@ -10,6 +12,14 @@ class SystemAllocator final : public Allocator {
 };
 
 }  // namespace
+
+void PreferHugePages(uint8_t* data, size_t size) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  void* start = data;
+  if (size >= 4 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
+    madvise(start, size - size % kHugePage, MADV_HUGEPAGE);  // Mere advice, so a refusal changes nothing.
+  }
+}
 
 Allocator& Allocator::System() {
   static SystemAllocator allocator;

@@ -36,6 +36,9 @@ class Allocator {
   static Allocator& System();
 };
 
+/// Asks the kernel to back a very large block with huge pages, which spares a fault for every 4 KiB of it.
+void PreferHugePages(uint8_t* data, size_t size);
+
 /// Uninitialized memory, followed by `kPadding` spare bytes so that kernels need no scalar tail.
 class Buffer {
  public:

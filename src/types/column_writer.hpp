@@ -35,10 +35,9 @@ class ColumnWriter {
   /// Keeps alive the bytes that strings point into, for as long as the batch lives.
   virtual void Retain(const std::shared_ptr<const Buffer>& strings) = 0;
 
-  /// Offers the whole batch as codes, instead of `Start`. Returns false if the writer wants values.
-  virtual bool TakeCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/) {
-    return false;
-  }
+  /// Whether the whole batch may come as `WriteCodes`, in place of `Start` and the rest.
+  virtual bool TakesCodes() const { return false; }
+  virtual void WriteCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/) {}
 };
 
 /// Makes `out` a batch of `count` NULLs.

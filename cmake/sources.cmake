@@ -1,0 +1,29 @@
+# Sets DUCKDB_ROOT and ZSTD_ROOT to unpacked source packages. They come through pip, and so from whichever index the
+# user has set up. DuckDB itself is never compiled: only its headers and third-party libraries are used.
+
+set(WINNOW_DOWNLOADS ${CMAKE_BINARY_DIR}/downloads CACHE PATH "Where source packages are kept")
+
+function(fetch_source_package name version sha256)
+  set(unpacked ${WINNOW_DOWNLOADS}/${name}-${version})
+  if(EXISTS ${unpacked}/complete)
+    return()
+  endif()
+  message(NOTICE "Fetching the source package ${name} ${version}")
+  file(WRITE ${unpacked}.txt "${name}==${version} --hash=sha256:${sha256}\n")
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -m pip download --quiet --no-deps --no-binary ${name}
+            --requirement ${unpacked}.txt --dest ${WINNOW_DOWNLOADS}
+    COMMAND_ERROR_IS_FATAL ANY)
+  file(ARCHIVE_EXTRACT INPUT ${unpacked}.tar.gz DESTINATION ${WINNOW_DOWNLOADS} PATTERNS ${ARGN})
+  file(TOUCH ${unpacked}/complete)
+endfunction()
+
+set(DUCKDB_VERSION 2.0.1)
+fetch_source_package(duckdb ${DUCKDB_VERSION} 5b3f493140e35b75298ee0fc606d98e3065e8601e64fe81b09326de7a6fd68e0
+  "*/external/duckdb/src/include" "*/external/duckdb/third_party")
+set(DUCKDB_ROOT ${WINNOW_DOWNLOADS}/duckdb-${DUCKDB_VERSION}/external/duckdb)
+
+# DuckDB's copy of zstd is older, and a fifth slower.
+set(ZSTD_VERSION 1.5.7.2)
+fetch_source_package(zstd ${ZSTD_VERSION} 6d8684c69009be49e1b18ec251a5eb0d7e24f93624990a8a124a1da66a92fc8a "*/zstd/lib")
+set(ZSTD_ROOT ${WINNOW_DOWNLOADS}/zstd-${ZSTD_VERSION}/zstd/lib)

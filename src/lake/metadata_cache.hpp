@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "filter/key_sketch.hpp"
+#include "lake/file_version.hpp"
+#include "lake/lru_cache.hpp"
+#include "parquet/footer.hpp"
+
+namespace winnow {
+
+/// What is known of files from one query to the next. It describes their rows, whatever the query, and holds none of
+/// them. Thread-safe.
+class MetadataCache {
+ public:
+  /// Footers and sketches each have this budget, so that large sketches can't push out the footers.
+  explicit MetadataCache(size_t budget) : footers_(budget), sketches_(budget) {}
+
+  void SetBudget(size_t budget) {
+    footers_.SetBudget(budget);
+    sketches_.SetBudget(budget);
+  }
+
+  /// Calls `open`, which returns a pointer to the file, only if the footer of this version is not at hand.
+  template <class Open>
+  std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open) {
+    if (const auto known = footers_.Find(path); known && known->version.SameAs(version)) {
+      return known->footer;
+    }
+    auto footer = parquet::Footer::Read(*open(), schemas_);
+    if (version.is_settled) {
+      footers_.Put(path,
+                   std::make_shared<const VersionedFooter>(VersionedFooter{.version = version, .footer = footer}));
+    }
+    return footer;
+  }
+
+  /// The sketch of all of a chunk's values, or null. A file that changes gets a new footer, and so new chunks.
+  std::shared_ptr<const KeySketch> FindSketch(const parquet::ColumnChunk& chunk) {
+    return sketches_.Find(std::to_string(chunk.serial_number));
+  }
+
+  void AddSketch(const parquet::ColumnChunk& chunk, KeySketch sketch) {
+    sketches_.Put(std::to_string(chunk.serial_number), std::make_shared<const KeySketch>(std::move(sketch)));
+  }
+
+ private:
+  struct VersionedFooter {
+    FileVersion version;
+    std::shared_ptr<const parquet::Footer> footer;
+
+    size_t memory_used() const { return sizeof(VersionedFooter) + footer->memory_used(); }
+  };
+
+  parquet::SchemaPool schemas_;
+  LruCache<VersionedFooter> footers_;
+  LruCache<KeySketch> sketches_;
+};
+
+}  // namespace winnow

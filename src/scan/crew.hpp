@@ -1,0 +1,52 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+namespace winnow {
+
+/// Lets the threads of a scan that have run out of row groups help those that haven't. Often a single row group holds
+/// the whole answer, and decompressing a page of each of its columns is most of the query. Thread-safe.
+class Crew {
+ public:
+  /// While one of these lives, its thread may yet ask for help. It must not outlive the call into the scan, as the
+  /// others wait for it.
+  class MayNeedHelp {
+   public:
+    explicit MayNeedHelp(Crew& crew);
+    MayNeedHelp(const MayNeedHelp&) = delete;
+    MayNeedHelp& operator=(const MayNeedHelp&) = delete;
+    ~MayNeedHelp();
+
+   private:
+    Crew& crew_;
+  };
+
+  /// Runs `task(0)` to `task(count - 1)` with whoever helps. Waits for them all, and rethrows an error of theirs.
+  void Share(size_t count, const std::function<void(size_t)>& task);
+
+  /// Helps until no thread may need it.
+  void Help();
+
+ private:
+  struct Job {
+    const std::function<void(size_t)>& task;
+    size_t count = 0;
+    size_t started = 0;
+    size_t ended = 0;
+    std::exception_ptr failure = nullptr;
+  };
+
+  void RunNextTask(Job& job, std::unique_lock<std::mutex>& lock);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  size_t may_need_help_ = 0;
+  std::vector<Job*> open_jobs_;  ///< Those with a task that has not started.
+};
+
+}  // namespace winnow
