@@ -49,4 +49,6 @@ if(WINNOW_TESTS)
   add_executable(core_tests ${TEST_SOURCES})
   target_include_directories(core_tests SYSTEM PRIVATE ${DUCKDB_ROOT}/third_party/catch)
   target_link_libraries(core_tests PRIVATE winnow_core)
+  target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
+  target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
 endif()

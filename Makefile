@@ -26,7 +26,7 @@ test: build build/sanitize/build.ninja build/venv/test.installed
 	build/sanitize/core_tests
 	$(VENV)/bin/pytest -q
 
-# Builds the package twice more, as pip does for a user.
+# Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
 	$(VENV)/bin/pytest -q -m install
 

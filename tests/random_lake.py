@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import duckdb
+import fastparquet
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -102,10 +103,10 @@ def _with_fastparquet(rng, table, path):
     types = {name: column.nullable_pandas_type for name, column in COLUMNS.items()} | {"id": "int64"}
     frame = pd.DataFrame({name: pd.Series(table[name].to_pylist(), dtype=types[name]) for name in table.column_names})
     encodings = {name: "utf8" for name in table.column_names if types[name] == "object"}
-    frame.to_parquet(
-        path,
-        engine="fastparquet",
-        index=False,
+    fastparquet.write(
+        str(path),
+        frame,
+        write_index=False,
         row_group_offsets=rng.choice([len(table) // 4 + 1, 5000]),
         object_encoding=encodings or "infer",
     )

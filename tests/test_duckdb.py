@@ -30,7 +30,7 @@ def test_rows_keep_file_order(db, lake, tmp_path, threads):
     db.con.execute(f"CREATE TABLE copied AS {query}; COPY ({query}) TO {quote(tmp_path / 'out.parquet')}")
     for sql in (query, "FROM copied", f"FROM {quote(tmp_path / 'out.parquet')}"):
         assert np.array_equal(db.con.execute(sql).fetchnumpy()["id"], expected)
-    assert np.array_equal(db.con.execute(query).to_arrow_reader(1000).read_all()["id"], expected)
+    assert np.array_equal(db.con.sql(query).to_arrow_reader(1000).read_all()["id"], expected)
 
 
 @pytest.mark.parametrize("tail", ["", "LIMIT 1000"])

@@ -127,6 +127,10 @@ def test_empty_files_and_files_without_statistics(db, tmp_path):
     write(tmp_path / "2.parquet", {"x": pa.array([], pa.int64())}, {"x": [3]})
     assert db.open(tmp_path / "*").answer("FROM t WHERE x > 1 ORDER BY x DESC LIMIT 5") == [5, 3]
 
+    write(tmp_path / "3.parquet", {"other": []})
+    write(tmp_path / "4.parquet", {})
+    assert db.rows("FROM t") == [(5,), (1,), (3,)]
+
 
 @pytest.mark.parametrize("pattern", ["", "*", "**", "*.parquet*"])
 def test_markers_beside_the_data_are_passed_over(db, tmp_path, pattern):

@@ -79,7 +79,8 @@ def test_encodings(db, file, encoding, columns, version):
 
 def test_types_that_duckdb_writes(db, file):
     db.con.execute(f"""
-        COPY (SELECT * EXCLUDE (hugeint, uhugeint, bignum, bit, "union", geometry, "tuple", empty_struct), row_number() OVER () - 1 AS id
+        COPY (SELECT * EXCLUDE (hugeint, uhugeint, bignum, bit, "union", geometry, "tuple", empty_struct),
+                     row_number() OVER () - 1 AS id
               FROM test_all_types(), range(900)) TO {quote(file)}""")
     check_all_ways(db, file)
 

@@ -13,7 +13,7 @@ ROWS_PER_FILE = 4000
 
 @pytest.fixture(scope="module")
 def lakes(tmp_path_factory):
-    """The same rows twice: with a page index and Bloom filters, and with neither. Row groups have 4 pages of 250 rows."""
+    """The same rows with a page index and Bloom filters, and with neither. Row groups have 4 pages of 250 rows."""
     root = tmp_path_factory.mktemp("lakes")
     for number in range(FILES):
         ids = np.arange(number * ROWS_PER_FILE, (number + 1) * ROWS_PER_FILE)

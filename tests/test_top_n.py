@@ -70,7 +70,8 @@ def test_no_filter_switches_top_n_off(db, lake, condition):
 
 
 def test_it_passes_views_and_projections(db, lake):
-    sql = "WITH e AS (SELECT ts AS moment, id + 1 AS n FROM t) SELECT n FROM (FROM e WHERE n % 2 = 0) ORDER BY moment DESC LIMIT 3"
+    sql = """WITH e AS (SELECT ts AS moment, id + 1 AS n FROM t)
+             SELECT n FROM (FROM e WHERE n % 2 = 0) ORDER BY moment DESC LIMIT 3"""
     assert db.open(lake).check(sql).files_read == 1
 
 

@@ -5,6 +5,7 @@ import struct
 from datetime import date, datetime
 from decimal import Decimal
 
+import fastparquet
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -101,7 +102,7 @@ class TestBoundsThatAreNotBounds:
         assert db.answer("SELECT s FROM t ORDER BY s::size LIMIT 1") == ["small"]
 
     def test_bounds_in_the_order_of_categories(self, db, file):
-        pd.DataFrame({"c": pd.Categorical([1, 9, 3], categories=[1, 9, 3])}).to_parquet(file, engine="fastparquet")
+        fastparquet.write(str(file), pd.DataFrame({"c": pd.Categorical([1, 9, 3], categories=[1, 9, 3])}), stats=True)
         assert db.open(file).answer("FROM t WHERE c > 5") == [9]
 
 

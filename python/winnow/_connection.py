@@ -35,12 +35,13 @@ def _require_matching_duckdb() -> None:
         )
 
 
+def _run(con: duckdb.DuckDBPyConnection, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+    """Fetches even where there is nothing to fetch, as an unfinished result would block the user's next query."""
+    return con.execute(sql, parameters).fetchall()
+
+
 def _is_loaded(con: duckdb.DuckDBPyConnection) -> bool:
-    try:
-        con.execute("SELECT current_setting('winnow_enabled')")
-    except duckdb.CatalogException:
-        return False
-    return True
+    return bool(_run(con, "FROM duckdb_settings() WHERE name = 'winnow_enabled'"))
 
 
 def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
@@ -48,15 +49,26 @@ def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     _require_matching_duckdb()
     if _is_loaded(con):
         return con
-    if con.execute(f"SELECT current_setting('{_UNSIGNED}')").fetchall() != [(True,)]:
+    if _run(con, f"SELECT current_setting('{_UNSIGNED}')") != [(True,)]:
         raise LoadError(
             "This database refuses unsigned extensions. Open it with winnow.connect(), "
             f"or with duckdb.connect(config={{'{_UNSIGNED}': True}})."
         )
     # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
     ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
-    con.execute(f"LOAD {literal(_EXTENSION)}")
+    _run(con, f"LOAD {literal(_EXTENSION)}")
     return con
+
+
+def _join(path: str, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+    """Connects to a database that this process has open already. DuckDB then wants the settings that it has now."""
+    try:
+        return load(duckdb.connect(path, read_only, {_UNSIGNED: False} | config))
+    except duckdb.ConnectionException as error:
+        raise LoadError(
+            f"{path} is already open in this process, with other settings or without {_UNSIGNED}. "
+            "Close it first, or open it everywhere with winnow.connect() and the same arguments."
+        ) from error
 
 
 def connect(
@@ -74,12 +86,11 @@ def connect(
     try:
         con = duckdb.connect(path, read_only, wanted | {_UNSIGNED: True})
     except duckdb.ConnectionException:
-        # This process has the database open already, and DuckDB wants the settings that it has now.
-        return load(duckdb.connect(path, read_only, {_UNSIGNED: False} | dict(config or {})))
+        return _join(path, read_only, dict(config or {}))
     try:
         load(con)
         for name, value in later.items():
-            con.execute(f"SET GLOBAL {identifier(name)} = ?", [value])
+            _run(con, f"SET GLOBAL {identifier(name)} = ?", value)
     except BaseException:
         con.close()
         raise
@@ -88,12 +99,13 @@ def connect(
 
 def _carry_over(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        old.execute(f"EXPORT DATABASE {literal(folder)}")
-        new.execute(f"IMPORT DATABASE {literal(folder)}")
-    left = old.execute(
+        _run(old, f"EXPORT DATABASE {literal(folder)}")
+        _run(new, f"IMPORT DATABASE {literal(folder)}")
+    left = _run(
+        old,
         """SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'
-           UNION ALL SELECT database_name FROM duckdb_databases() WHERE NOT internal AND database_name <> 'memory'"""
-    ).fetchall()
+           UNION ALL SELECT database_name FROM duckdb_databases() WHERE NOT internal AND database_name <> 'memory'""",
+    )
     if left:
         names = ", ".join(name for (name,) in left)
         warnings.warn(f"winnow.install() opened a new default connection, which lacks: {names}", stacklevel=3)
@@ -107,7 +119,7 @@ def install() -> duckdb.DuckDBPyConnection:
     """
     _require_matching_duckdb()
     old = duckdb.default_connection()
-    in_memory = old.execute("SELECT current_database()").fetchall() == [("memory",)]
+    in_memory = _run(old, "SELECT current_database()") == [("memory",)]
     if _is_loaded(old) or not in_memory:
         return load(old)
     new = connect()

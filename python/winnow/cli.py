@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import codecs
 import os
-import shutil
+import re
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -24,6 +24,7 @@ _EXAMPLES = """examples:
   winnow demo
 """
 _COPY_OPTIONS = {"csv": "FORMAT csv, HEADER", "json": "FORMAT json, ARRAY"}
+_STRING_OR_NAN = re.compile(rb'"(?:[^"\\]|\\.)*"|NaN|-?Infinity')
 _TABLE_ROWS = 1000
 _INTERRUPTED = 130
 
@@ -72,6 +73,13 @@ def _read_sql(sql: str | None, file: Path | None) -> str:
         raise OSError(f"{file or 'standard input'} is not text: {error.reason}") from None
 
 
+def _quote_nans(line: bytes) -> bytes:
+    """DuckDB writes NaN and Infinity bare, which JSON doesn't allow."""
+    if b"NaN" not in line and b"Infinity" not in line:
+        return line
+    return _STRING_OR_NAN.sub(lambda found: found[0] if found[0].startswith(b'"') else b'"%s"' % found[0], line)
+
+
 def _print_result(result: duckdb.DuckDBPyRelation, output_format: str) -> None:
     if output_format == "table":
         result.show(max_rows=_TABLE_ROWS, max_width=None if sys.stdout.isatty() else 1_000_000)
@@ -80,13 +88,13 @@ def _print_result(result: duckdb.DuckDBPyRelation, output_format: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "result")
         result.query("winnow_result", f"COPY winnow_result TO {literal(path)} ({_COPY_OPTIONS[output_format]})")
-        with path.open("rb") as written:
-            shutil.copyfileobj(written, sys.stdout.buffer)
+        with path.open("rb") as lines:
+            sys.stdout.buffer.writelines(map(_quote_nans, lines) if output_format == "json" else lines)
 
 
 def _run(sql: str, output_format: str) -> None:
     with winnow.connect() as con:
-        con.execute("SET enable_progress_bar = false")  # It would be drawn into the output.
+        con.sql("SET enable_progress_bar = false")  # It would be drawn into the output.
         statements = con.extract_statements(sql)
         if not statements:
             raise duckdb.InvalidInputException("there is no SQL to run")

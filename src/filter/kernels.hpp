@@ -29,7 +29,7 @@ struct Kernels {
   /// Marks the codes whose bit is set in `passing`.
   void (*look_up)(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask);
 
-  /// Lists the marked ones of `rows`, and returns how many. May write 15 values past them, and no bit of `mask` may
+  /// Lists the marked ones of `rows`, and returns how many. May write 16 values past them, and no bit of `mask` may
   /// be set past the rows.
   size_t (*select)(const uint64_t* mask, RowSet rows, uint32_t* out);
 };

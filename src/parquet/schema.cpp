@@ -50,7 +50,7 @@ class TreeBuilder {
   }
 
   std::vector<Field> Children(const SchemaElement& parent, Levels levels) {
-    RequireSupported(parent.child_count > 0 && ++levels.depth <= kDeepestSchema);
+    RequireSupported((parent.child_count > 0 || levels.depth == 0) && ++levels.depth <= kDeepestSchema);
     std::vector<Field> children;
     for (uint32_t i = 0; i < parent.child_count; ++i) {
       children.push_back(Node(parent, levels));

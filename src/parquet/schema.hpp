@@ -43,6 +43,7 @@ class Schema {
   /// Throws `Unsupported` for a tree that makes no sense.
   explicit Schema(const std::vector<SchemaElement>& elements);
 
+  const std::vector<Field>& fields() const { return fields_; }
   const std::vector<Leaf>& leaves() const { return leaves_; }
   /// The top-level field of this name, in either case, or null.
   const Field* Find(const std::string& name) const;

@@ -16,7 +16,8 @@ ScanFile::ScanFile(ScanContext& context, size_t index)
   CountedFile file(context, index, version_);
   footer_ = context.metadata.Footer(path(), version_, [&] { return &file; });
   match_ = &context.Match(footer_->schema());
-  if (!match_->obstacle.empty()) {
+  // A file with no rows is never read, so its columns needn't fit. Writers often get those of an empty one wrong.
+  if (!match_->obstacle.empty() && footer_->rows() > 0) {
     throw Unsupported(match_->obstacle);
   }
 }

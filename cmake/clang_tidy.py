@@ -1,0 +1,37 @@
+"""Runs clang-tidy on the project's own files in a build, without the compiler's flags that only GCC understands."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+_ROOT = Path(__file__).resolve().parent.parent
+_PRECOMPILED_HEADER = re.compile(r" -include (\"[^\"]+\"|\S+)")
+
+
+def _tidy(entry: dict[str, str]) -> bool:
+    arguments = shlex.split(_PRECOMPILED_HEADER.sub("", entry["command"]))
+    flags = [flag for flag in arguments[1 : arguments.index("-o")] if not flag.startswith("-W")]
+    command = [str(Path(sys.executable).with_name("clang-tidy")), "--quiet", entry["file"], "--", *flags]
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode != 0:
+        print(run.stdout or run.stderr, flush=True)
+    return run.returncode == 0
+
+
+def main(build: str, *only: str) -> int:
+    entries = json.loads(Path(build, "compile_commands.json").read_text())
+    folders = [_ROOT / folder for folder in only or ("src", "tests")]
+    own = [entry for entry in entries if any(Path(entry["file"]).resolve().is_relative_to(f) for f in folders)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        failures = list(pool.map(_tidy, own)).count(False)
+    print(f"clang-tidy: {len(own)} files, {failures} with findings")
+    return int(failures > 0 or not own)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

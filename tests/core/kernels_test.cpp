@@ -1,0 +1,114 @@
+#include "filter/kernels.hpp"
+
+#include <catch.hpp>
+
+#include "support.hpp"
+
+namespace winnow::test {
+namespace {
+
+/// Calls `check(kernels, count)` for each set that this CPU runs, and sizes on both sides of each vector and word.
+template <class Check>
+void ForEachSetAndSize(const Check& check) {
+  for (const Kernels* kernels : SupportedKernels()) {
+    for (const size_t count : {0, 1, 3, 7, 8, 9, 15, 16, 17, 63, 64, 65, 127, 128, 1000, 2048}) {
+      CAPTURE(kernels->name, count);
+      check(*kernels, count);
+    }
+  }
+}
+
+/// Of exactly this size, so that the sanitizers catch a kernel that goes further than it may.
+template <class T>
+std::vector<T> RandomValues(Random& random, size_t count, uint64_t modulus = 0) {
+  std::vector<T> values(count);
+  std::ranges::generate(values, [&] { return static_cast<T>(modulus == 0 ? random.Bits() : random.Below(modulus)); });
+  return values;
+}
+
+template <class T>
+const uint8_t* BytesAt(const std::vector<T>& values) {
+  return reinterpret_cast<const uint8_t*>(values.data());
+}
+
+TEST_CASE("Unpacking gives the bits one by one would") {
+  Random random(6);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    for (unsigned width = 0; width <= 32; ++width) {
+      const auto packed = RandomValues<uint8_t>(random, (count * width + 7) / 8 + Buffer::kPadding);
+      std::vector<uint32_t> expected(count);
+      for (size_t bit = 0; bit < count * width; ++bit) {
+        expected[bit / width] |= ((packed[bit / 8] >> (bit % 8)) & 1U) << (bit % width);
+      }
+      std::vector<uint32_t> out(count + 15);
+      kernels.unpack(packed.data(), width, count, out.data());
+      out.resize(count);
+      CAPTURE(width);
+      REQUIRE(out == expected);
+      REQUIRE(kernels.largest(expected.data(), count) == (count == 0 ? 0 : std::ranges::max(expected)));
+    }
+  });
+}
+
+TEMPLATE_TEST_CASE("Gathering equals its portable twin", "", uint32_t, uint64_t) {
+  Random random(7);
+  const auto table = RandomValues<TestType>(random, 300);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    const auto indices = RandomValues<uint32_t>(random, count, table.size());
+    const auto run = [&](const Kernels& set) {
+      std::vector<TestType> out(count);
+      (sizeof(TestType) == 4 ? set.gather32 : set.gather64)(BytesAt(table), indices.data(), count,
+                                                            reinterpret_cast<uint8_t*>(out.data()));
+      return out;
+    };
+    REQUIRE(run(kernels) == run(kPortableKernels));
+    REQUIRE((count == 0 || run(kernels).back() == table[indices.back()]));
+  });
+}
+
+TEMPLATE_TEST_CASE("Comparing equals its portable twin", "", uint32_t, uint64_t) {
+  Random random(8);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    for (int round = 0; round < 20; ++round) {
+      const auto values = RandomValues<TestType>(random, count, round % 2 == 0 ? 0 : 9);
+      const auto ends = RandomValues<TestType>(random, 2, round % 2 == 0 ? 0 : 5);
+      const auto earlier_bits = RandomValues<uint64_t>(random, MaskWords(count), round % 4 < 2 ? 1 : 0);
+      const auto run = [&](const Kernels& set) {
+        auto mask = earlier_bits;
+        if constexpr (sizeof(TestType) == 4) {
+          set.in_range32(BytesAt(values), count, ends[0], ends[1], mask.data());
+        } else {
+          set.in_range64(BytesAt(values), count, ends[0], ends[1], mask.data());
+        }
+        return mask;
+      };
+      REQUIRE(run(kernels) == run(kPortableKernels));
+    }
+  });
+}
+
+TEST_CASE("Looking up codes and selecting rows equal a plain loop") {
+  Random random(9);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    const auto passing = RandomValues<uint64_t>(random, 5);
+    const auto codes = RandomValues<uint32_t>(random, count, passing.size() * 64);
+    std::vector<uint64_t> mask(MaskWords(count));
+    kernels.look_up(passing.data(), codes.data(), count, mask.data());
+
+    const auto listed = RandomValues<uint32_t>(random, count);
+    for (const RowSet rows : {RowSet::Run(70, count), RowSet::List(listed.data(), count)}) {
+      std::vector<uint32_t> expected;
+      for (size_t i = 0; i < count; ++i) {
+        if (GetBit(passing.data(), codes[i])) {
+          expected.push_back(rows[i]);
+        }
+      }
+      std::vector<uint32_t> out(expected.size() + 16);
+      out.resize(kernels.select(mask.data(), rows, out.data()));
+      REQUIRE(out == expected);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace winnow::test

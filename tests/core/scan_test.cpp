@@ -1,0 +1,200 @@
+// Whole scans without DuckDB, so that the sanitizers see the reader at work on real files and on damaged ones.
+
+#include "scan/scan.hpp"
+
+#include <catch.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+#include "prune/condition.hpp"
+#include "scan/verify.hpp"
+#include "support.hpp"
+
+namespace winnow::test {
+namespace {
+
+class MemoryFile final : public parquet::InputFile {
+ public:
+  explicit MemoryFile(std::string_view bytes) : bytes_(bytes) {}
+
+  uint64_t size() const override { return bytes_.size(); }
+  uint64_t request_cost() const override { return 64; }
+  void Read(parquet::ByteRange range, uint8_t* out) override {
+    if (!parquet::ByteRange{.size = size()}.Contains(range)) {
+      throw std::out_of_range("the reader asked for bytes past the end");
+    }
+    std::ranges::copy(bytes_.substr(range.offset, range.size), out);
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+/// A table of one file in memory, and a host with a small memory limit.
+class World final : public Table, public ScanHost, public Allocator {
+ public:
+  explicit World(std::string bytes) : bytes_(std::move(bytes)) {}
+
+  ScanEnvironment environment() {
+    return {.table = *this, .host = *this, .metadata = metadata_, .counters = counters_};
+  }
+
+  size_t file_count() const override { return 1; }
+  const std::string& Path(size_t /*file*/) const override { return path_; }
+  FileVersion Version(size_t /*file*/) override { return {.size = bytes_.size(), .is_settled = true}; }
+  std::unique_ptr<parquet::InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
+    return std::make_unique<MemoryFile>(bytes_);
+  }
+  std::optional<Scalar> Constant(size_t /*file*/, size_t /*column*/) override { return std::nullopt; }
+
+  Allocator& allocator() override { return *this; }
+  std::unique_ptr<HostFilter> MakeFilter(size_t /*host_id*/) override { return nullptr; }
+  std::optional<Predicate> CurrentHint() override { return std::nullopt; }
+  void CheckInterrupt() override {}
+
+  uint8_t* Allocate(size_t size) override {
+    Require(size < (size_t{16} << 20), "out of memory");
+    return System().Allocate(size);
+  }
+  void Free(uint8_t* data, size_t size) noexcept override { System().Free(data, size); }
+
+ private:
+  std::string bytes_;
+  std::string path_ = "memory";
+  MetadataCache metadata_{size_t{1} << 20};
+  ScanCounters counters_;
+};
+
+/// Buffers of exactly the size asked for.
+class HeapColumn final : public ColumnWriter, public RowSink {
+ public:
+  void Start(size_t count) override {
+    values_ = std::vector<Int128>(count);
+    validity_ = std::vector<uint64_t>(MaskWords(count), ~uint64_t{0});
+  }
+  uint8_t* Values() override { return reinterpret_cast<uint8_t*>(values_.data()); }
+  uint64_t* Validity() override { return validity_.data(); }
+  ColumnWriter& Child(size_t index) override {
+    while (children_.size() <= index) {
+      children_.push_back(std::make_unique<HeapColumn>());
+    }
+    return *children_[index];
+  }
+  void Retain(const std::shared_ptr<const Buffer>& /*strings*/) override {}
+  ColumnWriter* Writer(size_t position) override { return &Child(position); }
+
+ private:
+  std::vector<Int128> values_;
+  std::vector<uint64_t> validity_;
+  std::vector<std::unique_ptr<HeapColumn>> children_;
+};
+
+ColumnType TypeOf(const parquet::Schema& schema, const parquet::Field& field) {
+  ColumnType type = field.children.empty() ? schema.leaves()[field.leaf].type : ColumnType{.id = field.id};
+  for (const parquet::Field& child : field.children) {
+    type.children.push_back(TypeOf(schema, child));
+    type.child_names.push_back(child.name);
+  }
+  return type;
+}
+
+struct Sample {
+  std::string name;
+  std::string bytes;
+  ScanRequest everything;
+  int64_t rows = 0;
+};
+
+std::vector<Sample> Samples() {
+  const auto folder = std::filesystem::path(WINNOW_SHARED) / "data/parquet-testing/data";
+  if (!exists(folder)) {
+    REQUIRE(std::getenv("CI") == nullptr);
+    WARN("Skipped: needs " << folder);
+    return {};
+  }
+  std::vector<Sample> samples;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    Sample sample{.name = entry.path().filename(), .bytes = {}, .everything = {}};
+    // One has a page of a gigabyte, one a timestamp out of range, and one a map with no values.
+    if (!sample.name.ends_with(".parquet") || sample.name.starts_with("large_string") ||
+        sample.name.starts_with("int96_from") || sample.name.starts_with("map_no_value")) {
+      continue;
+    }
+    sample.bytes = (std::ostringstream() << std::ifstream(entry.path()).rdbuf()).str();
+    MemoryFile file(sample.bytes);
+    parquet::SchemaPool schemas;
+    const auto footer = parquet::Footer::Read(file, schemas);
+    for (const parquet::Field& field : footer->schema()->fields()) {
+      sample.everything.output.push_back(sample.everything.columns.size());
+      sample.everything.columns.push_back({.name = field.name, .type = TypeOf(*footer->schema(), field)});
+    }
+    sample.rows = footer->rows();
+    samples.push_back(std::move(sample));
+  }
+  std::ranges::sort(samples, {}, &Sample::name);
+  return samples;
+}
+
+int64_t CountRows(const ScanRequest& request, World& world) {
+  Scan scan(request, world.environment());
+  Scan::Worker worker(scan);
+  HeapColumn sink;
+  int64_t rows = 0;
+  for (Scan::Step step; (step = worker.Next(sink)).kind != Scan::Step::Kind::kDone;) {
+    rows += static_cast<int64_t>(step.rows);
+  }
+  return rows;
+}
+
+ScanRequest WithRandomDemands(ScanRequest request, Random& random) {
+  const size_t filtered = random.Below(request.columns.size());
+  if (const ColumnType& type = request.columns[filtered].type; type.is_ordered()) {
+    const Scalar constant = StorageOf(type) == Storage::kString ? Scalar("4") : Scalar(Int128{random.Below(8)});
+    const auto comparison = static_cast<Comparison>(random.Below(6));
+    request.filters.push_back(
+        {.predicate = Condition::Compare(filtered, comparison, constant).is_true, .columns = {filtered}});
+  }
+  if (const size_t key = random.Below(request.columns.size()); request.columns[key].type.is_ordered()) {
+    request.top_n = {.key = {.column = key, .descending = random.OneIn(2), .nulls_first = random.OneIn(2)},
+                     .count = 1 + random.Below(5),
+                     .keeps_ties = random.OneIn(2)};
+  }
+  return request;
+}
+
+TEST_CASE("Public files are read whole, and skipping in them verifies") {
+  Random random(12);
+  for (const Sample& sample : Samples()) {
+    CAPTURE(sample.name);
+    World world(sample.bytes);
+    CHECK(CountRows(sample.everything, world) == sample.rows);
+    for (int round = 0; round < 4; ++round) {
+      CHECK_NOTHROW(VerifyScan(WithRandomDemands(sample.everything, random), world.environment()));
+    }
+  }
+}
+
+TEST_CASE("Damaged files give rows or an error that names them") {
+  Random random(13);
+  for (const Sample& sample : Samples()) {
+    for (size_t round = 0; round < std::min<size_t>(300, 1'000'000 / sample.bytes.size()); ++round) {
+      std::string bytes = sample.bytes;
+      for (size_t hits = 1 + random.Below(3); hits > 0; --hits) {
+        bytes[random.Below(bytes.size())] = random.Pick<char>({0, 1, '\x7F', '\xFF', static_cast<char>(random.Bits())});
+      }
+      World world(std::move(bytes));
+      CAPTURE(sample.name, round);
+      try {
+        CountRows(random.OneIn(2) ? sample.everything : WithRandomDemands(sample.everything, random), world);
+      } catch (const FileError& error) {
+        REQUIRE_THAT(error.what(), Catch::StartsWith("Cannot read \"memory\": "));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace winnow::test

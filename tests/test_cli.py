@@ -1,0 +1,75 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import quote, write
+
+SQL = "-- Crème\r\nSELECT 'é' AS letter,\r\n 'a\r\nb' AS lines;\r\n"
+ROWS = [{"letter": "é", "lines": "a\nb"}]
+
+
+def winnow(*arguments, stdin=b""):
+    run = subprocess.run([sys.executable, "-m", "winnow", *map(str, arguments)], input=stdin, capture_output=True)
+    return run.returncode, run.stdout.decode(), run.stderr.decode()
+
+
+def test_formats(file):
+    write(file, {"n": range(100), "text": ['a,"b"', None] * 50})
+    sql = f"FROM {quote(file)} ORDER BY n DESC LIMIT"
+    code, table, _ = winnow(f"{sql} 100")
+    assert code == 0
+    assert all(f" {n} │" in table for n in range(100))
+    assert winnow("--csv", f"{sql} 2")[1] == 'n,text\n99,\n98,"a,""b"""\n'
+    assert json.loads(winnow("--format", "json", f"{sql} 2")[1]) == [
+        {"n": 99, "text": None},
+        {"n": 98, "text": 'a,"b"'},
+    ]
+    assert json.loads(winnow("--json", f"{sql} 0")[1]) == []
+
+
+def test_json_has_no_bare_nan():
+    output = winnow("--json", "SELECT 'nan'::DOUBLE AS a, ['-inf'::FLOAT] AS b, 'NaN, \"NaN\"' AS c")[1]
+    assert json.loads(output, parse_constant=pytest.fail) == [{"a": "NaN", "b": ["-Infinity"], "c": 'NaN, "NaN"'}]
+
+
+def test_each_statement_runs_and_prints(file):
+    write(file, {"n": [7]})
+    sql = f"CREATE VIEW v AS FROM {quote(file)}; FROM v; SELECT handled FROM winnow_last_scans(); EXPLAIN FROM v"
+    for output_format in ("table", "csv"):
+        code, output, _ = winnow("--format", output_format, sql)
+        assert code == 0
+        assert output.index("7") < output.index("true") < output.index("Winnow")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+def test_sql_as_windows_saves_it(tmp_path, encoding):
+    path = tmp_path / "my query.sql"
+    path.write_bytes(SQL.encode(encoding))
+    assert json.loads(winnow("--json", "--file", path)[1]) == ROWS
+    assert json.loads(winnow("--json", path)[1]) == ROWS
+    assert json.loads(winnow("--json", stdin=path.read_bytes())[1]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["FROM 'missing.parquet'"], "missing.parquet"),
+        (["SELEKT 1"], "syntax error"),
+        (["missing.sql"], "missing.sql"),
+        (["-- nothing"], "no SQL"),
+        (["--csv", "SELECT CASE WHEN n < 500000 THEN n ELSE error('late') END FROM range(600000) r(n)"], "late"),
+    ],
+)
+def test_a_mistake_prints_its_cause_and_no_rows(arguments, cause):
+    code, output, errors = winnow(*arguments)
+    assert (code, output) == (1, "")
+    assert cause in errors
+    assert "Traceback" not in errors
+
+
+def test_demo():
+    code, output, _ = winnow("demo")
+    assert code == 0
+    assert output.count("same rows") == output.count("stock DuckDB") == output.count("MB read") / 2 > 0
