@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the project's own files in a build, without the compiler's flags that only GCC understands."""
+"""Runs clang-tidy on the project's own files in a build, less GCC's precompiled headers and warnings."""
 
 import json
 import os
@@ -16,7 +16,7 @@ _PRECOMPILED_HEADER = re.compile(r" -include (\"[^\"]+\"|\S+)")
 def _tidy(entry: dict[str, str]) -> bool:
     arguments = shlex.split(_PRECOMPILED_HEADER.sub("", entry["command"]))
     flags = [flag for flag in arguments[1 : arguments.index("-o")] if not flag.startswith("-W")]
-    command = [str(Path(sys.executable).with_name("clang-tidy")), "--quiet", entry["file"], "--", *flags]
+    command = [str(Path(sys.executable).with_name("clang-tidy")), "--quiet", entry["file"], "--", "-w", *flags]
     run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)

@@ -27,6 +27,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
     return state;
   }
 
+  // NOLINTNEXTLINE(modernize-use-string-view): DuckDB's cache asks for a string
   static std::string ObjectType() { return "winnow_database_state"; }
   std::string GetObjectType() override { return ObjectType(); }
   /// None, which tells DuckDB never to evict it.

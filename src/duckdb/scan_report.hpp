@@ -46,13 +46,13 @@ class ScanReport final : public db::ClientContextState {
   }
 
  private:
-  std::shared_ptr<ScanCounters> Add(Entry entry) {
+  std::shared_ptr<ScanCounters> Add(const Entry& entry) {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(is_of_an_ended_query_, false)) {
       entries_.clear();
     }
     const auto known = std::ranges::find(entries_, entry.scan, &Entry::scan);
-    return known != entries_.end() ? known->counters : entries_.emplace_back(std::move(entry)).counters;
+    return known != entries_.end() ? known->counters : entries_.emplace_back(entry).counters;
   }
 
   mutable std::mutex mutex_;

@@ -161,7 +161,7 @@ class Call {
       };
     }
     db::named_argument_map_t options = input_.named_parameters;
-    if (settings_.is_enabled && options.find("can_have_nan") == options.end()) {
+    if (settings_.is_enabled && !options.contains("can_have_nan")) {
       options["can_have_nan"] = db::Value::BOOLEAN(true);
     }
     db::TableFunctionBindInput input(input_.inputs, options, input_.input_table_types, input_.input_table_names,

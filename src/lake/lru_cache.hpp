@@ -53,7 +53,7 @@ class LruCache {
     size_t weight = 0;
   };
 
-  using Position = typename std::list<Slot>::iterator;
+  using Position = typename std::list<Slot>::iterator;  // NOLINT(readability-redundant-typename): Clang 15 needs it
 
   void Touch(Position slot) {
     slots_.splice(slots_.begin(), slots_, slot);

@@ -1,5 +1,7 @@
 #include "parquet/column_chunk.hpp"
 
+#include <utility>
+
 #include "parquet/statistics.hpp"
 #include "parquet/thrift.hpp"
 
@@ -100,7 +102,7 @@ ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
     // clang-format on
   });
   Require(rows == 0 || range.offset != 0, "a column chunk has no location");
-  Require(value_count >= rows, "a column chunk has fewer values than its row group has rows");
+  Require(std::cmp_greater_equal(value_count, rows), "a column chunk has fewer values than its row group has rows");
   offset_index = offsets.IfGiven();
   column_index = page_bounds.IfGiven();
   trusts_order &= !IsFlawed(place.flaw, *this);

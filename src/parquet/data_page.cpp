@@ -155,7 +155,7 @@ DataPage DecodeDataPage(Bytes page, const ColumnChunk& chunk, std::optional<uint
                         const DictionarySource& dictionary, Allocator& allocator) {
   const PageHeader header = TakeHeader(page);
   Require(HoldsRows(header.type), "the page index points at a page that holds no rows");
-  Require(header.value_count > 0 && header.value_count <= chunk.value_count &&
+  Require(header.value_count > 0 && std::cmp_less_equal(header.value_count, chunk.value_count) &&
               header.value_count == entries.value_or(header.value_count),
           "a page's count of values doesn't match its chunk");
   return PageDecoder(header, chunk, allocator).Decode(page, dictionary);

@@ -50,9 +50,10 @@ class TreeBuilder {
   }
 
   std::vector<Field> Children(const SchemaElement& parent, Levels levels) {
-    RequireSupported((parent.child_count > 0 || levels.depth == 0) && ++levels.depth <= kDeepestSchema);
-    std::vector<Field> children;
-    for (uint32_t i = 0; i < parent.child_count; ++i) {
+    RequireSupported((parent.child_count > 0 || levels.depth == 0) && levels.depth < kDeepestSchema);
+    ++levels.depth;
+    std::vector<Field> children;  // Not reserved: the count is the file's word.
+    while (children.size() < parent.child_count) {
       children.push_back(Node(parent, levels));
     }
     MakeNamesDistinct(children);

@@ -111,7 +111,7 @@ ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_o
                       .may_have_nulls = leaf.max_definition > 0 && null_count != 0,
                       .may_have_nans = leaf.type.is_float() && nan_count != 0};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
-  if (trusts_order && !(leaf.type.id == TypeId::kDouble && leaf.physical != PhysicalType::kDouble)) {
+  if (trusts_order && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {
     SetRange(*this, leaf, bounds);
   }
   return bounds;

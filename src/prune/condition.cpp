@@ -67,7 +67,8 @@ Condition Condition::Like(size_t column, const std::string& pattern, std::option
   std::string prefix;
   size_t next = 0;
   for (; next < pattern.size() && pattern[next] != '%' && pattern[next] != '_'; ++next) {
-    if (pattern[next] == escape && ++next == pattern.size()) {
+    next += static_cast<size_t>(pattern[next] == escape);
+    if (next == pattern.size()) {
       return Opaque();  // The host raises the error.
     }
     prefix.push_back(pattern[next]);

@@ -18,7 +18,7 @@ ValueSet ValueSet::Above(Scalar value) {
 
 ValueSet ValueSet::Of(std::vector<Scalar> values) {
   std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.erase(std::ranges::unique(values).begin(), values.end());
   ValueSet set;
   for (const Scalar& value : values) {
     if (!set.flips_.empty() && set.flips_.back() == value) {

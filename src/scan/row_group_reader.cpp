@@ -78,7 +78,7 @@ void RowGroupReader::LoadOutputPages(RowSet rows) {
     Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunks.push_back(&chunk); });
   }
   std::ranges::sort(chunks, std::greater(), [&](const auto* chunk) { return std::pair(size_of(chunk), chunk); });
-  chunks.erase(std::unique(chunks.begin(), chunks.end()), chunks.end());
+  chunks.erase(std::ranges::unique(chunks).begin(), chunks.end());
 
   const auto load = [&](size_t i) {
     for (size_t at = 0; at < rows.size();) {

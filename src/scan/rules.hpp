@@ -37,6 +37,7 @@ struct RuleInfo {
   std::string_view description;
 };
 
+// NOLINTBEGIN(modernize-use-designated-initializers): a table
 // clang-format off
 inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kPartitionValues, "partition_values", "Skips files by their Hive keys and names, without opening them"},
@@ -60,6 +61,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kLimitFullMatchFirst, "limit_full_match_first", "Where order is free, starts a LIMIT with row groups that match in full"},
 });
 // clang-format on
+// NOLINTEND(modernize-use-designated-initializers)
 
 /// The rules that are switched on: at first, all.
 class RuleSet {

@@ -55,7 +55,7 @@ void ScanFile::Skip(size_t row_group, Rule rule) {
   Skipped& skipped = context_.counters.By(rule);
   ++skipped.row_groups;
   skipped.rows += rows;
-  if ((rows_skipped_ += rows) == footer_->rows()) {
+  if (rows_skipped_.fetch_add(rows) + rows == footer_->rows()) {
     ++skipped.files;
   }
   Finish(row_group);

@@ -17,7 +17,7 @@ static_assert(std::endian::native == std::endian::little, "Parquet's bytes are u
 template <class T>
 T Load(const uint8_t* from) {
   T value;
-  std::memcpy(&value, from, sizeof(T));
+  std::memcpy(static_cast<void*>(&value), from, sizeof(T));
   return value;
 }
 

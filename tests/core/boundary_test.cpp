@@ -20,7 +20,7 @@ void Sort(std::vector<Cell>& keys, const SortKey& key) {
     std::reverse(values, keys.end());
   }
   if (!key.nulls_first) {
-    std::rotate(keys.begin(), values, keys.end());
+    std::ranges::rotate(keys, values);
   }
 }
 
@@ -53,7 +53,7 @@ TEST_CASE("The zones that a counted boundary keeps hold the first N rows") {
     Sort(all, key);
     Sort(kept, key);
     const Cell last = all[std::min(count, all.size()) - 1];
-    const size_t with_ties = std::find(all.rbegin(), all.rend(), last).base() - all.begin();
+    const size_t with_ties = std::ranges::find(all, last) - all.begin() + std::ranges::count(all, last);
     all.resize(with_ties);
     kept.resize(std::min(with_ties, kept.size()));
     CAPTURE(round);
@@ -66,7 +66,7 @@ TEST_CASE("A running boundary is the N-th best key offered") {
   Random random(5);
   for (int round = 0; round < 300; ++round) {
     const SortKey key = RandomKey(random);
-    const size_t count = random.Pick<size_t>({1, 2, 7, 1500});
+    const auto count = random.Pick<size_t>({1, 2, 7, 1500});
     RunningBoundary running(key, count);
     std::vector<Cell> offered;
     for (int batch = 0; batch < 5; ++batch) {

@@ -20,8 +20,8 @@ std::vector<Scalar> ValuesOf(Storage storage) {
       } else if constexpr (std::is_same_v<T, Int128>) {
         values.emplace_back(Int128{i - 50} * (i % 2 == 0 ? 1 : Int128{1} << 100));
       } else {
-        values.emplace_back(i < 2 ? (i == 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max())
-                                  : static_cast<T>(i - 30));
+        const T end = i == 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+        values.emplace_back(i < 2 ? end : static_cast<T>(i - 30));
       }
     }
     return values;

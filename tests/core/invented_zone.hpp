@@ -34,7 +34,7 @@ class InventedZone final : public Zone {
       const auto& domain = Domain(column);
       const size_t first = random.Below(domain.size());
       const size_t spread = 1 + random.Below(domain.size() - first);
-      const size_t null_odds = random.Pick<size_t>({1, 3, 1000, 1000});
+      const auto null_odds = random.Pick<size_t>({1, 3, 1000, 1000});
       for (auto& row : rows_) {
         row.push_back(random.OneIn(null_odds) ? Cell() : domain[first + random.Below(spread)]);
       }
