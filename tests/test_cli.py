@@ -1,6 +1,8 @@
 import json
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -67,6 +69,19 @@ def test_a_mistake_prints_its_cause_and_no_rows(arguments, cause):
     assert (code, output) == (1, "")
     assert cause in errors
     assert "Traceback" not in errors
+
+
+def test_ctrl_c_stops_a_query_quietly(tmp_path):
+    started = tmp_path / "started.csv"
+    sql = f"COPY (SELECT 1) TO {quote(started)}; SELECT sum(n) FROM range(10000000000000) r(n)"
+    with subprocess.Popen([sys.executable, "-m", "winnow", sql], stderr=subprocess.PIPE) as process:
+        try:
+            while not started.exists() and process.poll() is None:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
+        finally:
+            process.kill()
 
 
 def test_demo():

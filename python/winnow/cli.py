@@ -9,6 +9,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import duckdb
@@ -92,16 +93,27 @@ def _print_result(result: duckdb.DuckDBPyRelation, output_format: str) -> None:
             sys.stdout.buffer.writelines(map(_quote_nans, lines) if output_format == "json" else lines)
 
 
+def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, output_format: str) -> None:
+    con.sql("SET enable_progress_bar = false")  # It would be drawn into the output.
+    statements = con.extract_statements(sql)
+    if not statements:
+        raise duckdb.InvalidInputException("there is no SQL to run")
+    for statement in statements:
+        result: duckdb.DuckDBPyRelation | None = con.sql(statement)
+        if result is not None:
+            _print_result(result, output_format)
+
+
 def _run(sql: str, output_format: str) -> None:
-    with winnow.connect() as con:
-        con.sql("SET enable_progress_bar = false")  # It would be drawn into the output.
-        statements = con.extract_statements(sql)
-        if not statements:
-            raise duckdb.InvalidInputException("there is no SQL to run")
-        for statement in statements:
-            result: duckdb.DuckDBPyRelation | None = con.sql(statement)
-            if result is not None:
-                _print_result(result, output_format)
+    # On another thread, as the one that runs a query may not see a Ctrl-C before its end.
+    with winnow.connect() as con, ThreadPoolExecutor(1) as thread:
+        running = thread.submit(_run_statements, con, sql, output_format)
+        try:
+            running.result()
+        except KeyboardInterrupt:
+            while wait([running], timeout=0.05).not_done:
+                con.interrupt()
+            raise
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -121,7 +133,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"winnow: {error}", file=sys.stderr)
         return 1
     except (KeyboardInterrupt, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not isinstance(error.__cause__, KeyboardInterrupt):
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":  # DuckDB's form of Ctrl-C.
             raise
         return _INTERRUPTED
     return 0

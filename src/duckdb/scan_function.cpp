@@ -66,7 +66,7 @@ db::unique_ptr<db::LocalTableFunctionState> StartThread(db::ExecutionContext& co
 void NextChunk(db::ClientContext& context, db::TableFunctionInput& input, db::DataChunk& chunk) {
   auto& thread = input.local_state->Cast<ScanThread>();
   while (WithDuckDbErrors([&] { return thread.Step(chunk); }) && chunk.size() == 0) {
-    // Handing the thread back lets DuckDB draw its progress bar, and Python see a Ctrl-C.
+    // Handing the thread back lets DuckDB draw its progress bar and look for an interrupt.
     if (input.results_execution_mode == db::AsyncResultsExecutionMode::TASK_EXECUTOR) {
       input.async_result = db::AsyncResultType::HAVE_MORE_OUTPUT;
       return;
