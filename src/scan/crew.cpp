@@ -10,6 +10,7 @@ Crew::MayNeedHelp::MayNeedHelp(Crew& crew) : crew_(crew) {
 Crew::MayNeedHelp::~MayNeedHelp() {
   const std::scoped_lock lock(crew_.mutex_);
   if (--crew_.may_need_help_ == 0) {
+    ++crew_.lulls_;
     crew_.changed_.notify_all();
   }
 }
@@ -52,7 +53,7 @@ void Crew::Share(size_t count, const std::function<void(size_t)>& task) {
 
 void Crew::Help() {
   std::unique_lock lock(mutex_);
-  while (may_need_help_ > 0) {
+  for (const size_t lulls_before = lulls_; may_need_help_ > 0 && lulls_ == lulls_before;) {
     if (open_jobs_.empty()) {
       changed_.wait(lock);
     } else {

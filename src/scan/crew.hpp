@@ -29,7 +29,7 @@ class Crew {
   /// Runs `task(0)` to `task(count - 1)` with whoever helps. Waits for them all, and rethrows an error of theirs.
   void Share(size_t count, const std::function<void(size_t)>& task);
 
-  /// Helps until no thread may need it.
+  /// Helps until there has been a moment at which no thread might need it.
   void Help();
 
  private:
@@ -46,6 +46,7 @@ class Crew {
   std::mutex mutex_;
   std::condition_variable changed_;
   size_t may_need_help_ = 0;
+  size_t lulls_ = 0;             ///< How often that has fallen to zero.
   std::vector<Job*> open_jobs_;  ///< Those with a task that has not started.
 };
 

@@ -1,5 +1,6 @@
 #include "scan/scan.hpp"
 
+#include <optional>
 #include <utility>
 
 namespace winnow {
@@ -11,28 +12,29 @@ Scan::Scan(ScanRequest request, const ScanEnvironment& environment) : context_(s
 }
 
 Scan::Step Scan::Worker::Next(RowSink& sink) {
-  const Step step = cursor_ ? Deliver(sink) : StartNext(sink);
-  if (step.kind == Step::Kind::kDone) {
-    scan_.context_.crew().Help();
+  if (cursor_) {
+    return Deliver(sink);
   }
-  return step;
-}
-
-Scan::Step Scan::Worker::StartNext(RowSink& sink) {
-  const Crew::MayNeedHelp until_first_batch(scan_.context_.crew());
+  Crew& crew = scan_.context_.crew();
+  std::optional<Crew::MayNeedHelp> until_first_batch(std::in_place, crew);
   Assignment next = scan_.schedule_->Next(matcher_, batch_);
-  if (next.kind == Assignment::Kind::kDone) {
-    return {};
+  switch (next.kind) {
+    case Assignment::Kind::kRows:
+      batch_ = next.batch;
+      cursor_ = std::move(next.cursor);
+      return Deliver(sink);
+    case Assignment::Kind::kHostFile:
+      batch_ = next.batch;
+      return {.kind = Step::Kind::kHostFile, .file = next.file};
+    case Assignment::Kind::kHelp:
+    case Assignment::Kind::kDone:
+      until_first_batch.reset();
+      crew.Help();
+      break;
+    case Assignment::Kind::kAskAgain:
+      break;
   }
-  if (next.kind == Assignment::Kind::kAskAgain) {
-    return {.kind = Step::Kind::kRows};
-  }
-  batch_ = next.batch;
-  if (next.kind == Assignment::Kind::kHostFile) {
-    return {.kind = Step::Kind::kHostFile, .file = next.file};
-  }
-  cursor_ = std::move(next.cursor);
-  return Deliver(sink);
+  return {.kind = next.kind == Assignment::Kind::kDone ? Step::Kind::kDone : Step::Kind::kRows};
 }
 
 Scan::Step Scan::Worker::Deliver(RowSink& sink) {

@@ -36,7 +36,6 @@ class Scan {
     uint64_t batch() const { return batch_; }
 
    private:
-    Step StartNext(RowSink& sink);
     Step Deliver(RowSink& sink);
 
     Scan& scan_;

@@ -17,6 +17,7 @@ struct Assignment {
     kRows,
     kHostFile,  ///< Have the host's own reader deliver this file.
     kAskAgain,  ///< The thread did a share of the planning.
+    kHelp,      ///< Help the threads that are at work, and then ask again.
     kDone,
   };
 

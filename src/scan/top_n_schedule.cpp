@@ -40,6 +40,9 @@ class TopNSchedule final : public Schedule {
       if (is_planned_ && running_jobs_ <= searches_ended_ && HasZoneToSearch()) {
         return Search(lock, matcher);
       }
+      if (is_planned_ && running_jobs_ > 0 && searches_ended_ == 0) {
+        return {.kind = Assignment::Kind::kHelp};
+      }
       if (running_jobs_ > 0) {
         job_ended_.wait(lock);
       } else if (waiting_.empty()) {
@@ -144,8 +147,9 @@ class TopNSchedule final : public Schedule {
 
   Assignment Search(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
     const KeyZone& zone = *PopFront(to_search_);
+    const bool is_favourite = searches_ended_ == 0 && zone.promise.is_known && context_.Uses(Rule::kTopNOrder);
     Contenders found = RunUnlocked(lock, [&] {
-      Contenders contenders = SearchRowGroup(zone.task, top_n_, boundary_, matcher);
+      Contenders contenders = SearchRowGroup(zone.task, is_favourite, top_n_, boundary_, matcher);
       if (contenders.rows.empty()) {
         contenders.reader.reset();  // Here, so that its memory is not freed under the lock.
       }

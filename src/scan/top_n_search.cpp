@@ -24,7 +24,7 @@ class Search {
         found_{.task = task, .reader = std::make_unique<RowGroupReader>(task)},
         reader_(*found_.reader) {}
 
-  Contenders Run() {
+  Contenders Run(bool is_favourite) {
     const auto cutoff = boundary_.Current();
     std::vector<Span> spans = PrunePages(
         reader_, cutoff ? MovingDemand{.predicate = Predicate(cutoff->may_win), .rule = cutoff->rule} : MovingDemand{});
@@ -41,6 +41,7 @@ class Search {
         return key_.MorePromising(key_.Promise(a.key_bounds), key_.Promise(b.key_bounds));
       });
     }
+    loads_output_early_ = is_favourite && spans.size() == 1 && spans.front().rows.size() == reader_.task().rows();
     matcher_.Prepare(reader_);
     for (const Span& span : spans) {
       SearchSpan(span);
@@ -72,6 +73,9 @@ class Search {
       const RowSet rows =
           matcher_.Match(reader_, batch, span.proofs, verdict == Verdict::kAll ? nullptr : &cutoff->may_win_filter);
       if (!rows.empty()) {
+        if (std::exchange(loads_output_early_, false)) {
+          reader_.LoadOutputPages(rows);
+        }
         Append(rows, found_.rows);
         OfferKeys(rows, cutoff.get());
       }
@@ -124,12 +128,14 @@ class Search {
   RowGroupReader& reader_;
   ColumnBatch keys_;
   bool backwards_ = false;
+  bool loads_output_early_ = false;
 };
 
 }  // namespace
 
-Contenders SearchRowGroup(const RowGroupTask& task, const TopN& top_n, SharedBoundary& boundary, RowMatcher& matcher) {
-  return NamingFile(task.file->path(), [&] { return Search(task, top_n, boundary, matcher).Run(); });
+Contenders SearchRowGroup(const RowGroupTask& task, bool is_favourite, const TopN& top_n, SharedBoundary& boundary,
+                          RowMatcher& matcher) {
+  return NamingFile(task.file->path(), [&] { return Search(task, top_n, boundary, matcher).Run(is_favourite); });
 }
 
 void DropOutrun(Contenders& contenders, const TopN& top_n, const Cutoff* cutoff, RowMatcher& matcher) {
