@@ -43,11 +43,10 @@ PageZones PageLayout::ZonesFromHeaders() {
 }
 
 bool PageLayout::HasOnlyDictionaryPages() {
-  if (chunk_.only_dictionary_pages) {
-    return *chunk_.only_dictionary_pages;
-  }
   // The list of encodings can't tell a plain data page from the dictionary's own page.
-  return chunk_.lists_dictionary && Walked().only_dictionary_pages;
+  const bool are_all_encoded = chunk_.only_dictionary_pages ? *chunk_.only_dictionary_pages
+                                                            : chunk_.lists_dictionary && Walked().only_dictionary_pages;
+  return are_all_encoded && Directory().dictionary;  // A chunk of NULLs alone needs none.
 }
 
 Bytes PageLayout::Read(ByteRange range, uint64_t ahead) {
