@@ -6,7 +6,7 @@
 
 namespace winnow {
 
-// Every decision to skip rows, or to trust them untested, is one of these verdicts. Unknown always means "some".
+// Whether statistics let rows be skipped, or trusted untested, is decided here alone. Unknown always means "some".
 
 Verdict Judge(const Predicate& predicate, const Zone& zone);
 Verdict Judge(const ColumnTest& test, const ColumnBounds& bounds);
