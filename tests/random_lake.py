@@ -1,7 +1,7 @@
 """Tiny awkward lakes: few distinct values, many NULLs and extremes, and every writer's layouts."""
 
 import random
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -28,6 +28,12 @@ class Column(NamedTuple):
 
 
 LONG = "long prefix " * 8
+# Around the two changes of the clocks in Berlin in 2023, and the end of a long month before a short one.
+MOMENTS = [
+    start + timedelta(minutes=minutes)
+    for start in (datetime(2023, 1, 30, 23), datetime(2023, 3, 26), datetime(2023, 10, 29))
+    for minutes in (-7200, -130, -50, 10, 50, 65, 125, 170, 185, 1400)
+]
 COLUMNS = {
     "i": Column("INTEGER", pa.int32(), [-(2**31), *range(-6, 14, 2), 2**31 - 1], "Int32"),
     "b": Column("BIGINT", pa.int64(), [-(2**63), *range(0, 90, 3), 2**63 - 1], "Int64"),
@@ -45,6 +51,9 @@ COLUMNS = {
         [datetime(1969, 12, 31, 23, 59, 59), *(datetime(2025, 1, n) for n in range(1, 20))],
         "datetime64[us]",
     ),
+    "local": Column("TIMESTAMP", pa.timestamp("us"), MOMENTS, "datetime64[us]"),
+    "instant": Column("TIMESTAMPTZ", pa.timestamp("us", "UTC"), [moment.replace(tzinfo=UTC) for moment in MOMENTS]),
+    "n": Column("INTEGER", pa.int32(), list(range(-9, 13)), "Int32"),
     "day": Column("DATE", pa.date32(), [date(1, 1, 1), date(1969, 12, 31), date(1970, 1, 1), date(2025, 6, 1)]),
     "money": Column(
         "DECIMAL(9,2)", pa.decimal128(9, 2), [Decimal(n) for n in ("-999.99", "-2.50", "0.00", "1.28", "2.56")]
@@ -66,6 +75,7 @@ def _values(rng, column, rows):
 
 def _with_pyarrow(rng, table, path):
     blooms = {name: {"ndv": 50} for name in table.column_names if name not in ("flag", "id") and rng.random() < 0.5}
+    declared = rng.choice(["id", "id", *table.column_names])  # Often falsely, as pyarrow takes the user's word.
     pq.write_table(
         table,
         path,
@@ -80,6 +90,7 @@ def _with_pyarrow(rng, table, path):
         store_decimal_as_integer=rng.random() < 0.5,
         compression=rng.choice(["none", "snappy", "zstd"]),
         bloom_filter_options=blooms or None,
+        sorting_columns=[pq.SortingColumn(table.column_names.index(declared), descending=rng.random() < 0.2)],
     )
 
 
@@ -117,7 +128,7 @@ WRITERS = [_with_pyarrow, _with_pyarrow, _with_pyarrow, _with_polars, _with_duck
 
 def write_lake(rng: random.Random, root):
     """Writes `root/p=*/*.parquet`, in which `id` is unique, and returns the other columns by name."""
-    columns = {name: COLUMNS[name] for name in rng.sample(sorted(COLUMNS), 4)}
+    columns = {name: COLUMNS[name] for name in rng.sample(sorted(COLUMNS), 5)}
     suits_fastparquet = all(column.nullable_pandas_type for column in columns.values())
     next_id = 0
     for number in range(rng.randint(1, 7)):

@@ -2,68 +2,158 @@
 
 from typing import NamedTuple
 
+import duckdb
+
+from random_expression import random_expression
 from support import quote
+
+COMPARISONS = ["<", "<=", ">", ">=", "=", "=", "<>"]
 
 
 class Query(NamedTuple):
-    rows: str  # SELECT, FROM and WHERE.
+    rows: str  # All but the ORDER BY and the LIMIT.
     keys: tuple[str, ...] = ()  # The columns of the ORDER BY,
     order: str = ""  # and its text.
     limit: str = ""
+    keeps_file_order: bool = False
 
     def __str__(self):
         return f"{self.rows} {self.order} {self.limit}"
 
 
-def _test(rng, columns):
-    name = rng.choice(sorted(columns))
-    column = columns[name]
+class Term(NamedTuple):
+    """A column or an expression, and literals to compare it with."""
 
-    def constant():
-        return "NULL" if rng.random() < 0.03 else column.literal(rng.choice(column.values))
-
-    negation = rng.choice(["", "", "NOT"])
-    forms = [
-        lambda: f"{name} {rng.choice(['<', '<=', '>', '>=', '=', '=', '<>'])} {constant()}",
-        lambda: f"{name} {rng.choice(['<', '<=', '>', '>=', '=', '=', '<>'])} {constant()}",
-        lambda: f"{constant()} {rng.choice(['<', '>='])} {name}",
-        lambda: f"{name} {negation} BETWEEN {constant()} AND {constant()}",
-        lambda: f"{name} {negation} IN ({', '.join(constant() for _ in range(rng.choice([2, 3, 8, 30])))})",
-        lambda: f"{name} IS {negation} NULL",
-        lambda: f"{name} IS {negation} DISTINCT FROM {constant()}",
-        lambda: f"length({name}::VARCHAR) % 2 = id % 2",
-    ]
-    if column.sql_type == "VARCHAR":
-        pattern = quote(rng.choice(column.values)[: rng.choice([1, 2, 20])] + rng.choice(["%", "%", "_", "%1", ""]))
-        forms += [lambda: f"{name} {negation} {rng.choice(['LIKE', 'LIKE', 'ILIKE'])} {pattern}"] * 3
-    if column.sql_type == "BOOLEAN":
-        forms += [lambda: name]
-    return rng.choice(forms)()
+    sql: str
+    sql_type: str
+    literals: list[str]
 
 
-def _condition(rng, columns, depth=0):
-    if depth == 2 or rng.random() < 0.5:
-        return _test(rng, columns)
-    parts = [_condition(rng, columns, depth + 1) for _ in range(rng.choice([2, 2, 3]))]
-    return f"{rng.choice(['', '', 'NOT'])} ({rng.choice([' AND ', ' OR ']).join(parts)})"
+class Queries:
+    def __init__(self, rng, columns, con):
+        self.rng = rng
+        self.columns = [
+            Term(name, column.sql_type, [column.literal(value) for value in column.values])
+            for name, column in sorted(columns.items())
+        ]
+        self.expressions = []
+        while len(self.expressions) < 12:
+            sql = random_expression(rng, columns)
+            try:
+                values = con.execute(
+                    f"SELECT DISTINCT typeof({sql}), ({sql})::VARCHAR FROM truth.t ORDER BY ALL"
+                ).fetchall()
+            except duckdb.Error:
+                continue  # Whether a row's error is raised depends on the plan, in DuckDB too.
+            literals = [f"{quote(value)}::{sql_type}" for sql_type, value in values if value is not None]
+            self.expressions.append(Term(sql, values[0][0] if values else "", literals or ["NULL"]))
 
+    def draw(self):
+        shapes = [self._scan] * 3 + [self._sort] * 4 + [self._join] * 2 + [self._groups] * 2
+        return self.rng.choice([*shapes, self._union, self._distinct, self._totals])()
 
-def random_query(rng, columns):
-    names = sorted(columns)
-    where = f"WHERE {_condition(rng, columns)}" if rng.random() < 0.8 else ""
-    if rng.random() < 0.08:
-        where = f"WHERE id = {rng.choice(columns['id'].values)}"
-    limit = f"LIMIT {rng.choice([1, 2, 5, 20, 6000])} OFFSET {rng.choice([0, 0, 1, 17])}"
-    keys = tuple(rng.sample(names, rng.choice([1, 1, 2])))
-    rows = f"SELECT {', '.join(sorted({'id', *keys, *rng.sample(names, 2)}))} FROM t {where}"
-    shape = rng.random()
-    if shape < 0.25:
-        return Query(rows)
-    if shape < 0.4:
-        return Query(rows, limit=limit)
-    if shape < 0.5:
-        key = columns[keys[0]]
-        wanted = ", ".join(f"({key.literal(rng.choice(key.values))})" for _ in range(2))
-        return Query(f"FROM ({rows}) SEMI JOIN (VALUES {wanted}) v(k) ON {keys[0]} = k")
-    order = ", ".join(f"{key} {rng.choice(['ASC', 'DESC'])} NULLS {rng.choice(['FIRST', 'LAST'])}" for key in keys)
-    return Query(rows, keys, f"ORDER BY {order}", limit)
+    def _term(self):
+        return self.rng.choice(self.expressions if self.rng.random() < 0.4 else self.columns)
+
+    def _test(self):
+        rng = self.rng
+        term, other = self._term(), self._term()
+        name = term.sql
+
+        def constant(of=term):
+            return "NULL" if rng.random() < 0.03 else rng.choice(of.literals)
+
+        negation = rng.choice(["", "", "NOT"])
+        forms = [
+            lambda: f"{name} {rng.choice(COMPARISONS)} {constant()}",
+            lambda: f"{name} {rng.choice(COMPARISONS)} {constant()}",
+            lambda: f"{constant()} {rng.choice(['<', '>='])} {name}",
+            lambda: f"{name} {negation} BETWEEN {constant()} AND {constant()}",
+            lambda: f"{name} {negation} IN ({', '.join(constant() for _ in range(rng.choice([2, 3, 8, 30])))})",
+            lambda: f"{name} IS {negation} NULL",
+            lambda: f"{name} IS {negation} DISTINCT FROM {constant()}",
+            lambda: f"({name}, {other.sql}) {rng.choice(COMPARISONS)} ({constant()}, {constant(other)})",
+            lambda: f"length(({name})::VARCHAR) % 2 = id % 2",
+        ]
+        if term.sql_type == "VARCHAR":
+            pattern = f"left({constant()}, {rng.choice([1, 2, 20])}) || {quote(rng.choice(['%', '%', '_', '%1', '']))}"
+            forms += [lambda: f"{name} {negation} {rng.choice(['LIKE', 'LIKE', 'ILIKE'])} ({pattern})"] * 3
+        if term.sql_type == "BOOLEAN":
+            forms += [lambda: name]
+        return rng.choice(forms)()
+
+    def _condition(self, depth=0):
+        rng = self.rng
+        if depth == 2 or rng.random() < 0.5:
+            return self._test()
+        parts = [self._condition(depth + 1) for _ in range(rng.choice([2, 2, 3]))]
+        return f"{rng.choice(['', '', 'NOT'])} ({rng.choice([' AND ', ' OR ']).join(parts)})"
+
+    def _source(self, filtered=0.6):
+        if self.rng.random() < 0.08:
+            [ids] = [term for term in self.columns if term.sql == "id"]
+            return f"FROM t WHERE id = {self.rng.choice(ids.literals)}"
+        return f"FROM t WHERE {self._condition()}" if self.rng.random() < filtered else "FROM t"
+
+    def _keys(self):
+        """A select list, and the names that it gives."""
+        keys = {f"k{n}": self._term().sql for n in range(self.rng.choice([1, 1, 2, 3]))}
+        return ", ".join(f"{sql} AS {name}" for name, sql in keys.items()), list(keys)
+
+    def _limit(self):
+        return f"LIMIT {self.rng.choice([1, 2, 5, 20, 6000])} OFFSET {self.rng.choice([0, 0, 1, 17])}"
+
+    def _ordered(self, rows, keys, limited=1.0):
+        rng = self.rng
+        order = ", ".join(f"{key} {rng.choice(['ASC', 'DESC'])} NULLS {rng.choice(['FIRST', 'LAST'])}" for key in keys)
+        return Query(rows, tuple(keys), f"ORDER BY {order}", self._limit() if rng.random() < limited else "")
+
+    def _scan(self):
+        rows = f"SELECT id, {self._keys()[0]} {self._source(0.9)}"
+        return Query(rows, limit=self.rng.choice(["", self._limit()]), keeps_file_order=True)
+
+    def _sort(self):
+        select, keys = self._keys()
+        keys = self.rng.choice([keys, keys, keys, ["id"], ["p", "id"]])
+        return self._ordered(f"SELECT id, p, {select} {self._source()}", keys, limited=0.7)
+
+    def _join(self):
+        rng = self.rng
+        select, keys = self._keys()
+        kind = rng.choice(["", "", "SEMI", "ANTI", "LEFT", "RIGHT", "FULL", "ASOF", "ASOF LEFT"])
+        first = 2 * rng.randrange(20)
+        repeats = 1 if "ASOF" in kind else rng.choice([1, 2])
+        step, count = rng.choice([2, 6, 30]), rng.choice([3, 60, 900])
+        other = f"(SELECT {first} + range // {repeats} * {step} AS j FROM range({count}))"
+        sides = [(f"(SELECT id, {select} {self._source()})", "id"), (other, "j")]
+        if kind not in ("SEMI", "ANTI"):
+            rng.shuffle(sides)
+            keys += rng.choice([[], ["j"]])
+        (left, left_key), (right, right_key) = sides
+        on = f"{left_key} {'>=' if 'ASOF' in kind else '='} {right_key}"
+        return self._ordered(f"FROM {left} a {kind} JOIN {right} b ON {on}", keys, limited=0.85)
+
+    def _union(self):
+        select, keys = self._keys()
+        union = self.rng.choice(["UNION ALL", "UNION ALL", "UNION"])
+        rows = f"FROM (SELECT id, {select} {self._source()} {union} SELECT -id, {select} {self._source()})"
+        return self._ordered(rows, self.rng.choice([keys, ["id"]]))
+
+    def _distinct(self):
+        select, keys = self._keys()
+        return self._ordered(f"SELECT DISTINCT {select} {self._source(0.4)}", keys[: self.rng.randint(1, 3)], 0.7)
+
+    def _aggregates(self):
+        names = self.rng.choices(["min({})", "max({})", "max({})", "count({})", "count(*)", "count(DISTINCT {})"], k=3)
+        return [name.format(self._term().sql) for name in names[: self.rng.choice([1, 1, 2, 3])]]
+
+    def _groups(self):
+        rng = self.rng
+        select, keys = rng.choice([self._keys(), self._keys(), ("p AS k0", ["k0"])])
+        aggregates = ", ".join(f"{aggregate} AS a{n}" for n, aggregate in enumerate(self._aggregates()))
+        groups = rng.choice(["{}", "{}", "{}", "{}", "ROLLUP ({})", "{} HAVING count(*) > 2"]).format(", ".join(keys))
+        rows = f"SELECT {select}, {aggregates} {self._source(0.4)} GROUP BY {groups}"
+        return self._ordered(rows, rng.choice([keys, keys[:1], ["a0"], ["a0", *keys], [keys[0], "a0"]]), limited=0.8)
+
+    def _totals(self):
+        return Query(f"SELECT {', '.join(self._aggregates())} {self._source(0.4)}")

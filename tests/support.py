@@ -112,11 +112,18 @@ class Session:
         [scan] = last_scans(self.con)
         return scan
 
-    def check(self, sql, handled=True):
-        """Asserts that a query gives the plain table's rows, in its order, and returns the report of its scan."""
+    def plan(self, sql):
+        return self.rows(f"EXPLAIN (FORMAT json) {sql}")[0][1]
+
+    def check_scans(self, sql):
+        """Asserts that a query gives the plain table's rows, in its order, and returns the reports of its scans."""
         expected = self.truth(sql)
         assert as_text(self.con, sql) == expected
-        scan = self.scan()
+        return last_scans(self.con)
+
+    def check(self, sql, handled=True):
+        """The same, for a query with one scan."""
+        [scan] = self.check_scans(sql)
         assert (scan.reason is None) == handled, scan.reason
         return scan
 

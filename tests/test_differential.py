@@ -8,33 +8,40 @@ import random
 from collections import Counter
 
 from random_lake import write_lake
-from random_query import random_query
-from support import let_clock_tick, quote, write
+from random_query import Queries
+from support import last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:50").split(":")))
 QUERIES_PER_LAKE = 30
 # These skip nothing themselves, but let other rules do so; test_rules.py shows that they do.
-ENABLING_RULES = {"filter_in_scan", "top_n_order"}
+ENABLING_RULES = {
+    "filter_in_scan",
+    "top_n_order",
+    "expression_ranges",
+    "top_n_further_keys",
+    "top_n_through_operators",
+    "sorted_runs",
+}
 
 
 def fetch(db, sql, schema):
-    """Rows as dicts of text. The two zeros tie, and a sort may turn one into the other."""
+    """The names of the columns, and the rows as text. The two zeros tie, and a sort may turn one into the other."""
     db.set(schema=schema)
     result = db.con.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({sql})")
     names = [column[0] for column in result.description]
-    return [
-        {name: "0.0" if value == "-0.0" else value for name, value in zip(names, row, strict=True)}
-        for row in result.fetchall()
+    return names, [
+        tuple({"-0.0": "0.0", "-nan": "nan"}.get(value, value) for value in row) for row in result.fetchall()
     ]
 
 
-def assert_legal(query, rows, expected, unlimited, in_file_order):
+def assert_legal(query, result, expected, unlimited, in_file_order):
     """Where SQL leaves freedom, any legal answer is right: the same keys in turn, each row a row of the whole."""
-    if in_file_order and not query.keys:
+    names, rows = result
+    if in_file_order and query.keeps_file_order:
         assert rows == expected
-    assert [[row[key] for key in query.keys] for row in rows] == [[row[key] for key in query.keys] for row in expected]
-    assert len({row["id"] for row in rows}) == len(rows)
-    assert all(unlimited.get(row["id"]) == row for row in rows)
+    keys = [names.index(key) for key in query.keys]
+    assert [[row[key] for key in keys] for row in rows] == [[row[key] for key in keys] for row in expected]
+    assert not Counter(rows) - unlimited
 
 
 def test_random_queries(db, tmp_path):
@@ -43,17 +50,19 @@ def test_random_queries(db, tmp_path):
     scans = 0
     # DuckDB runs no scan for a filter that it can see is false, and the report then stays that of this file.
     marker = write(tmp_path / "marker.parquet", {"x": [1]})
+    db.set(TimeZone="Europe/Berlin")
     for seed in SEEDS:
         rng = random.Random(seed)
         columns = write_lake(rng, tmp_path / str(seed))
         let_clock_tick()
         db.set(schema="main", threads=rng.choice([1, 2, 5]), preserve_insertion_order=True)
         db.open(tmp_path / str(seed) / "*/*.parquet")
+        queries = Queries(rng, columns, db.con)
         for _ in range(QUERIES_PER_LAKE):
-            query = random_query(rng, columns)
+            query = queries.draw()
             db.set(preserve_insertion_order=True)
-            expected = fetch(db, query, "truth")
-            unlimited = {row["id"]: row for row in fetch(db, query.rows, "truth")}
+            expected = fetch(db, query, "truth")[1]
+            unlimited = Counter(fetch(db, query.rows, "truth")[1])
             for disabled, verify in ([], False), (rules, False), (rng.sample(rules, 6), False), ([], True):
                 in_file_order = rng.random() < 0.6
                 db.set(
@@ -63,16 +72,16 @@ def test_random_queries(db, tmp_path):
                 )
                 db.rows(f"FROM {quote(marker)}")
                 try:
-                    rows = fetch(db, query, "main")
+                    result = fetch(db, query, "main")
+                    reports = last_scans(db.con)
                     # A join keeps no order in DuckDB, and a long IN list may become one.
-                    has_join = "JOIN" in db.rows(f"EXPLAIN (FORMAT json) {query}")[0][1]
-                    assert_legal(query, rows, expected, unlimited, in_file_order and not has_join)
-                    assert db.scan().reason is None
+                    has_join = "JOIN" in db.plan(query)
+                    assert_legal(query, result, expected, unlimited, in_file_order and not has_join)
+                    assert all(scan.reason is None for scan in reports)
                 except Exception as error:
                     error.add_note(f"seed {seed}, disabled {disabled}, verify {verify}: {query}")
                     raise
-                scan = db.scan()
-                fired.update(scan.skipped.keys())
-                scans += scan.source != str(marker)
+                fired.update(rule for scan in reports for rule in scan.skipped)
+                scans += reports[0].source != str(marker)
     assert scans > 0.8 * 4 * len(SEEDS) * QUERIES_PER_LAKE
     assert set(rules) - set(fired) == ENABLING_RULES

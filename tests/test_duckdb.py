@@ -136,7 +136,7 @@ def test_the_scan_is_right_without_the_plan_walk_or_yielding(db, lake, setting):
 
 
 def test_duckdbs_own_top_n_bound_skips_under_a_join(db, lake):
-    db.open(lake.with_name("1.parquet")).set(threads=1)
+    db.open(lake.with_name("1.parquet")).set(threads=1, winnow_disabled_rules="top_n_feedback")
     scan = db.check("SELECT id FROM t JOIN range(1000) r(n) ON text = n::VARCHAR ORDER BY id LIMIT 3")
     assert scan.skipped["host_hints"]["row_groups"] > 40
 

@@ -48,7 +48,7 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "partition_values": Case("FROM t WHERE part % 4 = 1 AND part > 2", "files_opened", 1),
+    "partition_values": Case("FROM t WHERE part % 4 = 1 AND part > 2", "files_opened", 1, "partition_folders"),
     "file_bounds": Case("FROM t WHERE id = 5", "files_read", 1, "row_group_bounds,page_index,page_header_bounds"),
     "row_group_bounds": Case("FROM t WHERE id = 5", "row_groups_read", 1, "page_index,page_header_bounds"),
     "bloom_filter": Case("FROM t WHERE even IN (100001, 15838)", "row_groups_read", 2),
@@ -62,6 +62,22 @@ CASES = {
     "top_n_counted": Case("FROM t ORDER BY id DESC LIMIT 10", "row_groups_read", 1, "top_n_boundary,host_hints"),
     "top_n_boundary": Case("FROM t WHERE colour = 'red' ORDER BY id DESC LIMIT 10", "row_groups_read", 1),
     "limit": Case("SELECT payload FROM t LIMIT 3", "rows_out", 3),
+    "expression_ranges": Case("FROM t WHERE abs(id) < 5", "files_read", 1),
+    "top_n_further_keys": Case("FROM t ORDER BY colour, id DESC LIMIT 10", "row_groups_read", 1),
+    "top_n_through_operators": Case(
+        "SELECT id FROM t LEFT JOIN range(9) r(n) ON even = n ORDER BY id DESC LIMIT 3", "row_groups_read", 1
+    ),
+    "top_n_feedback": Case("SELECT even, max(id) m FROM t GROUP BY even ORDER BY m DESC LIMIT 3", "row_groups_read", 1),
+    "metadata_aggregates": Case(
+        "SELECT part, count(even), max(id) FROM t GROUP BY part ORDER BY part", "pages_read", 0
+    ),
+}
+# These only make way for the rule that is named.
+CREDITED = {
+    "filter_in_scan": "file_bounds",
+    "expression_ranges": "file_bounds",
+    "top_n_further_keys": "top_n_boundary",
+    "top_n_through_operators": "top_n_counted",
 }
 
 
@@ -79,13 +95,31 @@ def compare_on_and_off(db, rule, case):
 def test_rule_skips_and_has_a_switch(db, lakes, rule):
     db.open(lakes / CASES[rule].lake / "*/*.parquet")
     scan = compare_on_and_off(db, rule, CASES[rule])
-    # This one only makes way for the others.
-    assert ("file_bounds" if rule == "filter_in_scan" else rule) in scan.skipped
+    assert CREDITED.get(rule, rule) in scan.skipped
 
 
 def test_top_n_order(db, lakes):
     db.open(lakes / "indexed/*/*.parquet")
     compare_on_and_off(db, "top_n_order", CASES["top_n_boundary"])
+
+
+def test_sorted_runs(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet").set(threads=1, streaming_buffer_size="1KB")
+    sql = "SELECT id FROM t ORDER BY id DESC"
+    for disabled, is_early in ("", True), ("sorted_runs", False):
+        db.set(winnow_disabled_rules=disabled)
+        assert db.con.sql(sql).to_arrow_reader(1).read_next_batch()["id"].to_pylist() == [FILES * ROWS_PER_FILE - 1]
+        assert (db.scan().files_read < FILES) == is_early
+        db.check(sql)
+
+
+def test_partition_folders(db, lakes):
+    db.open(lakes / "indexed/*/*.parquet")
+    sql = "FROM t WHERE part = 5"
+    scan = db.check(sql)
+    assert (scan.files_total, scan.skipped["partition_folders"]["files"]) == (FILES, FILES - 3)  # The bind sees two.
+    db.set(winnow_disabled_rules="partition_folders")
+    assert "partition_folders" not in db.check(sql).skipped
 
 
 def test_dictionary_codes(db, lakes):
@@ -171,12 +205,8 @@ def test_the_judge_knows_each_kind_of_condition(db, lakes, condition, row_groups
 
 def test_explain_names_the_rules_in_force(db, lakes):
     db.open(lakes / "indexed/*/*.parquet")
-
-    def plan(sql):
-        return db.rows(f"EXPLAIN (FORMAT json) {sql}")[0][1]
-
-    assert "top_n_counted" in plan("FROM t ORDER BY id LIMIT 1")
-    assert "top_n_counted" not in plan("FROM t WHERE id = 1")
+    assert "top_n_counted" in db.plan("FROM t ORDER BY id LIMIT 1")
+    assert "top_n_counted" not in db.plan("FROM t WHERE id = 1")
     db.set(winnow_disabled_rules="top_n_counted")
-    assert "top_n_counted" not in plan("FROM t ORDER BY id LIMIT 1")
+    assert "top_n_counted" not in db.plan("FROM t ORDER BY id LIMIT 1")
     assert "Pages Read" in db.rows("EXPLAIN (ANALYZE, FORMAT json) FROM t WHERE id = 1")[0][1]

@@ -79,13 +79,30 @@ def test_a_limit_that_duckdb_leaves_as_a_sort(db, lake):
     assert db.open(lake).check("SELECT name FROM t ORDER BY ts DESC LIMIT 6000").files_read == 6
 
 
-def test_further_keys_see_every_tie(db, lake):
-    assert db.open(lake).check("FROM t ORDER BY hour, id DESC LIMIT 5").files_read == 2
+@pytest.mark.parametrize(
+    "order",
+    [
+        "hour, id DESC",
+        "status, ts DESC",
+        "status DESC, ts",
+        "status DESC NULLS FIRST, hour DESC, name",
+        "day DESC, id",
+        "date_trunc('minute', ts) DESC, status DESC, id DESC",
+    ],
+)
+def test_several_keys_skip_files_and_pages_together(db, lake, order):
+    scan = db.open(lake).check(f"FROM t ORDER BY {order} LIMIT 5")
+    assert (scan.files_read, scan.rows_out) == (1, 5)
+    assert sum(skipped["pages"] for skipped in scan.skipped.values()) >= 7
+
+
+def test_a_key_that_the_scan_cannot_order_by_sees_every_tie(db, lake):
+    scan = db.open(lake).check("FROM t ORDER BY hour, [id] DESC LIMIT 5")
+    assert (scan.files_read, scan.rows_out) == (2, 1500)
 
 
 def test_a_partition_key_as_the_sort_key(db, lake):
-    assert db.open(lake).check("FROM t ORDER BY day DESC, id LIMIT 5").files_read == 2
-    assert db.check("SELECT day FROM t WHERE status = 500 ORDER BY day DESC LIMIT 5").files_read == 1
+    assert db.open(lake).check("SELECT day FROM t WHERE status = 500 ORDER BY day DESC LIMIT 5").files_read == 1
 
 
 def test_parameters(db, lake):
@@ -126,12 +143,15 @@ def test_the_user_can_vouch_that_there_is_no_nan(db, file):
 def test_more_ties_than_are_held_back(db, file):
     ids = np.arange(1_500_000)
     db.open(write(file, {"k": ids % 100 // 99, "id": ids}, row_group_size=200_000))
-    db.check("FROM t ORDER BY k, id DESC LIMIT 5")
+    db.check("FROM t ORDER BY k, [id] DESC LIMIT 5")
 
 
-def test_a_limit_too_large_for_a_running_boundary(db, file):
-    db.open(write(file, {"id": np.arange(600_000)}, row_group_size=100_000))
-    assert db.check("SELECT sum(id) FROM (FROM t ORDER BY id DESC LIMIT 260000)").row_groups_read == 3
+@pytest.mark.parametrize("rows", ["t", "t WHERE id % 9 > 0", "t SEMI JOIN range(990) r(n) ON id % 999 = n"])
+def test_a_deep_offset_still_skips(db, file, rows):
+    ids = np.arange(1_500_000)
+    db.open(write(file, {"id": ids, "shuffled": ids * 7919 % 1_500_007}, row_group_size=100_000)).set(threads=1)
+    assert db.check(f"SELECT sum(id) FROM (FROM {rows} ORDER BY id DESC LIMIT 9 OFFSET 260000)").row_groups_read <= 4
+    assert db.check(f"SELECT id FROM {rows} ORDER BY shuffled LIMIT 9 OFFSET 30000").rows_out < 250_000
 
 
 @pytest.mark.parametrize("threads", [1, 8])

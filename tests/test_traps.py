@@ -2,7 +2,7 @@
 
 import os
 import struct
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import fastparquet
@@ -137,6 +137,36 @@ class TestFunctions:
         db.open(write(file, {"s": ["10", "500"]}, {"s": ["9"]}))
         assert db.answer("FROM t ORDER BY s::INTEGER DESC LIMIT 1") == ["500"]
 
+    def test_a_cast_keeps_no_order_in_an_aggregate_either(self, db, file):
+        db.open(write(file, {"s": ["10", "500", "9"], "n": [10, 500, 9]}))
+        assert db.answer("SELECT max(s::INTEGER) FROM t") == [500]
+        assert db.answer("SELECT min(n::VARCHAR) FROM t WHERE n::VARCHAR < '2'") == ["10"]
+
+    def test_local_time_runs_backwards_when_clocks_go_back(self, db, file):
+        def at(*times):
+            return {"ts": [datetime(2023, 10, 29, hour, minute, tzinfo=UTC) for hour, minute in times]}
+
+        db.open(write(file, at((0, 10), (0, 50), (1, 5)), at((0, 30)))).set(TimeZone="Europe/Berlin")
+        local = "SELECT strftime(ts, '%H:%M') FROM t"
+        assert db.answer(f"{local} WHERE ts::TIMESTAMP > '2023-10-29 02:40'") == ["02:50"]
+        assert db.answer(f"{local} ORDER BY ts::TIMESTAMP DESC LIMIT 1") == ["02:50"]
+        assert db.answer(f"{local} ORDER BY strftime(ts, '%Y-%m-%d %H:%M')") == ["02:05", "02:10", "02:30", "02:50"]
+
+    def test_a_failure_at_a_bound_is_unknown_and_no_error(self, db, file):
+        db.open(write(file, {"a": [2**63 - 1, 0, 5], "b": [0, 2**63 - 1, 5]}))
+        assert db.answer("SELECT a FROM t WHERE a + b = 10") == [5]
+        assert db.answer("SELECT a FROM t WHERE TRY_CAST(a - b AS TINYINT) = 0") == [5]
+        assert db.answer("SELECT a FROM t WHERE a = b ORDER BY a::TINYINT LIMIT 1") == [5]
+
+    def test_monotonic_is_not_strict(self, db, file):
+        db.open(write(file, *({"ts": [datetime(2025, 1, 1, 9, m)], "id": [i]} for m, i in ((5, 2), (40, 1)))))
+        assert db.answer("SELECT id FROM t ORDER BY date_trunc('hour', ts), id LIMIT 1") == [1]
+
+    def test_dates_before_1970_round_down(self, db, file):
+        db.open(write(file, {"ts": [datetime(1969, 12, 31, 12)]}, {"ts": [datetime(1970, 1, 1, 12)]}))
+        assert db.answer("SELECT hour(ts) FROM t WHERE ts::DATE IN ('1969-12-31', '1960-01-01')") == [12]
+        assert db.answer("SELECT ts::DATE FROM t GROUP BY 1 ORDER BY 1") == [date(1969, 12, 31), date(1970, 1, 1)]
+
     def test_an_escaped_wildcard_is_part_of_the_prefix(self, db, file):
         db.open(write(file, {"s": ["a%b", "a%"]}, {"s": ["a!c", "axb"]}))
         assert db.answer("FROM t WHERE s LIKE 'a!%%' ESCAPE '!'") == ["a%b", "a%"]
@@ -202,6 +232,35 @@ class TestLimitsAndRowCounts:
         db.open(file, "file_row_number = true")
         assert db.answer("SELECT file_row_number FROM t WHERE x IN (420, 999)") == [420, 999]
         assert db.answer("SELECT file_row_number FROM t ORDER BY x DESC LIMIT 1 OFFSET 200") == [799]
+
+
+class TestGroups:
+    @staticmethod
+    def rows(file, *pairs):
+        return write(file, *({"g": [g], "x": [x]} for g, x in pairs))
+
+    def test_a_second_aggregate_needs_the_other_rows(self, db, file):
+        db.open(self.rows(file, (1, 9), (2, 8), (1, 1)))
+        assert db.answer("SELECT count(*), max(x) m FROM t GROUP BY g ORDER BY m DESC LIMIT 1") == [2]
+
+    def test_a_group_that_having_may_drop_sets_no_boundary(self, db, file):
+        db.open(self.rows(file, (1, 9), (2, 8), (1, 1)))
+        assert db.answer("SELECT g FROM t GROUP BY g HAVING count(*) = 1 ORDER BY max(x) DESC LIMIT 1") == [2]
+        assert db.answer("SELECT g FROM t GROUP BY g HAVING max(x) < 9 ORDER BY max(x) DESC LIMIT 1") == [2]
+
+    def test_only_max_descending_and_min_ascending_have_a_boundary(self, db, file):
+        db.open(self.rows(file, (1, 1), (1, 9), (2, 5)))
+        assert db.answer("SELECT g FROM t GROUP BY g ORDER BY max(x) LIMIT 1") == [2]
+        assert db.answer("SELECT g FROM t GROUP BY g ORDER BY min(x) DESC LIMIT 1") == [2]
+
+    def test_n_means_n_different_keys(self, db, file):
+        db.open(self.rows(file, (1, 9), (1, 8), (1, 7), (2, 1)))
+        assert db.answer("SELECT DISTINCT g FROM t ORDER BY g LIMIT 2") == [1, 2]
+        assert db.answer("SELECT g FROM t GROUP BY g ORDER BY max(x) DESC LIMIT 2") == [1, 2]
+
+    def test_rows_equal_to_the_boundary_stay(self, db, file):
+        db.open(self.rows(file, (1, 9), (2, 1), (1, 8)))
+        assert db.answer("SELECT sum(x) FROM t GROUP BY g ORDER BY g LIMIT 1") == [17]
 
 
 class TestPartitionsAndSchemas:

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "duckdb/scan_bind_data.hpp"
+#include "duckdb/scan_columns.hpp"
 #include "prune/predicate.hpp"
 
 namespace winnow::host {
 
-/// What the judge can know of a filter. Whatever has no exact counterpart is opaque. It sees through the wrappers of
+/// What the judge can know of a filter, as tests of `columns`, to which it adds. It sees through the wrappers of
 /// DuckDB's hints, and takes the bound of DuckDB's own top-N as it stands now.
-Predicate ToPredicate(const BoundFilter& filter);
+Predicate ToPredicate(const ScanExpression& filter, ScanColumns& columns);
 
 }  // namespace winnow::host

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
-#include "duckdb/file_list.hpp"
+#include "duckdb/hive_tree.hpp"
 #include "lake/lru_cache.hpp"
 #include "lake/metadata_cache.hpp"
 
@@ -24,6 +24,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
         std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16);
     state.metadata.SetBudget(budget);
     state.globs.SetBudget(budget / 4);
+    state.trees.SetBudget(budget / 4);
     return state;
   }
 
@@ -43,6 +44,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
 
   MetadataCache metadata{0};
   LruCache<ListedGlob> globs{0};
+  LruCache<HiveTree> trees{0};
 
  private:
   db::Allocator& allocator_;

@@ -1,14 +1,30 @@
 #include "duckdb/explain.hpp"
 
+#include "scan/shared_boundary.hpp"
+
 namespace winnow::host {
 namespace {
 
 bool Applies(Rule rule, const ScanBindData& data) {
   switch (rule) {
     case Rule::kTopNCounted:
-    case Rule::kTopNOrder:
     case Rule::kTopNBoundary:
-      return data.top_n.has_value();
+      return data.top_n && data.top_n->count != TopN::kAllRows;
+    case Rule::kTopNOrder:
+      return data.top_n || !data.feedback.empty();
+    case Rule::kTopNFurtherKeys:
+      return (data.top_n && data.top_n->keys.size() > 1) ||
+             (!data.feedback.empty() && data.feedback[0].keys.size() > 1);
+    case Rule::kTopNThroughOperators:
+      return data.is_below_operators;
+    case Rule::kTopNFeedback:
+      return !data.feedback.empty();
+    case Rule::kSortedRuns:
+      return data.top_n && data.top_n->is_sorted;
+    case Rule::kPartitionFolders:
+      return data.tree && data.has_filters;
+    case Rule::kMetadataAggregates:
+      return data.summary.has_value();
     case Rule::kLimit:
       return data.limit.has_value();
     case Rule::kLimitFullMatchFirst:
@@ -18,25 +34,44 @@ bool Applies(Rule rule, const ScanBindData& data) {
     case Rule::kHostHints:
       return data.has_filters && !data.top_n && !data.limit;
     default:
-      return data.has_filters || data.top_n;
+      return data.has_filters || data.top_n || !data.feedback.empty();
   }
 }
 
 void AddLine(std::string& lines, std::string_view line) { lines.append(lines.empty() ? "" : "\n").append(line); }
+
+std::string Describe(const SortOrder& order, const std::vector<ScanExpression>& keys) {
+  std::string text;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    text += (i == 0 ? "" : ", ") + keys[i].expression->ToString() + (order[i].descending ? " DESC" : " ASC") +
+            (order[i].nulls_first ? " NULLS FIRST" : " NULLS LAST");
+  }
+  return text;
+}
 
 }  // namespace
 
 db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
   db::InsertionOrderPreservingMap<std::string> lines;
   lines["Reader"] = "Winnow";
-  lines["Files"] = std::to_string(data.list->files.size());
-  for (const BoundFilter& filter : data.moved_filters) {
+  if (data.tree) {
+    lines["Folders"] = std::to_string(data.tree->folders()->files.size());
+  } else {
+    lines["Files"] = std::to_string(data.list->files.size());
+  }
+  for (const ScanExpression& filter : data.moved_filters) {
     AddLine(lines["Filters In Scan"], filter.expression->ToString());
   }
-  if (data.top_n) {
-    const SortKey& key = data.top_n->key;
-    lines["Top-N"] = std::to_string(data.top_n->count) + (key.descending ? " DESC" : " ASC") +
-                     (key.nulls_first ? " NULLS FIRST" : " NULLS LAST") + (data.top_n->keeps_ties ? ", with ties" : "");
+  if (const auto& top_n = data.top_n; top_n && top_n->is_sorted) {
+    lines["In Order Of"] = Describe(top_n->order, top_n->keys);
+  }
+  if (const auto& top_n = data.top_n; top_n && top_n->count != TopN::kAllRows) {
+    lines["Top-N"] = std::to_string(top_n->count) + " by " + Describe(top_n->order, top_n->keys) +
+                     (top_n->keeps_ties ? ", with ties" : "");
+  }
+  for (const FeedbackDemand& goal : data.feedback) {
+    AddLine(lines["Top-N Above"],
+            std::to_string(goal.boundary->count()) + " by " + Describe(goal.boundary->order(), goal.keys));
   }
   if (data.limit) {
     lines["Limit"] = std::to_string(data.limit->count);

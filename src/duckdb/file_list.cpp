@@ -1,7 +1,6 @@
 #include "duckdb/file_list.hpp"
 
 #include <string_view>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -34,18 +33,47 @@ bool AllowsEveryLocalPath(db::ClientContext& context) {
          !db::FileSystem::GetFileSystem(context).SubSystemIsDisabled("LocalFileSystem");
 }
 
-template <class Files>
-std::vector<db::OpenFileInfo> WithoutStrays(const Files& files) {
-  std::vector<db::OpenFileInfo> kept;
-  for (db::OpenFileInfo file : files) {
-    if (!IsStrayFile(file.path)) {
-      kept.push_back(std::move(file));
-    }
-  }
-  return kept;
+std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const std::string& pattern,
+                                             bool allows_empty) {
+  db::FileGlobInput options(db::FileGlobOptions::FALLBACK_GLOB, "parquet");
+  options.allow_empty = allows_empty;
+  const std::vector<db::OpenFileInfo> files =
+      db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
+  return IsStrayFile(pattern) ? files : WithoutStrays(files);  // One that is asked for by name is read.
 }
 
-/// The glob to list without DuckDB's help, or nothing.
+}  // namespace
+
+std::string HiveShapes::Of(const std::string& path) {
+  std::string shape;
+  for (const auto& [key, value] : db::HivePartitioning::Parse(path)) {
+    const auto [known, is_new] = type_of_value_.try_emplace(value);
+    known->second = is_new ? GuessedType(context_, value) : known->second;
+    shape += key + '=' + std::to_string(static_cast<int>(known->second)) + '/';
+  }
+  return shape;
+}
+
+FileList::FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context) : files(std::move(listed)) {
+  HiveShapes shapes(context);
+  std::unordered_set<std::string> seen;
+  std::string_view last_folder;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string& path = files[i].path;
+    const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
+    if (std::exchange(last_folder, folder) == folder && i > 0) {
+      continue;
+    }
+    if (seen.insert(shapes.Of(path)).second) {
+      hive_samples.push_back(i);
+    }
+  }
+}
+
+bool MatchesName(std::string_view name, std::string_view pattern) {
+  return db::Glob(name.data(), name.size(), pattern.data(), pattern.size());
+}
+
 std::optional<std::string> AsLocalGlob(db::ClientContext& context, std::string pattern) {
   if (pattern.empty() || !IsLocal(pattern) || !AllowsEveryLocalPath(context) ||
       !db::Settings::Get<db::FileSearchPathSetting>(context).empty()) {
@@ -62,50 +90,16 @@ std::optional<std::string> AsLocalGlob(db::ClientContext& context, std::string p
   return FolderListing::CanList(pattern) ? std::optional(pattern) : std::nullopt;
 }
 
-std::shared_ptr<const FileList> ListLocalGlob(db::ClientContext& context, const std::string& glob) {
+std::shared_ptr<const FileList> CachedListing(db::ClientContext& context, const std::string& key,
+                                              const std::function<FolderListing()>& list) {
   LruCache<ListedGlob>& cache = DatabaseState::Of(context).globs;
-  if (const auto known = cache.Find(glob); known && known->listing.IsCurrent()) {
+  if (const auto known = cache.Find(key); known && known->listing.IsCurrent()) {
     return known->files;
   }
-  FolderListing listing(glob, [](std::string_view name, std::string_view pattern) {
-    return db::Glob(name.data(), name.size(), pattern.data(), pattern.size());
-  });
+  FolderListing listing = list();
   auto files = std::make_shared<const FileList>(WithoutStrays(listing.files()), context);
-  cache.Put(glob, std::make_shared<const ListedGlob>(ListedGlob{.listing = std::move(listing), .files = files}));
+  cache.Put(key, std::make_shared<const ListedGlob>(ListedGlob{.listing = std::move(listing), .files = files}));
   return files;
-}
-
-std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const std::string& pattern,
-                                             bool allows_empty) {
-  db::FileGlobInput options(db::FileGlobOptions::FALLBACK_GLOB, "parquet");
-  options.allow_empty = allows_empty;
-  const std::vector<db::OpenFileInfo> files =
-      db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
-  return IsStrayFile(pattern) ? files : WithoutStrays(files);  // One that is asked for by name is read.
-}
-
-}  // namespace
-
-FileList::FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context) : files(std::move(listed)) {
-  std::unordered_map<std::string, db::LogicalTypeId> type_of_value;
-  std::unordered_set<std::string> combinations;
-  std::string_view last_folder;
-  for (size_t i = 0; i < files.size(); ++i) {
-    const std::string& path = files[i].path;
-    const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
-    if (std::exchange(last_folder, folder) == folder && i > 0) {
-      continue;
-    }
-    std::string combination;
-    for (const auto& [key, value] : db::HivePartitioning::Parse(path)) {
-      const auto [known, is_new] = type_of_value.try_emplace(value);
-      known->second = is_new ? GuessedType(context, value) : known->second;
-      combination += key + '=' + std::to_string(static_cast<int>(known->second)) + '/';
-    }
-    if (combinations.insert(combination).second) {
-      hive_samples.push_back(i);
-    }
-  }
 }
 
 std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std::vector<std::string>& patterns,
@@ -113,7 +107,7 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
   std::vector<db::OpenFileInfo> files;
   for (const std::string& pattern : patterns) {
     const auto glob = AsLocalGlob(context, pattern);
-    auto local = glob ? ListLocalGlob(context, *glob) : nullptr;
+    auto local = glob ? CachedListing(context, *glob, [&] { return FolderListing(*glob, MatchesName); }) : nullptr;
     // With no match DuckDB tries the pattern as a plain name, and then words the error.
     const bool has_matched = local && !local->files.empty();
     if (has_matched && patterns.size() == 1) {

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "duckdb/duckdb_api.hpp"
@@ -10,9 +15,23 @@
 
 namespace winnow::host {
 
+/// Tells apart the paths that DuckDB would give different Hive keys or types.
+class HiveShapes {
+ public:
+  explicit HiveShapes(db::ClientContext& context) : context_(context) {}
+
+  std::string Of(const std::string& path);
+
+ private:
+  db::ClientContext& context_;
+  std::unordered_map<std::string, db::LogicalTypeId> type_of_value_;
+};
+
 /// The files that the argument of `read_parquet` stands for, in DuckDB's order.
 struct FileList {
-  explicit FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context);
+  FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context);
+  /// With no samples.
+  explicit FileList(std::vector<db::OpenFileInfo> listed) : files(std::move(listed)) {}
 
   std::vector<db::OpenFileInfo> files;
   /// The first file with each combination of Hive keys and guessed types. From these few, DuckDB's own bind comes to
@@ -27,6 +46,27 @@ struct ListedGlob {
 
   size_t memory_used() const { return 2 * listing.memory_used(); }
 };
+
+template <class Files>
+std::vector<db::OpenFileInfo> WithoutStrays(const Files& files) {
+  std::vector<db::OpenFileInfo> kept;
+  for (db::OpenFileInfo file : files) {
+    if (!IsStrayFile(file.path)) {
+      kept.push_back(std::move(file));
+    }
+  }
+  return kept;
+}
+
+/// DuckDB's own matching of one name against its part of a glob.
+bool MatchesName(std::string_view name, std::string_view pattern);
+
+/// The glob to list without DuckDB's help, or nothing.
+std::optional<std::string> AsLocalGlob(db::ClientContext& context, std::string pattern);
+
+/// Calls `list` unless what it gave under this key before still holds.
+std::shared_ptr<const FileList> CachedListing(db::ClientContext& context, const std::string& key,
+                                              const std::function<FolderListing()>& list);
 
 /// Throws DuckDB's own error for a pattern that matches nothing, unless `allows_empty`.
 std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std::vector<std::string>& patterns,

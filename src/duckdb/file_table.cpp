@@ -42,14 +42,25 @@ const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id) {
 }
 
 FileTable::FileTable(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns)
-    : context_(context), data_(data), hive_values_(columns.size()) {
+    : context_(context), data_(data), list_(data.list), hive_values_(columns.size()) {
   for (const db::ColumnIndex& index : columns) {
     const db::column_t id = index.GetPrimaryIndex();
     ids_.push_back(id);
-    types_.push_back(index.IsVirtualColumn() ? data.stock->virtual_columns.at(id).type : data.stock->types[id]);
+    if (id == kWeightColumn) {
+      types_.push_back(db::LogicalType::BIGINT);
+    } else {
+      types_.push_back(index.IsVirtualColumn() ? data.stock->virtual_columns.at(id).type : data.stock->types[id]);
+    }
     columns_.push_back(Describe(index, types_.back()));
     hive_keys_.push_back(HiveKeyOf(data, id));
   }
+}
+
+void FileTable::SetFiles(std::shared_ptr<const FileList> list) {
+  for (auto& values : hive_values_) {
+    values.clear();
+  }
+  list_ = std::move(list);
 }
 
 ScanColumn FileTable::Describe(const db::ColumnIndex& index, const db::LogicalType& type) const {
@@ -88,6 +99,9 @@ db::Value FileTable::ConstantValue(size_t file, size_t column) {
   if (hive_keys_[column] != nullptr) {
     return HiveValueOf(file, column).value;
   }
+  if (IsWeight(column)) {
+    return db::Value::BIGINT(1);
+  }
   if (ids_[column] == Reader::COLUMN_IDENTIFIER_FILE_INDEX) {
     return db::Value::UBIGINT(file);
   }
@@ -98,10 +112,10 @@ std::optional<Scalar> FileTable::Constant(size_t file, size_t column) {
   return hive_keys_[column] != nullptr ? HiveValueOf(file, column).scalar : ToScalar(ConstantValue(file, column));
 }
 
-FileVersion FileTable::Version(size_t file) { return VersionOf(context_, data_.list->files[file]); }
+FileVersion FileTable::Version(size_t file) { return VersionOf(context_, info(file)); }
 
 std::unique_ptr<parquet::InputFile> FileTable::Open(size_t file, const FileVersion& version) {
-  return OpenFile(context_, data_.list->files[file], version);
+  return OpenFile(context_, info(file), version);
 }
 
 }  // namespace winnow::host

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -17,14 +18,23 @@ class FileTable final : public Table {
  public:
   FileTable(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns);
 
+  /// Replaces the files that were listed at bind. Comes before the scan.
+  void SetFiles(std::shared_ptr<const FileList> list);
+  const db::OpenFileInfo& info(size_t file) const { return list_->files[file]; }
+
   const std::vector<ScanColumn>& columns() const { return columns_; }
   const db::vector<db::LogicalType>& types() const { return types_; }
-  bool IsConstant(size_t column) const { return columns_[column].source == ScanColumn::Source::kFileConstant; }
-  /// Of a column that `IsConstant`: a Hive key, the file's name or number, or the stand-in that `count(*)` reads.
+  /// `column` may be one of those that `ScanColumns` adds.
+  bool IsConstant(size_t column) const { return column < columns_.size() && columns_[column].is_file_constant(); }
+  bool IsHiveKey(size_t column) const { return column < columns_.size() && hive_keys_[column] != nullptr; }
+  bool NumbersFiles() const { return std::ranges::count(ids_, db::MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX) > 0; }
+  bool IsWeight(size_t column) const { return ids_[column] == kWeightColumn; }
+  /// Of a column that `IsConstant`: a Hive key, the file's name or number, the dummy that `count(*)` reads, or the
+  /// weight of a row that stands for itself.
   db::Value ConstantValue(size_t file, size_t column);
 
-  size_t file_count() const override { return data_.list->files.size(); }
-  const std::string& Path(size_t file) const override { return data_.list->files[file].path; }
+  size_t file_count() const override { return list_->files.size(); }
+  const std::string& Path(size_t file) const override { return info(file).path; }
   FileVersion Version(size_t file) override;
   std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override;
@@ -40,6 +50,7 @@ class FileTable final : public Table {
 
   db::ClientContext& context_;
   const ScanBindData& data_;
+  std::shared_ptr<const FileList> list_;
   std::vector<db::column_t> ids_;
   db::vector<db::LogicalType> types_;
   std::vector<ScanColumn> columns_;

@@ -11,21 +11,9 @@ namespace {
 
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
-using Expression = db::unique_ptr<db::Expression>;
 
 /// DuckDB compares a row with each entry of an IN list in turn, so for a longer one its join stays.
 constexpr size_t kLongestListForDuckDb = 128;
-
-/// Puts `replacement(reference)` in the place of each reference to a column of `table`.
-template <class Replacement>
-void Substitute(Expression& expression, db::TableIndex table, const Replacement& replacement) {
-  db::ExpressionIterator::VisitExpressionMutable<db::BoundColumnRefExpression>(
-      expression, [&](const db::BoundColumnRefExpression& reference, Expression& slot) {
-        if (reference.Binding().table_index == table) {
-          slot = replacement(reference);
-        }
-      });
-}
 
 /// DuckDB rewrites an IN list of five or more constants as a mark join with a table of them.
 db::LogicalComparisonJoin* AsInListJoin(db::LogicalOperator& op) {
@@ -42,26 +30,13 @@ db::LogicalComparisonJoin* AsInListJoin(db::LogicalOperator& op) {
                                                                                                             : nullptr;
 }
 
-Expression InListOf(const db::LogicalComparisonJoin& join) {
+ExpressionPtr InListOf(const db::LogicalComparisonJoin& join) {
   auto in = db::make_uniq<db::BoundOperatorExpression>(db::ExpressionType::COMPARE_IN, db::LogicalType::BOOLEAN);
   in->GetChildrenMutable().push_back(join.conditions[0].GetLHS().Copy());
   for (const auto& row : join.children[1]->Cast<db::LogicalColumnDataGet>().collection->Rows()) {
     in->GetChildrenMutable().push_back(db::make_uniq<db::BoundConstantExpression>(row.GetValue(0)));
   }
   return in;
-}
-
-BoundFilter ToBoundFilter(Expression condition, const db::LogicalGet& scan) {
-  std::vector<size_t> columns;
-  Substitute(condition, scan.table_index, [&](const db::BoundColumnRefExpression& reference) {
-    const size_t column = reference.Binding().column_index;
-    const size_t position = std::ranges::find(columns, column) - columns.begin();
-    if (position == columns.size()) {
-      columns.push_back(column);
-    }
-    return db::make_uniq<db::BoundReferenceExpression>(reference.GetAlias(), reference.GetReturnType(), position);
-  });
-  return {.expression = std::move(condition), .columns = std::move(columns)};
 }
 
 /// DuckDB doesn't see the moved filters, so it is told what follows from them.
@@ -80,7 +55,8 @@ void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
 /// One attempt. It changes the FILTER only once all its conditions are sure to move.
 class Move {
  public:
-  Move(Operator& filter, bool clears_way_for_demand) : filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
+  Move(db::ClientContext& context, Operator& filter, bool clears_way_for_demand)
+      : context_(context), filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
 
   void Try() {
     Operator* input = &filter_->children[0];
@@ -93,9 +69,11 @@ class Move {
     if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
       return;
     }
-    std::vector<BoundFilter> moved;
-    for (const Expression& condition : filter_->expressions) {
-      auto filter = InTermsOfScan(condition->Copy(), *scan);
+    const FileTable table(context_, *data, scan->GetColumnIds());
+    ScanColumns columns(context_, table, data->settings.rules);
+    std::vector<ScanExpression> moved;
+    for (const ExpressionPtr& condition : filter_->expressions) {
+      auto filter = InTermsOfScan(condition->Copy(), columns);
       if (!filter) {
         return;
       }
@@ -108,7 +86,7 @@ class Move {
 
  private:
   db::LogicalGet* FindScan(Operator& op) {
-    MoveFilterIntoScan(op, clears_way_for_demand_);
+    MoveFilterIntoScan(context_, op, clears_way_for_demand_);
     if (op->type == OperatorType::LOGICAL_PROJECTION) {
       projections_.push_back(&op->Cast<db::LogicalProjection>());
     } else if (op->type != OperatorType::LOGICAL_FILTER || !op->expressions.empty()) {
@@ -126,11 +104,11 @@ class Move {
     });
   }
 
-  std::optional<BoundFilter> InTermsOfScan(Expression condition, const db::LogicalGet& scan) const {
+  std::optional<ScanExpression> InTermsOfScan(ExpressionPtr condition, ScanColumns& columns) const {
     size_t longest_list = 0;
     for (const db::LogicalComparisonJoin* join : joins_) {
       Substitute(condition, join->mark_index, [&](const db::BoundColumnRefExpression& /*mark*/) {
-        Expression in = InListOf(*join);
+        ExpressionPtr in = InListOf(*join);
         longest_list = std::max(longest_list, in->Cast<db::BoundOperatorExpression>().GetChildren().size() - 1);
         return in;
       });
@@ -147,11 +125,12 @@ class Move {
     if (condition->IsVolatile()) {
       return std::nullopt;
     }
-    BoundFilter filter = ToBoundFilter(std::move(condition), scan);
-    const Predicate predicate = ToPredicate(filter);
-    const bool is_list_for_duckdb = longest_list > 0 && predicate.test() == nullptr;
+    ScanExpression filter = ScanExpression::Of(std::move(condition));
+    const Predicate predicate = ToPredicate(filter, columns);
+    const bool has_kernel = predicate.test() != nullptr && !columns.columns()[predicate.test()->column].is_computed();
+    const bool is_list_for_duckdb = longest_list > 0 && !has_kernel;
     bool can_skip = false;
-    predicate.ForEachTest([&](const ColumnTest& /*test*/) { can_skip = true; });
+    predicate.ForEachTest([&](const ColumnTest& test) { can_skip |= columns.HasBounds(test.column); });
     if ((is_list_for_duckdb && longest_list > kLongestListForDuckDb) ||
         ((computes_twice || is_list_for_duckdb) && !can_skip && !clears_way_for_demand_)) {
       return std::nullopt;
@@ -180,6 +159,7 @@ class Move {
     filter_ = std::move(input);
   }
 
+  db::ClientContext& context_;
   Operator& filter_;
   bool clears_way_for_demand_;
   std::vector<const db::LogicalComparisonJoin*> joins_;
@@ -189,9 +169,9 @@ class Move {
 
 }  // namespace
 
-void MoveFilterIntoScan(Operator& plan, bool clears_way_for_demand) {
+void MoveFilterIntoScan(db::ClientContext& context, Operator& plan, bool clears_way_for_demand) {
   if (plan->type == OperatorType::LOGICAL_FILTER && !plan->expressions.empty()) {
-    Move(plan, clears_way_for_demand).Try();
+    Move(context, plan, clears_way_for_demand).Try();
   }
 }
 

@@ -1,131 +1,143 @@
 #include "duckdb/plan_walk.hpp"
 
-#include <limits>
+#include <algorithm>
+#include <array>
 #include <optional>
+#include <utility>
 
+#include "duckdb/demand.hpp"
+#include "duckdb/errors.hpp"
 #include "duckdb/filter_in_scan.hpp"
-#include "duckdb/scan_function.hpp"
+#include "duckdb/metadata_aggregates.hpp"
+#include "duckdb/scan_chain.hpp"
+#include "duckdb/sorted_runs.hpp"
 #include "duckdb/takeover.hpp"
-#include "duckdb/type_map.hpp"
 
 namespace winnow::host {
 namespace {
 
+using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
 
-/// The operator above uses only the first `count` rows: in the order of `key`, or as they come.
-struct Demand {
-  struct Key {
-    db::ColumnBinding column;
-    bool descending = false;
-    bool nulls_first = false;
-    bool has_further_keys = false;
-  };
+/// What holds of an operator because of those above it.
+struct Place {
+  /// Its rows go to the user or a file as they come. Other operators keep the order of a small sort's rows only because
+  /// DuckDB gives those to one thread.
+  bool is_order_kept = true;
+  /// It runs again in each round of a recursive CTE, where a boundary that is part of the plan would go stale.
+  bool is_repeated = false;
 
-  uint64_t count = 0;
-  std::optional<Key> key = {};
+  Place Below(const db::LogicalOperator& op, size_t child) const {
+    constexpr auto kKeepingOrder =
+        std::to_array({OperatorType::LOGICAL_PROJECTION, OperatorType::LOGICAL_FILTER, OperatorType::LOGICAL_LIMIT,
+                       OperatorType::LOGICAL_EXPLAIN, OperatorType::LOGICAL_COPY_TO_FILE,
+                       OperatorType::LOGICAL_CREATE_TABLE, OperatorType::LOGICAL_INSERT});
+    const bool is_body_of_cte = op.type == OperatorType::LOGICAL_MATERIALIZED_CTE && child == 1;
+    return {.is_order_kept = is_order_kept && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
+            .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE};
+  }
 };
 
-std::optional<db::ColumnBinding> AsColumn(const db::Expression& expression) {
-  if (expression.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF) {
-    return std::nullopt;
-  }
-  return expression.Cast<db::BoundColumnRefExpression>().Binding();
-}
+class PlanWalk {
+ public:
+  explicit PlanWalk(db::ClientContext& context) : context_(context), rules_(Settings::Of(context).rules) {}
 
-std::optional<Demand> FirstRows(uint64_t limit, uint64_t offset) {
-  uint64_t count = 0;
-  const bool is_no_limit =
-      __builtin_add_overflow(limit, offset, &count) || count >= std::numeric_limits<int64_t>::max();
-  return is_no_limit || limit == 0 ? std::nullopt : std::optional(Demand{.count = count});
-}
-
-std::optional<Demand> OfLimit(const db::LogicalLimit& limit) {
-  const bool has_offset = limit.offset_val.Type() != db::LimitNodeType::UNSET;
-  if (limit.limit_val.Type() != db::LimitNodeType::CONSTANT_VALUE ||
-      (has_offset && limit.offset_val.Type() != db::LimitNodeType::CONSTANT_VALUE)) {
-    return std::nullopt;
-  }
-  return FirstRows(limit.limit_val.GetConstantValue(), has_offset ? limit.offset_val.GetConstantValue() : 0);
-}
-
-/// A collation shows as a function around the column, and so gives no demand.
-std::optional<Demand> InOrder(std::optional<Demand> demand, const db::vector<db::BoundOrderByNode>& orders) {
-  const auto column = orders.empty() ? std::nullopt : AsColumn(*orders.front().expression);
-  if (!demand || demand->key || !column) {
-    return std::nullopt;
-  }
-  demand->key = {.column = *column,
-                 .descending = orders.front().type == db::OrderType::DESCENDING,
-                 .nulls_first = orders.front().null_order == db::OrderByNullType::NULLS_FIRST,
-                 .has_further_keys = orders.size() > 1};
-  return demand;
-}
-
-std::optional<Demand> ThroughProjection(std::optional<Demand> demand, const db::LogicalProjection& projection) {
-  if (demand && demand->key) {
-    const auto column = AsColumn(*projection.expressions[demand->key->column.column_index]);
-    if (!column) {
-      return std::nullopt;
+  void Walk(Operator& plan, const MaybeDemand& demand, Place place) {
+    MoveFilterIntoScan(context_, plan, demand.has_value());
+    if (plan->type == OperatorType::LOGICAL_GET) {
+      Deliver(plan, demand, place);
     }
-    demand->key->column = *column;
-  }
-  return demand;
-}
-
-/// What an operator demands of its children, given what is demanded of it. Any operator that isn't listed may drop,
-/// add or reorder rows, and so demands all of them.
-std::optional<Demand> DemandBelow(const db::LogicalOperator& op, const std::optional<Demand>& from_above) {
-  switch (op.type) {
-    case OperatorType::LOGICAL_LIMIT:
-      return OfLimit(op.Cast<db::LogicalLimit>());
-    case OperatorType::LOGICAL_TOP_N: {
-      const auto& top_n = op.Cast<db::LogicalTopN>();
-      return InOrder(FirstRows(top_n.limit, top_n.offset), top_n.orders);
+    if (plan->children.size() == 1 && plan->type != OperatorType::LOGICAL_PROJECTION &&
+        plan->type != OperatorType::LOGICAL_FILTER) {
+      MoveFiltersBelow(plan->children[0], DemandBelow(*plan, 0, demand, rules_).has_value());
+      LetScanSummarize(context_, *plan);
+      if (place.is_order_kept && LeaveSortToScan(context_, plan, demand)) {
+        return;
+      }
     }
-    case OperatorType::LOGICAL_ORDER_BY:  // DuckDB leaves a large top-N as a LIMIT over this.
-      return InOrder(from_above, op.Cast<db::LogicalOrder>().orders);
-    case OperatorType::LOGICAL_PROJECTION:
-      return ThroughProjection(from_above, op.Cast<db::LogicalProjection>());
-    case OperatorType::LOGICAL_FILTER:  // Once its conditions have moved into the scan, it only chooses columns.
-      return op.expressions.empty() ? from_above : std::nullopt;
-    default:
-      return std::nullopt;
-  }
-}
-
-void Deliver(db::ClientContext& context, const std::optional<Demand>& demand, const db::LogicalGet& scan,
-             ScanBindData& data) {
-  data.has_filters = scan.table_filters.HasFilters() || scan.dynamic_filters || !data.moved_filters.empty();
-  if (!demand) {
-    return;
-  }
-  if (!demand->key) {
-    data.limit = {.count = demand->count, .any_order = !db::Settings::Get<db::PreserveInsertionOrderSetting>(context)};
-    return;
-  }
-  const Demand::Key& key = *demand->key;
-  if (ToColumnType(scan.GetColumnType(scan.GetColumnIndex(key.column))).is_ordered()) {
-    data.top_n = {
-        .key = {.column = key.column.column_index, .descending = key.descending, .nulls_first = key.nulls_first},
-        .count = demand->count,
-        .keeps_ties = key.has_further_keys};
-  }
-}
-
-void Walk(db::ClientContext& context, db::unique_ptr<db::LogicalOperator>& plan, const std::optional<Demand>& demand) {
-  MoveFilterIntoScan(plan, demand.has_value());
-  if (plan->type == OperatorType::LOGICAL_GET) {
-    auto& scan = plan->Cast<db::LogicalGet>();
-    if (ScanBindData* data = AsWinnowScan(scan)) {
-      Deliver(context, demand, scan, *data);
+    for (size_t child = 0; child < plan->children.size(); ++child) {
+      const MaybeDemand below = DemandBelow(*plan, child, demand, rules_);
+      Walk(plan->children[child], below, place.Below(*plan, child));
+      for (const Goal& goal : below ? below->goals : std::vector<Goal>()) {
+        if (goal.point->above == plan.get() && goal.point->is_used) {
+          InsertFeedback(plan->children[child], *goal.point);
+        }
+      }
     }
   }
-  const auto below = DemandBelow(*plan, demand);
-  for (auto& child : plan->children) {
-    Walk(context, child, below);
+
+ private:
+  /// Does now what the walk would do later, for the rules that look for a scan below projections.
+  void MoveFiltersBelow(Operator& plan, bool is_under_demand) {
+    MoveFilterIntoScan(context_, plan, is_under_demand);
+    if (plan->type == OperatorType::LOGICAL_PROJECTION) {
+      MoveFiltersBelow(plan->children[0], is_under_demand);
+    }
   }
-}
+
+  /// As many of the goal's first keys as the scan can have columns for.
+  std::vector<ScanExpression> KeysFor(const ScanChain& chain, const Goal& goal) const {
+    std::vector<ScanExpression> keys;
+    for (const SharedExpression& key : goal.keys) {
+      ScanExpression on_scan = ScanExpression::Of(key->Copy());
+      if (chain.CanHaveColumn(context_, on_scan)) {
+        keys.push_back(std::move(on_scan));
+      } else {
+        break;
+      }
+    }
+    return keys;
+  }
+
+  void Deliver(Operator& plan, const MaybeDemand& demand, Place place) {
+    const auto chain = ScanChain::From(plan);
+    if (!chain) {
+      return;
+    }
+    ScanBindData& data = chain->data();
+    data.has_filters =
+        chain->scan().table_filters.HasFilters() || chain->scan().dynamic_filters || !data.moved_filters.empty();
+    if (!demand) {
+      return;
+    }
+    if (demand->goals.empty()) {
+      data.limit = {.count = demand->count,
+                    .any_order = !db::Settings::Get<db::PreserveInsertionOrderSetting>(context_)};
+    } else if (demand->counts_rows) {
+      DeliverTopN(*chain, demand->goals[0], demand->count);
+    } else if (rules_.Has(Rule::kTopNFeedback) && !place.is_repeated) {
+      DeliverFeedback(*chain, demand->goals);
+    }
+    data.is_below_operators = demand->is_below_operators && (data.top_n || !data.feedback.empty());
+  }
+
+  void DeliverTopN(const ScanChain& chain, const Goal& goal, uint64_t count) const {
+    if (const auto keys = KeysFor(chain, goal); !keys.empty()) {
+      chain.data().top_n = {.order = goal.order.First(keys.size()),
+                            .keys = keys,
+                            .count = count,
+                            .keeps_ties = !goal.has_all_keys || keys.size() < goal.keys.size()};
+    }
+  }
+
+  void DeliverFeedback(const ScanChain& chain, const std::vector<Goal>& goals) const {
+    std::vector<FeedbackDemand> feedback;
+    for (const Goal& goal : goals) {
+      feedback.push_back(
+          {.boundary = goal.point->boundary, .keys = KeysFor(chain, goal), .needs_no_nulls = goal.needs_no_nulls});
+      if (feedback.back().keys.empty()) {
+        return;
+      }
+    }
+    chain.data().feedback = std::move(feedback);
+    for (const Goal& goal : goals) {
+      goal.point->is_used = true;
+    }
+  }
+
+  db::ClientContext& context_;
+  RuleSet rules_;
+};
 
 /// A secure view's inside is never shown, so a scan stays out of the report until it is seen to lie outside all.
 void AdmitToReport(db::LogicalOperator& op, bool is_shown) {
@@ -151,7 +163,7 @@ void RegisterPlanWalk(db::DBConfig& config) {
   db::OptimizerExtension after_passes;
   after_passes.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
     AdmitToReport(*plan, true);  // The passes may have copied scans.
-    Walk(input.context, plan, std::nullopt);
+    WithDuckDbErrors([&] { PlanWalk(input.context).Walk(plan, std::nullopt, {}); });
   };
   db::OptimizerExtension::Register(config, after_passes);
 }

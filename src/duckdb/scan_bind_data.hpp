@@ -5,23 +5,45 @@
 #include <string>
 #include <vector>
 
-#include "duckdb/duckdb_api.hpp"
-#include "duckdb/file_list.hpp"
+#include "duckdb/expressions.hpp"
+#include "duckdb/hive_tree.hpp"
 #include "duckdb/settings.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::host {
 
-/// A filter on a scan. Its `BoundReferenceExpression` number `i` is the scan's column `columns[i]`.
-struct BoundFilter {
-  std::shared_ptr<const db::Expression> expression;
-  std::vector<size_t> columns;
+// What the plan asks of a scan. Each is the core's demand of the same name, with expressions in the place of columns.
+
+struct TopNDemand {
+  SortOrder order;
+  std::vector<ScanExpression> keys;
+  uint64_t count = 0;
+  bool keeps_ties = false;
+  bool is_sorted = false;
 };
+
+struct FeedbackDemand {
+  std::shared_ptr<SharedBoundary> boundary;
+  std::vector<ScanExpression> keys;
+  bool needs_no_nulls = false;
+};
+
+struct SummaryDemand {
+  std::vector<ScanExpression> constants;
+  Summary of_columns;  ///< All but the constants.
+};
+
+/// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
+inline constexpr size_t kMostFiles = 9'000'000;
+
+/// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
+inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 
 /// A Parquet scan that Winnow has taken over. The scan's columns are numbered as in `LogicalGet::GetColumnIds`.
 struct ScanBindData final : db::FunctionData {
   std::string source;
-  std::shared_ptr<const FileList> list;
+  std::shared_ptr<const FileList> list;  ///< If there is a tree, only its samples.
+  std::shared_ptr<const HiveTree> tree;
   Settings settings;
   bool binary_as_text = false;
   bool assumes_no_nans = false;
@@ -32,9 +54,12 @@ struct ScanBindData final : db::FunctionData {
   std::shared_ptr<const db::MultiFileBindData> stock;
 
   // What the plan walk adds, after the last of DuckDB's passes that copy plans.
-  std::vector<BoundFilter> moved_filters;
-  std::optional<TopN> top_n;
+  std::vector<ScanExpression> moved_filters;
+  std::optional<TopNDemand> top_n;
   std::optional<Limit> limit;
+  std::vector<FeedbackDemand> feedback;
+  std::optional<SummaryDemand> summary;
+  bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
   bool has_filters = true;
   bool is_reported = false;
 

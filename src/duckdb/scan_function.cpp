@@ -6,6 +6,7 @@
 #include "duckdb/chunk_sink.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/explain.hpp"
+#include "duckdb/run_sorter.hpp"
 #include "duckdb/scan_run.hpp"
 #include "duckdb/stock_file_reader.hpp"
 
@@ -15,7 +16,11 @@ namespace {
 class ScanThread final : public db::LocalTableFunctionState {
  public:
   ScanThread(db::ExecutionContext& context, ScanRun& run)
-      : context_(context), run_(run), worker_(run.scan()), sink_(run.table(), run.output()) {}
+      : context_(context), run_(run), worker_(run.scan()), sink_(run.table(), run.setup().request().output) {
+    if (const auto& top_n = run.setup().request().top_n; top_n && top_n->is_sorted) {
+      sorter_ = std::make_unique<RunSorter>(context, run.setup(), *top_n);
+    }
+  }
 
   /// Does a bounded amount of work, which may leave `chunk` empty. Returns false at the end of the scan.
   bool Step(db::DataChunk& chunk) {
@@ -25,15 +30,33 @@ class ScanThread final : public db::LocalTableFunctionState {
       }
       return true;
     }
-    sink_.Attach(chunk);
+    if (sorter_ && sorter_->is_draining()) {
+      sorter_->Drain(chunk);
+      return true;
+    }
+    sink_.Attach(sorter_ ? sorter_->NewInput() : chunk);
     const Scan::Step step = worker_.Next(sink_);
     file_ = step.file;
-    if (step.kind == Scan::Step::Kind::kHostFile) {
-      stock_reader_ = std::make_unique<StockFileReader>(context_, run_, step.file);
-    } else if (step.rows > 0) {
-      sink_.Finish(step.file, step.rows);
+    switch (step.kind) {
+      case Scan::Step::Kind::kRows:
+        if (step.rows > 0) {
+          sink_.Finish(step.file, step.rows, step.weight);
+          if (sorter_) {
+            sorter_->Take(step.arrangement, chunk);
+          }
+        }
+        break;
+      case Scan::Step::Kind::kHostFile:
+        stock_reader_ = std::make_unique<StockFileReader>(context_, run_, step.file);
+        break;
+      case Scan::Step::Kind::kEndOfRun:
+        sorter_->EndRun();
+        break;
+      case Scan::Step::Kind::kDone:
+        run_.End();
+        return false;
     }
-    return step.kind != Scan::Step::Kind::kDone;
+    return true;
   }
 
   db::OperatorPartitionData Partition(const db::OperatorPartitionInfo& wanted) {
@@ -50,6 +73,7 @@ class ScanThread final : public db::LocalTableFunctionState {
   Scan::Worker worker_;
   ChunkSink sink_;
   std::unique_ptr<StockFileReader> stock_reader_;
+  std::unique_ptr<RunSorter> sorter_;
   size_t file_ = 0;
 };
 
@@ -88,10 +112,12 @@ db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::opti
   return data->Cast<ScanBindData>().stock->virtual_columns;
 }
 
-/// A batch never spans files, so it has one value of each Hive key.
+/// A batch has one value of each Hive key, unless it is a sorted run of several files. Stand-in rows are too few to be
+/// worth a partition each.
 db::TablePartitionInfo PartitionInfo(db::ClientContext& /*context*/, db::TableFunctionPartitionInput& input) {
+  const auto& data = input.bind_data->Cast<ScanBindData>();
   const auto is_hive_key = [&](db::column_t id) {
-    return HiveKeyOf(input.bind_data->Cast<ScanBindData>(), id) != nullptr;
+    return HiveKeyOf(data, id) != nullptr && !data.summary && !(data.top_n && data.top_n->is_sorted);
   };
   return std::ranges::all_of(input.partition_ids, is_hive_key) ? db::TablePartitionInfo::SINGLE_VALUE_PARTITIONS
                                                                : db::TablePartitionInfo::NOT_PARTITIONED;

@@ -94,7 +94,7 @@ struct LastScans {
 
   static std::vector<Row> Rows(db::ClientContext& context) {
     std::vector<Row> rows;
-    for (const ScanReport::Entry& entry : ScanReport::Of(context).entries()) {
+    for (const ScanReport::Entry& entry : ScanReport::Of(context).Entries(context)) {
       rows.push_back(RowOf(entry));
     }
     return rows;

@@ -9,13 +9,16 @@ namespace winnow::host {
 StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
     : context_(context.client), run_(run), file_(file), bind_data_(run.data().stock->Copy()) {
   bind_data_->Cast<db::MultiFileBindData>().file_list =
-      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{run.data().list->files[file]});
-  if (const auto footer = TryReadFooter(context_, run.data().list->files[file])) {
+      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{run.table().info(file)});
+  if (const auto footer = TryReadFooter(context_, run.table().info(file))) {
     RequireColumns(*footer->schema());
     ChooseFiltersToPushDown(*footer->schema());
   }
-  db::TableFunctionInitInput input(bind_data_.get(), run.input().column_indexes, {},
-                                   pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
+  // DuckDB's reader knows no weights. It is given a column of the same type, which `Next` replaces.
+  db::vector<db::ColumnIndex> columns = run.input().column_indexes;
+  std::ranges::replace(columns, db::ColumnIndex(kWeightColumn),
+                       db::ColumnIndex(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER));
+  db::TableFunctionInitInput input(bind_data_.get(), columns, {}, pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
   BlamingFile(run.table().Path(file), [&] {
     global_state_ = run.data().stock_function->init_global(context_, input);
     local_state_ = run.data().stock_function->init_local(context, input, global_state_.get());
@@ -23,9 +26,9 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
   rows_.Initialize(db::BufferAllocator::Get(context_), run.table().types());
 
   for (const bool may_throw : {false, true}) {
-    for (const Filter& filter : run.filters().filters()) {
+    for (const Filter& filter : run.setup().filters().filters()) {
       if (!filter.is_hint && filter.may_throw == may_throw) {
-        const BoundFilter& bound = run.filters().expressions()[filter.host_id];
+        const ScanExpression& bound = run.setup().columns().expression(filter.host_id);
         filters_.emplace_back(&bound, std::make_unique<db::ExpressionExecutor>(context_, *bound.expression));
       }
     }
@@ -39,7 +42,7 @@ void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
         !run_.data().stock->file_options.SchemaIsUnion()) {
       throw FileError(FileError::Kind::kMalformed, run_.table().Path(file_),
                       "schema mismatch in glob: it has no column \"" + column.name + "\", which \"" +
-                          run_.table().Path(0) + "\" has. To read NULL there, set union_by_name = true");
+                          run_.data().list->files[0].path + "\" has. To read NULL there, set union_by_name = true");
     }
   }
 }
@@ -75,7 +78,7 @@ bool StockFileReader::Next(db::DataChunk& out) {
   }
   ApplyFilters();
   if (rows_.size() > 0) {
-    out.ReferenceColumns(rows_, {run_.output().begin(), run_.output().end()});
+    out.ReferenceColumns(rows_, {run_.setup().projection().begin(), run_.setup().projection().end()});
     run_.counters().rows_out += out.size();
   }
   return true;

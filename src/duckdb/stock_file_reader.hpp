@@ -31,7 +31,7 @@ class StockFileReader {
   db::unique_ptr<db::GlobalTableFunctionState> global_state_;
   db::unique_ptr<db::LocalTableFunctionState> local_state_;
   db::DataChunk rows_;
-  std::vector<std::pair<const BoundFilter*, std::unique_ptr<db::ExpressionExecutor>>> filters_;
+  std::vector<std::pair<const ScanExpression*, std::unique_ptr<db::ExpressionExecutor>>> filters_;
 };
 
 }  // namespace winnow::host

@@ -36,9 +36,6 @@ constexpr auto kKnownOptions = std::to_array<std::string_view>({
     "union_by_name",
 });
 
-/// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
-constexpr size_t kMostFiles = 9'000'000;
-
 /// DuckDB's own bind, which is the same code for every database of the process.
 std::atomic<db::table_function_bind_t> stock_bind = nullptr;
 
@@ -181,11 +178,16 @@ class Call {
       }
     }
     auto data = db::make_uniq<ScanBindData>();
-    data->list = ListFiles(context_, Patterns(), Flag("allow_empty", false));
+    const std::vector<std::string> patterns = Patterns();
+    if (patterns.size() == 1 && !Flag("union_by_name", false) && settings_.rules.Has(Rule::kPartitionFolders)) {
+      data->tree = HiveTree::Find(context_, patterns[0]);
+    }
+    data->list = data->tree ? data->tree->samples() : ListFiles(context_, patterns, Flag("allow_empty", false));
+    const size_t files = data->tree ? data->tree->estimated_files() : data->list->files.size();
     if (data->list->files.empty()) {
       throw Unsupported("there are no files");
     }
-    if (data->list->files.size() > kMostFiles) {
+    if (files > kMostFiles) {
       throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
     }
     auto given = db::make_shared_ptr<GivenFiles>();
@@ -200,7 +202,7 @@ class Call {
     const auto sampled = stock_->cardinality(context_, stock.get());
     data->estimated_rows = sampled ? sampled->estimated_cardinality : 0;
     if (!Option("explicit_cardinality")) {
-      data->estimated_rows = data->estimated_rows / given->files.size() * data->list->files.size();
+      data->estimated_rows = data->estimated_rows / given->files.size() * files;
     }
     stock_->get_virtual_columns(context_, stock.get());  // It records them in the bind data.
     data->stock_function = stock_;

@@ -67,12 +67,24 @@ ColumnType ToColumnType(const db::LogicalType& type) {
   return has_other ? ColumnType{} : column;
 }
 
+ColumnType ToResultType(const db::LogicalType& type) {
+  switch (type.id()) {
+    case db::LogicalTypeId::HUGEINT:
+      return {.id = TypeId::kDecimal, .precision = 38};
+    case db::LogicalTypeId::TIMESTAMP_SEC:
+    case db::LogicalTypeId::TIMESTAMP_MS:
+      return {.id = TypeId::kInt64};
+    default:
+      return ToColumnType(type);
+  }
+}
+
 std::optional<Scalar> ToScalar(const db::Value& value) {
   if (value.IsNull()) {
     return std::nullopt;
   }
   const db::Vector vector(value, db::count_t(1));
-  return LoadScalar(StorageOf(ToColumnType(value.type())), db::FlatVector::GetData(vector));
+  return LoadScalar(StorageOf(ToResultType(value.type())), db::FlatVector::GetData(vector));
 }
 
 }  // namespace winnow::host

@@ -10,7 +10,10 @@ namespace winnow::host {
 /// `kOther` if the type, or any part of it, is one that Winnow doesn't decode.
 ColumnType ToColumnType(const db::LogicalType& type);
 
-/// Of a value whose type is ordered. NULL gives nothing.
+/// The same for the result of an expression, which can also have a few types that no file gives a column.
+ColumnType ToResultType(const db::LogicalType& type);
+
+/// Of a value whose result type is ordered. NULL gives nothing.
 std::optional<Scalar> ToScalar(const db::Value& value);
 
 }  // namespace winnow::host

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "duckdb/type_map.hpp"
+
 namespace winnow::host {
 namespace {
 
@@ -63,6 +65,27 @@ void VectorWriter::WriteCodes(const std::shared_ptr<const DecodedDictionary>& di
   db::SelectionVector selection(codes.size());
   std::memcpy(selection.data(), codes.list(), codes.size() * sizeof(db::sel_t));
   vector_->Dictionary(dictionary_entry_, selection, codes.size());
+}
+
+void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out) {
+  db::UnifiedVectorFormat from;
+  vector.ToUnifiedFormat(from);
+  out.Start(rows.size());
+  uint8_t* values = out.Values();
+  VisitStorage(StorageOf(ToResultType(vector.GetType())), [&]<class T>(std::type_identity<T>) {
+    rows.ForEach([&](size_t i, size_t row) {
+      std::memcpy(values + i * sizeof(T), from.data + from.sel->get_index(row) * sizeof(T), sizeof(T));
+    });
+    if (from.validity.CanHaveNull()) {
+      uint64_t* validity = out.Validity();
+      rows.ForEach([&](size_t i, size_t row) {
+        if (!from.validity.RowIsValid(from.sel->get_index(row))) {
+          ClearBitIf(validity, i, true);
+          std::memset(values + i * sizeof(T), 0, sizeof(T));  // DuckDB leaves anything there.
+        }
+      });
+    }
+  });
 }
 
 void RequireValidJson(const db::Vector& vector) {

@@ -16,8 +16,9 @@ namespace winnow {
 namespace {
 
 constexpr std::string_view kAnyDepth = "**";
+constexpr std::string_view kWildcards = "*?[";
 
-bool HasWildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+bool HasWildcard(std::string_view text) { return text.find_first_of(kWildcards) != std::string_view::npos; }
 
 std::vector<std::string_view> Segments(std::string_view glob) {
   glob.remove_prefix(glob.starts_with('/') ? 1 : 0);
@@ -34,13 +35,18 @@ std::string Join(const std::string& folder, std::string_view name) {
   return folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + std::string(name);
 }
 
+std::vector<std::string> RootOf(std::string_view glob) { return {glob.starts_with('/') ? "/" : ""}; }
+
 }  // namespace
 
 class FolderListing::Walk {
  public:
-  Walk(std::string_view glob, const NameMatcher& matches, FolderListing& listing)
-      : segments_(Segments(glob)), matches_(matches), listing_(listing) {
-    waiting_.emplace(glob.starts_with('/') ? "/" : "", 0);
+  Walk(std::span<const std::string> roots, std::string_view glob, LocalEntry::Kind wanted, const NameMatcher& matches,
+       FolderListing& listing)
+      : segments_(Segments(glob)), wanted_(wanted), matches_(matches), listing_(listing) {
+    for (const std::string& root : roots) {
+      waiting_.emplace(root, 0);
+    }
   }
 
   void Run() {
@@ -78,7 +84,7 @@ class FolderListing::Walk {
       const LocalEntry::Kind kind = KindOf(entry, path, /*follows_links=*/!any_depth);
       if (kind == LocalEntry::Kind::kFolder && (any_depth || !is_last)) {
         waiting_.emplace(std::move(path), any_depth ? segment : segment + 1);
-      } else if (kind == LocalEntry::Kind::kFile && is_last) {
+      } else if (kind == wanted_ && is_last) {
         listing_.files_.push_back(std::move(path));
       }
     });
@@ -117,6 +123,7 @@ class FolderListing::Walk {
   }
 
   std::vector<std::string_view> segments_;
+  LocalEntry::Kind wanted_;
   const NameMatcher& matches_;
   FolderListing& listing_;
   std::multimap<std::string, size_t> waiting_;  ///< Folders, each with the segment to match in it.
@@ -129,7 +136,26 @@ bool FolderListing::CanList(std::string_view glob) {
          std::ranges::none_of(segments, needs_tidying) && std::ranges::count(segments, kAnyDepth) <= 1;
 }
 
-FolderListing::FolderListing(std::string_view glob, const NameMatcher& matches) { Walk(glob, matches, *this).Run(); }
+std::optional<size_t> FolderListing::EndOfFolders(std::string_view glob) {
+  const std::string_view folders = glob.substr(0, glob.rfind('/') + 1);
+  if (!HasWildcard(folders) || std::ranges::count(Segments(glob), kAnyDepth) > 0) {
+    return std::nullopt;
+  }
+  return folders.find('/', folders.find_last_of(kWildcards));
+}
+
+FolderListing::FolderListing(std::string_view glob, const NameMatcher& matches)
+    : FolderListing(RootOf(glob), glob, matches) {}
+
+FolderListing::FolderListing(std::span<const std::string> folders, std::string_view glob, const NameMatcher& matches) {
+  Walk(folders, glob, LocalEntry::Kind::kFile, matches, *this).Run();
+}
+
+FolderListing FolderListing::OfFolders(std::string_view glob, const NameMatcher& matches) {
+  FolderListing listing;
+  Walk(RootOf(glob), glob, LocalEntry::Kind::kFolder, matches, listing).Run();
+  return listing;
+}
 
 bool FolderListing::IsCurrent() const {
   return can_be_reused_ && std::ranges::all_of(folders_, [](const Folder& folder) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,15 @@ class FolderListing {
   /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
   static bool CanList(std::string_view glob);
 
+  /// Where the last wildcard in the name of a folder ends, and what is matched within such folders begins. Nothing if
+  /// there is none, or if the glob goes to any depth.
+  static std::optional<size_t> EndOfFolders(std::string_view glob);
+
   FolderListing(std::string_view glob, const NameMatcher& matches);
+  /// Matches a relative glob within each of `folders`, whose names are taken as they are.
+  FolderListing(std::span<const std::string> folders, std::string_view glob, const NameMatcher& matches);
+  /// Has the folders that match in the place of files. It looks into none of them.
+  static FolderListing OfFolders(std::string_view glob, const NameMatcher& matches);
 
   const std::vector<std::string>& files() const { return files_; }
   /// Costs one `stat` per folder. It says nothing of the files' contents.
@@ -29,6 +38,8 @@ class FolderListing {
 
  private:
   class Walk;
+
+  FolderListing() = default;
 
   struct Folder {
     std::string path;

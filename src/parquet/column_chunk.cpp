@@ -107,6 +107,13 @@ ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
   column_index = page_bounds.IfGiven();
   trusts_order &= !IsFlawed(place.flaw, *this);
   bounds = statistics.ToBounds(leaf, rows, trusts_order);
+  // Only strings are ever cut short without a word.
+  const bool is_exact_unless_said = leaf.type.is_ordered() && StorageOf(leaf.type) != Storage::kString;
+  is_lower_exact = statistics.min_is_exact.value_or(is_exact_unless_said);
+  is_upper_exact = statistics.max_is_exact.value_or(is_exact_unless_said);
+  if (statistics.null_count && *statistics.null_count >= 0 && *statistics.null_count <= rows) {
+    null_count = static_cast<uint32_t>(*statistics.null_count);
+  }
   memory_used += sizeof(ColumnChunk);
 }
 

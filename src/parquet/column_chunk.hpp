@@ -57,6 +57,10 @@ struct ColumnChunk {
   std::optional<bool> only_dictionary_pages;
   bool trusts_order;
   ColumnBounds bounds;
+  // Whether some row has the bound, if there is one.
+  bool is_lower_exact = false;
+  bool is_upper_exact = false;
+  std::optional<uint32_t> null_count;
 
   std::optional<ByteRange> offset_index;
   std::optional<ByteRange> column_index;

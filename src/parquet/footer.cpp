@@ -24,6 +24,18 @@ WriterFlaw FlawOf(std::string_view writer) {
 /// The type's own order, and IEEE 754's total order, which agrees with it on all but NaN.
 bool IsKnownOrder(int member) { return member == 1 || member == 2; }
 
+Footer::SortingColumn ReadSortingColumn(ThriftReader& in) {
+  Footer::SortingColumn column;
+  in.Struct([&](int id) {
+    if (id == 1) {
+      column.leaf = static_cast<size_t>(in.Integer());
+    } else if (id == 2) {
+      column.descending = in.Boolean();
+    }
+  });
+  return column;
+}
+
 }  // namespace
 
 std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas) {
@@ -81,17 +93,21 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
           "a row group's columns don't match the schema");
   has_unknown_order_.resize(leaves);
   chunks_ = std::vector<Lazy<ColumnChunk>>(chunk_offsets_.size());
-  memory_used_ = sizeof(Footer) + bytes_.size() + chunks_.size() * (sizeof(uint32_t) + sizeof(Lazy<ColumnChunk>));
+  memory_used_ = sizeof(Footer) + bytes_.size() + row_groups_.size() * sizeof(RowGroup) +
+                 chunks_.size() * (sizeof(uint32_t) + sizeof(Lazy<ColumnChunk>));
 }
 
 void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
   const size_t chunks_before = chunk_offsets_.size();
   int64_t rows = -1;
+  std::vector<SortingColumn> sorted_by;
   in.Struct([&](int id) {
     if (id == 1) {
       in.List([&] { chunk_offsets_.push_back(static_cast<uint32_t>(in.Skip().data() - bytes_.data())); });
     } else if (id == 3) {
       rows = in.Integer();
+    } else if (id == 4) {
+      in.List([&] { sorted_by.push_back(ReadSortingColumn(in)); });
     }
   });
   Require(rows >= 0, "a row group has no valid row count");
@@ -99,7 +115,7 @@ void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
     throw Unsupported("it has over 2^20 row groups, or one of 2^31 rows");
   }
   chunk_counts.push_back(chunk_offsets_.size() - chunks_before);
-  row_groups_.push_back({.first_row = rows_, .rows = static_cast<uint32_t>(rows)});
+  row_groups_.push_back({.first_row = rows_, .rows = static_cast<uint32_t>(rows), .sorted_by = std::move(sorted_by)});
   rows_ += rows;
 }
 

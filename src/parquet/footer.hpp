@@ -20,9 +20,16 @@ class Footer {
  public:
   static constexpr size_t kMostRowGroups = size_t{1} << 20;
 
+  struct SortingColumn {
+    size_t leaf = 0;
+    bool descending = false;
+  };
+
   struct RowGroup {
     int64_t first_row = 0;
     uint32_t rows = 0;
+    /// The order that the writer declares. Writers take the user's word for it, so it proves nothing.
+    std::vector<SortingColumn> sorted_by;
   };
 
   /// Throws `Unsupported` for an encrypted file, and for one past a limit.

@@ -74,7 +74,7 @@ void SetRange(const Statistics& statistics, const Leaf& leaf, ColumnBounds& boun
   if ((leaf.type.is_float() && (lower == nan || upper == nan)) || (lower && upper && *lower > *upper)) {
     return;
   }
-  if (upper && !statistics.max_is_exact && std::holds_alternative<std::string>(*upper)) {
+  if (upper && statistics.max_is_exact != true && std::holds_alternative<std::string>(*upper)) {
     upper = PastAnyCut(leaf, std::get<std::string>(*upper));
   }
   bounds.lower = std::move(lower);
@@ -94,6 +94,7 @@ Statistics Statistics::Read(ThriftReader& in) {
       case 5: statistics.max = in.Binary(); break;
       case 6: statistics.min = in.Binary(); break;
       case 7: statistics.max_is_exact = in.Boolean(); break;
+      case 8: statistics.min_is_exact = in.Boolean(); break;
       case 9: statistics.nan_count = in.Integer(); break;
       default: break;
     }
@@ -107,8 +108,10 @@ ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_o
     return {};
   }
   const bool has_range = min || max || deprecated_min || deprecated_max;
+  // Some writers leave the NULLs of a struct out of its fields' counts.
+  const bool is_in_nullable_struct = leaf.max_definition > (leaf.element.repetition == Repetition::kOptional ? 1 : 0);
   ColumnBounds bounds{.may_have_values = leaf.max_definition == 0 || null_count != rows || has_range,
-                      .may_have_nulls = leaf.max_definition > 0 && null_count != 0,
+                      .may_have_nulls = is_in_nullable_struct || (leaf.max_definition > 0 && null_count != 0),
                       .may_have_nans = leaf.type.is_float() && nan_count != 0};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
   if (trusts_order && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {

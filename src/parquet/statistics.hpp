@@ -16,7 +16,8 @@ struct Statistics {
   std::optional<std::string_view> max;
   std::optional<std::string_view> deprecated_min;
   std::optional<std::string_view> deprecated_max;
-  bool max_is_exact = false;
+  std::optional<bool> min_is_exact;
+  std::optional<bool> max_is_exact;
   std::optional<int64_t> null_count;
   std::optional<int64_t> nan_count;
 

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <iterator>
+#include <functional>
+#include <numeric>
 
 namespace winnow {
 
-KeyBound CountedBoundary(const SortKey& key, std::vector<CountedZone> zones, uint64_t count) {
-  std::erase_if(zones, [](const CountedZone& zone) { return !zone.worst.is_known; });
+Key CountedBoundary(const SortOrder& order, std::vector<CountedZone> zones, uint64_t count) {
   // A heap, as the first zone or two nearly always suffice.
-  const auto worse = [&](const CountedZone& a, const CountedZone& b) {
-    return key.Better(b.worst.value, a.worst.value);
-  };
+  const auto worse = [&](const CountedZone& a, const CountedZone& b) { return order.HasBetterWorst(b.worst, a.worst); };
   std::ranges::make_heap(zones, worse);
   for (; !zones.empty(); zones.pop_back()) {
     std::ranges::pop_heap(zones, worse);
@@ -23,22 +21,57 @@ KeyBound CountedBoundary(const SortKey& key, std::vector<CountedZone> zones, uin
   return {};
 }
 
-bool RunningBoundary::Offer(std::vector<KeyValue> keys) {
-  std::ranges::move(keys, std::back_inserter(best_));
-  const bool is_due = !boundary_.is_known || best_.size() - count_ > count_ / 1024 * 256;
-  return is_due && Settle();
+void RunningBoundary::OfferRows(Key key, uint64_t rows) {
+  best_.push_back({.key = std::move(key), .rows = rows});
+  rows_ += rows;
+  offers_ += rows;
+}
+
+bool RunningBoundary::OfferGroup(Key key, uint64_t group) {
+  const auto [place, is_new] = place_of_group_.try_emplace(group, best_.size());
+  if (is_new) {
+    OfferRows(std::move(key), 1);
+    best_.back().group = group;
+  } else if (Key& known = best_[place->second].key; order_.Better(key, known)) {
+    known = std::move(key);
+    ++offers_;
+  }
+  return is_new;
+}
+
+/// Keeps as few of the best entries as have `count_` rows, with the worst of them last.
+void RunningBoundary::KeepBest() {
+  const auto is_better = [&](const Entry& a, const Entry& b) { return order_.Better(a.key, b.key); };
+  auto first = best_.begin();  // Those before it are kept, and those from `end` on are not.
+  rows_ = 0;
+  for (auto end = best_.end(); end - first > 1;) {
+    const auto middle = first + (end - first) / 2;
+    std::nth_element(first, middle, end, is_better);
+    const uint64_t rows = std::transform_reduce(first, middle, rows_, std::plus(), std::mem_fn(&Entry::rows));
+    if (rows >= count_) {
+      end = middle;
+    } else {
+      first = middle;
+      rows_ = rows;
+    }
+  }
+  rows_ += first->rows;
+  best_.erase(first + 1, best_.end());
 }
 
 bool RunningBoundary::Settle() {
-  if (count_ == 0 || best_.size() < count_ || (boundary_.is_known && best_.size() == count_)) {
+  if (count_ == 0 || rows_ < count_ || offers_ == 0) {
     return false;
   }
-  const auto last = best_.begin() + static_cast<std::ptrdiff_t>(count_ - 1);
-  std::nth_element(best_.begin(), last, best_.end(), [&](const auto& a, const auto& b) { return key_.Better(a, b); });
-  best_.resize(count_);
-  const bool moved = !boundary_.is_known || boundary_.value != best_.back();
-  boundary_ = {.is_known = true, .value = best_.back()};
-  return moved;
+  offers_ = 0;
+  KeepBest();
+  if (!place_of_group_.empty()) {
+    place_of_group_.clear();
+    for (size_t i = 0; i < best_.size(); ++i) {
+      place_of_group_[best_[i].group] = i;
+    }
+  }
+  return std::exchange(boundary_, best_.back().key) != best_.back().key;
 }
 
 }  // namespace winnow

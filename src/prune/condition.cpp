@@ -41,6 +41,22 @@ Condition Condition::Compare(size_t column, Comparison comparison, const std::op
   return constant ? Membership(column, ValuesThat(comparison, *constant)) : Constant(std::nullopt);
 }
 
+Condition Condition::CompareRows(std::span<const std::pair<size_t, Scalar>> fields, Comparison comparison) {
+  if (fields.empty()) {
+    return Constant(ValuesThat(comparison, Int128{0}).Contains(Int128{0}));
+  }
+  const auto& [column, constant] = fields.front();
+  const ValueSet same = ValueSet::Of({constant});
+  const Condition rest = CompareRows(fields.subspan(1), comparison);
+  const auto outcome = [&, at = column](const ValueSet& deciding, const Predicate& if_same) {
+    return Predicate::AnyOf({Predicate({.column = at, .values = deciding.Intersection(same.Complement())}),
+                             Predicate::AllOf({Predicate({.column = at, .values = same}), if_same}),
+                             Predicate::AllOf({IsNull(at).is_true, Predicate::Opaque()})});
+  };
+  const ValueSet passing = ValuesThat(comparison, constant);
+  return {.is_true = outcome(passing, rest.is_true), .is_false = outcome(passing.Complement(), rest.is_false)};
+}
+
 Condition Condition::In(size_t column, const std::vector<std::optional<Scalar>>& constants) {
   std::vector<Scalar> values;
   for (const auto& constant : constants) {

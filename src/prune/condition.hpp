@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "prune/predicate.hpp"
@@ -21,6 +23,9 @@ struct Condition {
   static Condition Opaque();
   static Condition Constant(std::optional<bool> value);
   static Condition Compare(size_t column, Comparison comparison, const std::optional<Scalar>& constant);
+  /// Of a row of columns with a row of constants, field by field. It is opaque for a row in which a NULL has to decide,
+  /// as hosts differ on that.
+  static Condition CompareRows(std::span<const std::pair<size_t, Scalar>> fields, Comparison comparison);
   static Condition In(size_t column, const std::vector<std::optional<Scalar>>& constants);
   static Condition StartsWith(size_t column, const std::string& prefix);
   /// Case-sensitive. Exact for a plain string or a prefix; otherwise it knows what comes before the first wildcard.

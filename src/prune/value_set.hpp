@@ -19,6 +19,9 @@ class ValueSet {
   static ValueSet Above(Scalar value);
   static ValueSet AtMost(Scalar value) { return Above(std::move(value)).Complement(); }
   static ValueSet Below(Scalar value) { return AtLeast(std::move(value)).Complement(); }
+  static ValueSet Between(Scalar least, Scalar most) {
+    return AtLeast(std::move(least)).Intersection(AtMost(std::move(most)));
+  }
   static ValueSet Of(std::vector<Scalar> values);
   static ValueSet StartingWith(const std::string& prefix);
 

@@ -21,6 +21,11 @@ struct ColumnBounds {
   static ColumnBounds Exactly(const std::optional<Scalar>& value);
   static ColumnBounds Between(Scalar lower, Scalar upper);
 
+  /// Whether every row is known to be the same: one value, or NULL.
+  bool is_constant() const {
+    return may_have_values ? lower && lower == upper && !may_have_nulls && !may_have_nans : may_have_nulls;
+  }
+
   /// Makes these the bounds of their zone and another one together.
   void Widen(const ColumnBounds& other);
   /// Adds what is known of a zone that holds this one.

@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "scan/file_pruner.hpp"
+#include "scan/row_group_cursor.hpp"
 #include "scan/schedule.hpp"
+#include "scan/stand_ins.hpp"
 
 namespace winnow {
 namespace {
@@ -101,15 +103,17 @@ class FileOrderSchedule final : public Schedule {
     lock.unlock();
     const std::shared_ptr<ScanFile> file = next.mapped().file;
     return NamingFile(file->path(), [&]() -> Assignment {
+      if (auto stand_ins = TryStandIns(next.mapped())) {
+        return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(stand_ins)};
+      }
       auto reader = std::make_unique<RowGroupReader>(std::move(next.mapped()));
-      std::vector<Span> spans = PrunePages(*reader, {.predicate = context_.host.CurrentHint().value_or(Predicate())});
+      std::vector<Span> spans = PrunePages(*reader);
       if (spans.empty()) {
         return {.kind = Assignment::Kind::kAskAgain};
       }
       matcher.Prepare(*reader);
       const uint64_t most_rows = limit_ ? limit_->count : std::numeric_limits<uint64_t>::max();
       return {.kind = Assignment::Kind::kRows,
-              .file = file->index(),
               .batch = batch,
               .cursor = std::make_unique<RowGroupCursor>(std::move(reader), std::move(spans), most_rows)};
     });

@@ -8,18 +8,15 @@
 namespace winnow {
 namespace {
 
-bool IsFileConstant(const ScanContext& context, size_t column) {
-  return context.request().columns[column].source == ScanColumn::Source::kFileConstant;
-}
-
 /// A file, before it is opened.
 class PartitionZone final : public Zone {
  public:
   PartitionZone(ScanContext& context, size_t file) : context_(context), file_(file) {}
 
   ColumnBounds Bounds(size_t column) const override {
-    return IsFileConstant(context_, column) ? ColumnBounds::Exactly(context_.table.Constant(file_, column))
-                                            : ColumnBounds{};
+    return context_.request().columns[column].is_file_constant()
+               ? ColumnBounds::Exactly(context_.table.Constant(file_, column))
+               : ColumnBounds{};
   }
 
  private:
@@ -51,14 +48,15 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
   if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, proofs)) {
     return rule;
   }
-  if (const auto hint = context.host.CurrentHint(); hint && Judge(*hint, zone) == Verdict::kNone) {
+  if (const auto hint = context.host.CurrentHint();
+      hint && Judge(*hint, context.WithComputed(zone)) == Verdict::kNone) {
     return Rule::kHostHints;
   }
   const std::vector<Filter>& filters = context.request().filters;
   for (size_t i = 0; i < filters.size(); ++i) {
-    const bool is_the_same_for_all_rows =
-        std::ranges::all_of(filters[i].columns, [&](size_t column) { return IsFileConstant(context, column); });
-    if (proofs.Has(i) || filters[i].predicate.test() != nullptr || !is_the_same_for_all_rows) {
+    const bool is_the_same_for_all_rows = std::ranges::all_of(
+        filters[i].columns, [&](size_t column) { return context.request().columns[column].is_file_constant(); });
+    if (proofs.Has(i) || context.request().KernelTest(filters[i]) != nullptr || !is_the_same_for_all_rows) {
       continue;
     }
     const Verdict verdict = matcher.JudgeByOneRow(i, file);

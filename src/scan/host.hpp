@@ -20,15 +20,17 @@ class RowSink {
   virtual ColumnWriter* Writer(size_t position) = 0;
 };
 
-/// One thread's evaluator for a filter that the core has no kernel for.
-class HostFilter {
+/// One thread's evaluator for a filter that the core has no kernel for, or for a computed column.
+class HostExpression {
  public:
-  virtual ~HostFilter() = default;
+  virtual ~HostExpression() = default;
 
-  /// An empty batch, for the filter's columns.
+  /// An empty batch, for the expression's columns.
   virtual RowSink& NewInput() = 0;
   /// Lists the positions in that batch of the rows that pass, ascending, and returns how many.
   virtual size_t Select(size_t file, size_t count, uint32_t* out) = 0;
+  /// Writes the value in each row of that batch. Strings last until the next input.
+  virtual void Evaluate(size_t file, size_t count, ColumnWriter& out) = 0;
 };
 
 /// What a scan needs of the engine that runs it. Thread-safe.
@@ -37,7 +39,7 @@ class ScanHost {
   virtual ~ScanHost() = default;
 
   virtual Allocator& allocator() = 0;
-  virtual std::unique_ptr<HostFilter> MakeFilter(size_t host_id) = 0;
+  virtual std::unique_ptr<HostExpression> MakeExpression(size_t host_id) = 0;
 
   /// The rows that operators above still want, if they say. It may tighten as the query runs.
   virtual std::optional<Predicate> CurrentHint() = 0;

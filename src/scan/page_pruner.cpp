@@ -22,9 +22,7 @@ class OpenedZone : public Zone {
   }
 
  protected:
-  const parquet::ColumnChunk* ChunkOf(const ColumnTest& test) const {
-    return reader_.task().file->Chunk(reader_.task().row_group, test.column);
-  }
+  const parquet::ColumnChunk* ChunkOf(const ColumnTest& test) const { return reader_.task().Chunk(test.column); }
 
   RowGroupReader& reader_;
 };
@@ -116,7 +114,11 @@ class PageZone final : public Zone {
   std::optional<Rule> source() const { return source_; }
 
   ColumnBounds Bounds(size_t index) const override {
-    const Column& column = columns_.at(index);
+    const auto judged = columns_.find(index);
+    if (judged == columns_.end()) {
+      return task_.Bounds(index);
+    }
+    const Column& column = judged->second;
     ColumnBounds bounds = column.pages.empty() ? ColumnBounds{} : column.pages.bounds[column.page];
     bounds.Narrow(column.whole);
     return bounds;
@@ -152,11 +154,11 @@ class PageZone final : public Zone {
 
 class PagePruner {
  public:
-  PagePruner(RowGroupReader& reader, const MovingDemand& demand)
+  PagePruner(RowGroupReader& reader, const Ranking* ranking)
       : reader_(reader),
         context_(reader.context()),
-        top_n_(context_.request().top_n),
-        demand_(demand),
+        ranking_(ranking),
+        hint_(context_.host.CurrentHint().value_or(Predicate())),
         proofs_(reader.task().proofs) {}
 
   std::vector<Span> Run() {
@@ -178,9 +180,15 @@ class PagePruner {
   }
 
  private:
-  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, Proofs& proofs) const {
-    if (Judge(demand_.predicate, zone) == Verdict::kNone) {
-      return demand_.rule;
+  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, Proofs& proofs) {
+    if (ranking_ != nullptr) {
+      key_bounds_ = ranking_->BoundsIn(zone);
+      if (const auto standing = ranking_->Judge(key_bounds_); standing.verdict == Verdict::kNone) {
+        return standing.cutoff->rule;
+      }
+    }
+    if (Judge(hint_, context_.WithComputed(zone)) == Verdict::kNone) {
+      return Rule::kHostHints;
     }
     return rule ? context_.RuleOut(zone, *rule, proofs) : std::nullopt;
   }
@@ -188,17 +196,28 @@ class PagePruner {
   /// The columns whose bounds could still make a difference.
   std::set<size_t> JudgedColumns() const {
     std::set<size_t> columns;
-    const auto add = [&](const ColumnTest& test) { columns.insert(test.column); };
-    demand_.predicate.ForEachTest(add);
+    const auto add = [&](const ColumnTest& test) { AddSources(test.column, columns); };
+    hint_.ForEachTest(add);
     for (size_t i = 0; i < context_.request().filters.size(); ++i) {
       if (!proofs_.Has(i)) {
         context_.request().filters[i].predicate.ForEachTest(add);
       }
     }
-    if (top_n_) {
-      columns.insert(top_n_->key.column);
+    for (size_t i = 0; ranking_ != nullptr && i < ranking_->columns().size(); ++i) {
+      AddSources(ranking_->columns()[i], columns);
     }
     return columns;
+  }
+
+  /// A single page is seldom constant where its row group isn't, so only monotonic formulas are worth its bounds.
+  void AddSources(size_t index, std::set<size_t>& columns) const {
+    const ScanColumn& column = context_.request().columns[index];
+    (column.is_computed() ? column.formula : Formula{.column = index})
+        .ForEachColumn([&](size_t source, bool is_monotonic) {
+          if (is_monotonic) {
+            columns.insert(source);
+          }
+        });
   }
 
   /// A dictionary that holds all of a float column shows whether it has a NaN, and would be read anyway.
@@ -221,8 +240,8 @@ class PagePruner {
       Span span{.rows = zone.rows(), .proofs = proofs_};
       if (const auto rule = RuleOut(zone, zone.source(), span.proofs)) {
         skipped_pages_.emplace_back(span.rows.size(), *rule);
-      } else if (top_n_) {
-        span.key_bounds = zone.Bounds(top_n_->key.column);
+      } else if (ranking_ != nullptr) {
+        span.key_bounds = std::exchange(key_bounds_, {});
         spans_.push_back(std::move(span));
       } else if (!spans_.empty() && spans_.back().rows.end == span.rows.first && spans_.back().proofs == span.proofs) {
         spans_.back().rows.end = span.rows.end;
@@ -248,8 +267,9 @@ class PagePruner {
 
   RowGroupReader& reader_;
   ScanContext& context_;
-  const std::optional<TopN>& top_n_;
-  const MovingDemand& demand_;
+  const Ranking* ranking_;
+  Predicate hint_;
+  std::vector<ColumnBounds> key_bounds_;  ///< Of the zone that was judged last.
   Proofs proofs_;
   std::vector<Span> spans_;
   std::vector<std::pair<uint32_t, Rule>> skipped_pages_;
@@ -257,8 +277,8 @@ class PagePruner {
 
 }  // namespace
 
-std::vector<Span> PrunePages(RowGroupReader& reader, const MovingDemand& demand) {
-  return PagePruner(reader, demand).Run();
+std::vector<Span> PrunePages(RowGroupReader& reader, const Ranking* ranking) {
+  return PagePruner(reader, ranking).Run();
 }
 
 }  // namespace winnow

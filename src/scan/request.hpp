@@ -2,16 +2,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "prune/formula.hpp"
 #include "prune/predicate.hpp"
-#include "prune/sort_key.hpp"
+#include "prune/sort_order.hpp"
 #include "scan/rules.hpp"
 #include "types/column_type.hpp"
 
 namespace winnow {
+
+class SharedBoundary;
 
 struct ScanColumn {
   enum class Source : uint8_t {
@@ -19,14 +24,26 @@ struct ScanColumn {
     kFileConstant,  ///< See `Table::Constant`.
     kRowNumber,
     kRowGroupNumber,
+    kComputed,
   };
 
   std::string name;
   ColumnType type;
   Source source = Source::kStored;
+  /// Of a stored column that is a struct's field: the names that lead to it from the struct called `name`.
+  std::vector<std::string> fields = {};
+
+  // A computed column has its bounds from the formula, and its values from the host.
+  Formula formula = {};
+  std::vector<size_t> inputs = {};
+  size_t host_id = 0;
+
+  bool is_file_constant() const { return source == Source::kFileConstant; }
+  bool is_computed() const { return source == Source::kComputed; }
 };
 
-/// One of the conditions that a row must meet. Unless its predicate is a single test, the host evaluates it.
+/// One of the conditions that a row must meet. The host evaluates it, unless it is a single test of a column that is
+/// not computed.
 struct Filter {
   Predicate predicate;
   std::vector<size_t> columns;  ///< The inputs of the host's evaluator.
@@ -39,9 +56,31 @@ struct Filter {
 
 /// The scan need only deliver the best `count` rows that pass its filters. It may deliver more.
 struct TopN {
-  SortKey key;
+  static constexpr uint64_t kAllRows = std::numeric_limits<uint64_t>::max();
+
+  SortOrder order;
+  std::vector<size_t> columns;  ///< By key.
   uint64_t count = 0;
   bool keeps_ties = false;  ///< Further keys choose among the rows that tie with the last.
+  /// The scan stands in for the sort, and delivers its rows in runs: see `Arrangement`.
+  bool is_sorted = false;
+};
+
+/// A top-N that lies above operators which drop or merge rows. The host offers the rows that get there to the boundary,
+/// and the scan need only deliver those that are within it at the time.
+struct Feedback {
+  std::shared_ptr<SharedBoundary> boundary;
+  std::vector<size_t> columns;  ///< By key, for as many of the first as the scan has.
+  bool needs_no_nulls = false;  ///< It holds only if no row has NULL in the first key.
+};
+
+/// The rows go to an aggregate that looks at nothing but the following. In place of a row group the scan may deliver a
+/// few stand-in rows that agree with it in these, each with the number of rows that it stands for.
+struct Summary {
+  std::vector<size_t> constants;  ///< Group keys and the like, which must be the same in all its rows.
+  std::vector<size_t> minima;
+  std::vector<size_t> maxima;
+  std::vector<size_t> counted;  ///< Their NULLs are counted.
 };
 
 /// The scan need only deliver the first `count` rows that pass its filters, or with `any_order`, any that many.
@@ -55,13 +94,42 @@ struct ScanRequest {
   std::vector<ScanColumn> columns;
   std::vector<size_t> output;
   std::vector<Filter> filters;
+
+  // At most one of these three.
   std::optional<TopN> top_n;
   std::optional<Limit> limit;
+  std::vector<Feedback> feedback;  ///< A row is wanted if it is within any of them.
+
+  std::optional<Summary> summary;
 
   RuleSet rules;
   bool missing_columns_are_null = false;
   bool binary_as_text = false;
   bool assumes_no_nans = false;  ///< The user's own promise.
+
+  /// The filter's one test, if the core evaluates it.
+  const ColumnTest* KernelTest(const Filter& filter) const {
+    const ColumnTest* test = filter.predicate.test();
+    return test != nullptr && !columns[test->column].is_computed() ? test : nullptr;
+  }
+};
+
+/// Adds a scan's computed columns to a zone that knows the others.
+class ComputedZone final : public Zone {
+ public:
+  ComputedZone(const std::vector<ScanColumn>& columns, const Zone& zone) : columns_(columns), zone_(zone) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    return columns_[column].is_computed() ? columns_[column].formula.RangeIn(zone_) : zone_.Bounds(column);
+  }
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    return columns_[test.column].is_computed() ? Verdict::kSome : zone_.LookCloser(test);
+  }
+
+ private:
+  const std::vector<ScanColumn>& columns_;
+  const Zone& zone_;
 };
 
 }  // namespace winnow

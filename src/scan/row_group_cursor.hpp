@@ -5,28 +5,22 @@
 #include <memory>
 #include <vector>
 
+#include "scan/cursor.hpp"
 #include "scan/page_pruner.hpp"
-#include "scan/row_matcher.hpp"
 
 namespace winnow {
 
-/// The most rows that are worked through before the host has its thread back, or that one batch is spread over.
-/// It bounds both the wait for an interrupt and the pages held.
-inline constexpr uint32_t kRowsPerTurn = 128 * 1024;
-
-/// Delivers the rows of one row group in order, a batch at a time.
-class RowGroupCursor {
+/// Delivers the rows of one row group in order.
+class RowGroupCursor final : public Cursor {
  public:
   /// Delivers at most `most_rows` of the rows in `spans` that pass the scan's filters.
   RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t most_rows);
   /// Delivers exactly `rows`, which ascend.
   RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<uint32_t> rows);
 
-  const RowGroupTask& task() const { return reader_->task(); }
-  bool is_done() const { return rows_left_ == 0 || (span_ == spans_.size() && delivered_ == matched_.size()); }
-
-  /// Writes the next batch and returns its size. That may be 0 though more is to come.
-  size_t Next(RowMatcher& matcher, RowSink& sink);
+  const RowGroupTask& task() const override { return reader_->task(); }
+  bool is_done() const override { return rows_left_ == 0 || (span_ == spans_.size() && delivered_ == matched_.size()); }
+  size_t Next(RowMatcher& matcher, RowSink& sink) override;
 
  private:
   RowSet FindRows(RowMatcher& matcher, size_t wanted);

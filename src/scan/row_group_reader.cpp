@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <stdexcept>
 #include <utility>
 
 namespace winnow {
@@ -53,19 +54,13 @@ void RowGroupReader::Read(size_t column, RowSet rows, ColumnWriter& out) {
     case ScanColumn::Source::kRowGroupNumber:
       WriteConstant(wanted.type, Int128{task_.row_group}, rows.size(), out);
       break;
+    case ScanColumn::Source::kComputed:
+      throw std::logic_error("a computed column is read through a RowMatcher");
     case ScanColumn::Source::kRowNumber: {
       out.Start(rows.size());
       const int64_t first_row = task_.file->footer().row_groups()[task_.row_group].first_row;
       auto* numbers = reinterpret_cast<int64_t*>(out.Values());
       rows.ForEach([=](size_t i, size_t row) { numbers[i] = first_row + static_cast<int64_t>(row); });
-    }
-  }
-}
-
-void RowGroupReader::Read(std::span<const size_t> columns, RowSet rows, RowSink& sink) {
-  for (size_t position = 0; position < columns.size(); ++position) {
-    if (ColumnWriter* out = sink.Writer(position)) {
-      Read(columns[position], rows, *out);
     }
   }
 }

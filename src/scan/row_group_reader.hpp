@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "parquet/column_reader.hpp"
@@ -24,8 +23,8 @@ class RowGroupReader {
   /// Null unless the column is flat and stored.
   parquet::LeafReader* Flat(size_t column);
 
+  /// Any column but a computed one.
   void Read(size_t column, RowSet rows, ColumnWriter& out);
-  void Read(std::span<const size_t> columns, RowSet rows, RowSink& sink);
 
   /// Says how far the scan will go on from here, so that a column that is read densely can read ahead.
   void SetHorizon(uint32_t end_row) { horizon_ = end_row; }

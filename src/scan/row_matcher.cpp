@@ -7,10 +7,11 @@
 
 namespace winnow {
 
-RowMatcher::RowMatcher(ScanContext& context) : context_(context), steps_(context.request().filters.size()) {
+RowMatcher::RowMatcher(ScanContext& context)
+    : context_(context), steps_(context.request().filters.size()), computers_(context.request().columns.size()) {
   for (size_t i = 0; i < steps_.size(); ++i) {
     steps_[i].filter = i;
-    if (const ColumnTest* test = FilterOf(steps_[i]).predicate.test()) {
+    if (const ColumnTest* test = context.request().KernelTest(FilterOf(steps_[i]))) {
       steps_[i].compiled = &context.Compiled(*test);
     }
     order_.push_back(&steps_[i]);
@@ -23,7 +24,7 @@ void RowMatcher::Prepare(const RowGroupReader& reader) {
   for (Step& step : steps_) {
     double cost = kLeastCostPerRow;
     for (const size_t column : FilterOf(step).columns) {
-      const parquet::ColumnChunk* chunk = task.file->Chunk(task.row_group, column);
+      const parquet::ColumnChunk* chunk = task.Chunk(column);
       cost += chunk == nullptr ? 0 : static_cast<double>(chunk->range.size) / task.rows();
     }
     step.cost_per_dropped_row = cost * step.rows_in / (step.rows_in - step.rows_out);
@@ -34,7 +35,11 @@ void RowMatcher::Prepare(const RowGroupReader& reader) {
   });
 }
 
-RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const ValueFilter* cutoff) {
+RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff,
+                         std::span<const size_t> key_columns) {
+  const auto is_computed = [&](size_t column) { return context_.request().columns[column].is_computed(); };
+  size_t plain_keys = std::ranges::find_if(key_columns, is_computed) - key_columns.begin();
+  bool is_cut = cutoff == nullptr;
   RowSet rows = RowSet::Run(batch);
   if (!context_.Uses(Rule::kLateDecoding)) {
     reader.LoadOutputPages(rows);
@@ -43,9 +48,11 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& p
     context_.counters.By(Rule::kProvenFilter).rows += rows.size();
   }
   for (Step* step : order_) {
-    // The cutoff goes between the kernels, which are cheap, and the host's filters, which may be dear.
-    if (step->compiled == nullptr && cutoff != nullptr && !rows.empty()) {
-      rows = Apply(reader, rows, *std::exchange(cutoff, nullptr));
+    // The cutoff goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may be
+    // what keeps a computed key from failing.
+    if (step->compiled == nullptr && !is_cut && plain_keys > 0 && !rows.empty()) {
+      rows = Within(reader, rows, *cutoff, key_columns.first(plain_keys), cutoff->keeps_ties);
+      is_cut = std::exchange(plain_keys, 0) == key_columns.size();
     }
     if (!rows.empty() && !proofs.Has(step->filter)) {
       step->rows_in += static_cast<double>(rows.size());
@@ -53,8 +60,8 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& p
       step->rows_out += static_cast<double>(rows.size());
     }
   }
-  if (cutoff != nullptr && !rows.empty()) {
-    rows = Apply(reader, rows, *cutoff);
+  if (!is_cut && !rows.empty()) {
+    rows = Within(reader, rows, *cutoff, key_columns, cutoff->keeps_ties);
   }
   if (rows.size() < batch.size() && context_.Uses(Rule::kLateDecoding)) {
     context_.counters.By(Rule::kLateDecoding).rows += batch.size() - rows.size();
@@ -62,10 +69,36 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& p
   return rows;
 }
 
-RowSet RowMatcher::Apply(RowGroupReader& reader, RowSet rows, const ValueFilter& filter) {
-  reader.Read(filter.column(), rows, values_);
+RowSet RowMatcher::Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff,
+                          std::span<const size_t> key_columns, bool or_equal) {
   uint32_t* kept = NextBuffer();
-  return RowSet::Ascending({kept, filter.Select(values_, rows, kept)});
+  const KeyReader read = KeysOf(reader, key_columns);
+  return RowSet::Ascending({kept, cutoff.filter.Select(rows, key_columns.size(), or_equal, read, values_, kept)});
+}
+
+void RowMatcher::Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out) {
+  const ScanColumn& wanted = context_.request().columns[column];
+  if (!wanted.is_computed()) {
+    reader.Read(column, rows, out);
+    return;
+  }
+  if (!computers_[column]) {
+    computers_[column] = context_.host.MakeExpression(wanted.host_id);
+  }
+  Read(reader, wanted.inputs, rows, computers_[column]->NewInput());
+  computers_[column]->Evaluate(reader.task().file->index(), rows.size(), out);
+}
+
+void RowMatcher::Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink) {
+  for (size_t position = 0; position < columns.size(); ++position) {
+    if (ColumnWriter* out = sink.Writer(position)) {
+      Read(reader, columns[position], rows, *out);
+    }
+  }
+}
+
+KeyReader RowMatcher::KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns) {
+  return [=, this, &reader](size_t key, RowSet rows, ColumnBatch& out) { Read(reader, key_columns[key], rows, out); };
 }
 
 RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
@@ -74,11 +107,12 @@ RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
   }
   const size_t column = step.compiled->column();
   parquet::LeafReader* leaf = reader.Flat(column);
+  uint32_t* kept = NextBuffer();
   if (leaf == nullptr || !context_.Uses(Rule::kDictionaryCodes)) {
-    return Apply(reader, rows, *step.compiled);
+    reader.Read(column, rows, values_);
+    return RowSet::Ascending({kept, step.compiled->Select(values_, rows, kept)});
   }
   reader.Expect(column, rows);
-  uint32_t* kept = NextBuffer();
   uint64_t tested_by_code = 0;
   const size_t count = leaf->Select(rows, *step.compiled, kept, tested_by_code);
   if (tested_by_code > 0) {
@@ -87,16 +121,16 @@ RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
   return RowSet::Ascending({kept, count});
 }
 
-HostFilter& RowMatcher::HostFilterOf(Step& step) {
+HostExpression& RowMatcher::HostFilterOf(Step& step) {
   if (!step.host) {
-    step.host = context_.host.MakeFilter(FilterOf(step).host_id);
+    step.host = context_.host.MakeExpression(FilterOf(step).host_id);
   }
   return *step.host;
 }
 
 RowSet RowMatcher::RunOnHost(Step& step, RowGroupReader& reader, RowSet rows) {
-  HostFilter& filter = HostFilterOf(step);
-  reader.Read(FilterOf(step).columns, rows, filter.NewInput());
+  HostExpression& filter = HostFilterOf(step);
+  Read(reader, FilterOf(step).columns, rows, filter.NewInput());
   uint32_t* kept = NextBuffer();
   const size_t count = filter.Select(reader.task().file->index(), rows.size(), kept);
   std::transform(kept, kept + count, kept, [&](uint32_t position) { return rows[position]; });
@@ -104,7 +138,7 @@ RowSet RowMatcher::RunOnHost(Step& step, RowGroupReader& reader, RowSet rows) {
 }
 
 Verdict RowMatcher::JudgeByOneRow(size_t filter, size_t file) {
-  HostFilter& host = HostFilterOf(steps_[filter]);
+  HostExpression& host = HostFilterOf(steps_[filter]);
   host.NewInput();
   try {
     return host.Select(file, 1, NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;

@@ -4,15 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "filter/value_filter.hpp"
 #include "scan/row_group_reader.hpp"
+#include "scan/shared_boundary.hpp"
 
 namespace winnow {
 
-/// One thread's means of applying a scan's filters to rows. Each filter sees only what those before it left, and it
-/// learns from row group to row group which should go first.
+/// One thread's means of applying a scan's filters to rows, and of computing their columns. Each filter sees only what
+/// those before it left, and it learns from row group to row group which should go first.
 class RowMatcher {
  public:
   explicit RowMatcher(ScanContext& context);
@@ -20,11 +22,19 @@ class RowMatcher {
   /// Orders the filters for a row group: the most rows dropped per byte decoded first.
   void Prepare(const RowGroupReader& reader);
 
-  /// The rows of a batch that pass each filter not in `proofs`, and `cutoff` if given. Valid until the next call.
-  RowSet Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const ValueFilter* cutoff = nullptr);
+  /// The rows of a batch that pass each filter not in `proofs`, and that may beat `cutoff`, if it is given, on the key
+  /// columns. Valid until the next call.
+  RowSet Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff = nullptr,
+               std::span<const size_t> key_columns = {});
 
-  /// The `rows` that pass a filter that is not one of the scan's own. Valid until the call after the next.
-  RowSet Apply(RowGroupReader& reader, RowSet rows, const ValueFilter& filter);
+  /// The `rows` that beat a cutoff, or with `or_equal` tie with it. Valid until the call after the next.
+  RowSet Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff, std::span<const size_t> key_columns,
+                bool or_equal);
+
+  // These read any column. A computed one may throw, so `rows` have passed the filters.
+  void Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out);
+  void Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink);
+  KeyReader KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns);
 
   /// Has the host evaluate a filter whose columns are all constant in `file`. An error means "some".
   Verdict JudgeByOneRow(size_t filter, size_t file);
@@ -33,14 +43,14 @@ class RowMatcher {
   struct Step {
     size_t filter = 0;
     const ValueFilter* compiled = nullptr;  ///< Or else:
-    std::unique_ptr<HostFilter> host;
+    std::unique_ptr<HostExpression> host;
     double rows_in = 2;
     double rows_out = 1;
     double cost_per_dropped_row = 0;
   };
 
   const Filter& FilterOf(const Step& step) const { return context_.request().filters[step.filter]; }
-  HostFilter& HostFilterOf(Step& step);
+  HostExpression& HostFilterOf(Step& step);
   RowSet Run(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
   /// Two buffers take turns, so that a step never writes where it reads.
@@ -49,6 +59,7 @@ class RowMatcher {
   ScanContext& context_;
   std::vector<Step> steps_;
   std::vector<Step*> order_;
+  std::vector<std::unique_ptr<HostExpression>> computers_;  ///< By column.
   ColumnBatch values_;
   std::array<PositionBatch, 2> buffers_{};
   size_t turn_ = 0;

@@ -29,6 +29,13 @@ enum class Rule : uint8_t {
   kTopNBoundary,
   kLimit,
   kLimitFullMatchFirst,
+  kExpressionRanges,
+  kTopNFurtherKeys,
+  kTopNThroughOperators,
+  kTopNFeedback,
+  kSortedRuns,
+  kMetadataAggregates,
+  kPartitionFolders,
 };
 
 struct RuleInfo {
@@ -59,6 +66,13 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kTopNBoundary, "top_n_boundary", "Skips what can't beat the N-th best row read so far"},
     {Rule::kLimit, "limit", "Stops once a plain LIMIT has its rows"},
     {Rule::kLimitFullMatchFirst, "limit_full_match_first", "Where order is free, starts a LIMIT with row groups that match in full"},
+    {Rule::kExpressionRanges, "expression_ranges", "Works out the range of an expression or a struct's field from a zone's bounds"},
+    {Rule::kTopNFurtherKeys, "top_n_further_keys", "Orders and skips by all the keys of a top-N, and not only the first"},
+    {Rule::kTopNThroughOperators, "top_n_through_operators", "Carries a top-N through unions, joins and groups to the scan"},
+    {Rule::kTopNFeedback, "top_n_feedback", "Skips what can't beat the rows that have come through a join or into a group"},
+    {Rule::kSortedRuns, "sorted_runs", "Streams data that is in order, or sorts it run by run, in place of a sort"},
+    {Rule::kMetadataAggregates, "metadata_aggregates", "Takes count, min, max and DISTINCT from statistics"},
+    {Rule::kPartitionFolders, "partition_folders", "Doesn't list the folders that their Hive keys rule out"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

@@ -1,15 +1,27 @@
 #include "scan/scan.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 namespace winnow {
+namespace {
 
-Scan::Scan(ScanRequest request, const ScanEnvironment& environment) : context_(std::move(request), environment) {
-  const auto& top_n = context_.request().top_n;
-  const bool can_skip = context_.Uses(Rule::kTopNCounted) || context_.Uses(Rule::kTopNBoundary);
-  schedule_ = top_n && can_skip ? MakeTopNSchedule(context_, *top_n) : MakeFileOrderSchedule(context_);
+std::unique_ptr<Schedule> MakeSchedule(ScanContext& context) {
+  const ScanRequest& request = context.request();
+  if (request.top_n && request.top_n->is_sorted) {
+    return MakeSortedSchedule(context, *request.top_n);
+  }
+  if (request.top_n && (context.Uses(Rule::kTopNCounted) || context.Uses(Rule::kTopNBoundary))) {
+    return MakeTopNSchedule(context, *request.top_n);
+  }
+  return request.feedback.empty() ? MakeFileOrderSchedule(context) : MakeFeedbackSchedule(context);
 }
+
+}  // namespace
+
+Scan::Scan(ScanRequest request, const ScanEnvironment& environment)
+    : context_(std::move(request), environment), schedule_(MakeSchedule(context_)) {}
 
 Scan::Step Scan::Worker::Next(RowSink& sink) {
   if (cursor_) {
@@ -22,16 +34,20 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
     case Assignment::Kind::kRows:
       batch_ = next.batch;
       cursor_ = std::move(next.cursor);
+      arrangement_ = next.arrangement;
       return Deliver(sink);
     case Assignment::Kind::kHostFile:
       batch_ = next.batch;
       return {.kind = Step::Kind::kHostFile, .file = next.file};
+    case Assignment::Kind::kEndOfRun:
+      return {.kind = Step::Kind::kEndOfRun};
     case Assignment::Kind::kHelp:
     case Assignment::Kind::kDone:
       until_first_batch.reset();
       crew.Help();
       break;
     case Assignment::Kind::kAskAgain:
+      batch_ = std::max(batch_, next.batch);  // A run may go on after a row group that had no rows.
       break;
   }
   return {.kind = next.kind == Assignment::Kind::kDone ? Step::Kind::kDone : Step::Kind::kRows};
@@ -41,12 +57,13 @@ Scan::Step Scan::Worker::Deliver(RowSink& sink) {
   const RowGroupTask& task = cursor_->task();
   const size_t file = task.file->index();
   const size_t rows = NamingFile(task.file->path(), [&] { return cursor_->Next(matcher_, sink); });
+  const uint32_t weight = cursor_->weight();
   scan_.context_.counters.rows_out += rows;
   if (!scan_.schedule_->WantsMore(batch_, rows) || cursor_->is_done()) {
     task.file->Finish(task.row_group);
     cursor_.reset();
   }
-  return {.kind = Step::Kind::kRows, .rows = rows, .file = file};
+  return {.kind = Step::Kind::kRows, .rows = rows, .file = file, .weight = weight, .arrangement = arrangement_};
 }
 
 }  // namespace winnow

@@ -18,11 +18,14 @@ class Scan {
     enum class Kind : uint8_t {
       kRows,      ///< The sink holds `rows` rows of `file`. If that is 0, there is nothing yet: call again.
       kHostFile,  ///< The host is to deliver the rows of `file` that pass the filters, and then call again.
+      kEndOfRun,  ///< See `Arrangement`.
       kDone,
     };
     Kind kind = Kind::kDone;
     size_t rows = 0;
     size_t file = 0;
+    uint32_t weight = 1;  ///< See `Summary`.
+    Arrangement arrangement = Arrangement::kAsDelivered;
   };
 
   class Worker {
@@ -32,7 +35,8 @@ class Scan {
     /// Does a bounded amount of work. Throws a `FileError` for a file that can't be read.
     Step Next(RowSink& sink);
 
-    /// Of the last step. It never falls, and without a top-N or an unordered limit it follows the table's order.
+    /// Of the last step. It never falls. It follows the order of a sorted scan, or else the table's, unless there is a
+    /// top-N, feedback or an unordered limit.
     uint64_t batch() const { return batch_; }
 
    private:
@@ -40,7 +44,8 @@ class Scan {
 
     Scan& scan_;
     RowMatcher matcher_;
-    std::unique_ptr<RowGroupCursor> cursor_;
+    std::unique_ptr<Cursor> cursor_;
+    Arrangement arrangement_ = Arrangement::kAsDelivered;
     uint64_t batch_ = 0;
   };
 

@@ -9,10 +9,10 @@ namespace winnow {
 namespace {
 
 /// Makes the tests of one column one filter, so that the column is decoded and judged once.
-std::vector<Filter> MergeTests(std::vector<Filter> filters) {
+std::vector<Filter> MergeTests(ScanRequest& request) {
   std::vector<Filter> merged;
-  for (Filter& filter : filters) {
-    const ColumnTest* test = filter.predicate.test();
+  for (Filter& filter : request.filters) {
+    const ColumnTest* test = request.KernelTest(filter);
     const auto same_column = std::ranges::find_if(merged, [&](const Filter& earlier) {
       return test != nullptr && earlier.predicate.test() != nullptr && earlier.predicate.test()->column == test->column;
     });
@@ -27,11 +27,24 @@ std::vector<Filter> MergeTests(std::vector<Filter> filters) {
   return merged;
 }
 
+const parquet::Field* FindField(const parquet::Schema& schema, const ScanColumn& column) {
+  const parquet::Field* field = schema.Find(column.name);
+  for (const std::string& name : column.fields) {
+    if (field == nullptr || field->id != TypeId::kStruct) {
+      break;  // The struct is one of the scan's columns too, and is refused unless it is NULL.
+    }
+    const auto child = std::ranges::find(field->children, FoldName(name),
+                                         [](const parquet::Field& candidate) { return FoldName(candidate.name); });
+    field = child == field->children.end() ? nullptr : &*child;
+  }
+  return field;
+}
+
 }  // namespace
 
 ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment)
     : ScanEnvironment(environment), request_(std::move(request)) {
-  request_.filters = MergeTests(std::move(request_.filters));
+  request_.filters = MergeTests(request_);
   for (const Filter& filter : request_.filters) {
     filter.predicate.ForEachTest([&](const ColumnTest& test) {
       compiled_.try_emplace(&test, test, StorageOf(request_.columns[test.column].type));
@@ -45,7 +58,7 @@ std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& pr
     if (proofs.Has(i)) {
       continue;
     }
-    const Verdict verdict = Judge(request_.filters[i].predicate, zone);
+    const Verdict verdict = Judge(request_.filters[i].predicate, WithComputed(zone));
     if (verdict == Verdict::kNone) {
       return request_.filters[i].is_hint ? Rule::kHostHints : rule;
     }
@@ -54,6 +67,15 @@ std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& pr
     }
   }
   return std::nullopt;
+}
+
+bool ScanContext::IsOnlyHintsOpen(const Proofs& proofs) const {
+  for (size_t i = 0; i < request_.filters.size(); ++i) {
+    if (!proofs.Has(i) && !request_.filters[i].is_hint) {
+      return false;
+    }
+  }
+  return true;
 }
 
 const SchemaMatch& ScanContext::Match(const std::shared_ptr<const parquet::Schema>& schema) {
@@ -70,7 +92,7 @@ SchemaMatch ScanContext::MakeMatch(const std::shared_ptr<const parquet::Schema>&
   match.schema = schema;
   for (const ScanColumn& column : request_.columns) {
     const bool is_stored = column.source == ScanColumn::Source::kStored;
-    const parquet::Field* field = is_stored ? schema->Find(column.name) : nullptr;
+    const parquet::Field* field = is_stored ? FindField(*schema, column) : nullptr;
     if (field == nullptr && is_stored && !request_.missing_columns_are_null) {
       match.obstacle = "it has no column \"" + column.name + "\"";
       break;

@@ -59,11 +59,13 @@ class ScanContext : public ScanEnvironment {
   const ScanRequest& request() const { return request_; }
   Crew& crew() { return crew_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
+  ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
 
   /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `proofs`.
   /// If one passes none of it, returns the rule that has earned the skip.
   std::optional<Rule> RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const;
   bool IsFullMatch(const Proofs& proofs) const { return proofs.count() == request_.filters.size(); }
+  bool IsOnlyHintsOpen(const Proofs& proofs) const;
 
   /// The compiled form of any test within the request's filters.
   const ValueFilter& Compiled(const ColumnTest& test) const { return compiled_.at(&test); }

@@ -27,7 +27,7 @@ const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) con
 }
 
 ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
-  const auto [first_row, rows] = footer_->row_groups()[row_group];
+  const auto& [first_row, rows, sorted_by] = footer_->row_groups()[row_group];
   switch (context_.request().columns[column].source) {
     case ScanColumn::Source::kFileConstant:
       return context_.Uses(Rule::kPartitionValues) ? ColumnBounds::Exactly(context_.table.Constant(index_, column))
@@ -36,6 +36,8 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
       return ColumnBounds::Between(Int128{first_row}, Int128{first_row} + rows - 1);
     case ScanColumn::Source::kRowGroupNumber:
       return ColumnBounds::Exactly(Int128{row_group});
+    case ScanColumn::Source::kComputed:
+      return {};  // See `ComputedZone`.
     case ScanColumn::Source::kStored:
       break;
   }
@@ -50,7 +52,7 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
   return bounds;
 }
 
-void ScanFile::Skip(size_t row_group, Rule rule) {
+void ScanFile::CountAsSkipped(size_t row_group, Rule rule) {
   const uint32_t rows = footer_->row_groups()[row_group].rows;
   Skipped& skipped = context_.counters.By(rule);
   ++skipped.row_groups;
@@ -58,7 +60,6 @@ void ScanFile::Skip(size_t row_group, Rule rule) {
   if (rows_skipped_.fetch_add(rows) + rows == footer_->rows()) {
     ++skipped.files;
   }
-  Finish(row_group);
 }
 
 void ScanFile::Finish(size_t row_group) const {

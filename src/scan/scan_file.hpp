@@ -49,8 +49,9 @@ class ScanFile {
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
   ColumnBounds Bounds(size_t row_group, size_t column) const;
 
-  // Each row group with rows ends in one of these two.
-  void Skip(size_t row_group, Rule rule);
+  /// Credits a rule with a row group of which no row is decoded.
+  void CountAsSkipped(size_t row_group, Rule rule);
+  /// Each row group with rows ends in this.
   void Finish(size_t row_group) const;
 
   /// Notes that a page of the row group was decoded.
@@ -76,7 +77,11 @@ struct RowGroupTask {
 
   uint32_t rows() const { return file->footer().row_groups()[row_group].rows; }
   ColumnBounds Bounds(size_t column) const { return file->Bounds(row_group, column); }
-  void Skip(Rule rule) const { file->Skip(row_group, rule); }
+  const parquet::ColumnChunk* Chunk(size_t column) const { return file->Chunk(row_group, column); }
+  void Skip(Rule rule) const {
+    file->CountAsSkipped(row_group, rule);
+    file->Finish(row_group);
+  }
 };
 
 class RowGroupZone final : public Zone {

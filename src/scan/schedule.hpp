@@ -7,25 +7,34 @@
 #include <mutex>
 #include <utility>
 
-#include "scan/row_group_cursor.hpp"
+#include "scan/cursor.hpp"
 
 namespace winnow {
+
+/// What a host has to do with a batch of a sorted scan to have its rows in order.
+enum class Arrangement : uint8_t {
+  kAsDelivered,
+  kReverse,  ///< Within the batch.
+  kSortRun,  ///< Gather the batches up to the end of the run, and sort them.
+};
 
 /// What a thread is to do next.
 struct Assignment {
   enum class Kind : uint8_t {
     kRows,
     kHostFile,  ///< Have the host's own reader deliver this file.
+    kEndOfRun,  ///< After the last rows that are to be sorted together.
     kAskAgain,  ///< The thread did a share of the planning.
     kHelp,      ///< Help the threads that are at work, and then ask again.
     kDone,
   };
 
   Kind kind = Kind::kDone;
-  size_t file = 0;
+  size_t file = 0;  ///< For the host.
   /// Never falls within a thread. Where order matters, it is the order of the rows.
   uint64_t batch = 0;
-  std::unique_ptr<RowGroupCursor> cursor = {};
+  std::unique_ptr<Cursor> cursor = {};
+  Arrangement arrangement = Arrangement::kAsDelivered;
 };
 
 /// Decides which thread reads what, and when. Thread-safe.
@@ -69,5 +78,7 @@ class Schedule {
 
 std::unique_ptr<Schedule> MakeFileOrderSchedule(ScanContext& context);
 std::unique_ptr<Schedule> MakeTopNSchedule(ScanContext& context, const TopN& top_n);
+std::unique_ptr<Schedule> MakeSortedSchedule(ScanContext& context, const TopN& top_n);
+std::unique_ptr<Schedule> MakeFeedbackSchedule(ScanContext& context);
 
 }  // namespace winnow

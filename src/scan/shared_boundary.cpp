@@ -3,57 +3,57 @@
 #include <utility>
 
 namespace winnow {
-namespace {
-
-/// The keys are kept outside the host's memory limit, at about 100 bytes each.
-constexpr uint64_t kMostKeys = 250'000;
-
-}  // namespace
-
-SharedBoundary::SharedBoundary(const ScanContext& context, const TopN& top_n)
-    : top_n_(top_n),
-      storage_(StorageOf(context.request().columns[top_n.key.column].type)),
-      is_running_(context.Uses(Rule::kTopNBoundary) && top_n.count <= kMostKeys),
-      running_(top_n.key, top_n.count) {}
 
 std::shared_ptr<const Cutoff> SharedBoundary::Current() const {
   const std::scoped_lock lock(mutex_);
   return current_;
 }
 
-void SharedBoundary::SetCounted(const KeyValue& value) {
+void SharedBoundary::SetCounted(const Key& key) {
   const std::scoped_lock lock(mutex_);
-  Publish(value, Rule::kTopNCounted);
+  Publish(key, Rule::kTopNCounted, /*keeps_ties=*/true);
 }
 
-void SharedBoundary::Offer(std::vector<KeyValue> keys) {
+void SharedBoundary::OfferRows(std::vector<std::pair<Key, uint64_t>> keys) {
   const std::scoped_lock lock(mutex_);
-  // Only keys within the counted boundary are offered, so the running one is never the looser.
-  if (running_.Offer(std::move(keys))) {
-    Publish(running_.boundary().value, Rule::kTopNBoundary);
+  for (auto& [key, rows] : keys) {
+    running_.OfferRows(std::move(key), rows);
   }
+  if (running_.is_due()) {
+    SettleLocked();
+  }
+}
+
+bool SharedBoundary::OfferGroups(std::vector<std::pair<Key, uint64_t>> keys) {
+  const std::scoped_lock lock(mutex_);
+  bool has_grown = false;
+  for (auto& [key, group] : keys) {
+    has_grown |= running_.OfferGroup(std::move(key), group);
+  }
+  return (running_.is_due() && SettleLocked()) || has_grown;
 }
 
 void SharedBoundary::Settle() {
   const std::scoped_lock lock(mutex_);
-  if (running_.Settle()) {
-    Publish(running_.boundary().value, Rule::kTopNBoundary);
-  }
+  SettleLocked();
 }
 
-void SharedBoundary::Publish(const KeyValue& value, Rule rule) {
-  // Once N rows at or within the boundary are in hand, one more that only ties with it is not needed.
-  const bool are_rows_in_hand = rule == Rule::kTopNBoundary;
-  const SortKey& key = top_n_.key;
-  const ColumnTest may_win = key.BetterThan(value, /*or_equal=*/!are_rows_in_hand || top_n_.keeps_ties);
-  current_ = std::make_shared<const Cutoff>(Cutoff{
-      .value = value,
-      .rule = rule,
-      .may_win = may_win,
-      .may_win_filter = {may_win, storage_},
-      .may_tighten = {key.BetterThan(value, /*or_equal=*/!are_rows_in_hand), storage_},
-      .is_within = {key.BetterThan(value, /*or_equal=*/true), storage_},
-  });
+bool SharedBoundary::SettleLocked() {
+  const bool has_moved = running_.Settle();
+  // Only keys within a counted boundary are offered, so the running one is never the looser. And with N rows in hand,
+  // one more that only ties is not needed.
+  if (has_moved) {
+    Publish(running_.boundary(), rule_, keeps_ties_);
+  }
+  return has_moved;
+}
+
+void SharedBoundary::Publish(const Key& key, Rule rule, bool keeps_ties) {
+  current_ = std::make_shared<const Cutoff>(Cutoff{.key = key,
+                                                   .rule = rule,
+                                                   .keeps_ties = keeps_ties,
+                                                   .may_win = order_.BetterThan(key, keeps_ties),
+                                                   .filter = {order_, key}});
 }
 
 }  // namespace winnow

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "scan/ranked_zones.hpp"
 #include "scan/row_matcher.hpp"
-#include "scan/shared_boundary.hpp"
 
 namespace winnow {
 
@@ -13,19 +13,40 @@ namespace winnow {
 struct Contenders {
   RowGroupTask task;
   std::vector<uint32_t> rows = {};              ///< Ascending.
-  KeyBound best = {};                           ///< None of them is better.
+  Key best = {};                                ///< None of them is better.
   std::unique_ptr<RowGroupReader> reader = {};  ///< If it is kept, with the pages that were loaded last.
 };
 
-/// Reads only the filter and key columns of a row group, best pages first, and tightens the boundary as it goes.
-/// If no row is left, the row group has been counted as finished or skipped.
-///
-/// The favourite, which has the best bound of all, nearly always holds winners, and the other threads are idle while it
-/// is searched. If its key is one page, they load its other columns meanwhile.
-Contenders SearchRowGroup(const RowGroupTask& task, bool is_favourite, const TopN& top_n, SharedBoundary& boundary,
-                          RowMatcher& matcher);
+/// The search for the rows of a `TopN`, in which the scan sets its own boundary. Thread-safe.
+class TopNSearch {
+ public:
+  TopNSearch(ScanContext& context, const TopN& top_n);
 
-/// Drops the contenders that the boundary has since passed. If any are left, there is a reader for them.
-void DropOutrun(Contenders& contenders, const TopN& top_n, const Cutoff* cutoff, RowMatcher& matcher);
+  const Ranking& ranking() const { return ranking_; }
+  /// Whether the rows that are read tighten the boundary.
+  bool is_running() const { return is_running_; }
+
+  /// Sets the boundary from the row counts of the zones that match in full. Comes before any is searched.
+  void Count(const std::vector<RankedZone>& zones);
+
+  /// Reads only the filter and key columns of a row group, best pages first, and tightens the boundary as it goes.
+  /// If no row is left, the row group has been counted as finished or skipped.
+  ///
+  /// The favourite, which has the best bound of all, nearly always holds winners, and the other threads are idle while
+  /// it is searched. If its keys are one page, they load its other columns meanwhile.
+  Contenders Search(const RowGroupTask& task, bool is_favourite, RowMatcher& matcher);
+
+  /// Brings a boundary that lags behind its keys up to date.
+  void Settle() { boundary_->Settle(); }
+  /// Drops the contenders that the boundary has since passed, and gives them a reader.
+  void DropOutrun(Contenders& contenders, RowMatcher& matcher) const;
+
+ private:
+  ScanContext& context_;
+  const TopN& top_n_;
+  std::shared_ptr<SharedBoundary> boundary_;
+  Ranking ranking_;
+  bool is_running_;
+};
 
 }  // namespace winnow

@@ -1,94 +1,253 @@
 #include "scan/verify.hpp"
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "prune/boundary.hpp"
+#include "prune/judge.hpp"
+#include "scan/file_pruner.hpp"
 #include "scan/scan.hpp"
+#include "scan/stand_ins.hpp"
 
 namespace winnow {
 namespace {
 
-/// The row numbers of a batch, and its keys under a top-N.
-struct Positions final : RowSink {
-  ColumnWriter* Writer(size_t position) override { return &columns[position]; }
+/// A batch of some of a scan's flat columns.
+class Batch final : public RowSink {
+ public:
+  Batch(const ScanRequest& request, const std::vector<size_t>& columns) : columns_(columns.size()) {
+    for (const size_t column : columns) {
+      storages_.push_back(StorageOf(request.columns[column].type));
+    }
+  }
 
-  std::array<ColumnBatch, 2> columns;
+  ColumnWriter* Writer(size_t position) override { return &columns_[position]; }
+  Cell At(size_t position, size_t row) const { return columns_[position].At(storages_[position], row); }
+
+ private:
+  std::vector<ColumnBatch> columns_;
+  std::vector<Storage> storages_;
 };
 
-/// Calls `visit(file, row, key)` for each row that the scan delivers.
+struct Row {
+  size_t file = 0;
+  size_t number = 0;
+  uint64_t batch = 0;
+  Key keys;
+};
+
 template <class Visit>
-void ForEachRow(ScanRequest request, const std::optional<TopN>& top_n, const ScanEnvironment& environment,
+void ForEachRow(ScanRequest request, const std::vector<size_t>& keys, const ScanEnvironment& environment,
                 const Visit& visit) {
   request.limit.reset();
-  request.output = {request.columns.size()};
+  request.summary.reset();
+  request.output = keys;
+  request.output.push_back(request.columns.size());
   request.columns.push_back({.name = {}, .type = {.id = TypeId::kInt64}, .source = ScanColumn::Source::kRowNumber});
-  if (top_n) {
-    request.output.push_back(top_n->key.column);
-  }
-  const Storage key_storage = StorageOf(request.columns[request.output.back()].type);
-
-  ScanCounters unreported;
-  Scan scan(
-      std::move(request),
-      {.table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported});
+  Batch batch(request, request.output);
+  Scan scan(std::move(request), environment);
   Scan::Worker worker(scan);
-  Positions batch;
   for (Scan::Step step; (step = worker.Next(batch)).kind != Scan::Step::Kind::kDone;) {
     environment.host.CheckInterrupt();
+    Row row{.file = step.file, .batch = worker.batch(), .keys = Key(keys.size())};
     for (size_t i = 0; i < step.rows; ++i) {
-      const auto row = Load<uint64_t>(batch.columns[0].values() + i * sizeof(uint64_t));
-      visit(step.file, row, top_n ? batch.columns[1].At(key_storage, i) : std::nullopt);
+      for (size_t key = 0; key < keys.size(); ++key) {
+        row.keys[key] = batch.At(key, i);
+      }
+      row.number = static_cast<size_t>(std::get<Int128>(batch.At(keys.size(), i).value()));
+      visit(row);
     }
   }
 }
 
-[[noreturn]] void Fail(const Table& table, size_t file, size_t row, const char* what) {
+[[noreturn]] void Fail(const Table& table, size_t file, const std::string& what) {
   throw FileError(FileError::Kind::kMalformed, table.Path(file),
-                  "winnow_verify found that its statistics are false: row " + std::to_string(row) + " " + what);
+                  "winnow_verify found that its statistics are false: " + what);
+}
+
+/// Compares the rows that a scan delivers with those of a scan that skips nothing.
+class RowCheck {
+ public:
+  RowCheck(const ScanRequest& request, const ScanEnvironment& environment)
+      : request_(request),
+        top_n_(request.top_n),
+        environment_(environment),
+        keys_(top_n_ ? top_n_->columns : std::vector<size_t>()),
+        delivered_(environment.table.file_count()),
+        last_needed_(top_n_ ? top_n_->order : SortOrder(), top_n_ ? top_n_->count : 0) {
+    for (const Feedback& goal : request.feedback) {
+      keys_.insert(keys_.end(), goal.columns.begin(), goal.columns.end());
+    }
+  }
+
+  void Run() {
+    // A scan learns where there is no NaN, and then skips more. The one that is checked must skip as the real one will.
+    ForEachRow(request_, keys_, environment_, [](const Row& /*row*/) {});
+    ForEachRow(request_, keys_, environment_, [&](const Row& row) { NoteDelivered(row); });
+    last_needed_.Settle();
+
+    ScanRequest unpruned = request_;
+    unpruned.rules = RuleSet::None();
+    unpruned.top_n.reset();
+    unpruned.feedback.clear();
+    ForEachRow(unpruned, keys_, environment_, [&](const Row& row) {
+      if (row.number < delivered_[row.file].size() && delivered_[row.file][row.number]) {
+        delivered_[row.file][row.number] = false;
+      } else if (CouldMatter(row.keys)) {
+        FailAt(row.file, row.number, "was skipped, but belongs in the result");
+      }
+    });
+    for (size_t file = 0; file < delivered_.size(); ++file) {
+      const auto extra = std::find(delivered_[file].begin(), delivered_[file].end(), true);
+      if (extra != delivered_[file].end()) {
+        FailAt(file, extra - delivered_[file].begin(), "was passed untested, but fails the filter");
+      }
+    }
+  }
+
+ private:
+  void NoteDelivered(const Row& row) {
+    delivered_[row.file].resize(std::max(delivered_[row.file].size(), row.number + 1));
+    delivered_[row.file][row.number] = true;
+    if (top_n_ && top_n_->count != TopN::kAllRows) {
+      last_needed_.OfferRows(row.keys, 1);
+      if (last_needed_.is_due()) {
+        last_needed_.Settle();
+      }
+    }
+    if (top_n_ && top_n_->is_sorted) {
+      CheckOrderOfRuns(top_n_->order, row);
+    }
+  }
+
+  void CheckOrderOfRuns(const SortOrder& order, const Row& row) {
+    if (row.batch != worst_.batch) {
+      worst_of_earlier_runs_ = worst_;
+    }
+    if (order.Better(row.keys, worst_of_earlier_runs_.keys)) {
+      FailAt(row.file, row.number,
+             "belongs before row " + std::to_string(worst_of_earlier_runs_.number) + " of \"" +
+                 environment_.table.Path(worst_of_earlier_runs_.file) + "\", so one of them lies outside its bounds");
+    }
+    if (!order.Better(row.keys, worst_.keys)) {
+      worst_ = row;
+    }
+  }
+
+  bool CouldMatter(const Key& keys) const {
+    if (const Key& last = last_needed_.boundary(); top_n_ && !last.empty()) {
+      return top_n_->order.Better(keys, last) || (top_n_->keeps_ties && keys == last);
+    }
+    auto next = keys.begin();
+    const auto is_within = [&](const Feedback& goal) {
+      std::vector<ColumnBounds> bounds(goal.columns.size());
+      std::ranges::generate(bounds, [&] { return ColumnBounds::Exactly(*next++); });
+      const auto cutoff = goal.boundary->Current();
+      return !cutoff || Judge(cutoff->may_win, KeyZone(bounds)) != Verdict::kNone;
+    };
+    return request_.feedback.empty() || std::ranges::any_of(request_.feedback, is_within);
+  }
+
+  [[noreturn]] void FailAt(size_t file, size_t row, const std::string& what) const {
+    Fail(environment_.table, file, "row " + std::to_string(row) + " " + what);
+  }
+
+  const ScanRequest& request_;
+  const std::optional<TopN>& top_n_;
+  const ScanEnvironment& environment_;
+  std::vector<size_t> keys_;
+  std::vector<std::vector<bool>> delivered_;
+  RunningBoundary last_needed_;
+  Row worst_;
+  Row worst_of_earlier_runs_;
+};
+
+/// All that a summary can ask of some columns.
+struct Tally {
+  std::vector<ColumnBounds> bounds;
+  std::vector<uint64_t> values;
+
+  explicit Tally(size_t columns)
+      : bounds(columns, {.may_have_values = false, .may_have_nulls = false}), values(columns) {}
+
+  void Add(const Batch& batch, size_t rows, uint64_t weight) {
+    for (size_t column = 0; column < bounds.size(); ++column) {
+      for (size_t row = 0; row < rows; ++row) {
+        const Cell cell = batch.At(column, row);
+        bounds[column].Widen(ColumnBounds::Exactly(cell));
+        values[column] += cell ? weight : 0;
+      }
+    }
+  }
+};
+
+Tally TallyRows(const RowGroupTask& task, const std::vector<size_t>& columns, RowMatcher& matcher) {
+  RowGroupReader reader(task);
+  Batch batch(reader.context().request(), columns);
+  Tally tally(columns.size());
+  for (size_t first = 0; first < task.rows(); first += kBatchRows) {
+    reader.context().host.CheckInterrupt();
+    const RowSet rows = RowSet::Run(0, task.rows()).Slice(first, kBatchRows);
+    reader.KeepOnly({.first = rows.front(), .end = rows.back()});
+    matcher.Read(reader, columns, rows, batch);
+    tally.Add(batch, rows.size(), 1);
+  }
+  return tally;
+}
+
+bool AreStandInsTrue(Cursor& stand_ins, const Summary& summary, RowMatcher& matcher) {
+  const RowGroupTask& task = stand_ins.task();
+  const ScanContext& context = task.file->context();
+  const std::vector<size_t>& output = context.request().output;
+  Batch batch(context.request(), output);
+  Tally claimed(output.size());
+  while (!stand_ins.is_done()) {
+    const size_t rows = stand_ins.Next(matcher, batch);
+    claimed.Add(batch, rows, stand_ins.weight());
+  }
+  const Tally actual = TallyRows(task, output, matcher);
+  bool are_true = true;
+  for (size_t i = 0; i < output.size(); ++i) {
+    const auto is_in = [&](const std::vector<size_t>& columns) { return std::ranges::count(columns, output[i]) > 0; };
+    are_true &= (!is_in(summary.minima) || claimed.bounds[i].lower == actual.bounds[i].lower) &&
+                (!is_in(summary.maxima) || claimed.bounds[i].upper == actual.bounds[i].upper) &&
+                (!is_in(summary.counted) || claimed.values[i] == actual.values[i]);
+  }
+  const Tally constants = TallyRows(task, summary.constants, matcher);
+  for (size_t i = 0; i < summary.constants.size(); ++i) {
+    const ColumnBounds bounds = context.WithComputed(RowGroupZone(task)).Bounds(summary.constants[i]);
+    are_true &=
+        !bounds.is_constant() || (constants.bounds[i].is_constant() && constants.bounds[i].lower == bounds.lower);
+  }
+  return are_true;
+}
+
+void CheckStandIns(const ScanRequest& request, const Summary& summary, const ScanEnvironment& environment) {
+  ScanContext context(request, environment);
+  RowMatcher matcher(context);
+  for (size_t file = 0; file < context.table.file_count(); ++file) {
+    for (const RowGroupTask& task : PruneFile(context, file, matcher).tasks) {
+      NamingFile(task.file->path(), [&] {
+        if (const auto stand_ins = TryStandIns(task); stand_ins && !AreStandInsTrue(*stand_ins, summary, matcher)) {
+          Fail(context.table, file,
+               "the bounds or counts of row group " + std::to_string(task.row_group) + " are not its rows'");
+        }
+      });
+    }
+  }
 }
 
 }  // namespace
 
 void VerifyScan(const ScanRequest& request, const ScanEnvironment& environment) {
-  const std::optional<TopN>& top_n = request.top_n;
-  // A scan learns where there is no NaN, and then skips more. The one that is checked must skip as the real one will.
-  ForEachRow(request, top_n, environment, [](size_t /*file*/, size_t /*row*/, const KeyValue& /*key*/) {});
-
-  std::vector<std::vector<bool>> delivered(environment.table.file_count());
-  RunningBoundary last_needed(top_n ? top_n->key : SortKey{}, top_n ? top_n->count : 0);
-  ForEachRow(request, top_n, environment, [&](size_t file, size_t row, const KeyValue& key) {
-    delivered[file].resize(std::max(delivered[file].size(), row + 1));
-    delivered[file][row] = true;
-    if (top_n) {
-      last_needed.Offer({key});
-    }
-  });
-  last_needed.Settle();
-  const auto could_matter = [&, &last = last_needed.boundary()](const KeyValue& key) {
-    if (!top_n || !last.is_known) {
-      return true;
-    }
-    return top_n->key.Better(key, last.value) || (top_n->keeps_ties && key == last.value);
-  };
-
-  ScanRequest unpruned = request;
-  unpruned.rules = RuleSet::None();
-  ForEachRow(unpruned, top_n, environment, [&](size_t file, size_t row, const KeyValue& key) {
-    if (row < delivered[file].size() && delivered[file][row]) {
-      delivered[file][row] = false;
-    } else if (could_matter(key)) {
-      Fail(environment.table, file, row, "was skipped, but belongs in the result");
-    }
-  });
-  for (size_t file = 0; file < delivered.size(); ++file) {
-    const auto extra = std::find(delivered[file].begin(), delivered[file].end(), true);
-    if (extra != delivered[file].end()) {
-      Fail(environment.table, file, extra - delivered[file].begin(), "was passed untested, but fails the filter");
-    }
+  ScanCounters unreported;
+  const ScanEnvironment aside{
+      .table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported};
+  RowCheck(request, aside).Run();
+  if (request.summary) {
+    CheckStandIns(request, *request.summary, aside);
   }
 }
 

@@ -4,6 +4,24 @@
 #include <stdexcept>
 
 namespace winnow {
+namespace {
+
+template <class T>
+T ToStored(const Scalar& value, ColumnWriter& out) {
+  if constexpr (std::is_same_v<T, StringRef>) {
+    const auto& text = std::get<std::string>(value);
+    const auto copy = std::make_shared<const Buffer>(Allocator::System(), text.size());
+    std::ranges::copy(text, copy->data());
+    out.Retain(copy);
+    return StringRef(copy->data(), static_cast<uint32_t>(text.size()));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(FloatOfKey(static_cast<int64_t>(std::get<Int128>(value))));
+  } else {
+    return static_cast<T>(std::get<Int128>(value));
+  }
+}
+
+}  // namespace
 
 void WriteNulls(const ColumnType& type, size_t count, ColumnWriter& out) {
   out.Start(count);
@@ -24,21 +42,23 @@ void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, s
   }
   out.Start(count);
   VisitStorage(StorageOf(type), [&]<class T>(std::type_identity<T>) {
-    T stored{};
-    if constexpr (std::is_same_v<T, StringRef>) {
-      const auto& text = std::get<std::string>(*value);
-      const auto copy = std::make_shared<const Buffer>(Allocator::System(), text.size());
-      std::ranges::copy(text, copy->data());
-      out.Retain(copy);
-      stored = StringRef(copy->data(), static_cast<uint32_t>(text.size()));
-    } else if constexpr (std::is_floating_point_v<T>) {
-      stored = static_cast<T>(FloatOfKey(static_cast<int64_t>(std::get<Int128>(*value))));
-    } else {
-      stored = static_cast<T>(std::get<Int128>(*value));
-    }
+    const T stored = ToStored<T>(*value, out);
     uint8_t* values = out.Values();
     for (size_t i = 0; i < count; ++i) {
       Store(stored, values + i * sizeof(T));
+    }
+  });
+}
+
+void WriteCells(Storage storage, std::span<const Cell> cells, ColumnWriter& out) {
+  out.Start(cells.size());
+  VisitStorage(storage, [&]<class T>(std::type_identity<T>) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Cell& cell = cells[i];
+      Store(cell ? ToStored<T>(*cell, out) : T{}, out.Values() + i * sizeof(T));
+      if (!cell) {
+        ClearBitIf(out.Validity(), i, true);
+      }
     }
   });
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "types/buffer.hpp"
@@ -45,6 +46,9 @@ void WriteNulls(const ColumnType& type, size_t count, ColumnWriter& out);
 
 /// Makes `out` a batch that repeats one value of an ordered type.
 void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, size_t count, ColumnWriter& out);
+
+/// Makes `out` a batch of these values of an ordered type.
+void WriteCells(Storage storage, std::span<const Cell> cells, ColumnWriter& out);
 
 /// A batch of a flat column that the core keeps for itself.
 class ColumnBatch final : public ColumnWriter {

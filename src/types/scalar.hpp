@@ -16,6 +16,9 @@ __extension__ using UInt128 = unsigned __int128;
 /// through `FloatKey`), and text and binary are unsigned bytes. Only scalars of one column are ever compared.
 using Scalar = std::variant<Int128, std::string>;
 
+/// A row's value in one column. Absent is NULL.
+using Cell = std::optional<Scalar>;
+
 /// All NaNs are equal to each other and above infinity.
 inline constexpr int64_t kNanKey = 0x7FF0'0000'0000'0001;
 

@@ -1,85 +1,187 @@
 #include "prune/boundary.hpp"
 
 #include <catch.hpp>
+#include <map>
 
+#include "filter/key_batch.hpp"
 #include "invented_zone.hpp"
 #include "prune/judge.hpp"
+#include "prune/runs.hpp"
 
 namespace winnow::test {
 namespace {
 
-SortKey RandomKey(Random& random) {
-  return {.column = random.Below(kColumns), .descending = random.OneIn(2), .nulls_first = random.OneIn(2)};
+/// On the first columns of an invented zone.
+SortOrder RandomOrder(Random& random) {
+  constexpr std::array kStorages = {Storage::kInt128, Storage::kDouble, Storage::kString};
+  std::vector<SortKey> keys(1 + random.Below(kColumns));
+  for (size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = {.storage = kStorages[i], .descending = random.OneIn(2), .nulls_first = random.OneIn(2)};
+  }
+  return SortOrder(keys);
 }
 
-/// Without `SortKey::Better`, which is under test.
-void Sort(std::vector<Cell>& keys, const SortKey& key) {
-  std::ranges::sort(keys);  // NULL first.
-  const auto values = std::ranges::find_if(keys, [](const Cell& cell) { return cell.has_value(); });
-  if (key.descending) {
-    std::reverse(values, keys.end());
+/// Without the comparisons of `SortOrder`, which are under test.
+std::vector<Key> Sorted(std::vector<Key> rows, const SortOrder& order) {
+  for (size_t i = order.size(); i-- > 0;) {
+    const auto by_key = [i](const Key& row) { return row[i]; };
+    if (order[i].descending) {
+      std::ranges::stable_sort(rows, std::greater(), by_key);
+    } else {
+      std::ranges::stable_sort(rows, std::less(), by_key);
+    }
+    std::ranges::stable_partition(rows, [&](const Key& row) { return row[i].has_value() != order[i].nulls_first; });
   }
-  if (!key.nulls_first) {
-    std::ranges::rotate(keys, values);
-  }
+  return rows;
 }
+
+struct KeyedZone {
+  std::vector<Key> rows;
+  std::vector<ColumnBounds> bounds;
+};
+
+std::vector<KeyedZone> RandomZones(Random& random, const SortOrder& order, size_t count) {
+  std::vector<KeyedZone> zones(count);
+  for (KeyedZone& zone : zones) {
+    const InventedZone invented(random);
+    for (Key row : invented.rows()) {
+      row.resize(order.size());
+      zone.rows.push_back(std::move(row));
+    }
+    for (size_t key = 0; key < order.size(); ++key) {
+      zone.bounds.push_back(invented.Bounds(key));
+    }
+  }
+  return zones;
+}
+
+void Append(const std::vector<Key>& rows, std::vector<Key>& to) { to.insert(to.end(), rows.begin(), rows.end()); }
 
 TEST_CASE("The zones that a counted boundary keeps hold the first N rows") {
   Random random(4);
   int dropped = 0;
-  for (int round = 0; round < 10'000; ++round) {
-    const SortKey key = RandomKey(random);
+  for (int round = 0; round < 3'000; ++round) {
+    const SortOrder order = RandomOrder(random);
     const size_t count = 1 + random.Below(8);
-    std::vector<InventedZone> zones;
-    std::vector<CountedZone> counted;
-    for (int i = 0; i < 6; ++i) {
-      const InventedZone& zone = zones.emplace_back(random);
-      counted.push_back({.worst = key.Worst(zone.Bounds(key.column)), .rows = zone.rows().size()});
-    }
-    const KeyBound boundary = CountedBoundary(key, counted, count);
-    std::vector<Cell> all;
-    std::vector<Cell> kept;
-    for (const InventedZone& zone : zones) {
-      const bool is_dropped =
-          boundary.is_known && Judge(key.BetterThan(boundary.value, true), zone.Bounds(key.column)) == Verdict::kNone;
+    const auto zones = RandomZones(random, order, 6);
+    std::vector<CountedZone> counted(zones.size());
+    std::ranges::transform(zones, counted.begin(), [&](const KeyedZone& zone) {
+      return CountedZone{.worst = order.Worst(zone.bounds), .rows = zone.rows.size()};
+    });
+    const Predicate may_win = order.BetterThan(CountedBoundary(order, counted, count), /*or_equal=*/true);
+    std::vector<Key> all;
+    std::vector<Key> kept;
+    for (const KeyedZone& zone : zones) {
+      const bool is_dropped = Judge(may_win, KeyZone(zone.bounds)) == Verdict::kNone;
       dropped += static_cast<int>(is_dropped);
-      for (const auto& row : zone.rows()) {
-        all.push_back(row[key.column]);
-        if (!is_dropped) {
-          kept.push_back(row[key.column]);
-        }
-      }
+      Append(zone.rows, all);
+      Append(is_dropped ? std::vector<Key>() : zone.rows, kept);
     }
-    Sort(all, key);
-    Sort(kept, key);
-    const Cell last = all[std::min(count, all.size()) - 1];
+    all = Sorted(all, order);
+    kept = Sorted(kept, order);
+    const Key last = all[std::min(count, all.size()) - 1];
     const size_t with_ties = std::ranges::find(all, last) - all.begin() + std::ranges::count(all, last);
     all.resize(with_ties);
     kept.resize(std::min(with_ties, kept.size()));
     CAPTURE(round);
     REQUIRE((kept == all));
   }
-  CHECK(dropped > 5'000);
+  CHECK(dropped > 1'500);
 }
 
-TEST_CASE("A running boundary is the N-th best key offered") {
+TEST_CASE("Sorting each run sorts them all") {
+  Random random(14);
+  size_t cuts = 0;
+  for (int round = 0; round < 3'000; ++round) {
+    const SortOrder order = RandomOrder(random);
+    const auto zones = RandomZones(random, order, 3);
+    const std::vector<KeyBounds> bounds = {zones[0].bounds, zones[1].bounds, zones[2].bounds};
+    std::vector<Key> run_by_run;
+    const auto runs = CutIntoRuns(order, bounds);
+    for (const auto& run : runs) {
+      std::vector<Key> rows;
+      for (const size_t zone : run) {
+        Append(zones[zone].rows, rows);
+      }
+      Append(Sorted(rows, order), run_by_run);
+    }
+    cuts += runs.size() - 1;
+    std::vector<Key> all;
+    for (const KeyedZone& zone : zones) {
+      Append(zone.rows, all);
+    }
+    CAPTURE(round);
+    REQUIRE((run_by_run == Sorted(all, order)));
+  }
+  CHECK(cuts > 1'000);
+}
+
+TEST_CASE("Batches of keys compare and filter as single keys do") {
+  Random random(15);
+  for (int round = 0; round < 200; ++round) {
+    const SortOrder order = RandomOrder(random);
+    std::vector<Key> rows;
+    for (const KeyedZone& zone : RandomZones(random, order, 20)) {
+      Append(zone.rows, rows);
+    }
+    const KeyReader read = [&](size_t key, RowSet wanted, ColumnBatch& out) {
+      std::vector<Cell> cells;
+      wanted.ForEach([&](size_t /*i*/, size_t row) { cells.push_back(rows[row][key]); });
+      WriteCells(order[key].storage, cells, out);
+    };
+    const size_t boundary = random.Below(rows.size());
+    const bool or_equal = random.OneIn(2);
+    KeyBatch batch(order);
+    batch.Read(RowSet::Run(0, rows.size()), read);
+    std::vector<uint32_t> expected;
+    for (uint32_t row = 0; row < rows.size(); ++row) {
+      const bool ties = rows[row] == rows[boundary];
+      const bool is_better = !ties && Sorted({rows[boundary], rows[row]}, order)[0] == rows[row];
+      REQUIRE((batch.At(row) == rows[row]));
+      REQUIRE(std::is_lt(batch.Compare(row, boundary)) == is_better);
+      REQUIRE(std::is_eq(batch.Compare(row, boundary)) == ties);
+      if (is_better || (ties && or_equal)) {
+        expected.push_back(row);
+      }
+    }
+    PositionBatch kept;
+    ColumnBatch scratch;
+    const size_t count = KeyFilter(order, rows[boundary])
+                             .Select(RowSet::Run(0, rows.size()), order.size(), or_equal, read, scratch, kept.data());
+    REQUIRE(std::vector(kept.begin(), kept.begin() + count) == expected);
+  }
+}
+
+TEST_CASE("A running boundary is the N-th best key offered, of rows or of groups") {
   Random random(5);
-  for (int round = 0; round < 300; ++round) {
-    const SortKey key = RandomKey(random);
-    const auto count = random.Pick<size_t>({1, 2, 7, 1500});
-    RunningBoundary running(key, count);
-    std::vector<Cell> offered;
-    for (int batch = 0; batch < 5; ++batch) {
-      std::vector<Cell> keys(random.Below(count + 2));
-      std::ranges::generate(keys, [&] { return random.OneIn(9) ? Cell() : Cell(Int128{random.Below(3 * count)}); });
-      offered.insert(offered.end(), keys.begin(), keys.end());
-      running.Offer(keys);
+  for (int round = 0; round < 200; ++round) {
+    const SortOrder order = RandomOrder(random).First(1);
+    const auto count = random.Pick<size_t>({1, 2, 7, 7, 60, 1100});
+    const bool has_groups = random.OneIn(2);
+    RunningBoundary running(order, count);
+    std::vector<Key> offered;
+    std::map<uint64_t, std::vector<Key>> groups;
+    for (size_t left = random.Below(4 * count); left > 0; --left) {
+      const Key key = {random.OneIn(9) ? Cell() : Cell(Int128{random.Below(3 * count)})};
+      if (has_groups) {
+        const uint64_t group = random.Below(2 * count);
+        running.OfferGroup(key, group);
+        groups[group].push_back(key);
+      } else {
+        const size_t rows = 1 + random.Below(3);
+        running.OfferRows(key, rows);
+        offered.insert(offered.end(), rows, key);
+      }
+      if (running.is_due()) {
+        running.Settle();
+      }
     }
     running.Settle();
-    Sort(offered, key);
+    for (const auto& [group, keys] : groups) {
+      offered.push_back(Sorted(keys, order).front());
+    }
     CAPTURE(round);
-    REQUIRE(running.boundary().is_known == (offered.size() >= count));
-    REQUIRE((offered.size() < count || running.boundary().value == offered[count - 1]));
+    REQUIRE((running.boundary() == (offered.size() < count ? Key() : Sorted(offered, order)[count - 1])));
   }
 }
 

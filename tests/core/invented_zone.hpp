@@ -8,8 +8,6 @@
 
 namespace winnow::test {
 
-using Cell = std::optional<Scalar>;
-
 /// Column 0 holds integers up to both ends of their range, column 1 floats, and column 2 strings.
 inline constexpr size_t kColumns = 3;
 inline constexpr size_t kFloatColumn = 1;

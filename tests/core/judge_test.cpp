@@ -29,11 +29,25 @@ Truth Compare(const Cell& a, Comparison comparison, const Cell& b) {
   return a && b ? TruthOf(outcomes[static_cast<size_t>(comparison)]) : kNull;
 }
 
+/// As in DuckDB, a NULL field is above every value.
+Case RandomRowComparison(Random& random) {
+  const std::vector<std::pair<size_t, Scalar>> fields = {{0, random.Pick(Domain(0))}, {2, random.Pick(Domain(2))}};
+  const auto comparison = static_cast<Comparison>(random.Below(6));
+  return {.condition = Condition::CompareRows(fields, comparison),
+          .evaluate =
+              [=](const auto& row) {
+                const auto& [column, constant] = fields[row[0] == fields[0].second ? 1 : 0];
+                return row[column] ? Compare(row[column], comparison, constant)
+                                   : Compare(Int128{1}, comparison, Int128{0});
+              },
+          .is_opaque = true};
+}
+
 Case RandomTest(Random& random) {
   const size_t column = random.Below(kColumns);
   const auto constant = [&] { return random.OneIn(12) ? Cell() : random.Pick(Domain(column)); };
   const Cell value = constant();
-  switch (random.Below(8)) {
+  switch (random.Below(9)) {
     case 0:
       return {.condition = Condition::IsNotDistinct(column, value),
               .evaluate = [=](const auto& row) { return TruthOf(row[column] == value); }};
@@ -58,6 +72,8 @@ Case RandomTest(Random& random) {
       return {.condition = Condition::Opaque(),
               .evaluate = [=](const auto& row) { return Compare(row[column], Comparison::kLess, value); },
               .is_opaque = true};
+    case 4:
+      return RandomRowComparison(random);
     default: {
       const auto comparison = static_cast<Comparison>(random.Below(6));
       return {.condition = Condition::Compare(column, comparison, value),

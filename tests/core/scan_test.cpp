@@ -51,7 +51,7 @@ class World final : public Table, public ScanHost, public Allocator {
   std::optional<Scalar> Constant(size_t /*file*/, size_t /*column*/) override { return std::nullopt; }
 
   Allocator& allocator() override { return *this; }
-  std::unique_ptr<HostFilter> MakeFilter(size_t /*host_id*/) override { return nullptr; }
+  std::unique_ptr<HostExpression> MakeExpression(size_t /*host_id*/) override { return nullptr; }
   std::optional<Predicate> CurrentHint() override { return std::nullopt; }
   void CheckInterrupt() override {}
 
@@ -158,9 +158,13 @@ ScanRequest WithRandomDemands(ScanRequest request, Random& random) {
         {.predicate = Condition::Compare(filtered, comparison, constant).is_true, .columns = {filtered}});
   }
   if (const size_t key = random.Below(request.columns.size()); request.columns[key].type.is_ordered()) {
-    request.top_n = {.key = {.column = key, .descending = random.OneIn(2), .nulls_first = random.OneIn(2)},
+    request.top_n = {.order = SortOrder({{.storage = StorageOf(request.columns[key].type),
+                                          .descending = random.OneIn(2),
+                                          .nulls_first = random.OneIn(2)}}),
+                     .columns = {key},
                      .count = 1 + random.Below(5),
-                     .keeps_ties = random.OneIn(2)};
+                     .keeps_ties = random.OneIn(2),
+                     .is_sorted = random.OneIn(2)};
   }
   return request;
 }

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "duckdb/feedback_operator.hpp"
+#include "scan/rules.hpp"
+
+namespace winnow::host {
+
+using SharedExpression = std::shared_ptr<const db::Expression>;
+
+/// A top-N on its way down a plan.
+struct Goal {
+  /// Its keys in terms of the operator that it has reached, as far as they could be followed. Never empty.
+  std::vector<SharedExpression> keys;
+  SortOrder order;           ///< May have more keys.
+  bool has_all_keys = true;  ///< Nothing chooses among the rows that tie on `keys`.
+  /// Where the rows that reach the top-N can be watched.
+  std::shared_ptr<FeedbackPoint> point = {};
+  bool needs_no_nulls = false;  ///< See `Feedback`.
+};
+
+/// What the operators above use of an operator's rows.
+struct Demand {
+  uint64_t count = 0;
+  /// With none, the first `count` rows as they come. Otherwise the best for any of these.
+  std::vector<Goal> goals = {};
+  /// Each of the rows counts toward `count`: none is dropped on the way, or merged with another.
+  bool counts_rows = true;
+  bool is_below_operators = false;
+};
+
+using MaybeDemand = std::optional<Demand>;
+
+/// The goal of an ORDER BY, by as many of its first keys as a scan could order by.
+std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const RuleSet& rules);
+
+/// What an operator demands of its child number `child`, given what is demanded of it: one rule for each operator.
+/// A goal that starts at the operator has a point whose `above` is the operator.
+MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules);
+
+}  // namespace winnow::host

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "duckdb/duckdb_api.hpp"
+
+namespace winnow::host {
+
+/// The rule `metadata_aggregates`. If `op` is a DISTINCT, or an aggregate of nothing but `count`, `min` and `max`, with
+/// only projections between it and a Winnow scan, this lets the scan deliver stand-in rows: see `Summary`.
+/// An aggregate then lies directly on the scan, and its counts add up weights.
+void LetScanSummarize(db::ClientContext& context, db::LogicalOperator& op);
+
+}  // namespace winnow::host

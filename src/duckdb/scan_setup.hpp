@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "duckdb/database_state.hpp"
+#include "duckdb/scan_filters.hpp"
+#include "scan/scan_context.hpp"
+
+namespace winnow::host {
+
+/// Puts a planned scan in the core's terms, and is the core's host for it.
+class ScanSetup final : private ScanHost {
+ public:
+  /// An empty `projection` stands for all the columns.
+  ScanSetup(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns,
+            std::vector<size_t> projection, const db::TableFilterSet* filters);
+
+  const ScanRequest& request() const { return request_; }
+  ScanEnvironment Environment(ScanCounters& counters);
+  FileTable& table() { return table_; }
+  /// Whether there are more files, in folders that the filters rule out.
+  bool has_unlisted_folders() const { return has_unlisted_folders_; }
+  const ScanColumns& columns() const { return columns_; }
+  const ScanFilters& filters() const { return filters_; }
+  /// The columns that DuckDB asks for. The request's output starts with them, and a sorted scan's goes on with its
+  /// keys.
+  const std::vector<size_t>& projection() const { return projection_; }
+
+ private:
+  std::vector<size_t> ColumnsFor(const std::vector<ScanExpression>& expressions);
+  void AddDemands(const ScanBindData& data);
+  void ListFolders(const HiveTree& tree);
+  std::vector<bool> WantedFolders(const HiveTree& tree);
+
+  Allocator& allocator() override { return database_; }
+  std::unique_ptr<HostExpression> MakeExpression(size_t host_id) override;
+  std::optional<Predicate> CurrentHint() override { return filters_.CurrentHint(); }
+  void CheckInterrupt() override { context_.InterruptCheck(); }
+
+  db::ClientContext& context_;
+  DatabaseState& database_;
+  FileTable table_;
+  ScanColumns columns_;
+  ScanFilters filters_;
+  std::vector<size_t> projection_;
+  ScanRequest request_;
+  bool has_unlisted_folders_ = false;
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,80 @@
+#include "prune/functions.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+
+namespace winnow {
+namespace {
+
+class Prefix final : public Function {
+ public:
+  explicit Prefix(size_t characters) : Function({.parameters = {{.is_monotonic = true}}}), characters_(characters) {}
+
+  std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
+    std::vector<Cell> results = arguments[0];
+    for (Cell& result : results) {
+      if (result) {
+        Cut(std::get<std::string>(*result));
+      }
+    }
+    return results;
+  }
+
+ private:
+  /// Going by the leading bytes alone, two strings are cut alike up to where they differ, so any bytes keep their
+  /// order.
+  void Cut(std::string& text) const {
+    size_t end = 0;
+    for (size_t i = 0; i < characters_ && end < text.size(); ++i) {
+      end += std::max(1, std::countl_one(static_cast<uint8_t>(text[end])));
+    }
+    text.resize(std::min(end, text.size()));
+  }
+
+  size_t characters_;
+};
+
+class MakeDate final : public Function {
+ public:
+  MakeDate() : Function({.parameters = {UpTo(9999), UpTo(12), UpTo(31)}}) {}
+
+  std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
+    std::vector<Cell> results;
+    for (size_t call = 0; call < arguments[0].size(); ++call) {
+      results.push_back(DaysOf(arguments[0][call], arguments[1][call], arguments[2][call]));
+    }
+    return results;
+  }
+
+ private:
+  static Parameter UpTo(Int128 most) { return {.is_monotonic = true, .domain = ValueSet::Between(Int128{1}, most)}; }
+
+  static Cell DaysOf(const Cell& year, const Cell& month, const Cell& day) {
+    if (!year || !month || !day) {
+      return std::nullopt;
+    }
+    const auto number = [](const Scalar& value) { return static_cast<int>(std::get<Int128>(value)); };
+    const std::chrono::sys_days first = std::chrono::year(number(*year)) / number(*month) / 1;
+    return Int128{first.time_since_epoch().count() + number(*day) - 1};
+  }
+};
+
+class Unknown final : public Function {
+ public:
+  Unknown() : Function({}) {}
+
+  std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> /*arguments*/) const override {
+    return std::nullopt;
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Function> PrefixFunction(size_t characters) { return std::make_shared<Prefix>(characters); }
+
+std::shared_ptr<const Function> MakeDateFunction() { return std::make_shared<MakeDate>(); }
+
+std::shared_ptr<const Function> UnknownFunction() { return std::make_shared<Unknown>(); }
+
+}  // namespace winnow

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "prune/predicate.hpp"
+#include "prune/zone.hpp"
+#include "types/column_type.hpp"
+
+namespace winnow {
+
+/// A place in a sort order: a value for each of its keys, or only for as many of the first as are known.
+using Key = std::vector<Cell>;
+
+/// A zone's bounds on the keys of a sort order, or on its first keys.
+using KeyBounds = std::span<const ColumnBounds>;
+
+/// One key of an ORDER BY. "Better" is earlier in its order.
+struct SortKey {
+  Storage storage = Storage::kInt64;
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool Better(const Cell& a, const Cell& b) const;
+  /// Passes the rows whose value in `column` is better than `value`.
+  ColumnTest BetterThan(size_t column, const Cell& value) const;
+  static ColumnTest SameAs(size_t column, const Cell& value);
+};
+
+/// The keys of an ORDER BY. Its predicates number their columns as the keys are numbered.
+class SortOrder {
+ public:
+  SortOrder() = default;
+  explicit SortOrder(std::vector<SortKey> keys) : keys_(std::move(keys)) {}
+
+  size_t size() const { return keys_.size(); }
+  const SortKey& operator[](size_t key) const { return keys_[key]; }
+  SortOrder First(size_t keys) const;
+
+  /// By the keys that both have. Less is better.
+  std::weak_ordering Compare(const Key& a, const Key& b) const;
+  bool Better(const Key& a, const Key& b) const { return std::is_lt(Compare(a, b)); }
+
+  /// No row of the zone is worse than this.
+  Key Worst(KeyBounds bounds) const;
+  /// Orders what `Worst` gives. A key that is unknown may be as bad as any.
+  bool HasBetterWorst(const Key& a, const Key& b) const;
+
+  /// No row of the zone is better than this.
+  Key Best(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/true); }
+  /// The best that the zone is likely to hold. It leaves out a possible NaN, so it orders visits and proves nothing.
+  Key Promise(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
+  /// Orders what those two give. A key that is unknown may be as good as any.
+  bool HasBetterBest(const Key& a, const Key& b) const;
+
+  /// Passes the rows better than `boundary`, and with `or_equal` those that tie with it.
+  Predicate BetterThan(const Key& boundary, bool or_equal) const;
+
+ private:
+  Key BestOf(KeyBounds bounds, bool minds_nans) const;
+
+  std::vector<SortKey> keys_;
+};
+
+/// A zone whose columns are sort keys.
+class KeyZone final : public Zone {
+ public:
+  explicit KeyZone(KeyBounds bounds) : bounds_(bounds) {}
+
+  ColumnBounds Bounds(size_t key) const override { return key < bounds_.size() ? bounds_[key] : ColumnBounds{}; }
+
+ private:
+  KeyBounds bounds_;
+};
+
+}  // namespace winnow

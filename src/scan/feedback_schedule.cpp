@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <set>
+
+#include "scan/best_first_walk.hpp"
+#include "scan/ranked_schedule.hpp"
+#include "scan/stand_ins.hpp"
+
+namespace winnow {
+namespace {
+
+/// How long threads hold back for the first row groups. Those are delivered through the host's operators, which may
+/// pause, so the wait has to end by itself.
+constexpr std::chrono::milliseconds kLongestHeadStart{20};
+
+/// Delivers each batch as soon as it is matched, so that it can tighten the boundary before the next is read.
+class FeedbackCursor final : public Cursor {
+ public:
+  FeedbackCursor(const RowGroupTask& task, const Ranking& ranking, std::span<const size_t> key_columns)
+      : reader_(task), walk_(reader_, ranking, key_columns) {}
+
+  const RowGroupTask& task() const override { return reader_.task(); }
+  bool is_done() const override { return walk_.is_done(); }
+
+  size_t Next(RowMatcher& matcher, RowSink& sink) override {
+    if (!std::exchange(is_prepared_, true)) {
+      matcher.Prepare(reader_);
+    }
+    RowSet rows;
+    for (size_t batches = 0; rows.empty() && !is_done() && batches < kRowsPerTurn / kBatchRows; ++batches) {
+      rows = walk_.Next(matcher);
+    }
+    if (!rows.empty()) {
+      if (!std::exchange(has_delivered_, true)) {
+        reader_.LoadOutputPages(rows);
+      }
+      matcher.Read(reader_, reader_.context().request().output, rows, sink);
+    }
+    return rows.size();
+  }
+
+ private:
+  RowGroupReader reader_;
+  BestFirstWalk walk_;
+  bool is_prepared_ = false;
+  bool has_delivered_ = false;
+};
+
+/// Streams row groups best first, until the boundaries that the host tightens have passed all that are left.
+class FeedbackSchedule final : public RankedSchedule {
+ public:
+  explicit FeedbackSchedule(ScanContext& context)
+      : RankedSchedule(context), ranking_(context, context.request().feedback) {
+    // A computed key may fail on a row that would never have got to it, so it rules out only zones.
+    const auto is_computed = [&](size_t column) { return context.request().columns[column].is_computed(); };
+    row_keys_ = {ranking_.columns().begin(), std::ranges::find_if(ranking_.columns(), is_computed)};
+  }
+
+ private:
+  const Ranking& ranking() const override { return ranking_; }
+
+  void Plan() override {
+    const auto may_have_nulls = [](const RankedZone& zone) { return zone.bounds[0].may_have_nulls; };
+    if (context_.request().feedback[0].needs_no_nulls &&
+        (!found_.host_files.empty() || std::ranges::any_of(found_.zones, may_have_nulls))) {
+      ranking_.IgnoreBoundaries();
+    }
+    to_visit_ = found_.VisitOrder(context_, ranking_);
+    head_start_ends_ = std::chrono::steady_clock::now() + kLongestHeadStart;
+  }
+
+  Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& /*matcher*/, uint64_t last_batch) override {
+    End(last_batch);
+    // The first row group often settles everything, so one more may be read at once for each that has ended.
+    const auto may_start = [&] { return open_batches_.size() <= batches_ended_ || to_visit_.empty(); };
+    if (!may_start() && !std::exchange(has_sent_help_, true)) {
+      return {.kind = Assignment::Kind::kHelp};
+    }
+    job_ended_.wait_until(lock, head_start_ends_, may_start);
+    if (!HasContender(to_visit_)) {
+      return {};
+    }
+    const RowGroupTask& task = PopFront(to_visit_)->task;
+    const uint64_t batch = *open_batches_.insert(NewBatch()).first;
+    lock.unlock();
+    if (auto cursor = NamingFile(task.file->path(), [&] { return Open(task); }); !cursor->is_done()) {
+      return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(cursor)};
+    }
+    lock.lock();
+    End(batch);
+    return {.kind = Assignment::Kind::kAskAgain};
+  }
+
+  void End(uint64_t batch) {
+    batches_ended_ += open_batches_.erase(batch);
+    job_ended_.notify_all();
+  }
+
+  std::unique_ptr<Cursor> Open(const RowGroupTask& task) const {
+    auto stand_ins = TryStandIns(task);
+    return stand_ins ? std::move(stand_ins) : std::make_unique<FeedbackCursor>(task, ranking_, row_keys_);
+  }
+
+  Ranking ranking_;
+  std::vector<size_t> row_keys_;
+  std::deque<const RankedZone*> to_visit_;
+  std::set<uint64_t> open_batches_;
+  size_t batches_ended_ = 0;
+  bool has_sent_help_ = false;
+  std::chrono::steady_clock::time_point head_start_ends_;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> MakeFeedbackSchedule(ScanContext& context) {
+  return std::make_unique<FeedbackSchedule>(context);
+}
+
+}  // namespace winnow

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "scan/ranked_zones.hpp"
+#include "scan/schedule.hpp"
+
+namespace winnow {
+
+/// A schedule that has the threads open all the files together, and only then decides what to read.
+class RankedSchedule : public Schedule {
+ public:
+  Assignment Next(RowMatcher& matcher, uint64_t last_batch) final {
+    std::unique_lock lock(mutex_);
+    if (!has_failed_ && next_file_ < context_.table.file_count()) {
+      OpenFiles(lock, matcher);
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
+    job_ended_.wait(lock, [&] { return is_planned_ || running_jobs_ == 0; });
+    if (has_failed_) {
+      return {};
+    }
+    if (!std::exchange(is_planned_, true)) {
+      Plan();
+      job_ended_.notify_all();
+    }
+    if (!found_.host_files.empty()) {
+      return {.kind = Assignment::Kind::kHostFile, .file = PopFront(found_.host_files), .batch = NewBatch()};
+    }
+    return NextOfPlan(lock, matcher, last_batch);
+  }
+
+ protected:
+  explicit RankedSchedule(ScanContext& context) : context_(context) {}
+
+  virtual const Ranking& ranking() const = 0;
+  /// Called once, with the lock held, when `found_` is complete.
+  virtual void Plan() = 0;
+  virtual Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) = 0;
+
+  /// Never 0, which is the last batch of a thread that has had none.
+  uint64_t NewBatch() { return ++batches_; }
+
+  /// Skips the first zones for as long as they can't win, and says whether any are left.
+  bool HasContender(std::deque<const RankedZone*>& zones) const {
+    while (!zones.empty() && zones.front()->SkipIfBeyond(ranking())) {
+      zones.pop_front();
+    }
+    return !zones.empty();
+  }
+
+  template <class T>
+  static T PopFront(std::deque<T>& queue) {
+    T front = std::move(queue.front());
+    queue.pop_front();
+    return front;
+  }
+
+  ScanContext& context_;
+  RankedZones found_;
+
+ private:
+  void OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
+    const size_t files = context_.table.file_count();
+    const size_t first = next_file_;
+    const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
+    found_.Append(RunUnlocked(lock, [&] { return RankedZones::Find(context_, ranking(), first, end, matcher); }));
+  }
+
+  size_t next_file_ = 0;
+  bool is_planned_ = false;
+  uint64_t batches_ = 0;
+};
+
+}  // namespace winnow

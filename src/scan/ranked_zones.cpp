@@ -1,0 +1,96 @@
+#include "scan/ranked_zones.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_set>
+#include <utility>
+
+#include "scan/file_pruner.hpp"
+
+namespace winnow {
+namespace {
+
+std::pair<size_t, size_t> PlaceInTable(const RankedZone* zone) {
+  return {zone->task.file->index(), zone->task.row_group};
+}
+
+std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
+                                         size_t goal) {
+  const SortOrder& order = ranking.order(goal);
+  std::vector<std::pair<Key, const RankedZone*>> ranked;
+  ranked.reserve(zones.size());
+  for (const RankedZone* zone : zones) {
+    ranked.emplace_back(order.Promise(ranking.Part(zone->bounds, goal)), zone);
+  }
+  std::ranges::sort(ranked, [&](const auto& a, const auto& b) {
+    if (a.first != b.first) {
+      return order.HasBetterBest(a.first, b.first);
+    }
+    // Among equals, such as zones with no bounds, a descending key is likelier to be best at the table's end.
+    return order[0].descending ? PlaceInTable(b.second) < PlaceInTable(a.second)
+                               : PlaceInTable(a.second) < PlaceInTable(b.second);
+  });
+  std::vector<const RankedZone*> sorted(ranked.size());
+  std::ranges::transform(ranked, sorted.begin(), [](const auto& entry) { return entry.second; });
+  return sorted;
+}
+
+}  // namespace
+
+bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
+  const auto [verdict, cutoff] = ranking.Judge(bounds);
+  if (verdict == Verdict::kNone) {
+    task.Skip(cutoff->rule);
+  }
+  return verdict == Verdict::kNone;
+}
+
+RankedZones RankedZones::Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end,
+                              RowMatcher& matcher) {
+  RankedZones found;
+  for (size_t file = first; file < end; ++file) {
+    PrunedFile pruned = PruneFile(context, file, matcher);
+    if (pruned.is_left_to_host) {
+      found.host_files.push_back(file);
+    }
+    for (RowGroupTask& task : pruned.tasks) {
+      auto bounds = NamingFile(task.file->path(), [&] { return ranking.BoundsIn(RowGroupZone(task)); });
+      found.zones.push_back({.task = std::move(task), .bounds = std::move(bounds)});
+    }
+  }
+  return found;
+}
+
+void RankedZones::Append(RankedZones more) {
+  std::ranges::move(more.zones, std::back_inserter(zones));
+  std::ranges::copy(more.host_files, std::back_inserter(host_files));
+}
+
+std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context, const Ranking& ranking) const {
+  std::vector<const RankedZone*> left;
+  for (const RankedZone& zone : zones) {
+    if (!zone.SkipIfBeyond(ranking)) {
+      left.push_back(&zone);
+    }
+  }
+  if (!context.Uses(Rule::kTopNOrder)) {
+    std::ranges::sort(left, {}, PlaceInTable);
+    return {left.begin(), left.end()};
+  }
+  std::vector<std::vector<const RankedZone*>> by_goal;
+  for (size_t goal = 0; goal < ranking.goal_count(); ++goal) {
+    by_goal.push_back(BestFirst(left, ranking, goal));
+  }
+  std::deque<const RankedZone*> order;
+  std::unordered_set<const RankedZone*> is_listed;
+  for (size_t rank = 0; rank < left.size(); ++rank) {
+    for (const auto& sorted : by_goal) {
+      if (by_goal.size() == 1 || is_listed.insert(sorted[rank]).second) {
+        order.push_back(sorted[rank]);
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace winnow
