@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from bench import lake
-from bench.engines import PEERS, Rows, Table
-from bench.queries import DEFAULT, QUERIES
+from bench.engines import PEERS, Rows, Table, literal
+from bench.queries import DEFAULT, QUERIES, SORTED
 from bench.worker import Run, Worker
 
-_PARTS = ["warm", "cold", "writers"]
+_PARTS = ["warm", "cold", "writers", "sorted"]
 _COLD_QUERY = "latest_errors"
 _COLD_RUNS = 3
 _MOST_RUNS = 15
@@ -128,6 +128,19 @@ def _writers(data: Path, scale: float) -> None:
         _print_row([writer, *times, _speed_up(runs), _mb(runs["winnow"].bytes_read)])
 
 
+def _sorted(data: Path, events: Table) -> None:
+    _print_header(f"`{SORTED}`, streamed", ["engine", "memory_limit", "first batch, ms", "all, ms", "peak MB"])
+    checksums = set()
+    # With nowhere to spill to, Winnow would fail if it had to.
+    for engine, limit, spill in ("winnow", "1GB", ""), ("duckdb", "16GB", data / "spill"):
+        with closing(Worker(engine, {"events": events})) as worker:
+            stream = worker.stream(SORTED, f"SET memory_limit = '{limit}'; SET temp_directory = {literal(str(spill))}")
+        checksums.add(stream.checksum)
+        _print_row([engine, limit, _ms(stream.first_seconds), _ms(stream.seconds), _mb(stream.peak)])
+    if len(checksums) > 1:
+        _disagreements.append("sorted: duckdb and winnow gave different orders")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
     parser.add_argument("--queries", nargs="+", choices=[*QUERIES, "all"], default=DEFAULT, metavar="QUERY")
@@ -148,6 +161,8 @@ def main() -> int:
         _cold(engines, events)
     if "writers" in arguments.parts:
         _writers(data, arguments.scale)
+    if "sorted" in arguments.parts:
+        _sorted(data, events)
     for disagreement in _disagreements:
         print(disagreement, file=sys.stderr)
     return int(bool(_disagreements))

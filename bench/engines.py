@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ class Table:
         return "/" in self.pattern
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -56,13 +56,17 @@ class DuckDb(Engine):
         return duckdb.connect().execute("SET parquet_metadata_cache = true")
 
     def register(self, name: str, table: Table) -> None:
-        self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({_literal(table.glob)})")
+        self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({literal(table.glob)})")
 
     def fetch(self, sql: str) -> Any:
         return self.con.execute(sql).fetchall()
 
     def rows(self, result: Any) -> Rows:
         return list(result)
+
+    def stream(self, sql: str) -> Iterable[Any]:
+        """The result as Arrow batches."""
+        yield from self.con.sql(sql).to_arrow_reader(100_000)
 
 
 class Winnow(DuckDb):
@@ -113,7 +117,7 @@ class ClickHouse(Engine):
     def register(self, name: str, table: Table) -> None:
         columns = "* EXCEPT day, day" if table.is_partitioned else "*"
         self.session.query(
-            f"CREATE OR REPLACE VIEW {name} AS SELECT {columns} FROM file({_literal(table.glob)}, Parquet)"
+            f"CREATE OR REPLACE VIEW {name} AS SELECT {columns} FROM file({literal(table.glob)}, Parquet)"
         )
 
     def fetch(self, sql: str) -> Any:

@@ -6,11 +6,12 @@ import importlib
 import multiprocessing
 import re
 import time
+import zlib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.engines import ENGINES, LIBRARIES, Engine, Rows, Table, Winnow
+from bench.engines import ENGINES, LIBRARIES, DuckDb, Engine, Rows, Table, Winnow
 
 
 @dataclass
@@ -19,6 +20,14 @@ class Run:
     rows: Rows
     bytes_read: int | None = None  # Winnow's.
     peak_growth: int | None = None  # Of a cold run: resident bytes above the idle connection.
+
+
+@dataclass
+class Stream:
+    first_seconds: float
+    seconds: float
+    checksum: int  # Of the first column, in its order.
+    peak: int  # Resident bytes.
 
 
 _engine: Engine
@@ -36,6 +45,19 @@ def _run(sql: str, disabled_rules: str) -> Run:
     result = _engine.fetch(sql)
     seconds = time.perf_counter() - start
     return Run(seconds, _engine.rows(result), _engine.bytes_read() if isinstance(_engine, Winnow) else None)
+
+
+def _stream(sql: str, settings: str) -> Stream:
+    assert isinstance(_engine, DuckDb)
+    _engine.fetch(settings)
+    list(_engine.stream(f"{sql} LIMIT 1"))  # Warms the caches, and imports Arrow.
+    first_seconds = 0.0
+    checksum = 0
+    start = time.perf_counter()
+    for batch in _engine.stream(sql):
+        first_seconds = first_seconds or time.perf_counter() - start
+        checksum = zlib.crc32(batch.column(0).to_numpy().tobytes(), checksum)
+    return Stream(first_seconds, time.perf_counter() - start, checksum, _resident("VmHWM"))
 
 
 def _start(name: str, tables: dict[str, Table], first_sql: str) -> Run:
@@ -62,6 +84,9 @@ class Worker:
 
     def run(self, sql: str, disabled_rules: str = "") -> Run:
         return self._process.submit(_run, sql, disabled_rules).result()
+
+    def stream(self, sql: str, settings: str) -> Stream:
+        return self._process.submit(_stream, sql, settings).result()
 
     def close(self) -> None:
         self._process.shutdown()

@@ -37,12 +37,22 @@ def root(tmp_path):
     return tmp_path
 
 
-def test_only_the_first_folder_and_those_that_pass_are_opened(db, root):
+@pytest.mark.parametrize("glob", ["*/*.parquet", "**/*.parquet", ""])
+def test_only_the_first_folder_and_those_that_pass_are_opened(db, root, glob):
+    if glob != "*/*.parquet" and (root / "region=us").stat().st_nlink != 2:
+        pytest.skip("this file system doesn't tell which folders have none within them")
     opened = OpenedFolders(root.iterdir())
     with opened.events:
-        assert db.rows(f"SELECT x FROM {quote(root / '*/*.parquet')} WHERE upper(region) = 'US'") == [(3,), (3,)]
+        assert db.rows(f"SELECT x FROM read_parquet({quote(root / glob)}) WHERE upper(region) = 'US'") == [(3,), (3,)]
         assert opened.take() == {"region=asia", "region=us"}
     assert (db.scan().files_total, db.scan().files_opened) == (10, 2)
+
+
+def test_files_at_any_depth(db, root):
+    write(root / "region=us" / "late" / "deep" / "a.parquet", {"x": [7]})
+    write(root / "region=us" / "late" / "b.parquet", {"x": [8]})
+    write(root / "region=venus" / "late" / "b.parquet", {"x": [9]})
+    assert db.open(root / "**/*.parquet").answer("SELECT x FROM t WHERE region = 'us'") == [3, 3, 8, 7]
 
 
 def test_a_join_rules_folders_out_too(db, root):

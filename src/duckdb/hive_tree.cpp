@@ -29,10 +29,13 @@ HiveTree::HiveTree(db::ClientContext& context, std::string glob, size_t end_of_f
     : glob_(std::move(glob)),
       glob_within_(glob_.substr(end_of_folders + 1)),
       folders_(FolderListing::OfFolders(std::string_view(glob_).substr(0, end_of_folders), MatchesName)),
-      sorted_folders_(folders_.files()) {
+      sorted_folders_(folders_.roots()) {
+  if (std::string_view(glob_).substr(0, end_of_folders).ends_with("/**")) {
+    glob_within_.insert(0, "**/");
+  }
   // As the walk of the whole glob comes to the folders that hold the files.
   const std::string below = glob_.substr(end_of_folders, glob_.rfind('/') - end_of_folders);
-  std::ranges::sort(sorted_folders_, {}, [&](const std::string& folder) { return folder + below; });
+  std::ranges::sort(sorted_folders_, {}, [&](const auto& folder) { return folder.path + below; });
 
   HiveShapes shapes(context);
   std::unordered_set<std::string> shapes_with_files;
@@ -40,7 +43,7 @@ HiveTree::HiveTree(db::ClientContext& context, std::string glob, size_t end_of_f
   std::vector<bool> has_samples(sorted_folders_.size());
   size_t files = 0;
   for (size_t i = 0; i < sorted_folders_.size(); ++i) {
-    const std::string shape = shapes.Of(paths.emplace_back(sorted_folders_[i] + below + '/').path);
+    const std::string shape = shapes.Of(paths.emplace_back(sorted_folders_[i].path + below + '/').path);
     if (files >= 2 && shapes_with_files.contains(shape)) {
       continue;
     }
@@ -55,9 +58,10 @@ HiveTree::HiveTree(db::ClientContext& context, std::string glob, size_t end_of_f
     }
   }
   folder_paths_ = std::make_shared<const FileList>(std::move(paths));
+  const auto full = static_cast<size_t>(std::count(has_samples.begin(), has_samples.end(), true));
+  estimated_files_ = files + files * (sorted_folders_.size() - sampled_.size()) / std::max<size_t>(1, full);
   std::fill_n(has_samples.begin(), leading_folders_, true);
   samples_ = std::make_shared<const FileList>(WithoutStrays(ListFolders(has_samples).files()), context);
-  estimated_files_ = samples_->files.size() * sorted_folders_.size() / std::max<size_t>(1, sampled_.size());
 }
 
 bool HiveTree::IsCurrent() const {
@@ -65,7 +69,7 @@ bool HiveTree::IsCurrent() const {
 }
 
 FolderListing HiveTree::ListFolders(const std::vector<bool>& wanted) const {
-  std::vector<std::string> folders;
+  std::vector<FolderListing::Root> folders;
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (wanted[i]) {
       folders.push_back(sorted_folders_[i]);
@@ -78,7 +82,8 @@ std::shared_ptr<const FileList> HiveTree::List(db::ClientContext& context, std::
   std::fill_n(wanted.begin(), leading_folders_, true);
   std::string key = glob_;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    key += wanted[i] ? '\0' + sorted_folders_[i] : "";
+    const auto& [path, is_descended] = sorted_folders_[i];
+    key += wanted[i] ? '\0' + path + (is_descended ? "/" : "") : "";
   }
   return CachedListing(context, key, [&] { return ListFolders(wanted); });
 }

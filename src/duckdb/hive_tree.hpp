@@ -37,7 +37,7 @@ class HiveTree {
   std::string glob_;
   std::string glob_within_;
   FolderListing folders_;
-  std::vector<std::string> sorted_folders_;
+  std::vector<FolderListing::Root> sorted_folders_;
   std::shared_ptr<const FileList> folder_paths_;
   /// The folders up to the second file, which DuckDB sorts together, and so are listed in any case.
   size_t leading_folders_ = 0;

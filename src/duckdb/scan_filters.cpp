@@ -68,6 +68,7 @@ std::optional<Predicate> ScanFilters::CurrentHint() const {
     return std::nullopt;
   }
   std::vector<Predicate> hints;
+  hints.reserve(zone_hints_.size());
   for (const ScanExpression& hint : zone_hints_) {
     hints.push_back(ToPredicate(hint, columns_));
   }

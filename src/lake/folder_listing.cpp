@@ -35,17 +35,17 @@ std::string Join(const std::string& folder, std::string_view name) {
   return folder + (folder.empty() || folder.ends_with('/') ? "" : "/") + std::string(name);
 }
 
-std::vector<std::string> RootOf(std::string_view glob) { return {glob.starts_with('/') ? "/" : ""}; }
+std::vector<FolderListing::Root> RootOf(std::string_view glob) { return {{.path = glob.starts_with('/') ? "/" : ""}}; }
 
 }  // namespace
 
 class FolderListing::Walk {
  public:
-  Walk(std::span<const std::string> roots, std::string_view glob, LocalEntry::Kind wanted, const NameMatcher& matches,
+  Walk(std::span<const Root> roots, std::string_view glob, LocalEntry::Kind wanted, const NameMatcher& matches,
        FolderListing& listing)
       : segments_(Segments(glob)), wanted_(wanted), matches_(matches), listing_(listing) {
-    for (const std::string& root : roots) {
-      waiting_.emplace(root, 0);
+    for (const Root& root : roots) {
+      waiting_.emplace(root.path, root.is_descended ? 0 : 1);
     }
   }
 
@@ -75,7 +75,16 @@ class FolderListing::Walk {
     if (any_depth && !is_last) {
       waiting_.emplace(folder, segment + 1);
     }
-    ForEachEntry(folder.empty() ? "." : folder, [&](const dirent& entry) {
+    const std::string here = folder.empty() ? "." : folder;
+    const auto status = NoteVersion(here);  // Before the reading, so that a change during it shows as a new version.
+    if (any_depth && wanted_ == LocalEntry::Kind::kFolder) {
+      const bool is_leaf = status && status->seems_to_lack_folders;
+      listing_.roots_.push_back({.path = folder, .is_descended = is_leaf});
+      if (is_leaf) {
+        return;
+      }
+    }
+    ForEachEntry(here, [&](const dirent& entry) {
       const std::string_view name = entry.d_name;
       if (!any_depth && !(HasWildcard(pattern) ? matches_(name, pattern) : name == pattern)) {
         return;
@@ -85,21 +94,33 @@ class FolderListing::Walk {
       if (kind == LocalEntry::Kind::kFolder && (any_depth || !is_last)) {
         waiting_.emplace(std::move(path), any_depth ? segment : segment + 1);
       } else if (kind == wanted_ && is_last) {
-        listing_.files_.push_back(std::move(path));
+        Add(std::move(path));
       }
     });
   }
 
-  template <class OnEntry>
-  void ForEachEntry(const std::string& folder, const OnEntry& on_entry) {
-    const auto status = StatLocal(folder);  // Before the reading, so that a change during it shows as a new version.
+  void Add(std::string path) {
+    if (wanted_ == LocalEntry::Kind::kFile) {
+      listing_.files_.push_back(std::move(path));
+    } else {
+      listing_.roots_.push_back({.path = std::move(path)});
+    }
+  }
+
+  std::optional<LocalEntry> NoteVersion(const std::string& folder) {
+    auto status = StatLocal(folder);
     listing_.folders_.push_back({.path = folder, .version = status ? std::optional(status->version) : std::nullopt});
+    listing_.can_be_reused_ &= !status || status->version.is_settled;
+    return status;
+  }
+
+  template <class OnEntry>
+  static void ForEachEntry(const std::string& folder, const OnEntry& on_entry) {
     const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
     // DuckDB passes over a folder that it may not read, such as lost+found. Any other failure would lose files.
     if (!entries && errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
       throw FileError(FileError::Kind::kUnreadable, folder, std::generic_category().message(errno));
     }
-    listing_.can_be_reused_ &= !status || status->version.is_settled;
     while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
       if (const std::string_view name = entry->d_name; name != "." && name != "..") {
         on_entry(*entry);
@@ -138,7 +159,7 @@ bool FolderListing::CanList(std::string_view glob) {
 
 std::optional<size_t> FolderListing::EndOfFolders(std::string_view glob) {
   const std::string_view folders = glob.substr(0, glob.rfind('/') + 1);
-  if (!HasWildcard(folders) || std::ranges::count(Segments(glob), kAnyDepth) > 0) {
+  if (!HasWildcard(folders) || (std::ranges::count(Segments(glob), kAnyDepth) > 0 && !folders.ends_with("/**/"))) {
     return std::nullopt;
   }
   return folders.find('/', folders.find_last_of(kWildcards));
@@ -147,8 +168,8 @@ std::optional<size_t> FolderListing::EndOfFolders(std::string_view glob) {
 FolderListing::FolderListing(std::string_view glob, const NameMatcher& matches)
     : FolderListing(RootOf(glob), glob, matches) {}
 
-FolderListing::FolderListing(std::span<const std::string> folders, std::string_view glob, const NameMatcher& matches) {
-  Walk(folders, glob, LocalEntry::Kind::kFile, matches, *this).Run();
+FolderListing::FolderListing(std::span<const Root> roots, std::string_view glob, const NameMatcher& matches) {
+  Walk(roots, glob, LocalEntry::Kind::kFile, matches, *this).Run();
 }
 
 FolderListing FolderListing::OfFolders(std::string_view glob, const NameMatcher& matches) {
@@ -168,6 +189,9 @@ size_t FolderListing::memory_used() const {
   size_t used = 0;
   for (const std::string& file : files_) {
     used += sizeof(std::string) + file.size();
+  }
+  for (const Root& root : roots_) {
+    used += sizeof(Root) + root.path.size();
   }
   for (const Folder& folder : folders_) {
     used += sizeof(Folder) + folder.path.size();

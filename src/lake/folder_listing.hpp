@@ -21,16 +21,22 @@ class FolderListing {
   /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
   static bool CanList(std::string_view glob);
 
-  /// Where the last wildcard in the name of a folder ends, and what is matched within such folders begins. Nothing if
-  /// there is none, or if the glob goes to any depth.
+  /// A folder in which a part of a glob is matched. Its name is taken as it is.
+  struct Root {
+    std::string path;
+    bool is_descended = true;  ///< If not, a leading `**` matches only the folder itself.
+  };
+
+  /// Where the last wildcard in the name of a folder ends. Nothing if there is none, or if `**` is any other.
   static std::optional<size_t> EndOfFolders(std::string_view glob);
 
   FolderListing(std::string_view glob, const NameMatcher& matches);
-  /// Matches a relative glob within each of `folders`, whose names are taken as they are.
-  FolderListing(std::span<const std::string> folders, std::string_view glob, const NameMatcher& matches);
-  /// Has the folders that match in the place of files. It looks into none of them.
+  FolderListing(std::span<const Root> roots, std::string_view glob, const NameMatcher& matches);
+  /// Has `roots` in the place of files: the folders that match. It looks into one only to find the folders within it,
+  /// under `**`, and those are then roots of their own.
   static FolderListing OfFolders(std::string_view glob, const NameMatcher& matches);
 
+  const std::vector<Root>& roots() const { return roots_; }
   const std::vector<std::string>& files() const { return files_; }
   /// Costs one `stat` per folder. It says nothing of the files' contents.
   bool IsCurrent() const;
@@ -47,6 +53,7 @@ class FolderListing {
   };
 
   std::vector<std::string> files_;
+  std::vector<Root> roots_;
   std::vector<Folder> folders_;
   bool can_be_reused_ = true;
 };

@@ -95,7 +95,8 @@ std::optional<LocalEntry> StatLocal(const std::string& path) {
   }
   const auto unless_file = S_ISDIR(status.st_mode) ? LocalEntry::Kind::kFolder : LocalEntry::Kind::kOther;
   return LocalEntry{.kind = S_ISREG(status.st_mode) ? LocalEntry::Kind::kFile : unless_file,
-                    .version = VersionOf(status, clock_before)};
+                    .version = VersionOf(status, clock_before),
+                    .seems_to_lack_folders = status.st_nlink == 2};
 }
 
 FileVersion LocalFileVersion(const std::string& path) {

@@ -16,6 +16,8 @@ struct LocalEntry {
   enum class Kind : uint8_t { kFile, kFolder, kOther };
   Kind kind = Kind::kOther;
   FileVersion version;
+  /// Most file systems count a link for each folder within a folder, and two more. A few always say two.
+  bool seems_to_lack_folders = false;
 };
 
 /// Follows symbolic links. Gives nothing, and leaves the cause in `errno`, if there is nothing to be seen at `path`.

@@ -111,7 +111,7 @@ ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
   const bool is_exact_unless_said = leaf.type.is_ordered() && StorageOf(leaf.type) != Storage::kString;
   is_lower_exact = statistics.min_is_exact.value_or(is_exact_unless_said);
   is_upper_exact = statistics.max_is_exact.value_or(is_exact_unless_said);
-  if (statistics.null_count && *statistics.null_count >= 0 && *statistics.null_count <= rows) {
+  if (statistics.null_count && *statistics.null_count >= 0 && std::cmp_less_equal(*statistics.null_count, rows)) {
     null_count = static_cast<uint32_t>(*statistics.null_count);
   }
   memory_used += sizeof(ColumnChunk);

@@ -66,7 +66,8 @@ ColumnBounds Enclose(const Function::Shape& shape, std::span<const std::vector<C
     const bool is_nan = shape.returns_float && result == nan;
     const bool is_odd = !result || (shape.returns_float && !FiniteFloats().Contains(*result));
     const auto passes_it_on = [&](const std::vector<Cell>& argument) { return argument[call] == result; };
-    if (are_samples && is_odd && !((!result || is_nan) && std::ranges::any_of(arguments, passes_it_on))) {
+    const bool is_explained = (!result || is_nan) && std::ranges::any_of(arguments, passes_it_on);
+    if (are_samples && is_odd && !is_explained) {
       return {};
     }
     if (is_nan) {
@@ -75,9 +76,9 @@ ColumnBounds Enclose(const Function::Shape& shape, std::span<const std::vector<C
       range.Widen(ColumnBounds::Exactly(result));
     }
   }
-  if (are_samples && range.may_have_values) {
-    range.lower = Shifted(range.lower.value(), -shape.slack);
-    range.upper = Shifted(range.upper.value(), shape.slack);
+  if (are_samples && range.lower && range.upper) {
+    range.lower = Shifted(*range.lower, -shape.slack);
+    range.upper = Shifted(*range.upper, shape.slack);
   }
   range.may_have_values |= range.may_have_nans;
   return range;

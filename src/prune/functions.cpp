@@ -40,9 +40,9 @@ class MakeDate final : public Function {
   MakeDate() : Function({.parameters = {UpTo(9999), UpTo(12), UpTo(31)}}) {}
 
   std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
-    std::vector<Cell> results;
-    for (size_t call = 0; call < arguments[0].size(); ++call) {
-      results.push_back(DaysOf(arguments[0][call], arguments[1][call], arguments[2][call]));
+    std::vector<Cell> results(arguments[0].size());
+    for (size_t call = 0; call < results.size(); ++call) {
+      results[call] = DaysOf(arguments[0][call], arguments[1][call], arguments[2][call]);
     }
     return results;
   }

@@ -14,6 +14,7 @@ BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std
   const SortOrder& order = ranking.order();
   backwards_ = order[0].descending;
   std::vector<std::pair<Key, Span>> ranked;
+  ranked.reserve(spans_.size());
   for (Span& span : spans_) {
     ranked.emplace_back(order.Promise(ranking.Part(span.key_bounds, 0)), std::move(span));
   }

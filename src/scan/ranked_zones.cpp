@@ -77,9 +77,9 @@ std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context
     std::ranges::sort(left, {}, PlaceInTable);
     return {left.begin(), left.end()};
   }
-  std::vector<std::vector<const RankedZone*>> by_goal;
+  std::vector<std::vector<const RankedZone*>> by_goal(ranking.goal_count());
   for (size_t goal = 0; goal < ranking.goal_count(); ++goal) {
-    by_goal.push_back(BestFirst(left, ranking, goal));
+    by_goal[goal] = BestFirst(left, ranking, goal);
   }
   std::deque<const RankedZone*> order;
   std::unordered_set<const RankedZone*> is_listed;

@@ -32,8 +32,11 @@ bool DeclaresOrder(const RankedZone& zone, const TopN& top_n) {
 }  // namespace
 
 SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared) {
+  if (!request.top_n) {
+    return {};
+  }
+  const TopN& top_n = *request.top_n;
   ScanContext context(request, environment);
-  const TopN& top_n = request.top_n.value();
   const TopNSearch search(context, top_n);
   RowMatcher matcher(context);
   SortSurvey survey{.is_possible = true, .is_declared = true};

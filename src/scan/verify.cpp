@@ -56,7 +56,7 @@ void ForEachRow(ScanRequest request, const std::vector<size_t>& keys, const Scan
       for (size_t key = 0; key < keys.size(); ++key) {
         row.keys[key] = batch.At(key, i);
       }
-      row.number = static_cast<size_t>(std::get<Int128>(batch.At(keys.size(), i).value()));
+      row.number = static_cast<size_t>(std::get<Int128>(batch.At(keys.size(), i).value_or(Int128{0})));
       visit(row);
     }
   }
