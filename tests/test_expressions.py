@@ -202,3 +202,13 @@ def test_a_key_that_fails_on_a_row_fails_the_query(db, file):
     db.open(write(file, {"x": pa.array([1, 127], pa.int8())}))
     with pytest.raises(duckdb.OutOfRangeException):
         db.rows("FROM t ORDER BY x * x LIMIT 1")
+
+
+def test_a_day_that_its_month_lacks_is_null_under_try(db, file):
+    db.open(write(file, {"m": [2, 2], "d": [28, 30]}, {"m": [2], "d": [30]}, {"m": [2], "d": [28]}))
+    assert db.answer("SELECT d FROM t WHERE try(year(make_date(2023, m, d))) IS NULL") == [30, 30]
+
+
+def test_a_users_function_may_have_the_name_of_a_known_one(db, file):
+    db.open(write(file, {"s": ["a", "b"]})).con.create_function("left", lambda s: s + s, ["VARCHAR"], "VARCHAR")
+    assert db.answer("""FROM t WHERE "left"(s) = 'bb'""") == ["b"]

@@ -120,6 +120,35 @@ def test_a_group_of_only_nulls_in_another_branch_comes_first_only_if_it_has_no_v
     assert db.answer(sql) == [2]
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT g, sum(x)::UBIGINT FROM t GROUP BY g ORDER BY g LIMIT 1",
+        "SELECT g, m::UBIGINT FROM (SELECT g, max(x) m FROM t GROUP BY g) ORDER BY m DESC LIMIT 1",
+    ],
+)
+def test_no_expression_sees_a_group_that_lacks_rows(db, file, sql):
+    db.open(write(file, {"g": [1, 2], "x": [9, -1]}, {"g": [2, 2], "x": [7, 7]})).set(threads=1)
+    assert db.answer(sql) == [1]
+
+
+def test_a_key_can_tell_apart_the_zeros_of_one_group(db, file):
+    db.open(write(file, {"f": [0.0, -0.0]}, {"f": [-1.0, -1.0]}), "can_have_nan = false").set(threads=1)
+    assert db.answer("SELECT f, count(*) FROM t GROUP BY f ORDER BY 1 / f LIMIT 1") == [-1]
+
+
+def test_distinct_on_takes_the_first_row_of_a_group(db, file):
+    db.open(write(file, {"g": [1, 2], "x": [1, 2]}, {"g": [2, 2], "x": [3, 4]})).set(threads=1)
+    assert db.answer("SELECT DISTINCT ON (g) x, g FROM t ORDER BY g DESC LIMIT 1") == [2]
+
+
+@pytest.mark.parametrize("limit", ["", "LIMIT 1"])
+def test_a_sequence_numbers_the_rows_as_they_lie(db, file, limit):
+    db.open(write(file, {"x": [1, 2]}, {"x": [3, 4]})).set(threads=1)
+    db.con.execute("CREATE SEQUENCE numbers")
+    assert db.rows(f"SELECT nextval('numbers'), x FROM t ORDER BY x DESC {limit}")[0] == (4, 4)
+
+
 def test_groups_are_as_their_collation_makes_them(db, file):
     db.open(write(file, {"g": ["a", "A"], "x": [9, 8]}, {"g": ["b", "b"], "x": [1, 2]}))
     assert db.answer("SELECT max(x) m FROM t GROUP BY g COLLATE NOCASE ORDER BY m DESC LIMIT 2") == [9, 2]

@@ -100,6 +100,7 @@ def test_data_that_is_one_run_is_left_to_duckdbs_sort(db, tmp_path):
 def test_the_sort_stays_under_an_operator_that_does_not_keep_order(db, declared):
     db.open(declared).set(threads=4)
     db.check("SELECT list(id) FROM (FROM t ORDER BY k DESC)")
+    assert has_sort(db, "COPY (FROM t ORDER BY k) TO 'unwritten' (FORMAT parquet, PARTITION_BY (part))")
 
 
 def test_the_sort_stays_if_a_file_falls_back(db, tmp_path):

@@ -181,7 +181,7 @@ class Translator {
   Translation TextMatch(const db::BoundFunctionExpression& call, const std::string& text) const {
     const db::Identifier& name = call.Function().GetName();
     const bool is_prefix = name == "prefix" || name == "starts_with" || name == "^@";
-    const bool has_escape = name == "like_escape" || name == "not_like_escape";
+    const bool has_escape = IsOneOf(name, {"like_escape", "not_like_escape"}) && call.GetChildren().size() == 3;
     const db::Value* escape = has_escape ? AsLiteral(*call.GetChildren()[2]) : nullptr;
     const bool is_like =
         name == "~~" || name == "!~~" || (escape != nullptr && db::StringValue::Get(*escape).size() == 1);

@@ -93,15 +93,7 @@ MaybeDemand ThroughUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand 
   if (!demand || !op.setop_all || std::ranges::any_of(demand->goals, &Goal::needs_no_nulls)) {
     return std::nullopt;
   }
-  const auto columns = op.children[child]->GetColumnBindings();
-  return WithKeys(std::move(demand), [&](const db::Expression& key) {
-    ExpressionPtr copy = key.Copy();
-    Substitute(copy, op.table_index, [&](const db::BoundColumnRefExpression& reference) {
-      return db::make_uniq<db::BoundColumnRefExpression>(reference.GetAlias(), reference.GetReturnType(),
-                                                         columns[reference.Binding().column_index]);
-    });
-    return copy;
-  });
+  return WithKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
 }
 
 /// A goal may pass to a side from which a row can be dropped without making new ones, as it would on the side that an
@@ -122,30 +114,36 @@ MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child
   return keeps_every_row ? demand : Uncounted(std::move(demand));
 }
 
-/// `demand` is on the groups, by keys that are the same in all the rows of one. N then means N groups.
-MaybeDemand OnGroups(db::LogicalOperator& op, MaybeDemand demand, const Expressions& groups) {
+MaybeDemand OnlyOnGroups(MaybeDemand demand, const db::vector<db::ColumnBinding>& groups) {
+  return WithKeys(std::move(demand), [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
+}
+
+/// N now means N groups. `goal` is the demand's goal in terms of their rows, and the best row of each stands for it.
+MaybeDemand OnGroups(db::LogicalOperator& op, Demand demand, Goal goal, const Expressions& groups) {
   const auto is_volatile = [](const ExpressionPtr& group) { return group->IsVolatile(); };
-  if (!demand || demand->goals.size() != 1 || !demand->counts_rows || demand->count > SharedBoundary::kMostKeys ||
-      std::ranges::any_of(groups, is_volatile)) {
+  if (!demand.counts_rows || demand.count > SharedBoundary::kMostKeys || std::ranges::any_of(groups, is_volatile)) {
     return std::nullopt;
   }
-  demand->goals[0] = WatchedAt(op, std::move(demand->goals[0]), demand->count, &groups);
+  goal = WatchedAt(op, std::move(goal), demand.count, &groups);
+  for (size_t i = 0; i < goal.keys.size(); ++i) {
+    goal.point->keys_of_groups.push_back(demand.goals[0].keys[i]->Copy());
+  }
+  goal.point->keeps_null_groups = goal.needs_no_nulls;
+  demand.goals = {std::move(goal)};
   return Uncounted(std::move(demand));
 }
 
 MaybeDemand ThroughDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
-  // Any other column is taken from a group's first row, which must stay the first.
-  db::vector<db::ColumnBinding> targets;
-  for (const ExpressionPtr& target : op.distinct_targets) {
-    if (const auto* column = As<db::BoundColumnRefExpression>(*target)) {
-      targets.push_back(column->Binding());
-    }
-  }
+  // Any other column is taken from a group's first row, which must stay the first unless an order chooses it.
+  const auto targets = BareColumns(op.distinct_targets);
   const auto is_target = [&](const db::ColumnBinding& column) { return std::ranges::count(targets, column) > 0; };
-  if (!op.order_by && !std::ranges::all_of(op.GetColumnBindings(), is_target)) {
+  const auto chooses = [&](const db::BoundOrderByNode& order) { return !UsesOnly(*order.expression, targets); };
+  demand = OnlyOnGroups(std::move(demand), targets);
+  if (!demand || demand->goals.size() != 1 ||
+      !(std::ranges::all_of(op.GetColumnBindings(), is_target) || (op.order_by && std::ranges::any_of(op.order_by->orders, chooses)))) {
     return std::nullopt;
   }
-  return OnGroups(op, OnlyOn(std::move(demand), targets), op.distinct_targets);
+  return OnGroups(op, *demand, demand->goals[0], op.distinct_targets);
 }
 
 /// The goal whose best row decides a `min` or `max`.
@@ -182,8 +180,7 @@ MaybeDemand ByExtreme(db::LogicalAggregate& op, Demand demand) {
   }
   // A group that is left with only its NULLs would come first.
   goal->needs_no_nulls = above.order[0].nulls_first;
-  demand.goals[0] = std::move(*goal);
-  return OnGroups(op, std::move(demand), op.groups);
+  return OnGroups(op, std::move(demand), std::move(*goal), op.groups);
 }
 
 /// SQL leaves the order of a group's rows open, but a scan keeps file order for those who count on it.
@@ -210,9 +207,9 @@ MaybeDemand ThroughAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   }
   auto groups = op.GetColumnBindings();
   groups.resize(op.groups.size());
-  demand = WithKeys(OnlyOn(std::move(demand), groups),
-                    [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
-  return OnGroups(op, std::move(demand), op.groups);
+  demand = OnlyOnGroups(std::move(demand), groups);
+  const auto on_rows = WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
+  return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->goals[0], op.groups) : std::nullopt;
 }
 
 /// Any operator that isn't listed may drop, add or reorder rows, and so demands all of them.
@@ -258,6 +255,9 @@ std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const
 }
 
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules) {
+  if (NumbersRows(op) && demand && !demand->goals.empty()) {
+    return std::nullopt;
+  }
   switch (op.type) {
     case OperatorType::LOGICAL_LIMIT:
       return OfLimit(op.Cast<db::LogicalLimit>());

@@ -26,6 +26,8 @@
 #include <duckdb/main/settings.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parallel/interrupt.hpp>
+#include <duckdb/parallel/meta_pipeline.hpp>
+#include <duckdb/parallel/pipeline.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/list.hpp>
@@ -35,6 +37,7 @@
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_column_data_get.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
+#include <duckdb/planner/operator/logical_copy_to_file.hpp>
 #include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_extension_operator.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
@@ -44,6 +47,7 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 #include <duckdb/planner/operator/logical_set_operation.hpp>
 #include <duckdb/planner/operator/logical_top_n.hpp>
+#include <duckdb/planner/operator/logical_unnest.hpp>
 #include <duckdb/planner/planner_extension.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/object_cache.hpp>

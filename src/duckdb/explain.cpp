@@ -21,6 +21,8 @@ bool Applies(Rule rule, const ScanBindData& data) {
       return !data.feedback.empty();
     case Rule::kSortedRuns:
       return data.top_n && data.top_n->is_sorted;
+    case Rule::kJoinFilter:
+      return !data.join_filters.empty();
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;
     case Rule::kMetadataAggregates:
@@ -34,7 +36,7 @@ bool Applies(Rule rule, const ScanBindData& data) {
     case Rule::kHostHints:
       return data.has_filters && !data.top_n && !data.limit;
     default:
-      return data.has_filters || data.top_n || !data.feedback.empty();
+      return data.has_filters || data.top_n || !data.feedback.empty() || !data.join_filters.empty();
   }
 }
 
@@ -72,6 +74,9 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
   for (const FeedbackDemand& goal : data.feedback) {
     AddLine(lines["Top-N Above"],
             std::to_string(goal.boundary->count()) + " by " + Describe(goal.boundary->order(), goal.keys));
+  }
+  for (const JoinFilterDemand& filter : data.join_filters) {
+    AddLine(lines["Join Filters"], ToString(filter.keys));
   }
   if (data.limit) {
     lines["Limit"] = std::to_string(data.limit->count);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "duckdb/type_map.hpp"
+
 namespace winnow::host {
 namespace {
 
@@ -44,6 +46,29 @@ ScanExpression ScanExpression::Of(const db::Expression& part, const std::vector<
                                                   [&](const auto& reference) { return columns[reference.Index()]; });
 }
 
+std::string ToString(const std::vector<ScanExpression>& expressions) {
+  std::string text;
+  for (const ScanExpression& each : expressions) {
+    text += (text.empty() ? "" : ", ") + each.expression->ToString();
+  }
+  return text;
+}
+
+Evaluator::Evaluator(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions)
+    : executor_(context, expressions) {
+  db::vector<db::LogicalType> types;
+  for (const ExpressionPtr& expression : expressions) {
+    types.push_back(expression->GetReturnType());
+  }
+  values_.Initialize(db::BufferAllocator::Get(context), types);
+}
+
+db::DataChunk& Evaluator::Of(db::DataChunk& input) {
+  values_.Reset();
+  executor_.Execute(input, values_);
+  return values_;
+}
+
 const db::Value* AsLiteral(const db::Expression& expression) {
   const auto* constant = As<db::BoundConstantExpression>(expression);
   return constant == nullptr || constant->GetValue().IsNull() ? nullptr : &constant->GetValue();
@@ -70,6 +95,46 @@ ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
     return sources[reference.Binding().column_index]->Copy();
   });
   return inlined->IsVolatile() || CountNodes(*inlined) > kMostNodes ? nullptr : std::move(inlined);
+}
+
+ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch) {
+  const auto columns = op.children[branch]->GetColumnBindings();
+  ExpressionPtr copy = expression.Copy();
+  Substitute(copy, op.table_index, [&](const db::BoundColumnRefExpression& reference) {
+    return db::make_uniq<db::BoundColumnRefExpression>(reference.GetAlias(), reference.GetReturnType(),
+                                                       columns[reference.Binding().column_index]);
+  });
+  return copy;
+}
+
+db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions) {
+  db::vector<db::ColumnBinding> columns;
+  for (const ExpressionPtr& expression : expressions) {
+    if (const auto* column = As<db::BoundColumnRefExpression>(*expression)) {
+      columns.push_back(column->Binding());
+    }
+  }
+  return columns;
+}
+
+bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns) {
+  bool has_one_form = true;
+  db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(expression, [&](const auto& reference) {
+    const ColumnType type = ToResultType(reference.GetReturnType());
+    has_one_form &= &reference == &expression || (type.is_ordered() && !type.is_float());
+  });
+  return has_one_form && UsesOnly(expression, columns);
+}
+
+bool Calls(const db::Expression& expression, const char* function) {
+  const auto* call = As<db::BoundFunctionExpression>(expression);
+  bool calls = call != nullptr && call->Function().GetName() == function;
+  db::ExpressionIterator::EnumerateChildren(expression, [&](const db::Expression& child) { calls |= Calls(child, function); });
+  return calls;
+}
+
+bool NumbersRows(const db::LogicalOperator& op) {
+  return std::ranges::any_of(op.expressions, [](const ExpressionPtr& each) { return Calls(*each, "nextval"); });
 }
 
 bool UsesOnly(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns) {

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "duckdb/duckdb_api.hpp"
@@ -21,6 +22,21 @@ struct ScanExpression {
   static ScanExpression Of(ExpressionPtr expression);
   /// Of a part of another, with only the columns that the part uses.
   static ScanExpression Of(const db::Expression& part, const std::vector<size_t>& columns);
+};
+
+/// With commas between.
+std::string ToString(const std::vector<ScanExpression>& expressions);
+
+/// Evaluates some expressions on one chunk after another.
+class Evaluator {
+ public:
+  Evaluator(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions);
+
+  db::DataChunk& Of(db::DataChunk& input);
+
+ private:
+  db::ExpressionExecutor executor_;
+  db::DataChunk values_;
 };
 
 /// Null if the expression is of another class.
@@ -55,6 +71,21 @@ void Substitute(ExpressionPtr& expression, db::TableIndex table, const Replaceme
 /// come to the same twice, or if it has grown too large.
 ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
                         const db::vector<ExpressionPtr>& sources);
+
+/// An expression on a set operation's columns, in terms of one of its inputs.
+ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);
+
+/// Those of the expressions that are just a column.
+db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions);
+
+/// Whether an expression is the same in all rows that are equal in these columns. One that is more than a column can tell
+/// equal values apart: the two zeros, or a month and thirty days.
+bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);
+
+bool Calls(const db::Expression& expression, const char* function);
+
+/// Whether an operator's results show how many rows came before, so that none may be skipped or moved.
+bool NumbersRows(const db::LogicalOperator& op);
 
 /// Whether the expression refers to none but these columns.
 bool UsesOnly(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);

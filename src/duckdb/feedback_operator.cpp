@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "duckdb/pass_through.hpp"
 #include "duckdb/vector_writer.hpp"
 #include "scan/key_collector.hpp"
 
@@ -10,28 +11,7 @@ namespace winnow::host {
 namespace {
 
 constexpr const char* kName = "WINNOW_FEEDBACK";
-
-/// Evaluates some expressions on one chunk after another.
-class Columns {
- public:
-  Columns(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions) : executor_(context, expressions) {
-    db::vector<db::LogicalType> types;
-    for (const ExpressionPtr& expression : expressions) {
-      types.push_back(expression->GetReturnType());
-    }
-    values_.Initialize(db::BufferAllocator::Get(context), types);
-  }
-
-  db::DataChunk& Of(db::DataChunk& input) {
-    values_.Reset();
-    executor_.Execute(input, values_);
-    return values_;
-  }
-
- private:
-  db::ExpressionExecutor executor_;
-  db::DataChunk values_;
-};
+constexpr const char* kCutoffName = "WINNOW_CUTOFF";
 
 class Watcher final : public db::OperatorState {
  public:
@@ -69,8 +49,8 @@ class Watcher final : public db::OperatorState {
 
   SharedBoundary& boundary_;
   KeyCollector collector_;
-  Columns keys_;
-  std::optional<Columns> groups_;
+  Evaluator keys_;
+  std::optional<Evaluator> groups_;
   db::Vector hashes_{db::LogicalType::HASH};
   size_t chunks_ = 0;
   size_t fruitless_rows_ = 0;
@@ -113,37 +93,68 @@ class PhysicalFeedback final : public db::PhysicalOperator {
   db::vector<ExpressionPtr> groups_;
 };
 
-class LogicalFeedback final : public db::LogicalExtensionOperator {
+class PhysicalGroupCutoff final : public db::PhysicalOperator {
  public:
-  explicit LogicalFeedback(FeedbackPoint& point)
-      : LogicalExtensionOperator(std::move(point.keys)), boundary_(point.boundary) {
-    std::ranges::move(point.groups, std::back_inserter(expressions));
+  PhysicalGroupCutoff(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
+                      db::vector<ExpressionPtr> keys, bool keeps_nulls)
+      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
+        boundary_(std::move(boundary)),
+        keys_(std::move(keys)),
+        keeps_nulls_(keeps_nulls) {
+    children.push_back(child);
   }
 
-  std::string GetName() const override { return kName; }
-  bool SupportSerialization() const override { return false; }
-  db::vector<db::ColumnBinding> GetColumnBindings() override { return children[0]->GetColumnBindings(); }
+  std::string GetName() const override { return kCutoffName; }
+  bool ParallelOperator() const override { return true; }
 
-  db::PhysicalOperator& CreatePlan(db::ClientContext& /*context*/, db::PhysicalPlanGenerator& planner) override {
-    return planner.Make<PhysicalFeedback>(planner.CreatePlan(*children[0]), boundary_, std::move(expressions));
+  db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
+    return db::make_uniq<State>(context.client, keys_);
   }
 
- protected:
-  void ResolveTypes() override { types = children[0]->types; }
+  db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
+                                 db::GlobalOperatorState& /*shared*/, db::OperatorState& own) const override {
+    chunk.Reference(input);
+    auto& state = own.Cast<State>();
+    if (const auto cutoff = boundary_->Current(); cutoff && input.size() > 0) {
+      const db::DataChunk& keys = state.keys.Of(input);
+      const auto read = [&](size_t key, RowSet rows, ColumnBatch& out) { CopyRows(keys.data[key], rows, out); };
+      db::SelectionVector kept(PositionBatch().size());
+      const size_t count = cutoff->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read, state.scratch, kept.data());
+      // If there are NULLs that come first, the scan has skipped nothing.
+      if (!keeps_nulls_ || !db::VectorOperations::HasNull(keys.data[0])) {
+        chunk.Slice(kept, count);
+      }
+    }
+    return db::OperatorResultType::NEED_MORE_INPUT;
+  }
 
  private:
+  struct State final : db::OperatorState {
+    State(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions) : keys(context, expressions) {}
+    Evaluator keys;
+    ColumnBatch scratch;
+  };
+
   std::shared_ptr<SharedBoundary> boundary_;
+  db::vector<ExpressionPtr> keys_;
+  bool keeps_nulls_;
 };
 
 }  // namespace
 
+void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
+  PassThrough::Insert(plan, kCutoffName, std::move(point.keys_of_groups),
+                      [boundary = point.boundary, keeps_nulls = point.keeps_null_groups](auto& planner, auto& child, auto keys) -> db::PhysicalOperator& {
+                        return planner.template Make<PhysicalGroupCutoff>(child, boundary, std::move(keys), keeps_nulls);
+                      });
+}
+
 void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
-  auto feedback = db::make_uniq<LogicalFeedback>(point);
-  if (plan->has_estimated_cardinality) {
-    feedback->SetEstimatedCardinality(plan->estimated_cardinality);
-  }
-  feedback->children.push_back(std::move(plan));
-  plan = std::move(feedback);
+  std::ranges::move(point.groups, std::back_inserter(point.keys));
+  PassThrough::Insert(plan, kName, std::move(point.keys),
+                      [boundary = point.boundary](auto& planner, auto& child, auto expressions) -> db::PhysicalOperator& {
+                        return planner.template Make<PhysicalFeedback>(child, boundary, std::move(expressions));
+                      });
 }
 
 }  // namespace winnow::host

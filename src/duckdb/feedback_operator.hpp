@@ -13,10 +13,16 @@ struct FeedbackPoint {
   std::shared_ptr<SharedBoundary> boundary;
   db::vector<ExpressionPtr> keys;
   db::vector<ExpressionPtr> groups;  ///< None if rows are counted.
+  db::vector<ExpressionPtr> keys_of_groups;  ///< The keys once more, on the columns of `above`.
+  bool keeps_null_groups = false;            ///< They come first, though the boundary has them last.
   bool is_used = false;              ///< A scan skips by the boundary.
 };
 
 /// The rule `top_n_feedback`. Puts an operator above `plan` that passes all rows on, and offers them to the boundary.
 void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
+
+/// Puts an operator above a grouping that drops the groups beyond the boundary. Those may lack rows, and an expression
+/// might fail on what is left.
+void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
 
 }  // namespace winnow::host

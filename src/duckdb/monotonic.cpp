@@ -83,20 +83,20 @@ bool IsMonotonicIn(const db::BoundFunctionExpression& call, const Operands& oper
   if (db::BoundCastExpression::IsCast(call)) {
     return KeepsOrder(type, call.GetReturnType());
   }
-  if (type.IsNumeric() && call.GetReturnType().IsNumeric() && IsOneOf(name, {"*", "/", "//", "abs", "@", "sign"})) {
+  if (type.IsNumeric() && call.GetReturnType().IsNumeric() && (operands.size() == 1 ? IsOneOf(name, {"abs", "@", "sign"}) : IsOneOf(name, {"*", "/", "//"}))) {
     return true;
   }
   if (IsTime(type)) {
-    if (IsOneOf(name, {"year", "isoyear", "decade", "century", "millennium", "epoch", "julian", "last_day"})) {
+    if (operands.size() == 1 && IsOneOf(name, {"year", "isoyear", "decade", "century", "millennium", "epoch", "julian", "last_day"})) {
       return true;
     }
     if (IsOneOf(name, {"+", "-"}) && FindInterval(operands) != nullptr) {
       return true;
     }
-    if (name == "strftime") {
+    if (name == "strftime" && operands.size() == 2) {
       return HasText(*operands[1 - operand], IsSortableFormat);
     }
-    if (name == "timezone") {
+    if (name == "timezone" && operands.size() == 2) {
       return operand == 1;
     }
     // An offset of months moves days onto each other at the ends of months, both before and after the bucket is found.

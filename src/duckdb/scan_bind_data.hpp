@@ -7,6 +7,7 @@
 
 #include "duckdb/expressions.hpp"
 #include "duckdb/hive_tree.hpp"
+#include "duckdb/join_keys.hpp"
 #include "duckdb/settings.hpp"
 #include "scan/request.hpp"
 
@@ -31,6 +32,11 @@ struct FeedbackDemand {
 struct SummaryDemand {
   std::vector<ScanExpression> constants;
   Summary of_columns;  ///< All but the constants.
+};
+
+struct JoinFilterDemand {
+  std::shared_ptr<const JoinKeys> source;
+  std::vector<ScanExpression> keys;  ///< A sole one may be a list, which stands for its elements.
 };
 
 /// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
@@ -59,6 +65,7 @@ struct ScanBindData final : db::FunctionData {
   std::optional<Limit> limit;
   std::vector<FeedbackDemand> feedback;
   std::optional<SummaryDemand> summary;
+  std::vector<JoinFilterDemand> join_filters;
   bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
   bool has_filters = true;
   bool is_reported = false;

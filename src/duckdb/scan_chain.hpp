@@ -17,7 +17,7 @@ class ScanChain {
     ScanChain chain;
     for (chain.slot_ = &top; (*chain.slot_)->type != db::LogicalOperatorType::LOGICAL_GET;) {
       db::LogicalOperator& op = **chain.slot_;
-      if (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION) {
+      if (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION && !NumbersRows(op)) {
         chain.projections_.push_back(&op.Cast<db::LogicalProjection>());
       } else if (op.type != db::LogicalOperatorType::LOGICAL_FILTER || !op.expressions.empty()) {
         return std::nullopt;
@@ -44,6 +44,10 @@ class ScanChain {
   bool CanHaveColumn(db::ClientContext& context, const ScanExpression& expression) const {
     const FileTable table(context, data(), scan().GetColumnIds());
     return ScanColumns(context, table, data().settings.rules).For(expression).has_value();
+  }
+
+  bool IsConstant(db::ClientContext& context, size_t column) const {
+    return FileTable(context, data(), scan().GetColumnIds()).IsConstant(column);
   }
 
  private:

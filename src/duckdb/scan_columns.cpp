@@ -29,10 +29,11 @@ std::optional<int64_t> AsInteger(const db::Expression& expression) {
 std::optional<int64_t> PrefixLength(const db::BoundFunctionExpression& call) {
   const db::Identifier& name = call.Function().GetName();
   const auto& operands = call.GetChildren();
-  if (call.GetReturnType().id() != db::LogicalTypeId::VARCHAR) {
+  if (operands.size() < 2 || operands[0]->GetReturnType().id() != db::LogicalTypeId::VARCHAR ||
+      call.GetReturnType().id() != db::LogicalTypeId::VARCHAR) {
     return std::nullopt;
   }
-  if (name == "left") {
+  if (name == "left" && operands.size() == 2) {
     return AsInteger(*operands[1]);
   }
   const bool is_slice = name == "array_slice" || name == "list_slice";
@@ -48,7 +49,10 @@ std::shared_ptr<const Function> CoreFunction(const db::BoundFunctionExpression& 
   if (const auto length = PrefixLength(call); length && *length > 0) {
     return PrefixFunction(*length);
   }
-  return call.Function().GetName() == "make_date" && call.GetChildren().size() == 3 ? MakeDateFunction() : nullptr;
+  const auto is_integer = [](const ExpressionPtr& operand) { return operand->GetReturnType() == db::LogicalType::BIGINT; };
+  const bool is_date = call.Function().GetName() == "make_date" && call.GetChildren().size() == 3 &&
+                       std::ranges::all_of(call.GetChildren(), is_integer);
+  return is_date ? MakeDateFunction() : nullptr;
 }
 
 }  // namespace
@@ -115,7 +119,8 @@ std::optional<size_t> ScanColumns::FieldFor(const db::Expression& part, const st
 }
 
 std::optional<Formula> ScanColumns::FormulaFor(const db::Expression& part, const std::vector<size_t>& columns) {
-  if (!IsOrdered(part)) {
+  // The 30th of February fails, and so under TRY is NULL, though it lies between days that aren't.
+  if (!IsOrdered(part) || (part.GetExpressionType() == db::ExpressionType::OPERATOR_TRY && Calls(part, "make_date"))) {
     return std::nullopt;
   }
   if (const auto* reference = As<db::BoundReferenceExpression>(part)) {
@@ -159,7 +164,7 @@ std::optional<Formula> ScanColumns::CallFor(const db::Expression& part, const st
       operand = db::make_uniq<db::BoundReferenceExpression>(types.back(), types.size() - 1);
       return;
     }
-    is_known &= !IsOrdered(*operand) && As<db::BoundReferenceExpression>(*operand) == nullptr;
+    is_known &= !IsOrdered(*operand) && operand->GetExpressionType() != db::ExpressionType::OPERATOR_TRY && As<db::BoundReferenceExpression>(*operand) == nullptr;
     if (is_known) {
       db::ExpressionIterator::EnumerateChildren(
           *operand, [&](ExpressionPtr& inner) { take(inner, ArbitraryParameter(inner->GetReturnType())); });

@@ -3,11 +3,12 @@
 #include <utility>
 
 #include "duckdb/conditions.hpp"
+#include "scan/join_filter.hpp"
 
 namespace winnow::host {
 namespace {
 
-bool Calls(const db::Expression& expression, const char* function) {
+bool IsCallOf(const db::Expression& expression, const char* function) {
   return expression.GetExpressionClass() == db::ExpressionClass::BOUND_FUNCTION &&
          expression.Cast<db::BoundFunctionExpression>().Function().GetName() == function;
 }
@@ -19,6 +20,9 @@ ScanFilters::ScanFilters(const ScanBindData& data, const db::TableFilterSet* pus
       // Under a top-N or a limit, hints only repeat what the scan knows, and would keep it from counting rows.
       takes_hints_(data.settings.rules.Has(Rule::kHostHints) && !data.top_n && !data.limit),
       verifies_(data.settings.verifies) {
+  for (const JoinFilterDemand& demand : data.join_filters) {
+    Add(demand);
+  }
   if (pushed_down != nullptr) {
     for (const auto& entry : *pushed_down) {
       Add({.expression = entry.Filter().Cast<db::ExpressionFilter>().expr->Copy(), .columns = {entry.GetIndex()}});
@@ -52,7 +56,7 @@ void ScanFilters::Add(const ScanExpression& filter) {
   if (is_hint && (!takes_hints_ || (verifies_ && !is_fixed_test))) {
     return;
   }
-  if (is_hint && !is_fixed_test && Calls(expression, db::OptionalFilterScalarFun::NAME)) {
+  if (is_hint && !is_fixed_test && IsCallOf(expression, db::OptionalFilterScalarFun::NAME)) {
     zone_hints_.push_back(filter);  // Its executor would pass every row.
     return;
   }
@@ -61,6 +65,20 @@ void ScanFilters::Add(const ScanExpression& filter) {
                       .host_id = columns_.Register(filter),
                       .may_throw = expression.CanThrow(),
                       .is_hint = is_hint});
+}
+
+void ScanFilters::Add(const JoinFilterDemand& demand) {
+  auto filter = demand.source->published();
+  if (!filter) {
+    return;
+  }
+  std::vector<size_t> keys;
+  bool may_throw = false;
+  for (const ScanExpression& key : demand.keys) {
+    keys.push_back(columns_.For(key).value_or(key.columns[0]));  // A list has no order, and is a bare column.
+    may_throw |= columns_.columns()[keys.back()].is_computed() && key.expression->CanThrow();
+  }
+  filters_.push_back(MakeJoinFilter(std::move(filter), columns_.columns(), keys, !may_throw, ToString(demand.keys)));
 }
 
 std::optional<Predicate> ScanFilters::CurrentHint() const {

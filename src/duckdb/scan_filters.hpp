@@ -20,6 +20,7 @@ class ScanFilters {
 
  private:
   void Add(const ScanExpression& filter);
+  void Add(const JoinFilterDemand& demand);
 
   ScanColumns& columns_;
   bool takes_hints_;

@@ -155,4 +155,9 @@ ScanBindData* AsWinnowScan(db::LogicalGet& scan) {
   return scan.function.function == NextChunk ? &scan.bind_data->Cast<ScanBindData>() : nullptr;
 }
 
+const ScanBindData* AsWinnowScan(const db::PhysicalOperator& op) {
+  const auto* scan = op.type == db::PhysicalOperatorType::TABLE_SCAN ? &op.Cast<db::PhysicalTableScan>() : nullptr;
+  return scan != nullptr && scan->function.function == NextChunk ? &scan->bind_data->Cast<ScanBindData>() : nullptr;
+}
+
 }  // namespace winnow::host

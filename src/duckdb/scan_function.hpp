@@ -9,5 +9,6 @@ void UseWinnowScan(db::BaseTableFunction& function);
 
 /// Null unless Winnow has taken the scan over.
 ScanBindData* AsWinnowScan(db::LogicalGet& scan);
+const ScanBindData* AsWinnowScan(const db::PhysicalOperator& op);
 
 }  // namespace winnow::host

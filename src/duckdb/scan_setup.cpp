@@ -124,7 +124,8 @@ ScanEnvironment ScanSetup::Environment(ScanCounters& counters) {
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
   ScanExpression expression = columns_.expression(host_id);
   // Under feedback only verification computes a key, and it does so for rows that the query would never get to.
-  if (!request_.feedback.empty() && std::ranges::count(filters_.filters(), host_id, &Filter::host_id) == 0) {
+  const auto is_this_filter = [&](const Filter& filter) { return !filter.join && filter.host_id == host_id; };
+  if (!request_.feedback.empty() && std::ranges::none_of(request_.filters, is_this_filter)) {
     auto guarded = std::make_shared<db::BoundOperatorExpression>(db::ExpressionType::OPERATOR_TRY,
                                                                  expression.expression->GetReturnType());
     guarded->GetChildrenMutable().push_back(expression.expression->Copy());

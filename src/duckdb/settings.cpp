@@ -1,5 +1,6 @@
 #include "duckdb/settings.hpp"
 
+#include <cmath>
 #include <stdexcept>
 
 namespace winnow::host {
@@ -8,6 +9,35 @@ namespace {
 constexpr const char* kEnabled = "winnow_enabled";
 constexpr const char* kVerify = "winnow_verify";
 constexpr const char* kDisabledRules = "winnow_disabled_rules";
+constexpr const char* kJoinFilterMemory = "winnow_join_filter_memory";
+constexpr const char* kJoinFilterRate = "winnow_join_filter_false_positive_rate";
+
+db::Value SettingOf(db::ClientContext& context, const char* name) {
+  db::Value value;
+  context.TryGetCurrentSetting(name, value);
+  return value;
+}
+
+size_t ParseMemory(const db::Value& size) {
+  constexpr size_t kLeast = 1000;
+  constexpr size_t kMost = size_t{1} << 30;
+  if (size.IsNull()) {
+    return RuntimeFilterOptions().most_bytes;
+  }
+  const db::optional_idx bytes = db::DBConfig::ParseMemoryLimit(size.ToString());
+  if (!bytes.IsValid() || bytes.GetIndex() < kLeast || bytes.GetIndex() > kMost) {
+    throw db::InvalidInputException("%s must be from 1KB to 1GiB", kJoinFilterMemory);
+  }
+  return bytes.GetIndex();
+}
+
+double ParseRate(const db::Value& value) {
+  const double rate = value.IsNull() ? RuntimeFilterOptions().false_positive_rate : value.GetValue<double>();
+  if (std::isnan(rate) || rate < 1e-6 || rate > 0.5) {
+    throw db::InvalidInputException("%s must be from 0.000001 to 0.5", kJoinFilterRate);
+  }
+  return rate;
+}
 
 RuleSet ParseRules(const db::Value& disabled) {
   try {
@@ -28,19 +58,27 @@ void Settings::Register(db::DBConfig& config) {
       kDisabledRules, "The names of the rules of winnow_rules() to switch off, with commas between",
       db::LogicalType::VARCHAR, db::Value(""),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseRules(value); });
+  config.AddExtensionOption(
+      kJoinFilterMemory, "The most memory for one join filter, past which it becomes coarser", db::LogicalType::VARCHAR,
+      db::Value("16MiB"),
+      [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseMemory(value); });
+  config.AddExtensionOption(
+      kJoinFilterRate, "The share of other keys that a join's Bloom filter lets through", db::LogicalType::DOUBLE,
+      db::Value::DOUBLE(RuntimeFilterOptions().false_positive_rate),
+      [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseRate(value); });
 }
 
 Settings Settings::Of(db::ClientContext& context) {
-  db::Value disabled;
-  context.TryGetCurrentSetting(kDisabledRules, disabled);
   return {.is_enabled = BooleanSetting(context, kEnabled, true),
           .verifies = BooleanSetting(context, kVerify, false),
-          .rules = ParseRules(disabled)};
+          .rules = ParseRules(SettingOf(context, kDisabledRules)),
+          .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
+                           .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))}};
 }
 
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise) {
-  db::Value value;
-  return context.TryGetCurrentSetting(name, value) && !value.IsNull() ? value.GetValue<bool>() : otherwise;
+  const db::Value value = SettingOf(context, name);
+  return value.IsNull() ? otherwise : value.GetValue<bool>();
 }
 
 }  // namespace winnow::host

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "duckdb/duckdb_api.hpp"
+#include "filter/runtime_filter_builder.hpp"
 #include "scan/rules.hpp"
 
 namespace winnow::host {
@@ -10,6 +11,7 @@ struct Settings {
   bool is_enabled = true;
   bool verifies = false;
   RuleSet rules;
+  RuntimeFilterOptions join_filters;
 
   static void Register(db::DBConfig& config);
   static Settings Of(db::ClientContext& context);

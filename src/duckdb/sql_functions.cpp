@@ -50,6 +50,21 @@ struct LastScans {
     return db::LogicalType::STRUCT({{"files", count}, {"row_groups", count}, {"pages", count}, {"rows", count}});
   }
 
+  static db::LogicalType JoinFilterType() {
+    const db::LogicalType count = db::LogicalType::BIGINT;
+    return db::LogicalType::STRUCT({{"key", db::LogicalType::VARCHAR}, {"kind", db::LogicalType::VARCHAR}, {"keys", count}, {"bytes", count},
+      {"zones_removed", count}, {"rows_tested", count}, {"rows_removed", count}, {"rows_untested", count}});
+  }
+
+  static db::Value JoinFilters(const ScanCounters& counters) {
+    db::vector<db::Value> filters;
+    for (const auto& filter : counters.join_filters()) {
+      filters.push_back(db::Value::STRUCT(JoinFilterType(), {filter->name, filter->kind, Number(filter->keys), Number(filter->bytes),
+         Number(filter->zones_removed), Number(filter->rows_tested), Number(filter->rows_removed), Number(filter->rows_untested)}));
+    }
+    return db::Value::LIST(JoinFilterType(), std::move(filters));
+  }
+
   static Columns Describe() {
     Columns columns{{"source", db::LogicalType::VARCHAR},
                     {"handled", db::LogicalType::BOOLEAN},
@@ -58,6 +73,7 @@ struct LastScans {
       columns.emplace_back(counter.first, db::LogicalType::BIGINT);
     }
     columns.emplace_back("skipped", db::LogicalType::MAP(db::LogicalType::VARCHAR, SkippedType()));
+    columns.emplace_back("join_filters", db::LogicalType::LIST(JoinFilterType()));
     return columns;
   }
 
@@ -89,6 +105,7 @@ struct LastScans {
       row.push_back(Number(counters.*counter.second));
     }
     row.push_back(SkippedByRule(counters));
+    row.push_back(JoinFilters(counters));
     return row;
   }
 

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "filter/bloom_block.hpp"
 #include "types/row_set.hpp"
 
 namespace winnow {
@@ -28,6 +30,8 @@ struct Kernels {
   void (*in_range64)(const uint8_t* values, size_t count, uint64_t low, uint64_t span, uint64_t* mask);
   /// Marks the codes whose bit is set in `passing`.
   void (*look_up)(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask);
+  /// Marks the hashes that a split-block Bloom filter may hold.
+  void (*probe)(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask);
 
   /// Lists the marked ones of `rows`, and returns how many. May write 16 values past them, and no bit of `mask` may
   /// be set past the rows.

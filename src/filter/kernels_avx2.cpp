@@ -121,6 +121,22 @@ WINNOW_AVX2 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t c
   kPortableKernels.look_up(passing, codes, count, mask);
 }
 
+WINNOW_AVX2 void Probe(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask) {
+  const __m256i salts = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(BloomBlock::kSalts.data()));
+  const __m256i ones = _mm256_set1_epi32(1);
+  for (; count >= 64; count -= 64, hashes += 64, ++mask) {
+    uint64_t word = 0;
+#pragma GCC unroll 8
+    for (size_t i = 64; i-- > 0;) {
+      const __m256i products = _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hashes[i])), salts);
+      const auto* block = reinterpret_cast<const __m256i*>(&blocks[BloomBlock::IndexOf(hashes[i], blocks.size())]);
+      word = 2 * word + static_cast<unsigned>(_mm256_testc_si256(*block, _mm256_sllv_epi32(ones, _mm256_srli_epi32(products, 27))));
+    }
+    *mask |= word;
+  }
+  kPortableKernels.probe(blocks, hashes, count, mask);
+}
+
 WINNOW_AVX2 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
   size_t kept = 0;
   size_t first = 0;
@@ -150,6 +166,7 @@ const Kernels kAvx2Kernels{
     .in_range32 = InRange32,
     .in_range64 = InRange64,
     .look_up = LookUp,
+    .probe = Probe,
     .select = Select,
 };
 

@@ -2,6 +2,8 @@
 
 #include <immintrin.h>
 
+#include <array>
+
 #include "filter/kernels.hpp"
 #include "filter/unpack_layout.hpp"
 
@@ -97,6 +99,26 @@ WINNOW_AVX512 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t
   kPortableKernels.look_up(passing, codes, count, mask);
 }
 
+/// Two blocks fill a vector, and give a byte each that is all ones if every bit was found.
+WINNOW_AVX512 void Probe(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask) {
+  const __m512i salts = _mm512_broadcast_i64x4(_mm256_loadu_epi32(BloomBlock::kSalts.data()));
+  const __m512i lower_halves = _mm512_setr_epi32(0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 2, 2, 2, 2, 2, 2);
+  for (; count >= 64; count -= 64, hashes += 64, ++mask) {
+    std::array<uint16_t, 32> found;
+#pragma GCC unroll 4
+    for (size_t pair = 0; pair < found.size(); ++pair) {
+      const uint64_t* two = hashes + 2 * pair;
+      const __m512i keys = _mm512_permutexvar_epi32(lower_halves, _mm512_castsi128_si512(_mm_loadu_epi32(two)));
+      const __m512i bits = _mm512_sllv_epi32(Repeat32(1), _mm512_srli_epi32(_mm512_mullo_epi32(keys, salts), 27));
+      const __m256i first = _mm256_load_epi32(&blocks[BloomBlock::IndexOf(two[0], blocks.size())]);
+      const __m256i second = _mm256_load_epi32(&blocks[BloomBlock::IndexOf(two[1], blocks.size())]);
+      found[pair] = _mm512_test_epi32_mask(_mm512_inserti64x4(_mm512_castsi256_si512(first), second, 1), bits);
+    }
+    *mask |= _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(found.data()), _mm512_set1_epi8(-1));
+  }
+  kPortableKernels.probe(blocks, hashes, count, mask);
+}
+
 WINNOW_AVX512 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
   const __m512i steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
   size_t kept = 0;
@@ -125,6 +147,7 @@ const Kernels kAvx512Kernels{
     .in_range32 = InRange32,
     .in_range64 = InRange64,
     .look_up = LookUp,
+    .probe = Probe,
     .select = Select,
 };
 

@@ -49,6 +49,10 @@ void LookUp(const uint64_t* passing, const uint32_t* codes, size_t count, uint64
   Mark(count, mask, [=](size_t i) { return GetBit(passing, codes[i]); });
 }
 
+void Probe(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask) {
+  Mark(count, mask, [=](size_t i) { return blocks[BloomBlock::IndexOf(hashes[i], blocks.size())].MayHold(hashes[i]); });
+}
+
 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
   size_t kept = 0;
   for (size_t word = 0; word < MaskWords(rows.size()); ++word) {
@@ -70,6 +74,7 @@ const Kernels kPortableKernels{
     .in_range32 = InRange<uint32_t>,
     .in_range64 = InRange<uint64_t>,
     .look_up = LookUp,
+    .probe = Probe,
     .select = Select,
 };
 

@@ -137,15 +137,17 @@ void ValueFilter::Mark(const uint8_t* values, size_t count, uint64_t* mask) cons
   });
 }
 
+void ValueFilter::Mark(const ColumnBatch& batch, BatchMask& mask) const {
+  Mark(batch.values(), batch.size(), mask.data());
+  for (size_t i = 0; batch.has_nulls() && i < batch.size(); ++i) {
+    ClearBitIf(mask.data(), i, batch.IsNull(i));
+    OrBit(mask.data(), i, batch.IsNull(i) && null_passes_);
+  }
+}
+
 size_t ValueFilter::Select(const ColumnBatch& batch, RowSet rows, uint32_t* out) const {
   BatchMask mask{};
-  Mark(batch.values(), rows.size(), mask.data());
-  if (batch.has_nulls()) {
-    for (size_t i = 0; i < rows.size(); ++i) {
-      ClearBitIf(mask.data(), i, batch.IsNull(i));
-      OrBit(mask.data(), i, batch.IsNull(i) && null_passes_);
-    }
-  }
+  Mark(batch, mask);
   return ActiveKernels().select(mask.data(), rows, out);
 }
 

@@ -11,16 +11,27 @@
 
 namespace winnow {
 
+/// A test of one column's values as they are stored, which a reader can put to a dictionary as well as to rows.
+class ValueTest {
+ public:
+  virtual ~ValueTest() = default;
+
+  virtual bool null_passes() const = 0;
+  /// Sets the bits of the values that pass in `mask`, which starts out clear.
+  virtual void Mark(const uint8_t* values, size_t count, uint64_t* mask) const = 0;
+};
+
 /// A `ColumnTest`, compiled for the way its column is stored. Immutable, so threads share it.
-class ValueFilter {
+class ValueFilter final : public ValueTest {
  public:
   ValueFilter(const ColumnTest& test, Storage storage);
 
   size_t column() const { return column_; }
-  bool null_passes() const { return null_passes_; }
+  bool null_passes() const override { return null_passes_; }
+  void Mark(const uint8_t* values, size_t count, uint64_t* mask) const override;
 
-  /// Sets the bits of the values that pass in `mask`, which starts out clear.
-  void Mark(const uint8_t* values, size_t count, uint64_t* mask) const;
+  /// The same for a batch, NULLs included.
+  void Mark(const ColumnBatch& batch, BatchMask& mask) const;
 
   /// Lists those of `rows` that pass, given their values in `batch`. Returns how many.
   size_t Select(const ColumnBatch& batch, RowSet rows, uint32_t* out) const;

@@ -8,13 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "filter/bloom_block.hpp"
 #include "parquet/thrift.hpp"
 
 namespace winnow::parquet {
 namespace {
 
 constexpr size_t kMostProbes = 256;
-constexpr uint64_t kBlockBytes = 32;
+constexpr uint64_t kBlockBytes = sizeof(BloomBlock);
 constexpr uint64_t kMostHeaderBytes = 64;
 
 template <class T>
@@ -71,17 +72,6 @@ std::optional<ByteRange> FindBits(const Bytes& header, uint64_t offset) try {
   return std::nullopt;
 }
 
-bool BlockHas(const uint8_t* block, uint32_t key) {
-  constexpr std::array<uint32_t, 8> kSalts = {0x47B6137B, 0x44974D91, 0x8824AD5B, 0xA2B7289D,
-                                              0x705495C7, 0x2DF1424B, 0x9EFC4947, 0x5C6BFB31};
-  for (size_t word = 0; word < kSalts.size(); ++word) {
-    if (((Load<uint32_t>(block + 4 * word) >> ((key * kSalts[word]) >> 27)) & 1) == 0) {
-      return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const ReadContext& context) {
@@ -104,9 +94,9 @@ bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const
     return true;
   }
   return std::ranges::any_of(hashes, [&](uint64_t hash) {
-    const uint64_t block = ((hash >> 32) * (bits->size / kBlockBytes)) >> 32;
+    const uint64_t block = BloomBlock::IndexOf(hash, bits->size / kBlockBytes);
     const Bytes bytes = window.Read({.offset = bits->offset + block * kBlockBytes, .size = kBlockBytes});
-    return BlockHas(bytes.data(), static_cast<uint32_t>(hash));
+    return Load<BloomBlock>(bytes.data()).MayHold(hash);
   });
 }
 

@@ -21,6 +21,7 @@ struct ColumnPlan {
                                          bool binary_as_text);
 
   bool is_leaf() const { return conversion.has_value(); }
+  bool has_flat_elements() const { return field != nullptr && field->id == TypeId::kList && children[0].is_leaf(); }
 };
 
 }  // namespace winnow::parquet

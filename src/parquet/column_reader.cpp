@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "filter/kernels.hpp"
+
 namespace winnow::parquet {
 namespace {
 
@@ -31,6 +33,26 @@ void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
     FindStretches(rows);
     Write({}, rows.size(), out);
   }
+}
+
+size_t ColumnReader::SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out) {
+  FindStretches(rows);
+  BatchMask passing{};
+  size_t started = 0;  // Rows.
+  for (const auto& [page, entries] : children_[0].stretches_) {
+    for (size_t first = 0; first < entries.size(); first += kBatchRows) {
+      const RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
+      BatchMask mask{};
+      elements()->MarkEntries(*page, batch, filter, mask);
+      batch.ForEach([&, &levels = *page](size_t i, size_t entry) {
+        started += static_cast<size_t>(levels.Repetition(entry) == 0);
+        Require(started > 0 && started <= rows.size(), kLevelsDisagree);
+        OrBit(passing.data(), started - 1, GetBit(mask.data(), i));
+      });
+    }
+  }
+  Require(started == rows.size(), kLevelsDisagree);
+  return ActiveKernels().select(passing.data(), rows, out);
 }
 
 /// Outside any list a struct has a value per row, as has each of its fields, and so each is read as a column is.

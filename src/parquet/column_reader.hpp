@@ -20,6 +20,11 @@ class ColumnReader {
   /// The reader of a flat column that the file stores, or null.
   LeafReader* flat() { return plan_.is_leaf() ? leaf_.get() : nullptr; }
 
+  /// The reader of the elements of a list of flat values that the file stores, or null.
+  LeafReader* elements() { return plan_.has_flat_elements() ? children_[0].leaf_.get() : nullptr; }
+  /// Lists the rows of such a list that have an element which passes and isn't NULL, and returns how many.
+  size_t SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out);
+
   /// Writes a batch of rows, of which there is at least one.
   void Read(RowSet rows, ColumnWriter& out);
 

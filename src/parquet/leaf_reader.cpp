@@ -106,7 +106,7 @@ void LeafReader::Read(RowSet rows, ColumnWriter& out) {
   }
 }
 
-const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueFilter& filter) {
+const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueTest& filter) {
   if (const auto known = passing_codes_.find(&filter); known != passing_codes_.end()) {
     return known->second;
   }
@@ -127,7 +127,7 @@ const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueFilter& filt
   return passing_codes_[&filter] = std::move(codes);
 }
 
-Verdict LeafReader::JudgeDictionary(const ValueFilter& filter) {
+Verdict LeafReader::JudgeDictionary(const ValueTest& filter) {
   if (!pages_.layout().HasOnlyDictionaryPages()) {
     return Verdict::kSome;
   }
@@ -146,7 +146,7 @@ std::optional<KeySketch> LeafReader::SketchDictionary() {
   return KeySketch(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
 }
 
-void LeafReader::MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& mask) {
+void LeafReader::MarkCodes(RowSet codes, const ValueTest& filter, BatchMask& mask) {
   const PassingCodes& passing = CodesPassing(filter);
   if (!passing.run) {
     ActiveKernels().look_up(passing.mask.data(), codes.list(), codes.size(), mask.data());
@@ -156,7 +156,7 @@ void LeafReader::MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& m
   }
 }
 
-void LeafReader::MarkValues(const DataPage& page, RowSet slots, const ValueFilter& filter, BatchMask& mask) const {
+void LeafReader::MarkValues(const DataPage& page, RowSet slots, const ValueTest& filter, BatchMask& mask) const {
   if (conversion_.is_copy() && slots.is_run()) {
     filter.Mark(page.values->At(slots.front()).data(), slots.size(), mask.data());
     return;
@@ -166,21 +166,24 @@ void LeafReader::MarkValues(const DataPage& page, RowSet slots, const ValueFilte
   filter.Mark(values.data(), slots.size(), mask.data());
 }
 
-size_t LeafReader::Select(RowSet rows, const ValueFilter& filter, uint32_t* out, uint64_t& tested_by_code) {
+void LeafReader::MarkEntries(const DataPage& page, RowSet entries, const ValueTest& filter, BatchMask& mask) {
+  PositionBatch scratch;
+  if (page.is_dictionary_encoded) {
+    MarkCodes(page.Slots(entries, scratch), filter, mask);
+  } else if (page.values->count > 0) {
+    MarkValues(page, page.Slots(entries, scratch), filter, mask);
+  }
+  page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { ClearBitIf(mask.data(), i, is_null); });
+}
+
+size_t LeafReader::Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code) {
   size_t kept = 0;
   ForEachPage(rows, [&](const DataPage& page, RowSet entries, size_t at) {
     BatchMask mask{};
-    PositionBatch scratch;
-    if (page.is_dictionary_encoded) {
-      MarkCodes(page.Slots(entries, scratch), filter, mask);
-      tested_by_code += entries.size();
-    } else if (page.values->count > 0) {
-      MarkValues(page, page.Slots(entries, scratch), filter, mask);
-    }
+    MarkEntries(page, entries, filter, mask);
+    tested_by_code += page.is_dictionary_encoded ? entries.size() : 0;
     if (filter.null_passes()) {
       page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { OrBit(mask.data(), i, is_null); });
-    } else {
-      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { ClearBitIf(mask.data(), i, is_null); });
     }
     kept += ActiveKernels().select(mask.data(), rows.Slice(at, entries.size()), out + kept);
   });

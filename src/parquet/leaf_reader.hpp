@@ -28,16 +28,21 @@ class LeafReader {
   /// Writes a batch of a page's entries to `out`, from position `at` on.
   void CopyEntries(const DataPage& page, RowSet entries, ColumnWriter& out, size_t at);
 
-  // The rest is for a leaf that doesn't repeat. A filter must outlive the reader, which remembers the codes that pass.
+  // A filter must outlive the reader, which remembers the codes that pass.
+
+  /// Sets the bits of those of a batch of a page's entries that are values and pass.
+  void MarkEntries(const DataPage& page, RowSet entries, const ValueTest& filter, BatchMask& mask);
+  /// How many of the chunk's values pass, as far as a dictionary that holds them all can tell.
+  Verdict JudgeDictionary(const ValueTest& filter);
+
+  // The rest is for a leaf that doesn't repeat.
 
   void Read(RowSet rows, ColumnWriter& out);
 
   /// Lists the rows that pass in `out`, which is not where `rows` lie, and returns how many. On a dictionary-encoded
   /// page it tests codes, and adds those rows to `tested_by_code`.
-  size_t Select(RowSet rows, const ValueFilter& filter, uint32_t* out, uint64_t& tested_by_code);
+  size_t Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code);
 
-  /// How many of the chunk's values pass, as far as a dictionary that holds them all can tell.
-  Verdict JudgeDictionary(const ValueFilter& filter);
   /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
   std::optional<KeySketch> SketchDictionary();
 
@@ -55,15 +60,15 @@ class LeafReader {
   const uint8_t* DictionaryValues();
   bool IsWorthDecoding(const DataPage& page, size_t entries);
   bool OfferCodes(RowSet rows, ColumnWriter& out);
-  const PassingCodes& CodesPassing(const ValueFilter& filter);
-  void MarkCodes(RowSet codes, const ValueFilter& filter, BatchMask& mask);
-  void MarkValues(const DataPage& page, RowSet slots, const ValueFilter& filter, BatchMask& mask) const;
+  const PassingCodes& CodesPassing(const ValueTest& filter);
+  void MarkCodes(RowSet codes, const ValueTest& filter, BatchMask& mask);
+  void MarkValues(const DataPage& page, RowSet slots, const ValueTest& filter, BatchMask& mask) const;
 
   ChunkReader pages_;
   Conversion conversion_;
   std::shared_ptr<const DecodedDictionary> decoded_;
   size_t dictionary_lookups_ = 0;
-  std::unordered_map<const ValueFilter*, PassingCodes> passing_codes_;
+  std::unordered_map<const ValueTest*, PassingCodes> passing_codes_;
 };
 
 }  // namespace winnow::parquet

@@ -104,14 +104,14 @@ Statistics Statistics::Read(ThriftReader& in) {
 }
 
 ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_order) const {
-  if (leaf.max_repetition > 0 || !leaf.type.is_ordered()) {
+  if (!leaf.type.is_ordered()) {
     return {};
   }
   const bool has_range = min || max || deprecated_min || deprecated_max;
-  // Some writers leave the NULLs of a struct out of its fields' counts.
-  const bool is_in_nullable_struct = leaf.max_definition > (leaf.element.repetition == Repetition::kOptional ? 1 : 0);
-  ColumnBounds bounds{.may_have_values = leaf.max_definition == 0 || null_count != rows || has_range,
-                      .may_have_nulls = is_in_nullable_struct || (leaf.max_definition > 0 && null_count != 0),
+  // Some writers leave the NULLs of a struct or list out of the counts of what is in it.
+  const bool is_nested = leaf.max_definition > (leaf.element.repetition == Repetition::kOptional ? 1 : 0);
+  ColumnBounds bounds{.may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || null_count != rows || has_range,
+                      .may_have_nulls = is_nested || (leaf.max_definition > 0 && null_count != 0),
                       .may_have_nans = leaf.type.is_float() && nan_count != 0};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
   if (trusts_order && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {

@@ -23,7 +23,7 @@ struct Statistics {
 
   static Statistics Read(ThriftReader& in);
 
-  /// What they prove about `rows` rows of a leaf that doesn't repeat. Whatever is doubtful comes out as unknown.
+  /// What they prove about a leaf's values in `rows` rows. Whatever is doubtful comes out as unknown.
   ColumnBounds ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_order) const;
 };
 

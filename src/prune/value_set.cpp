@@ -33,6 +33,13 @@ ValueSet ValueSet::Of(std::vector<Scalar> values) {
   return set;
 }
 
+ValueSet ValueSet::OfFlips(std::vector<Scalar> flips, bool starts_inside) {
+  ValueSet set;
+  set.flips_ = std::move(flips);
+  set.starts_inside_ = starts_inside;
+  return set;
+}
+
 ValueSet ValueSet::StartingWith(const std::string& prefix) {
   ValueSet set = AtLeast(prefix);
   if (auto end = PrefixEnd(prefix)) {

@@ -23,6 +23,8 @@ class ValueSet {
     return AtLeast(std::move(least)).Intersection(AtMost(std::move(most)));
   }
   static ValueSet Of(std::vector<Scalar> values);
+  /// From points that ascend strictly: see `flips`.
+  static ValueSet OfFlips(std::vector<Scalar> flips, bool starts_inside);
   static ValueSet StartingWith(const std::string& prefix);
 
   ValueSet Complement() const;

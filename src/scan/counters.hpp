@@ -4,8 +4,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "scan/rules.hpp"
 
@@ -19,6 +22,19 @@ struct Skipped {
   Counter row_groups = 0;
   Counter pages = 0;  ///< Runs of rows, cut at the page boundaries of the filter and key columns.
   Counter rows = 0;
+};
+
+/// A runtime filter, and what it did for one scan.
+struct JoinFilterCounters {
+  std::string name;
+  std::string kind;
+  uint64_t keys = 0;
+  uint64_t bytes = 0;
+
+  Counter zones_removed = 0;  ///< Files, row groups and runs of pages, by their bounds.
+  Counter rows_tested = 0;
+  Counter rows_removed = 0;  ///< Of those.
+  Counter rows_untested = 0;  ///< While it was switched off.
 };
 
 /// The work that a scan did and avoided. Thread-safe.
@@ -50,7 +66,18 @@ struct ScanCounters {
     return reason_;
   }
 
+  void AddJoinFilter(std::shared_ptr<const JoinFilterCounters> filter) {
+    const std::scoped_lock lock(mutex_);
+    join_filters_.push_back(std::move(filter));
+  }
+
+  std::vector<std::shared_ptr<const JoinFilterCounters>> join_filters() const {
+    const std::scoped_lock lock(mutex_);
+    return join_filters_;
+  }
+
  private:
+  std::vector<std::shared_ptr<const JoinFilterCounters>> join_filters_;
   std::array<Skipped, kRules.size()> skipped_;
   mutable std::mutex mutex_;
   size_t first_left_to_host_ = 0;

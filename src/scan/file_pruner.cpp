@@ -61,7 +61,7 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
     }
     const Verdict verdict = matcher.JudgeByOneRow(i, file);
     if (verdict == Verdict::kNone) {
-      return filters[i].is_hint ? Rule::kHostHints : Rule::kPartitionValues;
+      return context.NoteRuledOut(i, Rule::kPartitionValues);
     }
     if (verdict == Verdict::kAll && context.Uses(Rule::kProvenFilter)) {
       proofs.Add(i);

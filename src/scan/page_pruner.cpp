@@ -61,11 +61,12 @@ class DictionaryZone final : public OpenedZone {
 
   Verdict LookCloser(const ColumnTest& test) const override {
     parquet::LeafReader* leaf = reader_.Flat(test.column);
-    if (leaf == nullptr) {
+    const ValueFilter* compiled = reader_.context().Compiled(test);
+    if (leaf == nullptr || compiled == nullptr) {
       return Verdict::kSome;
     }
     LearnSketch(test, *leaf);
-    return leaf->JudgeDictionary(reader_.context().Compiled(test));
+    return leaf->JudgeDictionary(*compiled);
   }
 
  private:

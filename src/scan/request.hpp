@@ -16,6 +16,7 @@
 
 namespace winnow {
 
+struct JoinFilter;
 class SharedBoundary;
 
 struct ScanColumn {
@@ -43,15 +44,16 @@ struct ScanColumn {
 };
 
 /// One of the conditions that a row must meet. The host evaluates it, unless it is a single test of a column that is
-/// not computed.
+/// not computed, or a join's.
 struct Filter {
   Predicate predicate;
   std::vector<size_t> columns;  ///< The inputs of the host's evaluator.
   size_t host_id = 0;
   /// Such a filter comes after all the others and keeps its place among its kind, so it sees only live rows.
   bool may_throw = false;
-  /// An operator above drops these rows anyway.
+  /// An operator above drops these rows anyway, so it is switched off while it drops few.
   bool is_hint = false;
+  std::shared_ptr<const JoinFilter> join = {};  ///< See `MakeJoinFilter`.
 };
 
 /// The scan need only deliver the best `count` rows that pass its filters. It may deliver more.
@@ -110,7 +112,7 @@ struct ScanRequest {
   /// The filter's one test, if the core evaluates it.
   const ColumnTest* KernelTest(const Filter& filter) const {
     const ColumnTest* test = filter.predicate.test();
-    return test != nullptr && !columns[test->column].is_computed() ? test : nullptr;
+    return test != nullptr && !filter.join && !columns[test->column].is_computed() ? test : nullptr;
   }
 };
 

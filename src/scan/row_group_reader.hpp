@@ -22,6 +22,7 @@ class RowGroupReader {
 
   /// Null unless the column is flat and stored.
   parquet::LeafReader* Flat(size_t column);
+  parquet::ColumnReader& Stored(size_t column);
 
   /// Any column but a computed one.
   void Read(size_t column, RowSet rows, ColumnWriter& out);
@@ -37,8 +38,6 @@ class RowGroupReader {
   void KeepOnly(RowRange rows);
 
  private:
-  parquet::ColumnReader& Stored(size_t column);
-
   RowGroupTask task_;
   CountedFile file_;
   parquet::ReadContext read_context_;

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "scan/join_filter.hpp"
+
 namespace winnow {
 
 RowMatcher::RowMatcher(ScanContext& context)
@@ -12,7 +14,11 @@ RowMatcher::RowMatcher(ScanContext& context)
   for (size_t i = 0; i < steps_.size(); ++i) {
     steps_[i].filter = i;
     if (const ColumnTest* test = context.request().KernelTest(FilterOf(steps_[i]))) {
-      steps_[i].compiled = &context.Compiled(*test);
+      steps_[i].compiled = context.Compiled(*test);
+    } else if (FilterOf(steps_[i]).join) {
+      steps_[i].join_keys.resize(FilterOf(steps_[i]).columns.size());
+    } else {
+      steps_[i].needs_host = true;
     }
     order_.push_back(&steps_[i]);
   }
@@ -31,7 +37,7 @@ void RowMatcher::Prepare(const RowGroupReader& reader) {
   }
   std::ranges::sort(order_, {}, [&](const Step* step) {
     const bool may_throw = FilterOf(*step).may_throw;
-    return std::tuple(may_throw, step->compiled == nullptr, may_throw ? 0 : step->cost_per_dropped_row, step->filter);
+    return std::tuple(may_throw, step->needs_host, may_throw ? 0 : step->cost_per_dropped_row, step->filter);
   });
 }
 
@@ -50,14 +56,12 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& p
   for (Step* step : order_) {
     // The cutoff goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may be
     // what keeps a computed key from failing.
-    if (step->compiled == nullptr && !is_cut && plain_keys > 0 && !rows.empty()) {
+    if (step->needs_host && !is_cut && plain_keys > 0 && !rows.empty()) {
       rows = Within(reader, rows, *cutoff, key_columns.first(plain_keys), cutoff->keeps_ties);
       is_cut = std::exchange(plain_keys, 0) == key_columns.size();
     }
     if (!rows.empty() && !proofs.Has(step->filter)) {
-      step->rows_in += static_cast<double>(rows.size());
       rows = Run(*step, reader, rows);
-      step->rows_out += static_cast<double>(rows.size());
     }
   }
   if (!is_cut && !rows.empty()) {
@@ -102,23 +106,81 @@ KeyReader RowMatcher::KeysOf(RowGroupReader& reader, std::span<const size_t> key
 }
 
 RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
+  const Filter& filter = FilterOf(step);
+  if (filter.is_hint && (step.throttle.Rests(rows.size()) || (filter.join && !filter.join->tests_rows))) {
+    if (filter.join) {
+      filter.join->counters->rows_untested += rows.size();
+    }
+    return rows;
+  }
+  const RowSet kept = Test(step, reader, rows);
+  step.rows_in += static_cast<double>(rows.size());
+  step.rows_out += static_cast<double>(kept.size());
+  step.throttle.Note(rows.size(), kept.size());
+  if (filter.join) {
+    filter.join->counters->rows_tested += rows.size();
+    filter.join->counters->rows_removed += rows.size() - kept.size();
+    context_.counters.By(Rule::kJoinFilter).rows += rows.size() - kept.size();
+  }
+  return kept;
+}
+
+RowSet RowMatcher::Test(Step& step, RowGroupReader& reader, RowSet rows) {
   if (step.compiled == nullptr) {
-    return RunOnHost(step, reader, rows);
+    return step.needs_host ? RunOnHost(step, reader, rows) : RunJoinFilter(step, reader, rows);
   }
   const size_t column = step.compiled->column();
-  parquet::LeafReader* leaf = reader.Flat(column);
-  uint32_t* kept = NextBuffer();
-  if (leaf == nullptr || !context_.Uses(Rule::kDictionaryCodes)) {
-    reader.Read(column, rows, values_);
-    return RowSet::Ascending({kept, step.compiled->Select(values_, rows, kept)});
+  if (reader.Flat(column) != nullptr && context_.Uses(Rule::kDictionaryCodes)) {
+    return RunOnLeaf(*step.compiled, column, reader, rows);
   }
+  reader.Read(column, rows, values_);
+  uint32_t* kept = NextBuffer();
+  return RowSet::Ascending({kept, step.compiled->Select(values_, rows, kept)});
+}
+
+RowSet RowMatcher::RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows) {
   reader.Expect(column, rows);
+  uint32_t* kept = NextBuffer();
   uint64_t tested_by_code = 0;
-  const size_t count = leaf->Select(rows, *step.compiled, kept, tested_by_code);
+  const size_t count = reader.Flat(column)->Select(rows, test, kept, tested_by_code);
   if (tested_by_code > 0) {
     context_.counters.By(Rule::kDictionaryCodes).rows += tested_by_code;
   }
   return RowSet::Ascending({kept, count});
+}
+
+/// Its dictionary is looked at only here, so that this too stops while the filter is switched off.
+RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows) {
+  const std::vector<size_t>& keys = FilterOf(step).columns;
+  const RuntimeProbe& probe = FilterOf(step).join->probe;
+  parquet::ColumnReader& first = reader.Stored(keys[0]);
+  const bool is_list = context_.request().columns[keys[0]].type.id == TypeId::kList;
+  parquet::LeafReader* leaf = is_list ? first.elements() : first.flat();
+  if (is_list && leaf == nullptr) {
+    return {};  // The file lacks the column.
+  }
+  if (keys.size() == 1 && leaf != nullptr && context_.Uses(Rule::kDictionary)) {
+    const Verdict of_values = leaf->JudgeDictionary(probe);
+    const bool may_have_nulls = leaf->pages().chunk().bounds.may_have_nulls;
+    if (of_values == Verdict::kNone && !(may_have_nulls && probe.null_passes())) {
+      return {};
+    }
+    if (of_values == Verdict::kAll && !is_list && (!may_have_nulls || probe.null_passes())) {
+      return rows;
+    }
+  }
+  if (keys.size() == 1 && leaf != nullptr && !is_list && context_.Uses(Rule::kDictionaryCodes)) {
+    return RunOnLeaf(probe, keys[0], reader, rows);
+  }
+  uint32_t* kept = NextBuffer();
+  if (is_list) {
+    reader.Expect(keys[0], rows);
+    return RowSet::Ascending({kept, first.SelectByElements(rows, probe, kept)});
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    Read(reader, keys[i], rows, step.join_keys[i]);
+  }
+  return RowSet::Ascending({kept, probe.Select(step.join_keys, rows, kept)});
 }
 
 HostExpression& RowMatcher::HostFilterOf(Step& step) {
@@ -138,7 +200,15 @@ RowSet RowMatcher::RunOnHost(Step& step, RowGroupReader& reader, RowSet rows) {
 }
 
 Verdict RowMatcher::JudgeByOneRow(size_t filter, size_t file) {
-  HostExpression& host = HostFilterOf(steps_[filter]);
+  Step& step = steps_[filter];
+  if (const auto& join = FilterOf(step).join) {
+    for (size_t i = 0; i < step.join_keys.size(); ++i) {
+      const size_t column = FilterOf(step).columns[i];
+      WriteConstant(context_.request().columns[column].type, context_.table.Constant(file, column), 1, step.join_keys[i]);
+    }
+    return join->probe.Select(step.join_keys, RowSet::Run(0, 1), NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;
+  }
+  HostExpression& host = HostFilterOf(step);
   host.NewInput();
   try {
     return host.Select(file, 1, NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "filter/value_filter.hpp"
+#include "scan/hint_throttle.hpp"
 #include "scan/row_group_reader.hpp"
 #include "scan/shared_boundary.hpp"
 
@@ -36,14 +37,17 @@ class RowMatcher {
   void Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink);
   KeyReader KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns);
 
-  /// Has the host evaluate a filter whose columns are all constant in `file`. An error means "some".
+  /// Evaluates a filter whose columns are all constant in `file`. An error means "some".
   Verdict JudgeByOneRow(size_t filter, size_t file);
 
  private:
   struct Step {
     size_t filter = 0;
-    const ValueFilter* compiled = nullptr;  ///< Or else:
+    const ValueFilter* compiled = nullptr;
     std::unique_ptr<HostExpression> host;
+    std::vector<ColumnBatch> join_keys;
+    bool needs_host = false;
+    HintThrottle throttle;
     double rows_in = 2;
     double rows_out = 1;
     double cost_per_dropped_row = 0;
@@ -52,6 +56,9 @@ class RowMatcher {
   const Filter& FilterOf(const Step& step) const { return context_.request().filters[step.filter]; }
   HostExpression& HostFilterOf(Step& step);
   RowSet Run(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);
+  RowSet RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
   /// Two buffers take turns, so that a step never writes where it reads.
   uint32_t* NextBuffer() { return buffers_[++turn_ % 2].data(); }

@@ -36,6 +36,7 @@ enum class Rule : uint8_t {
   kSortedRuns,
   kMetadataAggregates,
   kPartitionFolders,
+  kJoinFilter,
 };
 
 struct RuleInfo {
@@ -73,6 +74,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kSortedRuns, "sorted_runs", "Streams data that is in order, or sorts it run by run, in place of a sort"},
     {Rule::kMetadataAggregates, "metadata_aggregates", "Takes count, min, max and DISTINCT from statistics"},
     {Rule::kPartitionFolders, "partition_folders", "Doesn't list the folders that their Hive keys rule out"},
+    {Rule::kJoinFilter, "join_filter", "Skips what can't match the keys of a join's other side"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

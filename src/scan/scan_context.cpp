@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "prune/judge.hpp"
+#include "scan/join_filter.hpp"
 
 namespace winnow {
 namespace {
@@ -14,7 +15,7 @@ std::vector<Filter> MergeTests(ScanRequest& request) {
   for (Filter& filter : request.filters) {
     const ColumnTest* test = request.KernelTest(filter);
     const auto same_column = std::ranges::find_if(merged, [&](const Filter& earlier) {
-      return test != nullptr && earlier.predicate.test() != nullptr && earlier.predicate.test()->column == test->column;
+      return test != nullptr && request.KernelTest(earlier) != nullptr && earlier.predicate.test()->column == test->column;
     });
     if (same_column == merged.end()) {
       filter.may_throw &= test == nullptr;
@@ -46,6 +47,10 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
     : ScanEnvironment(environment), request_(std::move(request)) {
   request_.filters = MergeTests(request_);
   for (const Filter& filter : request_.filters) {
+    if (filter.join) {
+      counters.AddJoinFilter(filter.join->counters);
+      continue;
+    }
     filter.predicate.ForEachTest([&](const ColumnTest& test) {
       compiled_.try_emplace(&test, test, StorageOf(request_.columns[test.column].type));
     });
@@ -60,13 +65,26 @@ std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& pr
     }
     const Verdict verdict = Judge(request_.filters[i].predicate, WithComputed(zone));
     if (verdict == Verdict::kNone) {
-      return request_.filters[i].is_hint ? Rule::kHostHints : rule;
+      return NoteRuledOut(i, rule);
     }
     if (verdict == Verdict::kAll && Uses(Rule::kProvenFilter)) {
       proofs.Add(i);
     }
   }
   return std::nullopt;
+}
+
+Rule ScanContext::NoteRuledOut(size_t filter, Rule rule) const {
+  if (const auto& join = request_.filters[filter].join) {
+    ++join->counters->zones_removed;
+    return Rule::kJoinFilter;
+  }
+  return request_.filters[filter].is_hint ? Rule::kHostHints : rule;
+}
+
+const ValueFilter* ScanContext::Compiled(const ColumnTest& test) const {
+  const auto found = compiled_.find(&test);
+  return found == compiled_.end() ? nullptr : &found->second;
 }
 
 bool ScanContext::IsOnlyHintsOpen(const Proofs& proofs) const {

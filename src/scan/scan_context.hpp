@@ -64,11 +64,13 @@ class ScanContext : public ScanEnvironment {
   /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `proofs`.
   /// If one passes none of it, returns the rule that has earned the skip.
   std::optional<Rule> RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const;
+  /// Counts a zone that a filter has ruled out by the means of `rule`, and returns the rule that has earned the skip.
+  Rule NoteRuledOut(size_t filter, Rule rule) const;
   bool IsFullMatch(const Proofs& proofs) const { return proofs.count() == request_.filters.size(); }
   bool IsOnlyHintsOpen(const Proofs& proofs) const;
 
-  /// The compiled form of any test within the request's filters.
-  const ValueFilter& Compiled(const ColumnTest& test) const { return compiled_.at(&test); }
+  /// The compiled form of a test within the request's filters. Null for a join's, whose ranges are for zones.
+  const ValueFilter* Compiled(const ColumnTest& test) const;
   const SchemaMatch& Match(const std::shared_ptr<const parquet::Schema>& schema);
 
   void AddProgress(double files) { files_done_ += files; }

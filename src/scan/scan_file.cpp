@@ -41,9 +41,11 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
     case ScanColumn::Source::kStored:
       break;
   }
-  const parquet::ColumnChunk* chunk = Chunk(row_group, column);
+  const parquet::ColumnChunk* chunk = plan(column).has_flat_elements()
+                                          ? &footer_->Chunk(row_group, plan(column).children[0].field->leaf)
+                                          : Chunk(row_group, column);
   if (chunk == nullptr) {
-    return ColumnBounds::Exactly(std::nullopt);  // Only flat columns are judged, so the file lacks this one.
+    return ColumnBounds::Exactly(std::nullopt);  // No other column is judged, so the file lacks this one.
   }
   ColumnBounds bounds = chunk->bounds;
   if (context_.request().assumes_no_nans || (context_.Uses(Rule::kLearnedNans) && chunk->was_found_free_of_nans)) {

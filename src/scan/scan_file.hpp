@@ -47,6 +47,7 @@ class ScanFile {
 
   /// Null unless the column is flat and stored.
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
+  /// Of a flat column, or of the elements of a list of flat values.
   ColumnBounds Bounds(size_t row_group, size_t column) const;
 
   /// Credits a rule with a row group of which no row is decoded.

@@ -239,9 +239,28 @@ void CheckStandIns(const ScanRequest& request, const Summary& summary, const Sca
   }
 }
 
+/// The filters, such that each passes the same rows in every run: no hint is switched off, and of a join's filter there
+/// are only the ranges, which are all of it that rests on statistics.
+std::vector<Filter> Steady(const ScanRequest& request) {
+  std::vector<Filter> filters;
+  for (const Filter& filter : request.filters) {
+    if (!filter.join) {
+      filters.emplace_back(filter).is_hint = false;
+      continue;
+    }
+    filter.predicate.ForEachTest([&](const ColumnTest& test) {
+      if (const ScanColumn& column = request.columns[test.column]; column.type.is_ordered() && !column.is_computed()) {
+        filters.push_back({.predicate = Predicate(test), .columns = {test.column}});
+      }
+    });
+  }
+  return filters;
+}
+
 }  // namespace
 
-void VerifyScan(const ScanRequest& request, const ScanEnvironment& environment) {
+void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
+  request.filters = Steady(request);
   ScanCounters unreported;
   const ScanEnvironment aside{
       .table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported};

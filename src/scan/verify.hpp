@@ -9,6 +9,6 @@ namespace winnow {
 /// rules lost a row that could have mattered or let through one that fails the filters, as false statistics make them.
 /// A plain limit is left out, so every file is checked. Feedback is taken as it stands, so such a scan is verified once
 /// it has ended. Nothing is added to the environment's counters.
-void VerifyScan(const ScanRequest& request, const ScanEnvironment& environment);
+void VerifyScan(ScanRequest request, const ScanEnvironment& environment);
 
 }  // namespace winnow

@@ -1,0 +1,163 @@
+#include "filter/runtime_filter_builder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "filter/key_hash.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kMostRanges = 1024;
+constexpr size_t kBytesPerRange = 2 * sizeof(Scalar);
+/// Up to this many ranges are tested sooner than one hash.
+constexpr size_t kFewRanges = 4;
+/// A set of this many still fits the CPU's second cache, beside the pages being decoded.
+constexpr size_t kMostExactKeys = 16'384;
+/// More hashes than this aren't sorted to see whether they are repeats of a few.
+constexpr size_t kMostSortedHashes = 4 * kMostExactKeys;
+constexpr size_t kRecentHashes = 4096;
+/// A Bloom filter that passes more than this is not worth its probes.
+constexpr double kWorstRate = 0.6;
+
+/// The values that are at most, or at least, one of `values`.
+ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
+  const std::vector<Scalar>& flips = values.flips();
+  if (flips.empty() || match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct) {
+    return values;
+  }
+  if (match == KeyMatch::kAtLeast) {
+    return ValueSet::AtLeast(flips.front());
+  }
+  return flips.size() % 2 == 1 ? ValueSet::Everything() : ValueSet::Below(flips.back());
+}
+
+}  // namespace
+
+RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options)
+    : filter_{.columns = std::move(columns)},
+      options_(options),
+      bytes_for_hashes_(options.most_bytes / 4 * 3),
+      is_equality_(filter_.columns[0].match == KeyMatch::kEqual || filter_.columns[0].match == KeyMatch::kNotDistinct),
+      recent_(kRecentHashes) {
+  for (const RuntimeFilter::Column& column : filter_.columns) {
+    const bool is_string = StorageOf(column.type) == Storage::kString;
+    const size_t affordable = options.most_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
+    const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMostRanges) : 1;
+    ranges_.push_back(is_string ? Ranges(KeyRanges<std::string>(most)) : Ranges(KeyRanges<Int128>(most)));
+  }
+  recent_[0] = 1;  // No slot starts with a hash that belongs in it.
+}
+
+void RuntimeFilterBuilder::Add(std::span<const ColumnBatch> keys) {
+  PositionBatch kept;
+  RowSet rows = RowSet::Run(0, keys[0].size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].has_nulls() && filter_.columns[i].match != KeyMatch::kNotDistinct) {
+      size_t count = 0;
+      rows.ForEach([&](size_t /*i*/, size_t row) {
+        kept[count] = static_cast<uint32_t>(row);
+        count += static_cast<size_t>(!keys[i].IsNull(row));
+      });
+      rows = RowSet::List(kept.data(), count);
+    }
+  }
+  filter_.keys += rows.size();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    AddToRanges(i, keys[i], rows);
+  }
+  if (!is_equality_) {
+    return;
+  }
+  std::array<uint64_t, kBatchRows> hashes;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    HashColumn(StorageOf(filter_.columns[i].type), keys[i], i == 0, hashes.data());
+  }
+  size_t fresh = 0;
+  rows.ForEach([&](size_t /*i*/, size_t row) {
+    const uint64_t hash = hashes[fresh] = hashes[row];
+    fresh += static_cast<size_t>(std::exchange(recent_[hash % kRecentHashes], hash) != hash);
+  });
+  AddHashes({hashes.data(), fresh});
+}
+
+void RuntimeFilterBuilder::AddToRanges(size_t column, const ColumnBatch& values, RowSet rows) {
+  VisitStorage(StorageOf(filter_.columns[column].type), [&]<class T>(std::type_identity<T>) {
+    auto& ranges = std::get<std::is_same_v<T, StringRef> ? 1 : 0>(ranges_[column]);
+    rows.ForEach([&](size_t /*i*/, size_t row) {
+      if (values.IsNull(row)) {
+        filter_.columns[column].has_null = true;
+      } else {
+        ranges.Add(LoadKey<T>(values.values() + row * sizeof(T)));
+      }
+    });
+  });
+}
+
+void RuntimeFilterBuilder::Add(const RuntimeFilterBuilder& other) {
+  filter_.keys += other.filter_.keys;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    filter_.columns[i].has_null |= other.filter_.columns[i].has_null;
+    std::visit([&]<class T>(T& ranges) { ranges.Add(std::get<T>(other.ranges_[i])); }, ranges_[i]);
+  }
+  AddHashes(other.hashes_);
+  if (other.bloom_) {
+    StartBloom().Add(*other.bloom_);
+  }
+}
+
+void RuntimeFilterBuilder::AddHashes(std::span<const uint64_t> hashes) {
+  if (bloom_ || (hashes_.size() + hashes.size()) * sizeof(uint64_t) > bytes_for_hashes_) {
+    StartBloom().Add(hashes);
+  } else {
+    hashes_.insert(hashes_.end(), hashes.begin(), hashes.end());
+  }
+}
+
+/// As the number of keys is not known yet, it takes all the memory.
+BloomFilter& RuntimeFilterBuilder::StartBloom() {
+  if (!bloom_) {
+    bloom_.emplace(std::max<size_t>(1, bytes_for_hashes_ / sizeof(BloomBlock))).Add(std::exchange(hashes_, {}));
+  }
+  return *bloom_;
+}
+
+std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
+  if (!bloom_ && hashes_.size() <= kMostSortedHashes) {
+    std::ranges::sort(hashes_);
+    hashes_.erase(std::ranges::unique(hashes_).begin(), hashes_.end());
+    if (hashes_.size() <= kMostExactKeys && hashes_.size() * ExactSet::kBytesPerKey < bytes_for_hashes_) {
+      return std::make_shared<ExactSet>(std::move(hashes_));
+    }
+  }
+  const size_t most_blocks = std::max<size_t>(1, bytes_for_hashes_ / sizeof(BloomBlock));
+  const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
+  // A block that is shared out between two smaller ones would fill both, so a filter shrinks only by a whole factor.
+  size_t blocks = std::min(wanted, most_blocks);
+  while (bloom_ && most_blocks % blocks != 0) {
+    ++blocks;
+  }
+  auto bloom = std::make_shared<BloomFilter>(blocks);
+  bloom->Add(hashes_);
+  if (bloom_) {
+    bloom->Add(*bloom_);
+  }
+  return wanted <= most_blocks || bloom->false_positive_rate() <= kWorstRate ? bloom : nullptr;
+}
+
+RuntimeFilter RuntimeFilterBuilder::Finish() && {
+  bool are_ranges_enough = filter_.columns.size() == 1;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    RuntimeFilter::Column& column = filter_.columns[i];
+    column.ranges = OpenedUp(std::visit([](auto& ranges) { return ranges.Finish(); }, ranges_[i]), column.match);
+    are_ranges_enough &= std::visit([](const auto& ranges) { return ranges.is_exact(); }, ranges_[i]) &&
+                         column.ranges.flips().size() <= 2 * kFewRanges;
+  }
+  if (is_equality_ && !are_ranges_enough && filter_.keys > 0) {
+    filter_.hashes = FinishHashes();
+  }
+  return std::move(filter_);
+}
+
+}  // namespace winnow
