@@ -51,4 +51,7 @@ if(WINNOW_TESTS)
   target_link_libraries(core_tests PRIVATE winnow_core)
   target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
   target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
+
+  add_executable(probe_bench bench/probe.cpp)
+  target_link_libraries(probe_bench PRIVATE winnow_core)
 endif()

@@ -8,9 +8,9 @@ export PYTHONPATH := $(CURDIR)/python
 CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(VENV)/bin/python \
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
-CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.hpp')
+CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo test test-install lint format bench clean
+.PHONY: build demo test test-install lint format bench bench-probe clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -44,6 +44,10 @@ format: build/venv/lint.installed
 
 bench: build build/venv/test.installed build/venv/bench.installed
 	$(VENV)/bin/python -m bench $(ARGS)
+
+bench-probe: build/release/build.ninja
+	$(NINJA) -C build/release probe_bench
+	build/release/probe_bench
 
 clean:
 	rm -rf build python/winnow/winnow.duckdb_extension

@@ -27,10 +27,16 @@ QUERIES = {
         "expression_ranges",
     ),
     "compound": Query("SELECT * FROM events ORDER BY event_id + bytes DESC, event_id LIMIT 10", "expression_ranges"),
-    "join_sparse": Query("SELECT e.ts, e.url, f.note FROM events e JOIN flagged f ON e.event_id = f.event_id"),
+    "join_sparse": Query(
+        "SELECT e.ts, e.url, f.note FROM events e JOIN flagged f ON e.event_id = f.event_id", "join_filter"
+    ),
     "join_vip": Query(
         "SELECT count(*), sum(e.bytes), max(e.url) FROM events e JOIN users u ON e.user_id = u.user_id "
-        "WHERE u.tier = 'vip'"
+        "WHERE u.tier = 'vip'",
+        "join_filter",
+    ),
+    "join_all": Query(
+        "SELECT count(*), sum(e.bytes) FROM events e JOIN users u ON e.user_id = u.user_id", "join_filter"
     ),
     "join_topn": Query(
         "SELECT e.ts, e.url, u.tier FROM events e JOIN users u ON e.user_id = u.user_id WHERE u.tier = 'vip' "

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from random_expression import random_expression
+from random_expression import NUMBERS, random_expression
 from support import quote
 
 COMPARISONS = ["<", "<=", ">", ">=", "=", "=", "<>"]
@@ -40,17 +40,18 @@ class Queries:
         while len(self.expressions) < 12:
             sql = random_expression(rng, columns)
             try:
-                values = con.execute(
-                    f"SELECT DISTINCT typeof({sql}), ({sql})::VARCHAR FROM truth.t ORDER BY ALL"
-                ).fetchall()
+                values = con.execute(f"SELECT DISTINCT ({sql})::VARCHAR FROM truth.t ORDER BY ALL").fetchall()
             except duckdb.Error:
                 continue  # Whether a row's error is raised depends on the plan, in DuckDB too.
-            literals = [f"{quote(value)}::{sql_type}" for sql_type, value in values if value is not None]
-            self.expressions.append(Term(sql, values[0][0] if values else "", literals or ["NULL"]))
+            sql_type = con.execute(f"DESCRIBE SELECT {sql} FROM truth.t").fetchone()[1]
+            literals = [f"{quote(value)}::{sql_type}" for (value,) in values if value is not None]
+            self.expressions.append(Term(sql, sql_type, literals or [f"NULL::{sql_type}"]))
 
     def draw(self):
         shapes = [self._scan] * 3 + [self._sort] * 4 + [self._join] * 2 + [self._groups] * 2
-        return self.rng.choice([*shapes, self._union, self._distinct, self._totals])()
+        return self.rng.choice(
+            [*shapes, self._keyed_join, self._keyed_join, self._keyed_join, self._union, self._distinct, self._totals]
+        )()
 
     def _term(self):
         return self.rng.choice(self.expressions if self.rng.random() < 0.4 else self.columns)
@@ -133,6 +134,40 @@ class Queries:
         on = f"{left_key} {'>=' if 'ASOF' in kind else '='} {right_key}"
         return self._ordered(f"FROM {left} a {kind} JOIN {right} b ON {on}", keys, limited=0.85)
 
+    def _keyed_join(self):
+        """Joins any terms with some of their own values, above an operator that a filter may or may not pass."""
+        rng = self.rng
+        terms = [self._term() for _ in range(rng.choice([1, 1, 2]))]
+        names = ", ".join(f"k{n}" for n in range(len(terms)))
+        rows = f"SELECT id, {', '.join(f'{term.sql} AS k{n}' for n, term in enumerate(terms))} {self._source(0.3)}"
+        fourths = "SELECT id FROM t WHERE id % 4 = 0"
+        big = rng.choice(
+            [
+                *[rows] * 4,
+                f"{rows} ORDER BY id DESC LIMIT 30",
+                f"{rows} UNION ALL {rows}",
+                f"SELECT *, row_number() OVER (PARTITION BY k0 ORDER BY id) FROM ({rows})",
+                f"SELECT *, sum(id) OVER (PARTITION BY id % 3 ORDER BY id) FROM ({rows})",
+                f"SELECT {names}, count(*), min(id) FROM ({rows}) GROUP BY {rng.choice(['', 'ROLLUP'])} ({names})",
+                f"FROM ({rows}) {rng.choice(['', 'SEMI', 'LEFT', 'FULL'])} JOIN ({fourths}) USING (id)",
+            ]
+        )
+        count = rng.choice([1, 3, 12])
+        values = [
+            ", ".join(rng.choice([*term.literals, f"NULL::{term.sql_type}"]) for term in terms) for _ in range(count)
+        ]
+        small = f"(VALUES {', '.join(f'({row})' for row in values)}) s({names.replace('k', 'j')})"
+        key = "j0"
+        if terms[0].sql_type in NUMBERS and rng.random() < 0.4:
+            key = f"TRY_CAST(j0 AS {rng.choice(['TINYINT', 'BIGINT', 'UBIGINT', 'DOUBLE', 'DECIMAL(38,3)'])})"
+        if rng.random() < 0.2:
+            return Query(f"FROM ({big}) WHERE k0 {rng.choice(['IN', 'NOT IN'])} (SELECT {key} FROM {small})")
+        comparisons = ["=", "=", "=", "IS NOT DISTINCT FROM", "IS NOT DISTINCT FROM", "<", ">=", "<>"]
+        on = " AND ".join(f"k{n} {rng.choice(comparisons)} {f'j{n}' if n else key}" for n in range(len(terms)))
+        kind = rng.choice(["", "", "SEMI", "ANTI", "LEFT", "RIGHT", "FULL"])
+        left, right = rng.sample([f"({big}) b", small], 2)
+        return Query(f"FROM {left} {kind} JOIN {right} ON {on}")
+
     def _union(self):
         select, keys = self._keys()
         union = self.rng.choice(["UNION ALL", "UNION ALL", "UNION"])
@@ -156,4 +191,6 @@ class Queries:
         return self._ordered(rows, rng.choice([keys, keys[:1], ["a0"], ["a0", *keys], [keys[0], "a0"]]), limited=0.8)
 
     def _totals(self):
-        return Query(f"SELECT {', '.join(self._aggregates())} {self._source(0.4)}")
+        other = self.rng.choice(["", ", sum(id)"])
+        join = self.rng.choice(["", "", "JOIN range(0, 9000, 6) r(j) ON id = j", "FULL JOIN range(9) r(j) ON id = j"])
+        return Query(f"SELECT {', '.join(self._aggregates())}{other} FROM ({self._source(0.4)}) {join}")

@@ -65,6 +65,22 @@ def test_min_and_max_otherwise_run_as_a_top_1(calendar, sql, row_groups):
     assert calendar.check(sql).row_groups_read <= row_groups
 
 
+@pytest.mark.parametrize(
+    ("sql", "is_spared"),
+    [
+        ("SELECT sum(who), min(small), max(small), min(code), min(maybe) FROM t", True),
+        ("SELECT count(*), min(code) FROM t JOIN range(0, 500, 2) r(who) USING (who)", True),
+        ("SELECT count(*), min(id) FROM t WHERE id % 3 = 1", True),
+        ("SELECT min(id), sum(id) FROM t", False),
+        ("SELECT min(n), sum(m) FROM (SELECT id AS n, id + 1 AS m FROM t)", False),
+        ("SELECT min(id), count(*) FROM t JOIN range(0, 38000, 9) r(id) USING (id)", False),
+        ("SELECT min(id), sum(who) FILTER (id > 9) FROM t", False),
+    ],
+)
+def test_a_column_that_only_min_and_max_use_is_read_only_where_it_could_change_them(calendar, sql, is_spared):
+    assert ("min_max_columns" in calendar.check(sql).skipped) == is_spared
+
+
 def test_the_rows_at_the_maximum_cost_one_file(calendar):
     scans = calendar.check_scans("FROM t WHERE ts = (SELECT max(ts) FROM t)")
     assert sorted(scan.files_read for scan in scans) == [0, 1]
@@ -123,4 +139,15 @@ def test_verification_finds_a_false_bound(db, file):
     set_statistics(file, 0, min_value=struct.pack("<q", 1), max_value=struct.pack("<q", 3), null_count=0)
     db.open(file).set(winnow_verify=True)
     with pytest.raises(duckdb.InvalidInputException, match=f"{file.name}.*bounds or counts of row group 0"):
-        db.rows("SELECT count(*), max(x) FROM t")
+        db.rows("SELECT count(x), max(x) FROM t")
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT max(x), sum(y) FROM t", "SELECT y, max(x) m FROM t GROUP BY y ORDER BY m DESC LIMIT 1"]
+)
+def test_verification_finds_a_false_bound_that_feedback_skipped_by(db, file, sql):
+    write(file, {"x": [10, 20], "y": [1, 2]}, {"x": [1, 99], "y": [3, 4]})
+    set_statistics(file, 1, min_value=struct.pack("<q", 1), max_value=struct.pack("<q", 3), null_count=0)
+    db.open(file).set(winnow_verify=True)
+    with pytest.raises(duckdb.InvalidInputException, match="row 3 was skipped"):
+        db.rows(sql)

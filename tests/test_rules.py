@@ -58,7 +58,16 @@ CASES = {
     "proven_filter": Case("SELECT payload FROM t WHERE id >= 0", "pages_read", 128),
     "late_decoding": Case("SELECT payload FROM t WHERE id % 32000 = 5", "pages_read", 129),
     "filter_in_scan": Case("FROM t WHERE id = 5 OR score < 1", "row_groups_read", 1),
-    "host_hints": Case("SELECT payload FROM t JOIN (VALUES (5), (7)) v(id) USING (id)", "row_groups_read", 1),
+    "host_hints": Case(
+        "SELECT payload FROM t JOIN (VALUES (5), (7)) v(id) USING (id)", "row_groups_read", 1, "join_filter"
+    ),
+    "min_max_columns": Case("SELECT sum(seen), min(id) FROM t", "pages_read", 128 + 4),
+    "join_filter": Case(
+        "SELECT payload FROM t JOIN range(0, 32000, 4000) v(id) USING (id) ORDER BY 1",
+        "row_groups_read",
+        8,
+        "host_hints",
+    ),
     "top_n_counted": Case("FROM t ORDER BY id DESC LIMIT 10", "row_groups_read", 1, "top_n_boundary,host_hints"),
     "top_n_boundary": Case("FROM t WHERE colour = 'red' ORDER BY id DESC LIMIT 10", "row_groups_read", 1),
     "limit": Case("SELECT payload FROM t LIMIT 3", "rows_out", 3),

@@ -115,7 +115,8 @@ MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child
 }
 
 MaybeDemand OnlyOnGroups(MaybeDemand demand, const db::vector<db::ColumnBinding>& groups) {
-  return WithKeys(std::move(demand), [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
+  return WithKeys(std::move(demand),
+                  [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
 }
 
 /// N now means N groups. `goal` is the demand's goal in terms of their rows, and the best row of each stands for it.
@@ -140,23 +141,11 @@ MaybeDemand ThroughDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
   const auto chooses = [&](const db::BoundOrderByNode& order) { return !UsesOnly(*order.expression, targets); };
   demand = OnlyOnGroups(std::move(demand), targets);
   if (!demand || demand->goals.size() != 1 ||
-      !(std::ranges::all_of(op.GetColumnBindings(), is_target) || (op.order_by && std::ranges::any_of(op.order_by->orders, chooses)))) {
+      !(std::ranges::all_of(op.GetColumnBindings(), is_target) ||
+        (op.order_by && std::ranges::any_of(op.order_by->orders, chooses)))) {
     return std::nullopt;
   }
   return OnGroups(op, *demand, demand->goals[0], op.distinct_targets);
-}
-
-/// The goal whose best row decides a `min` or `max`.
-std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
-  const auto& aggregate = expression.Cast<db::BoundAggregateExpression>();
-  const db::Identifier& name = aggregate.Function().GetName();
-  if ((name != "min" && name != "max") || !IsPlainAggregate(aggregate) || aggregate.GetChildren().size() != 1) {
-    return std::nullopt;
-  }
-  db::vector<db::BoundOrderByNode> order;
-  order.emplace_back(name == "max" ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
-                     db::OrderByNullType::NULLS_LAST, aggregate.GetChildren()[0]->Copy());
-  return GoalOf(order, {});
 }
 
 MaybeDemand OfExtremes(db::LogicalAggregate& op) {
@@ -208,7 +197,8 @@ MaybeDemand ThroughAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   auto groups = op.GetColumnBindings();
   groups.resize(op.groups.size());
   demand = OnlyOnGroups(std::move(demand), groups);
-  const auto on_rows = WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
+  const auto on_rows =
+      WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
   return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->goals[0], op.groups) : std::nullopt;
 }
 
@@ -252,6 +242,18 @@ std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const
   goal.has_all_keys = keys.size() == orders.size();
   goal.order = SortOrder(std::move(keys));
   return goal.keys.empty() ? std::nullopt : std::optional(std::move(goal));
+}
+
+std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
+  const auto& aggregate = expression.Cast<db::BoundAggregateExpression>();
+  const db::Identifier& name = aggregate.Function().GetName();
+  if ((name != "min" && name != "max") || !IsPlainAggregate(aggregate) || aggregate.GetChildren().size() != 1) {
+    return std::nullopt;
+  }
+  db::vector<db::BoundOrderByNode> order;
+  order.emplace_back(name == "max" ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
+                     db::OrderByNullType::NULLS_LAST, aggregate.GetChildren()[0]->Copy());
+  return GoalOf(order, {});
 }
 
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules) {

@@ -38,6 +38,9 @@ using MaybeDemand = std::optional<Demand>;
 /// The goal of an ORDER BY, by as many of its first keys as a scan could order by.
 std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const RuleSet& rules);
 
+/// The goal whose best row decides an aggregate, if that is a `min` or `max`.
+std::optional<Goal> GoalOfExtreme(const db::Expression& expression);
+
 /// What an operator demands of its child number `child`, given what is demanded of it: one rule for each operator.
 /// A goal that starts at the operator has a point whose `above` is the operator.
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules);

@@ -21,6 +21,8 @@ bool Applies(Rule rule, const ScanBindData& data) {
       return !data.feedback.empty();
     case Rule::kSortedRuns:
       return data.top_n && data.top_n->is_sorted;
+    case Rule::kMinMaxColumns:
+      return !data.extremes.empty();
     case Rule::kJoinFilter:
       return !data.join_filters.empty();
     case Rule::kPartitionFolders:

@@ -129,7 +129,8 @@ bool IsSameInGroup(const db::Expression& expression, const db::vector<db::Column
 bool Calls(const db::Expression& expression, const char* function) {
   const auto* call = As<db::BoundFunctionExpression>(expression);
   bool calls = call != nullptr && call->Function().GetName() == function;
-  db::ExpressionIterator::EnumerateChildren(expression, [&](const db::Expression& child) { calls |= Calls(child, function); });
+  db::ExpressionIterator::EnumerateChildren(expression,
+                                            [&](const db::Expression& child) { calls |= Calls(child, function); });
   return calls;
 }
 

@@ -78,8 +78,8 @@ ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOp
 /// Those of the expressions that are just a column.
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions);
 
-/// Whether an expression is the same in all rows that are equal in these columns. One that is more than a column can tell
-/// equal values apart: the two zeros, or a month and thirty days.
+/// Whether an expression is the same in all rows that are equal in these columns. One that is more than a column can
+/// tell equal values apart: the two zeros, or a month and thirty days.
 bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);
 
 bool Calls(const db::Expression& expression, const char* function);

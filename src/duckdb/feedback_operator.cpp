@@ -16,8 +16,8 @@ constexpr const char* kCutoffName = "WINNOW_CUTOFF";
 class Watcher final : public db::OperatorState {
  public:
   Watcher(db::ClientContext& context, SharedBoundary& boundary, const db::vector<ExpressionPtr>& keys,
-          const db::vector<ExpressionPtr>& groups)
-      : boundary_(boundary), collector_(boundary), keys_(context, keys) {
+          const db::vector<ExpressionPtr>& groups, bool is_sampled)
+      : boundary_(boundary), is_sampled_(is_sampled), collector_(boundary), keys_(context, keys) {
     if (!groups.empty()) {
       groups_.emplace(context, groups);
     }
@@ -27,9 +27,15 @@ class Watcher final : public db::OperatorState {
   void Watch(db::DataChunk& input) {
     constexpr size_t kRowsPerStep = 128 * kBatchRows;
     constexpr size_t kRarestSample = 32;
-    const size_t stride = std::min(kRarestSample, 1 + fruitless_rows_ / kRowsPerStep);
-    const bool is_fruitful = input.size() > 0 && ++chunks_ % stride == 0 && Offer(input);
-    fruitless_rows_ = is_fruitful ? 0 : fruitless_rows_ + input.size();
+    if (chunks_to_pass_ > 0) {
+      --chunks_to_pass_;
+    } else if (input.size() > 0 && Offer(input)) {
+      fruitless_rows_ = 0;
+      chunks_to_pass_ = is_sampled_ && input.size() > kBatchRows / 2 ? kRarestSample / 2 : 0;
+    } else {
+      fruitless_rows_ += input.size();
+      chunks_to_pass_ = std::min(kRarestSample, fruitless_rows_ / kRowsPerStep);
+    }
   }
 
  private:
@@ -48,11 +54,12 @@ class Watcher final : public db::OperatorState {
   }
 
   SharedBoundary& boundary_;
+  bool is_sampled_;
   KeyCollector collector_;
   Evaluator keys_;
   std::optional<Evaluator> groups_;
   db::Vector hashes_{db::LogicalType::HASH};
-  size_t chunks_ = 0;
+  size_t chunks_to_pass_ = 0;
   size_t fruitless_rows_ = 0;
 };
 
@@ -60,9 +67,10 @@ class PhysicalFeedback final : public db::PhysicalOperator {
  public:
   /// `expressions` are the keys, and then the groups.
   PhysicalFeedback(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
-                   db::vector<ExpressionPtr> expressions)
+                   db::vector<ExpressionPtr> expressions, bool is_sampled)
       : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        boundary_(std::move(boundary)) {
+        boundary_(std::move(boundary)),
+        is_sampled_(is_sampled) {
     children.push_back(child);
     for (ExpressionPtr& expression : expressions) {
       (keys_.size() < boundary_->order().size() ? keys_ : groups_).push_back(std::move(expression));
@@ -73,11 +81,11 @@ class PhysicalFeedback final : public db::PhysicalOperator {
   bool ParallelOperator() const override { return true; }
   /// Or else the joins and filters below would hold their few rows back until they had a full chunk.
   db::PipelineSourceConsumption GetSourceConsumption() const override {
-    return db::PipelineSourceConsumption::MAY_STOP_EARLY;
+    return is_sampled_ ? db::PipelineSourceConsumption::ALL_INPUT : db::PipelineSourceConsumption::MAY_STOP_EARLY;
   }
 
   db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
-    return db::make_uniq<Watcher>(context.client, *boundary_, keys_, groups_);
+    return db::make_uniq<Watcher>(context.client, *boundary_, keys_, groups_, is_sampled_);
   }
 
   db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
@@ -89,6 +97,7 @@ class PhysicalFeedback final : public db::PhysicalOperator {
 
  private:
   std::shared_ptr<SharedBoundary> boundary_;
+  bool is_sampled_;
   db::vector<ExpressionPtr> keys_;
   db::vector<ExpressionPtr> groups_;
 };
@@ -119,7 +128,8 @@ class PhysicalGroupCutoff final : public db::PhysicalOperator {
       const db::DataChunk& keys = state.keys.Of(input);
       const auto read = [&](size_t key, RowSet rows, ColumnBatch& out) { CopyRows(keys.data[key], rows, out); };
       db::SelectionVector kept(PositionBatch().size());
-      const size_t count = cutoff->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read, state.scratch, kept.data());
+      const size_t count = cutoff->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read,
+                                                 state.scratch, kept.data());
       // If there are NULLs that come first, the scan has skipped nothing.
       if (!keeps_nulls_ || !db::VectorOperations::HasNull(keys.data[0])) {
         chunk.Slice(kept, count);
@@ -144,16 +154,20 @@ class PhysicalGroupCutoff final : public db::PhysicalOperator {
 
 void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
   PassThrough::Insert(plan, kCutoffName, std::move(point.keys_of_groups),
-                      [boundary = point.boundary, keeps_nulls = point.keeps_null_groups](auto& planner, auto& child, auto keys) -> db::PhysicalOperator& {
-                        return planner.template Make<PhysicalGroupCutoff>(child, boundary, std::move(keys), keeps_nulls);
+                      [boundary = point.boundary, keeps_nulls = point.keeps_null_groups](
+                          auto& planner, auto& child, auto keys) -> db::PhysicalOperator& {
+                        return planner.template Make<PhysicalGroupCutoff>(child, boundary, std::move(keys),
+                                                                          keeps_nulls);
                       });
 }
 
 void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
   std::ranges::move(point.groups, std::back_inserter(point.keys));
   PassThrough::Insert(plan, kName, std::move(point.keys),
-                      [boundary = point.boundary](auto& planner, auto& child, auto expressions) -> db::PhysicalOperator& {
-                        return planner.template Make<PhysicalFeedback>(child, boundary, std::move(expressions));
+                      [boundary = point.boundary, is_sampled = point.is_sampled](
+                          auto& planner, auto& child, auto expressions) -> db::PhysicalOperator& {
+                        return planner.template Make<PhysicalFeedback>(child, boundary, std::move(expressions),
+                                                                       is_sampled);
                       });
 }
 

@@ -12,10 +12,12 @@ struct FeedbackPoint {
   const db::LogicalOperator* above = nullptr;
   std::shared_ptr<SharedBoundary> boundary;
   db::vector<ExpressionPtr> keys;
-  db::vector<ExpressionPtr> groups;  ///< None if rows are counted.
+  db::vector<ExpressionPtr> groups;          ///< None if rows are counted.
   db::vector<ExpressionPtr> keys_of_groups;  ///< The keys once more, on the columns of `above`.
   bool keeps_null_groups = false;            ///< They come first, though the boundary has them last.
-  bool is_used = false;              ///< A scan skips by the boundary.
+  /// The scan isn't best first, so where the keys rise along the table, every chunk moves the boundary to no avail.
+  bool is_sampled = false;
+  bool is_used = false;  ///< A scan skips by the boundary.
 };
 
 /// The rule `top_n_feedback`. Puts an operator above `plan` that passes all rows on, and offers them to the boundary.

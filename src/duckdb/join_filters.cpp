@@ -16,8 +16,8 @@ namespace {
 using OperatorType = db::LogicalOperatorType;
 using db::JoinType;
 
-/// A key costs about as much to collect as a row does to join, so keys are collected only up to a small share of the rows
-/// that they could spare, or while that takes no time to speak of.
+/// A key costs about as much to collect as a row does to join, so keys are collected only up to a small share of the
+/// rows that they could spare, or while that takes no time to speak of.
 constexpr uint64_t kRowsPerKey = 32;
 constexpr uint64_t kKeysAlwaysCollected = 131'072;
 
@@ -59,13 +59,30 @@ std::optional<size_t> FilteredSide(db::ClientContext& context, db::LogicalCompar
   return drops_unmatched ? std::optional<size_t>(0) : std::nullopt;
 }
 
+/// An INTERSECT runs as a semi join in which NULLs match. Its collations are applied only later, so text is left out.
+db::vector<db::JoinCondition> ConditionsOfIntersect(db::LogicalOperator& op) {
+  const auto column = [&](size_t side, size_t i) {
+    return db::make_uniq<db::BoundColumnRefExpression>(op.children[side]->types[i],
+                                                       op.children[side]->GetColumnBindings()[i]);
+  };
+  op.children[0]->ResolveOperatorTypes();
+  op.children[1]->ResolveOperatorTypes();
+  db::vector<db::JoinCondition> conditions;
+  for (size_t i = 0; i < op.children[0]->types.size(); ++i) {
+    if (op.children[0]->types[i].id() != db::LogicalTypeId::VARCHAR) {
+      conditions.emplace_back(column(0, i), column(1, i), db::ExpressionType::COMPARE_NOT_DISTINCT_FROM);
+    }
+  }
+  return conditions;
+}
+
 class Sender {
  public:
-  Sender(db::ClientContext& context, db::LogicalComparisonJoin& join, size_t filtered, const Settings& settings)
-      : context_(context), join_(join), filtered_(filtered), settings_(settings) {}
+  Sender(db::ClientContext& context, db::LogicalOperator& op, size_t filtered, const Settings& settings)
+      : context_(context), op_(op), filtered_(filtered), settings_(settings) {}
 
-  void Send() {
-    for (const db::JoinCondition& condition : join_.conditions) {
+  void Send(const db::vector<db::JoinCondition>& conditions) {
+    for (const db::JoinCondition& condition : conditions) {
       if (condition.IsComparison()) {
         Follow(condition);
       }
@@ -83,9 +100,9 @@ class Sender {
       }
       AsWinnowScan(*use.scan)->join_filters.push_back({.source = filter, .keys = std::move(use.on_scan)});
     }
-    auto& keys_side = join_.children[1 - filtered_];
+    auto& keys_side = op_.children[1 - filtered_];
     if ((filtered_ == 1 || may_start_early_) && !ReadsOtherPlans(*keys_side)) {
-      InsertWaitForKeys(join_.children[filtered_], source);
+      InsertWaitForKeys(op_.children[filtered_], source);
     }
     InsertKeyCollector(keys_side, source, std::move(collected), /*holds_rows=*/filtered_ == 1);
   }
@@ -115,7 +132,7 @@ class Sender {
       return;
     }
     keys_.push_back({.expression = &key, .match = *match});
-    for (KeyTarget& target : FindKeyTargets(context_, join_.children[filtered_], probed)) {
+    for (KeyTarget& target : FindKeyTargets(context_, op_.children[filtered_], probed)) {
       // UNNEST pads the shorter of two lists with NULLs.
       if (const bool is_list = target.is_list; !is_list || match != KeyMatch::kNotDistinct) {
         Add(std::move(target), !is_list && (match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct));
@@ -124,7 +141,8 @@ class Sender {
   }
 
   void Add(KeyTarget target, bool is_combined) {
-    auto use = std::ranges::find_if(uses_, [&](const Use& known) { return is_combined && known.takes_more && known.scan == target.scan; });
+    auto use = std::ranges::find_if(
+        uses_, [&](const Use& known) { return is_combined && known.takes_more && known.scan == target.scan; });
     if (use == uses_.end()) {
       use = uses_.insert(use, {.scan = target.scan, .takes_more = is_combined});
     }
@@ -145,7 +163,7 @@ class Sender {
   }
 
   db::ClientContext& context_;
-  db::LogicalComparisonJoin& join_;
+  db::LogicalOperator& op_;
   size_t filtered_;
   const Settings& settings_;
   std::vector<Key> keys_;
@@ -157,13 +175,16 @@ class Sender {
 }  // namespace
 
 void SendJoinFilters(db::ClientContext& context, db::LogicalOperator& op, const Settings& settings) {
-  if (!settings.rules.Has(Rule::kJoinFilter) ||
-      (op.type != OperatorType::LOGICAL_COMPARISON_JOIN && op.type != OperatorType::LOGICAL_ASOF_JOIN)) {
+  if (!settings.rules.Has(Rule::kJoinFilter)) {
     return;
   }
-  auto& join = op.Cast<db::LogicalComparisonJoin>();
-  if (const auto side = FilteredSide(context, join)) {
-    Sender(context, join, *side, settings).Send();
+  if (op.type == OperatorType::LOGICAL_COMPARISON_JOIN || op.type == OperatorType::LOGICAL_ASOF_JOIN) {
+    auto& join = op.Cast<db::LogicalComparisonJoin>();
+    if (const auto side = FilteredSide(context, join)) {
+      Sender(context, op, *side, settings).Send(join.conditions);
+    }
+  } else if (op.type == OperatorType::LOGICAL_INTERSECT && op.children.size() == 2) {
+    Sender(context, op, 0, settings).Send(ConditionsOfIntersect(op));
   }
 }
 

@@ -280,20 +280,24 @@ class WaitForKeys final : public db::PhysicalOperator {
 
 void InsertKeyCollector(db::unique_ptr<db::LogicalOperator>& plan, std::shared_ptr<KeySource> source,
                         db::vector<ExpressionPtr> keys, bool holds_rows) {
-  PassThrough::Insert(plan, kCollectorName, std::move(keys),
-                      [source = std::move(source), holds_rows](auto& planner, auto& child, auto resolved) -> db::PhysicalOperator& {
-                        return holds_rows ? planner.template Make<HoldingKeys>(child, source, std::move(resolved))
-                                          : planner.template Make<StreamingKeys>(child, source, std::move(resolved));
-                      });
+  PassThrough::Insert(
+      plan, kCollectorName, std::move(keys),
+      [source = std::move(source), holds_rows](auto& planner, auto& child, auto resolved) -> db::PhysicalOperator& {
+        return holds_rows ? planner.template Make<HoldingKeys>(child, source, std::move(resolved))
+                          : planner.template Make<StreamingKeys>(child, source, std::move(resolved));
+      });
 }
 
 void InsertWaitForKeys(db::unique_ptr<db::LogicalOperator>& plan, std::shared_ptr<KeySource> source) {
-  PassThrough::Insert(plan, kWaitName, {},
-                      [source = std::move(source)](auto& planner, auto& child, const auto& /*none*/) -> db::PhysicalOperator& {
-                        return planner.template Make<WaitForKeys>(child, source);
-                      });
+  PassThrough::Insert(
+      plan, kWaitName, {},
+      [source = std::move(source)](auto& planner, auto& child, const auto& /*none*/) -> db::PhysicalOperator& {
+        return planner.template Make<WaitForKeys>(child, source);
+      });
 }
 
-bool IsKeyOperator(const db::LogicalOperator& op) { return op.GetName() == kCollectorName || op.GetName() == kWaitName; }
+bool IsKeyOperator(const db::LogicalOperator& op) {
+  return op.GetName() == kCollectorName || op.GetName() == kWaitName;
+}
 
 }  // namespace winnow::host

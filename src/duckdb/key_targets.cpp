@@ -34,7 +34,8 @@ const db::Expression& WithoutWidening(const db::Expression& key) {
 /// Whether a join's output has only such rows of this side as match, or all of them, and so none that are padded.
 bool PassesTo(db::JoinType type, size_t side) {
   using db::JoinType;
-  constexpr auto kLeft = std::to_array({JoinType::INNER, JoinType::LEFT, JoinType::SEMI, JoinType::ANTI, JoinType::MARK, JoinType::SINGLE});
+  constexpr auto kLeft = std::to_array(
+      {JoinType::INNER, JoinType::LEFT, JoinType::SEMI, JoinType::ANTI, JoinType::MARK, JoinType::SINGLE});
   constexpr auto kRight = std::to_array({JoinType::INNER, JoinType::RIGHT, JoinType::RIGHT_SEMI, JoinType::RIGHT_ANTI});
   return (side == 0 ? std::ranges::count(kLeft, type) : std::ranges::count(kRight, type)) > 0;
 }
@@ -58,7 +59,8 @@ class Search {
       case OperatorType::LOGICAL_GET:
         return Arrive(op, WithoutWidening(key), path);
       case OperatorType::LOGICAL_PROJECTION:
-        return FollowAs(op->children[0], InTermsOf(key, op->Cast<db::LogicalProjection>().table_index, op->expressions), path);
+        return FollowAs(op->children[0], InTermsOf(key, op->Cast<db::LogicalProjection>().table_index, op->expressions),
+                        path);
       case OperatorType::LOGICAL_FILTER:
         return Follow(op->children[0], key, path);
       case OperatorType::LOGICAL_EXTENSION_OPERATOR:
@@ -116,7 +118,10 @@ class Search {
                                ToColumnType(db::ListType::GetChildType(key.GetReturnType())).is_ordered() &&
                                !chain->IsConstant(context_, on_scan.columns[0]);
     if (path.is_list ? is_plain_list : chain->CanHaveColumn(context_, on_scan)) {
-      targets_.push_back({.scan = &chain->scan(), .key = std::move(on_scan), .is_list = path.is_list, .may_start_early = path.may_start_early});
+      targets_.push_back({.scan = &chain->scan(),
+                          .key = std::move(on_scan),
+                          .is_list = path.is_list,
+                          .may_start_early = path.may_start_early});
     }
   }
 
@@ -149,7 +154,8 @@ class Search {
       Follow(op.children[0], key, path);
     } else if (!path.is_list) {
       path.is_list = true;
-      Follow(op.children[0], *op.expressions[element->Binding().column_index]->Cast<db::BoundUnnestExpression>().Child(), path);
+      Follow(op.children[0],
+             *op.expressions[element->Binding().column_index]->Cast<db::BoundUnnestExpression>().Child(), path);
     }
   }
 

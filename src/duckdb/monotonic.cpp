@@ -83,11 +83,13 @@ bool IsMonotonicIn(const db::BoundFunctionExpression& call, const Operands& oper
   if (db::BoundCastExpression::IsCast(call)) {
     return KeepsOrder(type, call.GetReturnType());
   }
-  if (type.IsNumeric() && call.GetReturnType().IsNumeric() && (operands.size() == 1 ? IsOneOf(name, {"abs", "@", "sign"}) : IsOneOf(name, {"*", "/", "//"}))) {
+  if (type.IsNumeric() && call.GetReturnType().IsNumeric() &&
+      (operands.size() == 1 ? IsOneOf(name, {"abs", "@", "sign"}) : IsOneOf(name, {"*", "/", "//"}))) {
     return true;
   }
   if (IsTime(type)) {
-    if (operands.size() == 1 && IsOneOf(name, {"year", "isoyear", "decade", "century", "millennium", "epoch", "julian", "last_day"})) {
+    if (operands.size() == 1 &&
+        IsOneOf(name, {"year", "isoyear", "decade", "century", "millennium", "epoch", "julian", "last_day"})) {
       return true;
     }
     if (IsOneOf(name, {"+", "-"}) && FindInterval(operands) != nullptr) {

@@ -10,6 +10,7 @@
 #include "duckdb/filter_in_scan.hpp"
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
+#include "duckdb/min_max_columns.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/sorted_runs.hpp"
 #include "duckdb/takeover.hpp"
@@ -25,7 +26,8 @@ struct Place {
   /// Its rows go to the user or a file as they come. Other operators keep the order of a small sort's rows only because
   /// DuckDB gives those to one thread.
   bool is_order_kept = true;
-  /// It runs again in each round of a recursive CTE, where a boundary or a filter that is part of the plan would go stale.
+  /// It runs again in each round of a recursive CTE, where a boundary or a filter that is part of the plan would go
+  /// stale.
   bool is_repeated = false;
 
   Place Below(const db::LogicalOperator& op, size_t child) const {
@@ -34,16 +36,19 @@ struct Place {
                        OperatorType::LOGICAL_EXPLAIN, OperatorType::LOGICAL_COPY_TO_FILE,
                        OperatorType::LOGICAL_CREATE_TABLE, OperatorType::LOGICAL_INSERT});
     const bool is_body_of_cte = op.type == OperatorType::LOGICAL_MATERIALIZED_CTE && child == 1;
-    const bool is_parted = op.type == OperatorType::LOGICAL_COPY_TO_FILE &&
-                           (!op.Cast<db::LogicalCopyToFile>().partition_columns.empty() || op.Cast<db::LogicalCopyToFile>().per_thread_output);
-    return {.is_order_kept = is_order_kept && !is_parted && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
+    const bool is_parted =
+        op.type == OperatorType::LOGICAL_COPY_TO_FILE && (!op.Cast<db::LogicalCopyToFile>().partition_columns.empty() ||
+                                                          op.Cast<db::LogicalCopyToFile>().per_thread_output);
+    return {.is_order_kept =
+                is_order_kept && !is_parted && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
             .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE};
   }
 };
 
 class PlanWalk {
  public:
-  explicit PlanWalk(db::ClientContext& context) : context_(context), settings_(Settings::Of(context)), rules_(settings_.rules) {}
+  explicit PlanWalk(db::ClientContext& context)
+      : context_(context), settings_(Settings::Of(context)), rules_(settings_.rules) {}
 
   void Walk(Operator& plan, const MaybeDemand& demand, Place place) {
     MoveFilterIntoScan(context_, plan, demand.has_value());
@@ -71,6 +76,9 @@ class PlanWalk {
     }
     if (!place.is_repeated) {
       SendJoinFilters(context_, *plan, settings_);
+    }
+    if (!place.is_repeated && rules_.Has(Rule::kMinMaxColumns)) {
+      FeedBackExtremes(context_, *plan);
     }
     if (own && !own->keys_of_groups.empty()) {
       InsertGroupCutoff(plan, *own);

@@ -65,10 +65,13 @@ struct ScanBindData final : db::FunctionData {
   std::optional<Limit> limit;
   std::vector<FeedbackDemand> feedback;
   std::optional<SummaryDemand> summary;
+  std::vector<FeedbackDemand> extremes;
   std::vector<JoinFilterDemand> join_filters;
   bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
   bool has_filters = true;
   bool is_reported = false;
+
+  bool has_feedback() const { return !feedback.empty() || !extremes.empty(); }
 
   db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<ScanBindData>(*this); }
   bool Equals(const db::FunctionData& other) const override { return this == &other; }

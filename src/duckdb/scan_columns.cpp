@@ -49,7 +49,9 @@ std::shared_ptr<const Function> CoreFunction(const db::BoundFunctionExpression& 
   if (const auto length = PrefixLength(call); length && *length > 0) {
     return PrefixFunction(*length);
   }
-  const auto is_integer = [](const ExpressionPtr& operand) { return operand->GetReturnType() == db::LogicalType::BIGINT; };
+  const auto is_integer = [](const ExpressionPtr& operand) {
+    return operand->GetReturnType() == db::LogicalType::BIGINT;
+  };
   const bool is_date = call.Function().GetName() == "make_date" && call.GetChildren().size() == 3 &&
                        std::ranges::all_of(call.GetChildren(), is_integer);
   return is_date ? MakeDateFunction() : nullptr;
@@ -164,7 +166,8 @@ std::optional<Formula> ScanColumns::CallFor(const db::Expression& part, const st
       operand = db::make_uniq<db::BoundReferenceExpression>(types.back(), types.size() - 1);
       return;
     }
-    is_known &= !IsOrdered(*operand) && operand->GetExpressionType() != db::ExpressionType::OPERATOR_TRY && As<db::BoundReferenceExpression>(*operand) == nullptr;
+    is_known &= !IsOrdered(*operand) && operand->GetExpressionType() != db::ExpressionType::OPERATOR_TRY &&
+                As<db::BoundReferenceExpression>(*operand) == nullptr;
     if (is_known) {
       db::ExpressionIterator::EnumerateChildren(
           *operand, [&](ExpressionPtr& inner) { take(inner, ArbitraryParameter(inner->GetReturnType())); });

@@ -16,7 +16,7 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
                     ? ScanReport::Of(context).AddScan(input.op.get(), data_.source,
                                                       setup_.has_unlisted_folders() ? data_.tree : nullptr)
                     : std::make_shared<ScanCounters>()) {
-  if (data_.settings.verifies && data_.feedback.empty()) {
+  if (data_.settings.verifies && !data_.has_feedback()) {
     VerifyScan(setup_.request(), setup_.Environment(*counters_));
   }
   scan_ = std::make_unique<Scan>(setup_.request(), setup_.Environment(*counters_));
@@ -31,7 +31,7 @@ db::idx_t ScanRun::MaxThreads() const {
 }
 
 void ScanRun::End() {
-  if (data_.settings.verifies && !data_.feedback.empty()) {
+  if (data_.settings.verifies && data_.has_feedback()) {
     VerifyScan(setup_.request(), setup_.Environment(*counters_));
   }
 }

@@ -111,6 +111,9 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
     request_.feedback.push_back(
         {.boundary = goal.boundary, .columns = ColumnsFor(goal.keys), .needs_no_nulls = goal.needs_no_nulls});
   }
+  for (const FeedbackDemand& extreme : data.extremes) {
+    request_.extremes.push_back({.boundary = extreme.boundary, .columns = ColumnsFor(extreme.keys)});
+  }
   if (data.summary) {
     request_.summary = data.summary->of_columns;
     request_.summary->constants = ColumnsFor(data.summary->constants);

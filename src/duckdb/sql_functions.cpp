@@ -52,15 +52,23 @@ struct LastScans {
 
   static db::LogicalType JoinFilterType() {
     const db::LogicalType count = db::LogicalType::BIGINT;
-    return db::LogicalType::STRUCT({{"key", db::LogicalType::VARCHAR}, {"kind", db::LogicalType::VARCHAR}, {"keys", count}, {"bytes", count},
-      {"zones_removed", count}, {"rows_tested", count}, {"rows_removed", count}, {"rows_untested", count}});
+    return db::LogicalType::STRUCT({{"key", db::LogicalType::VARCHAR},
+                                    {"kind", db::LogicalType::VARCHAR},
+                                    {"keys", count},
+                                    {"bytes", count},
+                                    {"zones_removed", count},
+                                    {"rows_tested", count},
+                                    {"rows_removed", count},
+                                    {"rows_untested", count}});
   }
 
   static db::Value JoinFilters(const ScanCounters& counters) {
     db::vector<db::Value> filters;
     for (const auto& filter : counters.join_filters()) {
-      filters.push_back(db::Value::STRUCT(JoinFilterType(), {filter->name, filter->kind, Number(filter->keys), Number(filter->bytes),
-         Number(filter->zones_removed), Number(filter->rows_tested), Number(filter->rows_removed), Number(filter->rows_untested)}));
+      filters.push_back(db::Value::STRUCT(
+          JoinFilterType(),
+          {filter->name, filter->kind, Number(filter->keys), Number(filter->bytes), Number(filter->zones_removed),
+           Number(filter->rows_tested), Number(filter->rows_removed), Number(filter->rows_untested)}));
     }
     return db::Value::LIST(JoinFilterType(), std::move(filters));
   }

@@ -15,7 +15,9 @@ struct alignas(32) BloomBlock {
   std::array<uint32_t, 8> words = {};
 
   static size_t IndexOf(uint64_t hash, size_t blocks) { return ((hash >> 32) * blocks) >> 32; }
-  static uint32_t BitOf(uint64_t hash, size_t word) { return 1U << ((static_cast<uint32_t>(hash) * kSalts[word]) >> 27); }
+  static uint32_t BitOf(uint64_t hash, size_t word) {
+    return 1U << ((static_cast<uint32_t>(hash) * kSalts[word]) >> 27);
+  }
 
   void Add(uint64_t hash) {
     for (size_t word = 0; word < words.size(); ++word) {

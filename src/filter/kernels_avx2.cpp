@@ -121,18 +121,23 @@ WINNOW_AVX2 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t c
   kPortableKernels.look_up(passing, codes, count, mask);
 }
 
+/// A block fills a vector, and gives a byte with a bit for each of its words in which the hash's bit is set.
 WINNOW_AVX2 void Probe(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask) {
   const __m256i salts = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(BloomBlock::kSalts.data()));
-  const __m256i ones = _mm256_set1_epi32(1);
   for (; count >= 64; count -= 64, hashes += 64, ++mask) {
-    uint64_t word = 0;
-#pragma GCC unroll 8
-    for (size_t i = 64; i-- > 0;) {
-      const __m256i products = _mm256_mullo_epi32(_mm256_set1_epi32(static_cast<int>(hashes[i])), salts);
+    alignas(32) std::array<uint8_t, 64> found;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < found.size(); ++i) {
+      const __m256i keys = _mm256_broadcastd_epi32(_mm_loadu_si32(hashes + i));
       const auto* block = reinterpret_cast<const __m256i*>(&blocks[BloomBlock::IndexOf(hashes[i], blocks.size())]);
-      word = 2 * word + static_cast<unsigned>(_mm256_testc_si256(*block, _mm256_sllv_epi32(ones, _mm256_srli_epi32(products, 27))));
+      const __m256i at_bottom = _mm256_srlv_epi32(*block, _mm256_srli_epi32(_mm256_mullo_epi32(keys, salts), 27));
+      found[i] = static_cast<uint8_t>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(at_bottom, 31))));
     }
-    *mask |= word;
+    for (size_t first = 0; first < found.size(); first += 32) {
+      const __m256i are_whole =
+          _mm256_cmpeq_epi8(*reinterpret_cast<const __m256i*>(&found[first]), _mm256_set1_epi8(-1));
+      *mask |= uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(are_whole))} << first;
+    }
   }
   kPortableKernels.probe(blocks, hashes, count, mask);
 }

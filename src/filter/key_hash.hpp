@@ -8,8 +8,8 @@
 
 namespace winnow {
 
-// The hashes of a runtime filter, which are part of its wire format. Values that SQL takes for equal hash alike: the two
-// zeros, all NaNs, and a number at any width up to 64 bits. No two such numbers of one type share a hash.
+// The hashes of a runtime filter, which are part of its wire format. Values that SQL takes for equal hash alike: the
+// two zeros, all NaNs, and a number at any width up to 64 bits. No two such numbers of one type share a hash.
 
 void HashValues(Storage storage, const uint8_t* values, size_t count, uint64_t* out);
 

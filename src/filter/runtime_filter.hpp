@@ -24,8 +24,8 @@ enum class KeyMatch : uint8_t {
 /// The keys of one side of a join, for the other side to be filtered by. It may pass a key that isn't there, and never
 /// drops one that is. Immutable, so threads share it.
 ///
-/// NULL: under `kNotDistinct` it is a value like any other. Under any other match, a key with NULL in that column is left
-/// out, and a probe with NULL there doesn't pass.
+/// NULL: under `kNotDistinct` it is a value like any other. Under any other match, a key with NULL in that column is
+/// left out, and a probe with NULL there doesn't pass.
 struct RuntimeFilter {
   struct Column {
     ColumnType type;  ///< Ordered.

@@ -35,7 +35,8 @@ ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
 
 }  // namespace
 
-RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options)
+RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns,
+                                           const RuntimeFilterOptions& options)
     : filter_{.columns = std::move(columns)},
       options_(options),
       bytes_for_hashes_(options.most_bytes / 4 * 3),

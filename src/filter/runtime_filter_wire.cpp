@@ -20,10 +20,29 @@ enum class WireKind : uint8_t { kRange = 0, kSet = 1, kBloom = 2 };
 
 /// A type's number on the wire is its place here, so new ones go at the end.
 constexpr auto kWireTypes = std::to_array({
-    TypeId::kBoolean, TypeId::kInt8, TypeId::kInt16, TypeId::kInt32, TypeId::kInt64, TypeId::kUInt8, TypeId::kUInt16,
-    TypeId::kUInt32, TypeId::kUInt64, TypeId::kFloat, TypeId::kDouble, TypeId::kDecimal, TypeId::kDate, TypeId::kTime,
-    TypeId::kTimeNanos, TypeId::kTimestamp, TypeId::kTimestampNanos, TypeId::kTimestampTz, TypeId::kTimestampTzNanos,
-    TypeId::kUuid, TypeId::kText, TypeId::kJson, TypeId::kBinary,
+    TypeId::kBoolean,
+    TypeId::kInt8,
+    TypeId::kInt16,
+    TypeId::kInt32,
+    TypeId::kInt64,
+    TypeId::kUInt8,
+    TypeId::kUInt16,
+    TypeId::kUInt32,
+    TypeId::kUInt64,
+    TypeId::kFloat,
+    TypeId::kDouble,
+    TypeId::kDecimal,
+    TypeId::kDate,
+    TypeId::kTime,
+    TypeId::kTimeNanos,
+    TypeId::kTimestamp,
+    TypeId::kTimestampNanos,
+    TypeId::kTimestampTz,
+    TypeId::kTimestampTzNanos,
+    TypeId::kUuid,
+    TypeId::kText,
+    TypeId::kJson,
+    TypeId::kBinary,
 });
 
 class Writer {

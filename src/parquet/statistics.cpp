@@ -110,9 +110,10 @@ ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_o
   const bool has_range = min || max || deprecated_min || deprecated_max;
   // Some writers leave the NULLs of a struct or list out of the counts of what is in it.
   const bool is_nested = leaf.max_definition > (leaf.element.repetition == Repetition::kOptional ? 1 : 0);
-  ColumnBounds bounds{.may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || null_count != rows || has_range,
-                      .may_have_nulls = is_nested || (leaf.max_definition > 0 && null_count != 0),
-                      .may_have_nans = leaf.type.is_float() && nan_count != 0};
+  ColumnBounds bounds{
+      .may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || null_count != rows || has_range,
+      .may_have_nulls = is_nested || (leaf.max_definition > 0 && null_count != 0),
+      .may_have_nans = leaf.type.is_float() && nan_count != 0};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
   if (trusts_order && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {
     SetRange(*this, leaf, bounds);

@@ -33,7 +33,7 @@ struct JoinFilterCounters {
 
   Counter zones_removed = 0;  ///< Files, row groups and runs of pages, by their bounds.
   Counter rows_tested = 0;
-  Counter rows_removed = 0;  ///< Of those.
+  Counter rows_removed = 0;   ///< Of those.
   Counter rows_untested = 0;  ///< While it was switched off.
 };
 

@@ -35,7 +35,7 @@ class FeedbackCursor final : public Cursor {
       if (!std::exchange(has_delivered_, true)) {
         reader_.LoadOutputPages(rows);
       }
-      matcher.Read(reader_, reader_.context().request().output, rows, sink);
+      matcher.ReadOutput(reader_, rows, sink);
     }
     return rows.size();
   }

@@ -89,9 +89,9 @@ class PageZone final : public Zone {
  public:
   PageZone(RowGroupReader& reader, const std::set<size_t>& columns) : task_(reader.task()) {
     for (const size_t column : columns) {
-      parquet::LeafReader* leaf = reader.Flat(column);
-      columns_[column] = {.whole = task_.Bounds(column),
-                          .pages = leaf == nullptr ? parquet::PageZones{} : FindZones(reader.context(), *leaf)};
+      const auto [pages, rule] = reader.FindPageZones(column);
+      columns_[column] = {.whole = task_.Bounds(column), .pages = pages};
+      source_ = source_ ? source_ : rule;
     }
   }
 
@@ -131,21 +131,6 @@ class PageZone final : public Zone {
     parquet::PageZones pages;
     size_t page = 0;
   };
-
-  parquet::PageZones FindZones(const ScanContext& context, parquet::LeafReader& leaf) {
-    parquet::PageLayout& layout = leaf.pages().layout();
-    for (const Rule rule : {Rule::kPageIndex, Rule::kPageHeaderBounds}) {
-      if (!context.Uses(rule)) {
-        continue;
-      }
-      const parquet::PageZones zones = rule == Rule::kPageIndex ? layout.ZonesFromIndex() : layout.ZonesFromHeaders();
-      if (!zones.empty()) {
-        source_ = source_.value_or(rule);
-        return zones;
-      }
-    }
-    return {};
-  }
 
   const RowGroupTask& task_;
   std::map<size_t, Column> columns_;

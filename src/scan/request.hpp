@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -103,11 +104,18 @@ struct ScanRequest {
   std::vector<Feedback> feedback;  ///< A row is wanted if it is within any of them.
 
   std::optional<Summary> summary;
+  /// The `min`s and `max`es of stored flat columns that nothing else above the scan uses. Where such a column can't
+  /// change any of them, the scan may deliver NULL for it.
+  std::vector<Feedback> extremes;
 
   RuleSet rules;
   bool missing_columns_are_null = false;
   bool binary_as_text = false;
   bool assumes_no_nans = false;  ///< The user's own promise.
+
+  bool IsOnlyForExtremes(size_t column) const {
+    return std::ranges::any_of(extremes, [&](const Feedback& extreme) { return extreme.columns[0] == column; });
+  }
 
   /// The filter's one test, if the core evaluates it.
   const ColumnTest* KernelTest(const Filter& filter) const {

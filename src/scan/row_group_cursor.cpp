@@ -47,7 +47,7 @@ size_t RowGroupCursor::Next(RowMatcher& matcher, RowSink& sink) {
     if (std::exchange(is_first_batch_, false) && rows.size() < kBatchRows) {
       reader_->LoadOutputPages(rows);
     }
-    matcher.Read(*reader_, reader_->context().request().output, rows, sink);
+    matcher.ReadOutput(*reader_, rows, sink);
     rows_left_ -= rows.size();
   }
   const uint32_t untested = span_ < spans_.size() ? spans_[span_].rows.first : task().rows();

@@ -35,6 +35,21 @@ parquet::ColumnReader& RowGroupReader::Stored(size_t column) {
 
 parquet::LeafReader* RowGroupReader::Flat(size_t column) { return Stored(column).flat(); }
 
+std::pair<parquet::PageZones, std::optional<Rule>> RowGroupReader::FindPageZones(size_t column) {
+  parquet::LeafReader* leaf = Flat(column);
+  for (const Rule rule : {Rule::kPageIndex, Rule::kPageHeaderBounds}) {
+    if (leaf == nullptr || !context().Uses(rule)) {
+      continue;
+    }
+    parquet::PageLayout& layout = leaf->pages().layout();
+    const parquet::PageZones zones = rule == Rule::kPageIndex ? layout.ZonesFromIndex() : layout.ZonesFromHeaders();
+    if (!zones.empty()) {
+      return {zones, rule};
+    }
+  }
+  return {};
+}
+
 void RowGroupReader::Expect(size_t column, RowSet rows) {
   const bool is_dense = rows.size() > 16 && (rows.back() - rows.front()) / rows.size() < kDenseGap;
   const uint32_t end_row = is_dense ? std::max(horizon_, rows.back() + 1) : 0;
@@ -69,6 +84,9 @@ void RowGroupReader::LoadOutputPages(RowSet rows) {
   const auto size_of = [](const parquet::ChunkReader* chunk) { return chunk->chunk().range.size; };
   std::vector<parquet::ChunkReader*> chunks;
   for (const size_t column : context().request().output) {
+    if (context().request().IsOnlyForExtremes(column)) {
+      continue;
+    }
     Expect(column, rows);
     Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunks.push_back(&chunk); });
   }

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "parquet/column_reader.hpp"
@@ -24,6 +26,9 @@ class RowGroupReader {
   parquet::LeafReader* Flat(size_t column);
   parquet::ColumnReader& Stored(size_t column);
 
+  /// The bounds of a column's pages and the rule that gives them, if there are any.
+  std::pair<parquet::PageZones, std::optional<Rule>> FindPageZones(size_t column);
+
   /// Any column but a computed one.
   void Read(size_t column, RowSet rows, ColumnWriter& out);
 
@@ -32,7 +37,7 @@ class RowGroupReader {
   /// Comes before `rows` of a column are read through `Flat`.
   void Expect(size_t column, RowSet rows);
 
-  /// Loads the pages that hold `rows` in the output columns. Idle threads take a column each.
+  /// Loads the pages that hold `rows` in the output columns that are sure to be read. Idle threads take one each.
   void LoadOutputPages(RowSet rows);
   /// Lets go of the pages that hold neither any of `rows` nor the row after them.
   void KeepOnly(RowRange rows);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "scan/join_filter.hpp"
+#include "scan/min_max_column.hpp"
 
 namespace winnow {
 
@@ -97,6 +98,18 @@ void RowMatcher::Read(RowGroupReader& reader, std::span<const size_t> columns, R
   for (size_t position = 0; position < columns.size(); ++position) {
     if (ColumnWriter* out = sink.Writer(position)) {
       Read(reader, columns[position], rows, *out);
+    }
+  }
+}
+
+void RowMatcher::ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink) {
+  const ScanRequest& request = context_.request();
+  for (size_t position = 0; position < request.output.size(); ++position) {
+    ColumnWriter* out = sink.Writer(position);
+    if (out != nullptr && request.IsOnlyForExtremes(request.output[position])) {
+      ReadForExtremes(reader, request.output[position], rows, values_, *out);
+    } else if (out != nullptr) {
+      Read(reader, request.output[position], rows, *out);
     }
   }
 }
@@ -204,7 +217,8 @@ Verdict RowMatcher::JudgeByOneRow(size_t filter, size_t file) {
   if (const auto& join = FilterOf(step).join) {
     for (size_t i = 0; i < step.join_keys.size(); ++i) {
       const size_t column = FilterOf(step).columns[i];
-      WriteConstant(context_.request().columns[column].type, context_.table.Constant(file, column), 1, step.join_keys[i]);
+      WriteConstant(context_.request().columns[column].type, context_.table.Constant(file, column), 1,
+                    step.join_keys[i]);
     }
     return join->probe.Select(step.join_keys, RowSet::Run(0, 1), NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;
   }

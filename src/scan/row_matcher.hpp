@@ -35,6 +35,7 @@ class RowMatcher {
   // These read any column. A computed one may throw, so `rows` have passed the filters.
   void Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out);
   void Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink);
+  void ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink);
   KeyReader KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns);
 
   /// Evaluates a filter whose columns are all constant in `file`. An error means "some".

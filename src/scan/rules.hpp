@@ -37,6 +37,7 @@ enum class Rule : uint8_t {
   kMetadataAggregates,
   kPartitionFolders,
   kJoinFilter,
+  kMinMaxColumns,
 };
 
 struct RuleInfo {
@@ -75,6 +76,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kMetadataAggregates, "metadata_aggregates", "Takes count, min, max and DISTINCT from statistics"},
     {Rule::kPartitionFolders, "partition_folders", "Doesn't list the folders that their Hive keys rule out"},
     {Rule::kJoinFilter, "join_filter", "Skips what can't match the keys of a join's other side"},
+    {Rule::kMinMaxColumns, "min_max_columns", "Decodes a column that only min and max use only where it could change them"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

@@ -15,7 +15,8 @@ std::vector<Filter> MergeTests(ScanRequest& request) {
   for (Filter& filter : request.filters) {
     const ColumnTest* test = request.KernelTest(filter);
     const auto same_column = std::ranges::find_if(merged, [&](const Filter& earlier) {
-      return test != nullptr && request.KernelTest(earlier) != nullptr && earlier.predicate.test()->column == test->column;
+      return test != nullptr && request.KernelTest(earlier) != nullptr &&
+             earlier.predicate.test()->column == test->column;
     });
     if (same_column == merged.end()) {
       filter.may_throw &= test == nullptr;

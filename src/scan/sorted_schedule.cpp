@@ -28,7 +28,7 @@ class BackwardCursor final : public Cursor {
     const auto last = std::span(rows_).last(std::min(rows_.size(), kBatchRows));
     const auto first = std::ranges::lower_bound(last, last.back() - std::min(last.back(), kRowsPerTurn));
     const RowSet rows = RowSet::Ascending({first, last.end()});
-    matcher.Read(*reader_, reader_->context().request().output, rows, sink);
+    matcher.ReadOutput(*reader_, rows, sink);
     reader_->KeepOnly({.first = 0, .end = rows.front()});
     rows_.resize(rows_.size() - rows.size());
     return rows.size();

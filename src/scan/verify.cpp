@@ -264,7 +264,13 @@ void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
   ScanCounters unreported;
   const ScanEnvironment aside{
       .table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported};
+  const std::vector<Feedback> extremes = std::exchange(request.extremes, {});
   RowCheck(request, aside).Run();
+  for (const Feedback& extreme : extremes) {  // As feedback, the same bounds skip the rows whose values were left out.
+    ScanRequest by_extreme = request;
+    by_extreme.feedback = {extreme};
+    RowCheck(by_extreme, aside).Run();
+  }
   if (request.summary) {
     CheckStandIns(request, *request.summary, aside);
   }

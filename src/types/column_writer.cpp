@@ -86,4 +86,20 @@ std::optional<Scalar> ColumnBatch::At(Storage storage, size_t row) const {
   return LoadScalar(storage, values() + row * WidthOf(storage));
 }
 
+void ColumnBatch::Spread(Storage storage, RowSet positions, size_t count, ColumnWriter& out) const {
+  const size_t width = WidthOf(storage);
+  out.Start(count);
+  uint8_t* to = out.Values();
+  uint64_t* validity = out.Validity();
+  std::fill_n(to, count * width, 0);
+  std::fill_n(validity, MaskWords(count), 0);
+  positions.ForEach([&](size_t i, size_t position) {
+    std::copy_n(values() + i * width, width, to + position * width);
+    OrBit(validity, position, !IsNull(i));
+  });
+  for (const auto& strings : retained_) {
+    out.Retain(strings);
+  }
+}
+
 }  // namespace winnow

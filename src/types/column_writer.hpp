@@ -65,6 +65,9 @@ class ColumnBatch final : public ColumnWriter {
   bool IsNull(size_t row) const { return has_nulls_ && !GetBit(validity_.data(), row); }
   std::optional<Scalar> At(Storage storage, size_t row) const;
 
+  /// Makes `out` a batch of `count` rows that has these at `positions`, and NULL elsewhere.
+  void Spread(Storage storage, RowSet positions, size_t count, ColumnWriter& out) const;
+
  private:
   Buffer values_{Allocator::System(), kBatchRows * sizeof(Int128)};
   BatchMask validity_{};

@@ -87,6 +87,25 @@ TEMPLATE_TEST_CASE("Comparing equals its portable twin", "", uint32_t, uint64_t)
   });
 }
 
+TEST_CASE("Probing finds each hash that was added, and equals its portable twin") {
+  Random random(17);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    const auto hashes = RandomValues<uint64_t>(random, count);
+    std::vector<BloomBlock> blocks(1 + count / 100);
+    for (size_t i = 0; i < count; i += 2) {
+      blocks[BloomBlock::IndexOf(hashes[i], blocks.size())].Add(hashes[i]);
+    }
+    std::vector<uint64_t> mask(MaskWords(count));
+    std::vector<uint64_t> expected(mask);
+    kernels.probe(blocks, hashes.data(), count, mask.data());
+    kPortableKernels.probe(blocks, hashes.data(), count, expected.data());
+    REQUIRE(mask == expected);
+    for (size_t i = 0; i < count; i += 2) {
+      REQUIRE(GetBit(mask.data(), i));
+    }
+  });
+}
+
 TEST_CASE("Looking up codes and selecting rows equal a plain loop") {
   Random random(9);
   ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
