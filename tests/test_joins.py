@@ -292,9 +292,9 @@ def test_a_setting_out_of_range_is_refused(db, setting):
 
 def test_every_thread_of_the_build_side_adds_its_keys(db, shuffled, tmp_path):
     for number in range(16):
-        write(tmp_path / f"{number}.parquet", {"k": np.arange(number * 3, 400_000, 64)})
+        write(tmp_path / f"{number}.parquet", {"k": np.arange(number * 3, 400_000, 80)})
     keys = f"FROM '{tmp_path}/*.parquet'"
     db.open(shuffled).set(threads=8)
     for _ in range(5):
-        assert db.rows(f"SELECT count(*) FROM t SEMI JOIN ({keys} UNION ALL SELECT 1) ON id = k") == [(100_001,)]
-        assert only_filter(last_scans(db.con)[-1])["keys"] == 100_001
+        assert db.rows(f"SELECT count(*) FROM t SEMI JOIN ({keys} UNION ALL SELECT 1) ON id = k") == [(80_001,)]
+        assert only_filter(last_scans(db.con)[-1])["keys"] == 80_001

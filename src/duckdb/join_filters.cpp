@@ -17,9 +17,8 @@ using OperatorType = db::LogicalOperatorType;
 using db::JoinType;
 
 /// A key costs about as much to collect as a row does to join, so keys are collected only up to a small share of the
-/// rows that they could spare, or while that takes no time to speak of.
-constexpr uint64_t kRowsPerKey = 32;
-constexpr uint64_t kKeysAlwaysCollected = 131'072;
+/// rows that they could spare. That share is larger while it all takes a few milliseconds.
+uint64_t MostKeysFor(uint64_t rows) { return std::max(rows / 32, std::clamp<uint64_t>(rows / 4, 16'384, 131'072)); }
 
 /// How a value of the filtered side has to compare with a key. A strict comparison is taken for a lax one.
 std::optional<KeyMatch> MatchOf(db::ExpressionType comparison) {
@@ -158,8 +157,7 @@ class Sender {
       columns.push_back({.type = ToResultType(keys_[key].expression->GetReturnType()), .match = keys_[key].match});
       collected.push_back(keys_[key].expression->Copy());
     }
-    return std::make_shared<JoinKeys>(std::move(columns), settings_.join_filters,
-                                      std::max(kKeysAlwaysCollected, rows_ / keys_.size() / kRowsPerKey));
+    return std::make_shared<JoinKeys>(std::move(columns), settings_.join_filters, MostKeysFor(rows_ / keys_.size()));
   }
 
   db::ClientContext& context_;

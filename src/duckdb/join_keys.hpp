@@ -22,10 +22,10 @@ class JoinKeys {
   RuntimeFilterBuilder NewPart() const { return {columns_, options_}; }
 
   /// Returns whether more keys are wanted.
-  bool Add(const RuntimeFilterBuilder& part) {
+  bool Add(RuntimeFilterBuilder part) {
     const std::scoped_lock lock(mutex_);
     if (all_ && all_->keys() + part.keys() <= most_keys_) {
-      all_->Add(part);
+      all_->Add(std::move(part));
     } else {
       all_.reset();
     }

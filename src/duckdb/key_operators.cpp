@@ -18,7 +18,7 @@ constexpr const char* kCollectorName = "WINNOW_JOIN_KEYS";
 constexpr const char* kWaitName = "WINNOW_WAIT_FOR_KEYS";
 
 /// A thread hands its keys in when it has this many, so that only the whole can reach the filter's memory.
-constexpr uint64_t kKeysPerPart = 32'768;
+constexpr uint64_t kKeysPerPart = 20'000;
 /// DuckDB has a join's build of this many rows wait for the builds beside it, and so none of those may wait for it.
 constexpr db::idx_t kRowsOfALargeBuild = 1'000'000;
 
@@ -51,7 +51,7 @@ class Collector {
   void HandIn(uint64_t least_keys) {
     for (size_t i = 0; i < parts_.size(); ++i) {
       if (auto& part = parts_[i]; part && part->keys() >= least_keys) {
-        part = source_.filters[i]->Add(*part) ? std::optional(source_.filters[i]->NewPart()) : std::nullopt;
+        part = source_.filters[i]->Add(std::move(*part)) ? std::optional(source_.filters[i]->NewPart()) : std::nullopt;
       }
     }
   }

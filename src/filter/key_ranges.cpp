@@ -1,6 +1,7 @@
 #include "filter/key_ranges.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <iterator>
 #include <utility>
@@ -34,25 +35,9 @@ double Gap(const std::string& lower, const std::string& upper) {
 }  // namespace
 
 template <class Value>
-void KeyRanges<Value>::Add(View value) {
-  // Once the ranges cover much, most values end here.
-  size_t first = 0;
-  for (size_t size = ranges_.size(); size > 1; size -= size / 2) {
-    first += ranges_[first + size / 2].least <= value ? size / 2 : 0;
-  }
-  if (!ranges_.empty() && ranges_[first].least <= value && value <= ranges_[first].most) {
-    return;
-  }
-  if constexpr (std::is_same_v<Value, std::string>) {
-    std::string start(value.substr(0, kLongestString));
-    const auto end = value.size() > kLongestString ? PrefixEnd(start) : std::nullopt;
-    is_exact_ &= value.size() <= kLongestString;
-    pending_.push_back({.least = std::move(start), .most = end ? *end : std::string(value)});
-  } else if (!pending_.empty() && pending_.back().least <= value && Touch(pending_.back().most, value)) {
-    pending_.back().most = std::max(pending_.back().most, value);
-  } else {
-    pending_.push_back({.least = value, .most = value});
-  }
+void KeyRanges<Value>::Add(Value least, Value most, bool is_full) {
+  is_exact_ &= is_full;
+  pending_.push_back({.least = std::move(least), .most = std::move(most)});
   if (pending_.size() >= 2 * most_ + 64) {
     Compact();
   }
@@ -124,5 +109,96 @@ ValueSet KeyRanges<Value>::Finish() {
 
 template class KeyRanges<Int128>;
 template class KeyRanges<std::string>;
+
+void StringRanges::Add(std::string_view value) {
+  if (!ranges_.Holds(value)) {
+    std::string start(value.substr(0, kLongestString));
+    const auto end = value.size() > kLongestString ? PrefixEnd(start) : std::nullopt;
+    ranges_.Add(std::move(start), end ? *end : std::string(value), /*is_full=*/value.size() <= kLongestString);
+  }
+}
+
+void NumberRanges::Add(Int128 value) {
+  if (run_ && run_->most <= value && Touch(run_->most, value)) {
+    run_->most = value;
+  } else {
+    EndRun();
+    run_ = {.least = value, .most = value};
+  }
+}
+
+void NumberRanges::EndRun() {
+  if (!run_) {
+    return;
+  }
+  const Stretch run = *std::exchange(run_, std::nullopt);
+  if (run.most - run.least >= Int128{1} << kLeastShift) {
+    ranges_.Add(run.least, run.most, /*is_full=*/true);
+    return;
+  }
+  for (Int128 step = 0; step <= run.most - run.least; ++step) {
+    const Int128 value = run.least + step;
+    AddToCell({.least = value, .most = value, .members = uint64_t{1} << static_cast<int>(value & 63)});
+  }
+}
+
+void NumberRanges::AddToCell(const Stretch& stretch) {
+  const Int128 cell = stretch.least >> shift_;
+  size_t slot = (static_cast<uint64_t>(cell ^ (cell >> 64)) * 0x9E37'79B9'7F4A'7C15) >> 51;
+  static_assert(4 * kMostCells == size_t{1} << (64 - 51));
+  for (; slots_[slot] != 0; slot = (slot + 1) % (4 * kMostCells)) {
+    if (Stretch& known = cells_[slots_[slot] - 1]; known.least >> shift_ == cell) {
+      known = {.least = std::min(known.least, stretch.least),
+               .most = std::max(known.most, stretch.most),
+               .members = known.members | stretch.members};
+      return;
+    }
+  }
+  cells_.push_back(stretch);
+  slots_[slot] = static_cast<uint16_t>(cells_.size());
+  if (cells_.size() > kMostCells) {
+    Widen();
+  }
+}
+
+/// Makes the cells so much wider that there are half as many.
+void NumberRanges::Widen() {
+  std::vector<Stretch> narrower = std::exchange(cells_, {});
+  std::ranges::sort(narrower, {}, &Stretch::least);
+  std::vector<int> shifts(narrower.size() - 1);  // From which on each is in one cell with the next.
+  for (size_t i = 0; i < shifts.size(); ++i) {
+    const auto differing = static_cast<UInt128>(narrower[i].least ^ narrower[i + 1].least);
+    const auto upper = static_cast<uint64_t>(differing >> 64);
+    shifts[i] =
+        static_cast<int>(upper != 0 ? 64 + std::bit_width(upper) : std::bit_width(static_cast<uint64_t>(differing)));
+  }
+  std::ranges::nth_element(shifts, shifts.begin() + kMostCells / 2);
+  shift_ = shifts[kMostCells / 2];
+  std::ranges::fill(slots_, 0);
+  for (const Stretch& cell : narrower) {
+    AddToCell(cell);
+  }
+}
+
+KeyRanges<Int128>& NumberRanges::Drain() {
+  EndRun();
+  size_t runs = 0;
+  for (const Stretch& cell : cells_) {
+    runs += std::popcount(cell.members & ~(cell.members << 1));
+  }
+  for (const Stretch& cell : std::exchange(cells_, {})) {
+    if (shift_ > kLeastShift || runs > kMostCells) {
+      ranges_.Add(cell.least, cell.most, /*is_full=*/false);
+      continue;
+    }
+    for (uint64_t bits = cell.members; bits != 0; bits &= bits + (bits & -bits)) {  // Clears the lowest run.
+      const int first = std::countr_zero(bits);
+      const Int128 least = (cell.least & ~Int128{63}) + first;
+      ranges_.Add(least, least + (std::countr_one(bits >> first) - 1), /*is_full=*/true);
+    }
+  }
+  std::ranges::fill(slots_, 0);
+  return ranges_;
+}
 
 }  // namespace winnow

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "filter/key_hash.hpp"
@@ -15,8 +16,6 @@ constexpr size_t kBytesPerRange = 2 * sizeof(Scalar);
 constexpr size_t kFewRanges = 4;
 /// A set of this many still fits the CPU's second cache, beside the pages being decoded.
 constexpr size_t kMostExactKeys = 16'384;
-/// More hashes than this aren't sorted to see whether they are repeats of a few.
-constexpr size_t kMostSortedHashes = 4 * kMostExactKeys;
 constexpr size_t kRecentHashes = 4096;
 /// A Bloom filter that passes more than this is not worth its probes.
 constexpr double kWorstRate = 0.6;
@@ -33,6 +32,28 @@ ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
   return flips.size() % 2 == 1 ? ValueSet::Everything() : ValueSet::Below(flips.back());
 }
 
+/// The different ones of the hashes, ascending, unless there are more than `most`.
+std::optional<std::vector<uint64_t>> Distinct(std::span<const uint64_t> hashes, size_t most) {
+  std::vector<uint64_t> distinct;
+  std::vector<uint32_t> slots(
+      std::bit_ceil(2 * std::min(most, hashes.size()) + 2));  // A place in `distinct`, plus one.
+  for (const uint64_t hash : hashes) {
+    size_t slot = hash & (slots.size() - 1);
+    while (slots[slot] != 0 && distinct[slots[slot] - 1] != hash) {
+      slot = (slot + 1) & (slots.size() - 1);
+    }
+    if (slots[slot] == 0) {
+      if (distinct.size() == most) {
+        return std::nullopt;
+      }
+      distinct.push_back(hash);
+      slots[slot] = static_cast<uint32_t>(distinct.size());
+    }
+  }
+  std::ranges::sort(distinct);
+  return distinct;
+}
+
 }  // namespace
 
 RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns,
@@ -46,7 +67,7 @@ RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> co
     const bool is_string = StorageOf(column.type) == Storage::kString;
     const size_t affordable = options.most_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
     const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMostRanges) : 1;
-    ranges_.push_back(is_string ? Ranges(KeyRanges<std::string>(most)) : Ranges(KeyRanges<Int128>(most)));
+    ranges_.push_back(is_string ? Ranges(StringRanges(most)) : Ranges(NumberRanges(most)));
   }
   recent_[0] = 1;  // No slot starts with a hash that belongs in it.
 }
@@ -96,11 +117,11 @@ void RuntimeFilterBuilder::AddToRanges(size_t column, const ColumnBatch& values,
   });
 }
 
-void RuntimeFilterBuilder::Add(const RuntimeFilterBuilder& other) {
+void RuntimeFilterBuilder::Add(RuntimeFilterBuilder other) {
   filter_.keys += other.filter_.keys;
   for (size_t i = 0; i < ranges_.size(); ++i) {
     filter_.columns[i].has_null |= other.filter_.columns[i].has_null;
-    std::visit([&]<class T>(T& ranges) { ranges.Add(std::get<T>(other.ranges_[i])); }, ranges_[i]);
+    std::visit([&]<class T>(T& ranges) { ranges.Drain().Add(std::get<T>(other.ranges_[i]).Drain()); }, ranges_[i]);
   }
   AddHashes(other.hashes_);
   if (other.bloom_) {
@@ -125,12 +146,9 @@ BloomFilter& RuntimeFilterBuilder::StartBloom() {
 }
 
 std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
-  if (!bloom_ && hashes_.size() <= kMostSortedHashes) {
-    std::ranges::sort(hashes_);
-    hashes_.erase(std::ranges::unique(hashes_).begin(), hashes_.end());
-    if (hashes_.size() <= kMostExactKeys && hashes_.size() * ExactSet::kBytesPerKey < bytes_for_hashes_) {
-      return std::make_shared<ExactSet>(std::move(hashes_));
-    }
+  const size_t most_exact = std::min(kMostExactKeys, bytes_for_hashes_ / (ExactSet::kBytesPerKey + 1));
+  if (auto distinct = bloom_ ? std::nullopt : Distinct(hashes_, most_exact)) {
+    return std::make_shared<ExactSet>(std::move(*distinct));
   }
   const size_t most_blocks = std::max<size_t>(1, bytes_for_hashes_ / sizeof(BloomBlock));
   const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
@@ -151,8 +169,9 @@ RuntimeFilter RuntimeFilterBuilder::Finish() && {
   bool are_ranges_enough = filter_.columns.size() == 1;
   for (size_t i = 0; i < ranges_.size(); ++i) {
     RuntimeFilter::Column& column = filter_.columns[i];
-    column.ranges = OpenedUp(std::visit([](auto& ranges) { return ranges.Finish(); }, ranges_[i]), column.match);
-    are_ranges_enough &= std::visit([](const auto& ranges) { return ranges.is_exact(); }, ranges_[i]) &&
+    column.ranges =
+        OpenedUp(std::visit([](auto& ranges) { return ranges.Drain().Finish(); }, ranges_[i]), column.match);
+    are_ranges_enough &= std::visit([](auto& ranges) { return ranges.Drain().is_exact(); }, ranges_[i]) &&
                          column.ranges.flips().size() <= 2 * kFewRanges;
   }
   if (is_equality_ && !are_ranges_enough && filter_.keys > 0) {

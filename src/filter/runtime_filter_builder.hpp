@@ -28,14 +28,14 @@ class RuntimeFilterBuilder {
   /// Takes a batch of keys, by column.
   void Add(std::span<const ColumnBatch> keys);
   /// Takes the keys of another builder with the same columns and options, such as another thread's.
-  void Add(const RuntimeFilterBuilder& other);
+  void Add(RuntimeFilterBuilder other);
 
   uint64_t keys() const { return filter_.keys; }
 
   RuntimeFilter Finish() &&;
 
  private:
-  using Ranges = std::variant<KeyRanges<Int128>, KeyRanges<std::string>>;
+  using Ranges = std::variant<NumberRanges, StringRanges>;
 
   void AddToRanges(size_t column, const ColumnBatch& values, RowSet rows);
   void AddHashes(std::span<const uint64_t> hashes);

@@ -219,6 +219,30 @@ TEST_CASE("The ranges of a large set leave out its widest gaps") {
   CHECK(filter.columns[1].ranges.Covers("a long shared prefix 1071", "a long shared prefix 1079") == Verdict::kNone);
 }
 
+TEST_CASE("Ranges hold numbers of any spread, and no others where they claim to be exact") {
+  constexpr auto kLargest = static_cast<Int128>(~UInt128{0} >> 1);
+  Random random(21);
+  int exact = 0;
+  for (int round = 0; round < 200; ++round) {
+    NumberRanges ranges(1024);
+    std::vector<Scalar> values;
+    const size_t bits = random.Pick<size_t>({7, 12, 20, 64, 128});
+    for (size_t left = random.Pick<size_t>({5, 300, 3000}); left > 0; --left) {
+      const auto any = static_cast<Int128>((UInt128{random.Bits()} << 64) | random.Bits());
+      const Int128 first = random.OneIn(200) ? random.Pick<Int128>({kLargest, -kLargest - 1}) : any >> (128 - bits);
+      for (Int128 step = 0, steps = random.OneIn(100) ? 70 : 1; step < steps && first <= kLargest - step; ++step) {
+        ranges.Add(first + step);
+        values.emplace_back(first + step);
+      }
+    }
+    const ValueSet found = ranges.Drain().Finish();
+    REQUIRE(std::ranges::all_of(values, [&](const Scalar& value) { return found.Contains(value); }));
+    REQUIRE((!ranges.Drain().is_exact() || found.flips() == ValueSet::Of(values).flips()));
+    exact += static_cast<int>(ranges.Drain().is_exact());
+  }
+  CHECK(exact > 100);
+}
+
 TEST_CASE("Partial filters of any kinds merge into one that passes all their keys") {
   const std::vector<size_t> counts = {0, 2, 900, 17'000, 40'000};
   for (const size_t first : counts) {
@@ -259,8 +283,10 @@ TEST_CASE("The wire format of version 1 stays as it is") {
         "1400000100000200000002000000c3a903000000c3a900"                                        // "é" up to "é\0".
         "01020000007ced162ce61c985fc99085b480c3f5c3"                                            // A set of two hashes.
         "dbad275189495f2c");
-  const std::string bloom = Collect({kBigint}, {Alternate(kBigint, 0, 17'000)}).Finish().ToBytes();
-  CHECK(Hex(bloom.substr(bloom.size() - 8)) == "a43a4a39dcce6dbf");  // Its checksum.
+  RuntimeFilter large = Collect({kBigint}, {Alternate(kBigint, 0, 17'000)}).Finish();
+  large.columns[0].ranges = {};  // Which ranges are joined is no part of the format.
+  const std::string bloom = large.ToBytes();
+  CHECK(Hex(bloom.substr(bloom.size() - 8)) == "f7c82e88635fe795");  // Its checksum.
 }
 
 TEST_CASE("Bytes that are no runtime filter are refused, and say why") {
