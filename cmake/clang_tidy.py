@@ -25,7 +25,7 @@ def _tidy(entry: dict[str, str]) -> bool:
 
 def main(build: str, *only: str) -> int:
     entries = json.loads(Path(build, "compile_commands.json").read_text())
-    folders = [_ROOT / folder for folder in only or ("src", "tests")]
+    folders = [_ROOT / folder for folder in only or ("src", "tests", "bench")]
     own = [entry for entry in entries if any(Path(entry["file"]).resolve().is_relative_to(f) for f in folders)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = list(pool.map(_tidy, own)).count(False)

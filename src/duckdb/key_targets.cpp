@@ -16,19 +16,19 @@ using OperatorType = db::LogicalOperatorType;
 using Columns = db::vector<db::ColumnBinding>;
 
 /// The operand of a cast that changes no value, as a filter takes that as it is.
-const db::Expression& WithoutWidening(const db::Expression& key) {
-  const auto* cast = As<db::BoundFunctionExpression>(key);
+const db::Expression* WithoutWidening(const db::Expression* key) {
+  const auto* cast = As<db::BoundFunctionExpression>(*key);
   if (cast == nullptr || !db::BoundCastExpression::IsCast(*cast)) {
     return key;
   }
   const db::Expression& operand = db::BoundCastExpression::Child(*cast);
   const ColumnType from = ToResultType(operand.GetReturnType());
-  const ColumnType to = ToResultType(key.GetReturnType());
-  const bool is_number = operand.GetReturnType().IsNumeric() && key.GetReturnType().IsNumeric();
+  const ColumnType to = ToResultType(key->GetReturnType());
+  const bool is_number = operand.GetReturnType().IsNumeric() && key->GetReturnType().IsNumeric();
   const bool is_wider = is_number && to.id != TypeId::kDecimal && RuntimeFilter::Column{.type = to}.Accepts(from) &&
                         WidthOf(StorageOf(to)) > WidthOf(StorageOf(from)) &&
-                        (key.GetReturnType().IsSigned() || !operand.GetReturnType().IsSigned());
-  return is_wider ? WithoutWidening(operand) : key;
+                        (key->GetReturnType().IsSigned() || !operand.GetReturnType().IsSigned());
+  return is_wider ? WithoutWidening(&operand) : key;
 }
 
 /// Whether a join's output has only such rows of this side as match, or all of them, and so none that are padded.
@@ -57,7 +57,7 @@ class Search {
     }
     switch (op->type) {
       case OperatorType::LOGICAL_GET:
-        return Arrive(op, WithoutWidening(key), path);
+        return Arrive(op, *WithoutWidening(&key), path);
       case OperatorType::LOGICAL_PROJECTION:
         return FollowAs(op->children[0], InTermsOf(key, op->Cast<db::LogicalProjection>().table_index, op->expressions),
                         path);
@@ -149,7 +149,7 @@ class Search {
   }
 
   void ThroughUnnest(db::LogicalUnnest& op, const db::Expression& key, Path path) {
-    const auto* element = As<db::BoundColumnRefExpression>(WithoutWidening(key));
+    const auto* element = As<db::BoundColumnRefExpression>(*WithoutWidening(&key));
     if (element == nullptr || element->Binding().table_index != op.unnest_index) {
       Follow(op.children[0], key, path);
     } else if (!path.is_list) {

@@ -131,7 +131,8 @@ void NumberRanges::EndRun() {
   if (!run_) {
     return;
   }
-  const Stretch run = *std::exchange(run_, std::nullopt);
+  const Stretch run = *run_;
+  run_.reset();
   if (run.most - run.least >= Int128{1} << kLeastShift) {
     ranges_.Add(run.least, run.most, /*is_full=*/true);
     return;

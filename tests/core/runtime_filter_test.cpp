@@ -107,7 +107,7 @@ TEST_CASE("No key of any type is dropped, and other keys pass at the rate asked 
   for (const ColumnType& type : AllTypes()) {
     for (const size_t most : {3, 3000, 17'000}) {
       const Columns keys = {Alternate(type, 0, most)};
-      const double rate = random.Pick<double>({0.005, 0.01, 0.1});
+      const auto rate = random.Pick<double>({0.005, 0.01, 0.1});
       const RuntimeFilter filter =
           RuntimeFilter::FromBytes(Collect({type}, keys, {.false_positive_rate = rate}).Finish().ToBytes());
       const size_t count = keys[0].size();
@@ -226,8 +226,8 @@ TEST_CASE("Ranges hold numbers of any spread, and no others where they claim to 
   for (int round = 0; round < 200; ++round) {
     NumberRanges ranges(1024);
     std::vector<Scalar> values;
-    const size_t bits = random.Pick<size_t>({7, 12, 20, 64, 128});
-    for (size_t left = random.Pick<size_t>({5, 300, 3000}); left > 0; --left) {
+    const auto bits = random.Pick<size_t>({7, 12, 20, 64, 128});
+    for (auto left = random.Pick<size_t>({5, 300, 3000}); left > 0; --left) {
       const auto any = static_cast<Int128>((UInt128{random.Bits()} << 64) | random.Bits());
       const Int128 first = random.OneIn(200) ? random.Pick<Int128>({kLargest, -kLargest - 1}) : any >> (128 - bits);
       for (Int128 step = 0, steps = random.OneIn(100) ? 70 : 1; step < steps && first <= kLargest - step; ++step) {
