@@ -91,6 +91,7 @@ class DataFusion(Engine):
             datafusion.SessionConfig({f"datafusion.execution.{option}": "true" for option in options})
         )
         self.context.sql("SET datafusion.runtime.metadata_cache_limit = '4G'").collect()
+        self.fail_with_pushdown: set[str] = set()
 
     def register(self, name: str, table: Table) -> None:
         import pyarrow as pa
@@ -101,7 +102,16 @@ class DataFusion(Engine):
             self.context.register_parquet(name, table.glob)
 
     def fetch(self, sql: str) -> Any:
-        return self.context.sql(sql).collect()
+        if sql not in self.fail_with_pushdown:
+            try:
+                return self.context.sql(sql).collect()
+            except Exception:  # It raises no narrower type. A top-N on a sum of columns fails so.
+                self.fail_with_pushdown.add(sql)
+        setting = "SET datafusion.optimizer.enable_topk_dynamic_filter_pushdown"
+        self.context.sql(f"{setting} = false").collect()
+        result = self.context.sql(sql).collect()
+        self.context.sql(f"{setting} = true").collect()
+        return result
 
     def rows(self, result: Any) -> Rows:
         return [row for batch in result for row in _arrow_rows(batch)]
