@@ -50,7 +50,7 @@ def _run(sql: str, disabled_rules: str) -> Run:
 def _stream(sql: str, settings: str) -> Stream:
     assert isinstance(_engine, DuckDb)
     _engine.fetch(settings)
-    list(_engine.stream(f"{sql} LIMIT 1"))  # Warms the caches, and imports Arrow.
+    next(iter(_engine.stream(sql)))  # As in any warm run, the query has been run before.
     first_seconds = 0.0
     checksum = 0
     start = time.perf_counter()
