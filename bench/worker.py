@@ -50,7 +50,8 @@ def _run(sql: str, disabled_rules: str) -> Run:
 def _stream(sql: str, settings: str) -> Stream:
     assert isinstance(_engine, DuckDb)
     _engine.fetch(settings)
-    next(iter(_engine.stream(sql)))  # As in any warm run, the query has been run before.
+    for _ in _engine.stream(sql):  # As in any warm run, the query has been run before.
+        pass
     first_seconds = 0.0
     checksum = 0
     start = time.perf_counter()
