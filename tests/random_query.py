@@ -47,6 +47,13 @@ class Queries:
             literals = [f"{quote(value)}::{sql_type}" for (value,) in values if value is not None]
             self.expressions.append(Term(sql, sql_type, literals or [f"NULL::{sql_type}"]))
 
+    def openers(self):
+        """Queries that learn something of files not read before: that a float has no NaN, and which ids are absent."""
+        [ids] = [term for term in self.columns if term.sql == "id"]
+        conditions = [f"{term.sql} > 7" for term in self.columns if term.sql_type in ("FLOAT", "DOUBLE")]
+        conditions.append(f"id = {len(ids.literals) // 2 | 1}")
+        return [Query(f"SELECT id FROM t WHERE {condition}", keeps_file_order=True) for condition in conditions]
+
     def draw(self):
         shapes = [self._scan] * 3 + [self._sort] * 4 + [self._join] * 2 + [self._groups] * 2
         return self.rng.choice(

@@ -58,8 +58,7 @@ def test_random_queries(db, tmp_path):
         db.set(schema="main", threads=rng.choice([1, 2, 5]), preserve_insertion_order=True)
         db.open(tmp_path / str(seed) / "*/*.parquet")
         queries = Queries(rng, columns, db.con)
-        for _ in range(QUERIES_PER_LAKE):
-            query = queries.draw()
+        for query in queries.openers() + [queries.draw() for _ in range(QUERIES_PER_LAKE)]:
             db.set(preserve_insertion_order=True)
             expected = fetch(db, query, "truth")[1]
             unlimited = Counter(fetch(db, query.rows, "truth")[1])
