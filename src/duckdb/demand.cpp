@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "duckdb/group_limit_operator.hpp"
 #include "duckdb/type_map.hpp"
 
 namespace winnow::host {
@@ -12,20 +13,16 @@ namespace {
 using OperatorType = db::LogicalOperatorType;
 using Expressions = db::vector<ExpressionPtr>;
 
-MaybeDemand FirstRows(uint64_t limit, uint64_t offset) {
+std::optional<uint64_t> FirstRows(uint64_t limit, uint64_t offset) {
   uint64_t count = 0;
   const bool is_no_limit =
       __builtin_add_overflow(limit, offset, &count) || count >= std::numeric_limits<int64_t>::max();
-  return is_no_limit || limit == 0 ? std::nullopt : std::optional(Demand{.count = count});
+  return is_no_limit || limit == 0 ? std::nullopt : std::optional(count);
 }
 
-MaybeDemand OfLimit(const db::LogicalLimit& limit) {
-  const bool has_offset = limit.offset_val.Type() != db::LimitNodeType::UNSET;
-  if (limit.limit_val.Type() != db::LimitNodeType::CONSTANT_VALUE ||
-      (has_offset && limit.offset_val.Type() != db::LimitNodeType::CONSTANT_VALUE)) {
-    return std::nullopt;
-  }
-  return FirstRows(limit.limit_val.GetConstantValue(), has_offset ? limit.offset_val.GetConstantValue() : 0);
+MaybeDemand OfLimit(const db::LogicalOperator& op) {
+  const auto count = RowsUsedBy(op);
+  return count ? std::optional(Demand{.count = *count}) : std::nullopt;
 }
 
 /// Has the rows that enter `op` watched for a goal.
@@ -67,7 +64,10 @@ MaybeDemand WithKeys(MaybeDemand demand, const Rewrite& rewrite) {
         goal.has_all_keys = false;
       }
     }
-    if (goal.keys.empty()) {
+    for (SharedExpression& group : goal.groups) {
+      group = rewrite(*group);
+    }
+    if (goal.keys.empty() || std::ranges::count(goal.groups, nullptr) > 0) {
       return std::nullopt;
     }
   }
@@ -96,6 +96,21 @@ MaybeDemand ThroughUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand 
   return WithKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
 }
 
+/// A correlated subquery is grouped by the outer query's column, which the join makes equal to its own.
+void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Goal& goal) {
+  for (const db::JoinCondition& condition : join.conditions) {
+    if (!condition.IsComparison() || (condition.GetComparisonType() != db::ExpressionType::COMPARE_EQUAL &&
+                                      condition.GetComparisonType() != db::ExpressionType::COMPARE_NOT_DISTINCT_FROM)) {
+      continue;
+    }
+    for (SharedExpression& group : goal.groups) {
+      if (group->Equals(is_left ? condition.GetRHS() : condition.GetLHS())) {
+        group = (is_left ? condition.GetLHS() : condition.GetRHS()).Copy();
+      }
+    }
+  }
+}
+
 /// A goal may pass to a side from which a row can be dropped without making new ones, as it would on the side that an
 /// outer join pads with NULLs, or on the one in which an ASOF join looks for the nearest.
 MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child, MaybeDemand demand) {
@@ -109,6 +124,11 @@ MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child
   const bool is_lookup = op.type == OperatorType::LOGICAL_ASOF_JOIN && !is_left;
   if (!demand || demand->goals.empty() || is_lookup || !(keeps_every_row || keeps_some)) {
     return std::nullopt;
+  }
+  if (type == JoinType::INNER && op.type == OperatorType::LOGICAL_COMPARISON_JOIN) {
+    for (Goal& goal : demand->goals) {
+      MoveGroupsToSide(op.Cast<db::LogicalComparisonJoin>(), is_left, goal);
+    }
   }
   demand = OnlyOn(std::move(demand), op.children[child]->GetColumnBindings());
   return keeps_every_row ? demand : Uncounted(std::move(demand));
@@ -230,14 +250,12 @@ std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const
   Goal goal;
   std::vector<SortKey> keys;
   for (const db::BoundOrderByNode& order : orders) {
-    const ColumnType type = ToResultType(order.expression->GetReturnType());
-    if (!type.is_ordered() || order.expression->IsVolatile() || (!keys.empty() && !rules.Has(Rule::kTopNFurtherKeys))) {
+    const auto key = ToSortKey(order);
+    if (!key || order.expression->IsVolatile() || (!keys.empty() && !rules.Has(Rule::kTopNFurtherKeys))) {
       break;
     }
     goal.keys.push_back(order.expression->Copy());
-    keys.push_back({.storage = StorageOf(type),
-                    .descending = order.type == db::OrderType::DESCENDING,
-                    .nulls_first = order.null_order == db::OrderByNullType::NULLS_FIRST});
+    keys.push_back(*key);
   }
   goal.has_all_keys = keys.size() == orders.size();
   goal.order = SortOrder(std::move(keys));
@@ -256,17 +274,55 @@ std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
   return GoalOf(order, {});
 }
 
+std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op) {
+  if (op.type == OperatorType::LOGICAL_TOP_N) {
+    return FirstRows(op.Cast<db::LogicalTopN>().limit, op.Cast<db::LogicalTopN>().offset);
+  }
+  if (op.type != OperatorType::LOGICAL_LIMIT) {
+    return std::nullopt;
+  }
+  const auto& limit = op.Cast<db::LogicalLimit>();
+  const bool has_offset = limit.offset_val.Type() != db::LimitNodeType::UNSET;
+  if (limit.limit_val.Type() != db::LimitNodeType::CONSTANT_VALUE ||
+      (has_offset && limit.offset_val.Type() != db::LimitNodeType::CONSTANT_VALUE)) {
+    return std::nullopt;
+  }
+  return FirstRows(limit.limit_val.GetConstantValue(), has_offset ? limit.offset_val.GetConstantValue() : 0);
+}
+
+MaybeDemand DemandFor(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
+                      const RuleSet& rules) {
+  const bool is_window = op.type == OperatorType::LOGICAL_WINDOW;
+  Demand demand{.count = best[0].count, .counts_rows = false};
+  for (const BestRows& rows : best) {
+    auto goal = GoalOf(rows.order, rules);
+    if (goal && is_window && rows.groups.empty() && rows.kind != RankKind::kDenseRank) {
+      goal->has_all_keys &= rows.kind == RankKind::kRowNumber;
+      return Demand{.count = rows.count, .goals = {WatchedAt(op, std::move(*goal), rows.count)}};
+    }
+    if (!goal || !rules.Has(Rule::kGroupBoundary)) {
+      return std::nullopt;
+    }
+    for (const ExpressionPtr& group : rows.groups) {
+      goal->groups.push_back(group->Copy());
+    }
+    goal->point = std::make_shared<FeedbackPoint>();
+    goal->point->group_boundaries = NewSharedBoundaries(context, rows, *op.children[0], !is_window);
+    goal->point->above = &op;
+    demand.goals.push_back(std::move(*goal));
+  }
+  return demand;
+}
+
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules) {
   if (NumbersRows(op) && demand && !demand->goals.empty()) {
     return std::nullopt;
   }
   switch (op.type) {
     case OperatorType::LOGICAL_LIMIT:
-      return OfLimit(op.Cast<db::LogicalLimit>());
-    case OperatorType::LOGICAL_TOP_N: {
-      const auto& top_n = op.Cast<db::LogicalTopN>();
-      return InOrder(op, FirstRows(top_n.limit, top_n.offset), top_n.orders, rules);
-    }
+      return OfLimit(op);
+    case OperatorType::LOGICAL_TOP_N:
+      return InOrder(op, OfLimit(op), op.Cast<db::LogicalTopN>().orders, rules);
     case OperatorType::LOGICAL_ORDER_BY:  // DuckDB leaves a large top-N as a LIMIT over this.
       return InOrder(op, std::move(demand), op.Cast<db::LogicalOrder>().orders, rules);
     case OperatorType::LOGICAL_PROJECTION: {

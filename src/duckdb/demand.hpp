@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "duckdb/best_rows.hpp"
 #include "duckdb/feedback_operator.hpp"
 #include "scan/rules.hpp"
 
@@ -21,6 +22,8 @@ struct Goal {
   /// Where the rows that reach the top-N can be watched.
   std::shared_ptr<FeedbackPoint> point = {};
   bool needs_no_nulls = false;  ///< See `Feedback`.
+  /// Under a group limit: the keys of its groups, in the same terms.
+  std::vector<SharedExpression> groups = {};
 };
 
 /// What the operators above use of an operator's rows.
@@ -40,6 +43,13 @@ std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const
 
 /// The goal whose best row decides an aggregate, if that is a `min` or `max`.
 std::optional<Goal> GoalOfExtreme(const db::Expression& expression);
+
+/// How many of its first rows a LIMIT or a top-N uses, if that is known.
+std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op);
+
+/// What an operator demands of its input if it uses only these rows: a goal for each.
+MaybeDemand DemandFor(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
+                      const RuleSet& rules);
 
 /// What an operator demands of its child number `child`, given what is demanded of it: one rule for each operator.
 /// A goal that starts at the operator has a point whose `above` is the operator.

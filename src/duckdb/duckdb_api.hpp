@@ -16,6 +16,7 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/execution/operator/scan/physical_table_scan.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
+#include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/function/function_binder.hpp>
 #include <duckdb/function/scalar/string_common.hpp>
 #include <duckdb/function/scalar/struct_utils.hpp>
@@ -48,6 +49,7 @@
 #include <duckdb/planner/operator/logical_set_operation.hpp>
 #include <duckdb/planner/operator/logical_top_n.hpp>
 #include <duckdb/planner/operator/logical_unnest.hpp>
+#include <duckdb/planner/operator/logical_window.hpp>
 #include <duckdb/planner/planner_extension.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/object_cache.hpp>

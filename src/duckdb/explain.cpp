@@ -1,11 +1,12 @@
 #include "duckdb/explain.hpp"
 
-#include "scan/shared_boundary.hpp"
+#include <algorithm>
 
 namespace winnow::host {
 namespace {
 
 bool Applies(Rule rule, const ScanBindData& data) {
+  const bool has_groups = !data.feedback.empty() && data.feedback[0].groups;
   switch (rule) {
     case Rule::kTopNCounted:
     case Rule::kTopNBoundary:
@@ -18,7 +19,13 @@ bool Applies(Rule rule, const ScanBindData& data) {
     case Rule::kTopNThroughOperators:
       return data.is_below_operators;
     case Rule::kTopNFeedback:
-      return !data.feedback.empty();
+      return !data.feedback.empty() && !has_groups;
+    case Rule::kGroupBoundary:
+      return has_groups;
+    case Rule::kGroupLimit:
+    case Rule::kWindowLimit:
+    case Rule::kFilterBelowGroups:
+      return std::ranges::count(data.rules_above, rule) > 0;
     case Rule::kSortedRuns:
       return data.top_n && data.top_n->is_sorted;
     case Rule::kMinMaxColumns:
@@ -74,8 +81,15 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
                      (top_n->keeps_ties ? ", with ties" : "");
   }
   for (const FeedbackDemand& goal : data.feedback) {
-    AddLine(lines["Top-N Above"],
-            std::to_string(goal.boundary->count()) + " by " + Describe(goal.boundary->order(), goal.keys));
+    if (goal.groups) {
+      const GroupLimit& limit = goal.groups->limit();
+      AddLine(lines["Group Limit Above"],
+              std::to_string(limit.count) + " by " + Describe(limit.order, goal.keys) +
+                  (goal.group_keys.empty() ? "" : ", for each " + ToString(goal.group_keys)));
+    } else {
+      AddLine(lines["Top-N Above"],
+              std::to_string(goal.boundary->count()) + " by " + Describe(goal.boundary->order(), goal.keys));
+    }
   }
   for (const JoinFilterDemand& filter : data.join_filters) {
     AddLine(lines["Join Filters"], ToString(filter.keys));

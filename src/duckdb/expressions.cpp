@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "duckdb/type_map.hpp"
+#include "filter/runtime_filter.hpp"
 
 namespace winnow::host {
 namespace {
@@ -74,6 +75,30 @@ const db::Value* AsLiteral(const db::Expression& expression) {
   return constant == nullptr || constant->GetValue().IsNull() ? nullptr : &constant->GetValue();
 }
 
+std::optional<int64_t> AsInteger(const db::Expression& expression) {
+  const db::Value* value = AsLiteral(expression);
+  if (value == nullptr || !value->type().IsIntegral()) {
+    return std::nullopt;
+  }
+  const auto number = value->DefaultTryCastAs(db::LogicalType::BIGINT);
+  return number ? std::optional(number->GetValue<int64_t>()) : std::nullopt;
+}
+
+const db::Expression* WithoutWidening(const db::Expression* key) {
+  const auto* cast = As<db::BoundFunctionExpression>(*key);
+  if (cast == nullptr || !db::BoundCastExpression::IsCast(*cast)) {
+    return key;
+  }
+  const db::Expression& operand = db::BoundCastExpression::Child(*cast);
+  const ColumnType from = ToResultType(operand.GetReturnType());
+  const ColumnType to = ToResultType(key->GetReturnType());
+  const bool is_number = operand.GetReturnType().IsNumeric() && key->GetReturnType().IsNumeric();
+  const bool is_wider = is_number && to.id != TypeId::kDecimal && RuntimeFilter::Column{.type = to}.Accepts(from) &&
+                        WidthOf(StorageOf(to)) > WidthOf(StorageOf(from)) &&
+                        (key->GetReturnType().IsSigned() || !operand.GetReturnType().IsSigned());
+  return is_wider ? WithoutWidening(&operand) : key;
+}
+
 bool IsOneOf(const db::Identifier& name, std::initializer_list<const char*> names) {
   return std::ranges::any_of(names, [&](const char* candidate) { return name == candidate; });
 }
@@ -95,6 +120,23 @@ ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
     return sources[reference.Binding().column_index]->Copy();
   });
   return inlined->IsVolatile() || CountNodes(*inlined) > kMostNodes ? nullptr : std::move(inlined);
+}
+
+db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions) {
+  using Type = db::LogicalOperatorType;
+  for (const ExpressionPtr& condition : filter.expressions) {
+    conditions.push_back(condition->Copy());
+  }
+  for (db::LogicalOperator* op = filter.children[0].get();; op = op->children[0].get()) {
+    const bool projects = op->type == Type::LOGICAL_PROJECTION;
+    if (!(projects || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY) || NumbersRows(*op)) {
+      return *op;
+    }
+    for (size_t i = 0; projects && i < conditions.size(); ++i) {
+      conditions[i] = InTermsOf(*conditions[i], op->Cast<db::LogicalProjection>().table_index, op->expressions);
+    }
+    conditions.erase(std::remove(conditions.begin(), conditions.end(), nullptr), conditions.end());
+  }
 }
 
 ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch) {

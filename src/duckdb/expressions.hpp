@@ -48,6 +48,30 @@ const Class* As(const db::Expression& expression) {
 /// The value of a literal that isn't NULL, or null.
 const db::Value* AsLiteral(const db::Expression& expression);
 
+/// The value of a whole-number literal that a BIGINT can hold.
+std::optional<int64_t> AsInteger(const db::Expression& expression);
+
+/// If a condition is a comparison or a BETWEEN, calls `visit(left, type, right)` for each comparison that it asks for,
+/// both ways round.
+template <class Visit>
+void ForEachComparison(const db::Expression& condition, const Visit& visit) {
+  const auto both_ways = [&](const db::Expression& a, db::ExpressionType type, const db::Expression& b) {
+    visit(a, type, b);
+    visit(b, db::FlipComparisonExpression(type), a);
+  };
+  const auto* call = As<db::BoundFunctionExpression>(condition);
+  if (call != nullptr && db::BoundComparisonExpression::IsComparison(*call)) {
+    both_ways(*call->GetChildren()[0], call->GetExpressionType(), *call->GetChildren()[1]);
+  } else if (call != nullptr && call->GetExpressionType() == db::ExpressionType::COMPARE_BETWEEN) {
+    using Between = db::BoundBetweenExpression;
+    both_ways(Between::Input(*call), Between::LowerComparisonType(*call), Between::LowerBound(*call));
+    both_ways(Between::Input(*call), Between::UpperComparisonType(*call), Between::UpperBound(*call));
+  }
+}
+
+/// The operand of a cast that changes no value, as a filter or a group takes that as it is. Otherwise `key`.
+const db::Expression* WithoutWidening(const db::Expression* key);
+
 bool IsOneOf(const db::Identifier& name, std::initializer_list<const char*> names);
 
 /// Whether an aggregate sees all its group's rows, and gives its usual result.
@@ -71,6 +95,10 @@ void Substitute(ExpressionPtr& expression, db::TableIndex table, const Replaceme
 /// come to the same twice, or if it has grown too large.
 ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
                         const db::vector<ExpressionPtr>& sources);
+
+/// The first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with those of
+/// the FILTER's own that can be put in terms of it.
+db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions);
 
 /// An expression on a set operation's columns, in terms of one of its inputs.
 ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);

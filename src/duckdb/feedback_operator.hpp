@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "duckdb/expressions.hpp"
+#include "scan/group_boundaries.hpp"
 #include "scan/shared_boundary.hpp"
 
 namespace winnow::host {
@@ -11,6 +12,8 @@ namespace winnow::host {
 struct FeedbackPoint {
   const db::LogicalOperator* above = nullptr;
   std::shared_ptr<SharedBoundary> boundary;
+  std::shared_ptr<GroupBoundaries>
+      group_boundaries;  ///< In its place, under a group limit, which has its own operator.
   db::vector<ExpressionPtr> keys;
   db::vector<ExpressionPtr> groups;          ///< None if rows are counted.
   db::vector<ExpressionPtr> keys_of_groups;  ///< The keys once more, on the columns of `above`.

@@ -175,4 +175,9 @@ void MoveFilterIntoScan(db::ClientContext& context, Operator& plan, bool clears_
   }
 }
 
+void AddFilterToScan(db::LogicalGet& scan, ScanExpression filter) {
+  AsWinnowScan(scan)->moved_filters.push_back(std::move(filter));
+  MarkAsFiltering(scan, /*is_under_demand=*/false);
+}
+
 }  // namespace winnow::host

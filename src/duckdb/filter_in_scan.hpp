@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/duckdb_api.hpp"
+#include "duckdb/expressions.hpp"
 
 namespace winnow::host {
 
@@ -12,5 +12,8 @@ namespace winnow::host {
 /// made only where it `clears_way_for_demand`.
 void MoveFilterIntoScan(db::ClientContext& context, db::unique_ptr<db::LogicalOperator>& plan,
                         bool clears_way_for_demand);
+
+/// Has a Winnow scan apply a filter that DuckDB doesn't know of.
+void AddFilterToScan(db::LogicalGet& scan, ScanExpression filter);
 
 }  // namespace winnow::host

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "duckdb/group_limit_operator.hpp"
 #include "duckdb/key_operators.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/type_map.hpp"
@@ -14,22 +15,6 @@ namespace {
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
 using Columns = db::vector<db::ColumnBinding>;
-
-/// The operand of a cast that changes no value, as a filter takes that as it is.
-const db::Expression* WithoutWidening(const db::Expression* key) {
-  const auto* cast = As<db::BoundFunctionExpression>(*key);
-  if (cast == nullptr || !db::BoundCastExpression::IsCast(*cast)) {
-    return key;
-  }
-  const db::Expression& operand = db::BoundCastExpression::Child(*cast);
-  const ColumnType from = ToResultType(operand.GetReturnType());
-  const ColumnType to = ToResultType(key->GetReturnType());
-  const bool is_number = operand.GetReturnType().IsNumeric() && key->GetReturnType().IsNumeric();
-  const bool is_wider = is_number && to.id != TypeId::kDecimal && RuntimeFilter::Column{.type = to}.Accepts(from) &&
-                        WidthOf(StorageOf(to)) > WidthOf(StorageOf(from)) &&
-                        (key->GetReturnType().IsSigned() || !operand.GetReturnType().IsSigned());
-  return is_wider ? WithoutWidening(&operand) : key;
-}
 
 /// Whether a join's output has only such rows of this side as match, or all of them, and so none that are padded.
 bool PassesTo(db::JoinType type, size_t side) {
@@ -64,8 +49,9 @@ class Search {
       case OperatorType::LOGICAL_FILTER:
         return Follow(op->children[0], key, path);
       case OperatorType::LOGICAL_EXTENSION_OPERATOR:
-        // Not past a top-N's feedback, which counts the rows below as if all were kept.
-        if (IsKeyOperator(*op)) {
+        // Not past a top-N's feedback, which counts the rows below as if all were kept. A key that has come as far as
+        // a group limit drops whole groups.
+        if (IsKeyOperator(*op) || IsGroupOperator(*op)) {
           Follow(op->children[0], key, path.Early());
         }
         return;

@@ -2,18 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <utility>
 
 #include "duckdb/demand.hpp"
 #include "duckdb/errors.hpp"
+#include "duckdb/filter_below_groups.hpp"
 #include "duckdb/filter_in_scan.hpp"
+#include "duckdb/group_limit_operator.hpp"
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
 #include "duckdb/min_max_columns.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/sorted_runs.hpp"
 #include "duckdb/takeover.hpp"
+#include "duckdb/window_limits.hpp"
 
 namespace winnow::host {
 namespace {
@@ -29,6 +33,7 @@ struct Place {
   /// It runs again in each round of a recursive CTE, where a boundary or a filter that is part of the plan would go
   /// stale.
   bool is_repeated = false;
+  std::optional<Rule> window_rule = {};  ///< The one by which the nearest window above uses only some of its rows.
 
   Place Below(const db::LogicalOperator& op, size_t child) const {
     constexpr auto kKeepingOrder =
@@ -41,7 +46,8 @@ struct Place {
                                                           op.Cast<db::LogicalCopyToFile>().per_thread_output);
     return {.is_order_kept =
                 is_order_kept && !is_parted && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
-            .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE};
+            .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE,
+            .window_rule = window_rule};
   }
 };
 
@@ -55,6 +61,9 @@ class PlanWalk {
     if (plan->type == OperatorType::LOGICAL_GET) {
       Deliver(plan, demand, place);
     }
+    if (settings_.is_enabled && !place.is_repeated) {
+      LookForBestRowsBelow(*plan);
+    }
     if (plan->children.size() == 1 && plan->type != OperatorType::LOGICAL_PROJECTION &&
         plan->type != OperatorType::LOGICAL_FILTER) {
       MoveFiltersBelow(plan->children[0], DemandBelow(*plan, 0, demand, rules_).has_value());
@@ -66,6 +75,9 @@ class PlanWalk {
     std::shared_ptr<FeedbackPoint> own;
     for (size_t child = 0; child < plan->children.size(); ++child) {
       const MaybeDemand below = DemandBelow(*plan, child, demand, rules_);
+      if (!below && !place.is_repeated && WalkForBestRows(*plan, place.Below(*plan, child))) {
+        continue;
+      }
       Walk(plan->children[child], below, place.Below(*plan, child));
       for (const Goal& goal : below ? below->goals : std::vector<Goal>()) {
         if (goal.point->above == plan.get() && goal.point->is_used) {
@@ -86,6 +98,56 @@ class PlanWalk {
   }
 
  private:
+  /// Notes what a filter or a limit leaves of a window's rows, for when the walk gets there.
+  void LookForBestRowsBelow(db::LogicalOperator& op) {
+    const bool is_filter = op.type == OperatorType::LOGICAL_FILTER;
+    if (is_filter && rules_.Has(Rule::kFilterBelowGroups)) {
+      CopyFilterBelowGroups(context_, op);
+    }
+    const Rule rule = is_filter ? Rule::kGroupLimit : Rule::kWindowLimit;
+    if (!rules_.Has(rule) || (!is_filter && windows_.contains(op.children.empty() ? nullptr : op.children[0].get()))) {
+      return;
+    }
+    const uint64_t largest = settings_.largest_group_limit;
+    if (auto limit = is_filter ? LimitOfRankFilter(op, largest) : LimitOutsideWindow(op, largest)) {
+      const auto known = windows_.find(limit->window);
+      if (known == windows_.end() || limit->rows.count < known->second.rows.count) {
+        windows_.insert_or_assign(limit->window, LimitedWindow{.rule = rule, .rows = std::move(limit->rows)});
+      }
+    }
+  }
+
+  /// Walks the input of an operator that uses only the best rows of each group. Returns false if it is none.
+  bool WalkForBestRows(db::LogicalOperator& op, Place place) {
+    auto window = windows_.extract(&op);
+    std::vector<BestRows> best;
+    if (window) {
+      place.window_rule = window.mapped().rule;
+      best.push_back(std::move(window.mapped().rows));
+    } else if (settings_.is_enabled) {
+      best = BestRowsOfGrouping(op);
+    }
+    const auto is_too_large = [&](const BestRows& rows) { return rows.count > settings_.largest_group_limit; };
+    if (best.empty() || std::ranges::any_of(best, is_too_large)) {
+      return false;
+    }
+    Operator& input = op.children[0];
+    const MaybeDemand demand = DemandFor(context_, op, best, rules_);
+    Walk(input, demand, place);
+    for (size_t i = 0; i < best.size(); ++i) {
+      FeedbackPoint* point = demand && demand->goals[i].point->is_used ? demand->goals[i].point.get() : nullptr;
+      if (point != nullptr && point->boundary) {
+        InsertFeedback(input, *point);
+      }
+      if (window) {
+        InsertGroupLimit(input, std::move(best[i]), point == nullptr ? nullptr : point->group_boundaries);
+      } else if (point != nullptr) {
+        InsertGroupFeedback(input, std::move(best[i]), point->group_boundaries);
+      }
+    }
+    return true;
+  }
+
   /// Does now what the walk would do later, for the rules that look for a scan below projections.
   void MoveFiltersBelow(Operator& plan, bool is_under_demand) {
     MoveFilterIntoScan(context_, plan, is_under_demand);
@@ -94,10 +156,10 @@ class PlanWalk {
     }
   }
 
-  /// As many of the goal's first keys as the scan can have columns for.
-  std::vector<ScanExpression> KeysFor(const ScanChain& chain, const Goal& goal) const {
+  /// As many of the first keys as the scan can have columns for.
+  std::vector<ScanExpression> KeysFor(const ScanChain& chain, const std::vector<SharedExpression>& wanted) const {
     std::vector<ScanExpression> keys;
-    for (const SharedExpression& key : goal.keys) {
+    for (const SharedExpression& key : wanted) {
       ScanExpression on_scan = ScanExpression::Of(key->Copy());
       if (chain.CanHaveColumn(context_, on_scan)) {
         keys.push_back(std::move(on_scan));
@@ -116,6 +178,9 @@ class PlanWalk {
     ScanBindData& data = chain->data();
     data.has_filters =
         chain->scan().table_filters.HasFilters() || chain->scan().dynamic_filters || !data.moved_filters.empty();
+    if (place.window_rule) {
+      data.rules_above.push_back(*place.window_rule);
+    }
     if (!demand) {
       return;
     }
@@ -124,14 +189,14 @@ class PlanWalk {
                     .any_order = !db::Settings::Get<db::PreserveInsertionOrderSetting>(context_)};
     } else if (demand->counts_rows) {
       DeliverTopN(*chain, demand->goals[0], demand->count);
-    } else if (rules_.Has(Rule::kTopNFeedback) && !place.is_repeated) {
+    } else if ((demand->goals[0].point->group_boundaries || rules_.Has(Rule::kTopNFeedback)) && !place.is_repeated) {
       DeliverFeedback(*chain, demand->goals);
     }
     data.is_below_operators = demand->is_below_operators && (data.top_n || !data.feedback.empty());
   }
 
   void DeliverTopN(const ScanChain& chain, const Goal& goal, uint64_t count) const {
-    if (const auto keys = KeysFor(chain, goal); !keys.empty()) {
+    if (const auto keys = KeysFor(chain, goal.keys); !keys.empty()) {
       chain.data().top_n = {.order = goal.order.First(keys.size()),
                             .keys = keys,
                             .count = count,
@@ -142,9 +207,16 @@ class PlanWalk {
   void DeliverFeedback(const ScanChain& chain, const std::vector<Goal>& goals) const {
     std::vector<FeedbackDemand> feedback;
     for (const Goal& goal : goals) {
-      feedback.push_back(
-          {.boundary = goal.point->boundary, .keys = KeysFor(chain, goal), .needs_no_nulls = goal.needs_no_nulls});
-      if (feedback.back().keys.empty()) {
+      std::vector<SharedExpression> groups(goal.groups.size());
+      std::ranges::transform(goal.groups, groups.begin(),
+                             [](const auto& key) { return WithoutWidening(key.get())->Copy(); });
+      feedback.push_back({.boundary = goal.point->boundary,
+                          .keys = KeysFor(chain, goal.keys),
+                          .needs_no_nulls = goal.needs_no_nulls,
+                          .groups = goal.point->group_boundaries,
+                          .group_keys = KeysFor(chain, groups),
+                          .is_for_window = goal.point->above->type == OperatorType::LOGICAL_WINDOW});
+      if (feedback.back().keys.empty() || feedback.back().group_keys.size() < goal.groups.size()) {
         return;
       }
     }
@@ -154,9 +226,15 @@ class PlanWalk {
     }
   }
 
+  struct LimitedWindow {
+    Rule rule;
+    BestRows rows;
+  };
+
   db::ClientContext& context_;
   Settings settings_;
   const RuleSet& rules_;
+  std::map<const db::LogicalOperator*, LimitedWindow> windows_;
 };
 
 /// A secure view's inside is never shown, so a scan stays out of the report until it is seen to lie outside all.

@@ -27,6 +27,9 @@ struct FeedbackDemand {
   std::shared_ptr<SharedBoundary> boundary;
   std::vector<ScanExpression> keys;
   bool needs_no_nulls = false;
+  std::shared_ptr<GroupBoundaries> groups = {};
+  std::vector<ScanExpression> group_keys = {};
+  bool is_for_window = false;
 };
 
 struct SummaryDemand {
@@ -68,6 +71,7 @@ struct ScanBindData final : db::FunctionData {
   std::vector<FeedbackDemand> extremes;
   std::vector<JoinFilterDemand> join_filters;
   bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
+  std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
   bool has_filters = true;
   bool is_reported = false;
 

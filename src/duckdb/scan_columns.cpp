@@ -19,12 +19,6 @@ bool UsesColumns(const db::Expression& expression) {
   return uses;
 }
 
-std::optional<int64_t> AsInteger(const db::Expression& expression) {
-  const db::Value* value = AsLiteral(expression);
-  return value != nullptr && value->type() == db::LogicalType::BIGINT ? std::optional(value->GetValue<int64_t>())
-                                                                      : std::nullopt;
-}
-
 /// The number of characters that a call takes from the start of a text, if that is what it does.
 std::optional<int64_t> PrefixLength(const db::BoundFunctionExpression& call) {
   const db::Identifier& name = call.Function().GetName();

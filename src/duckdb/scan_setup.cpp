@@ -108,8 +108,15 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
     }
   }
   for (const FeedbackDemand& goal : data.feedback) {
-    request_.feedback.push_back(
-        {.boundary = goal.boundary, .columns = ColumnsFor(goal.keys), .needs_no_nulls = goal.needs_no_nulls});
+    Feedback feedback{.boundary = goal.boundary,
+                      .columns = ColumnsFor(goal.keys),
+                      .needs_no_nulls = goal.needs_no_nulls,
+                      .groups = goal.groups,
+                      .group_columns = ColumnsFor(goal.group_keys)};
+    // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
+    const size_t keys = data.feedback.size() * goal.keys.size() + goal.group_keys.size();
+    feedback.looks_up_rows = goal.is_for_window || request_.output.size() > keys;
+    request_.feedback.push_back(std::move(feedback));
   }
   for (const FeedbackDemand& extreme : data.extremes) {
     request_.extremes.push_back({.boundary = extreme.boundary, .columns = ColumnsFor(extreme.keys)});
@@ -126,7 +133,7 @@ ScanEnvironment ScanSetup::Environment(ScanCounters& counters) {
 
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
   ScanExpression expression = columns_.expression(host_id);
-  // Under feedback only verification computes a key, and it does so for rows that the query would never get to.
+  // See `Feedback`.
   const auto is_this_filter = [&](const Filter& filter) { return !filter.join && filter.host_id == host_id; };
   if (!request_.feedback.empty() && std::ranges::none_of(request_.filters, is_this_filter)) {
     auto guarded = std::make_shared<db::BoundOperatorExpression>(db::ExpressionType::OPERATOR_TRY,

@@ -11,6 +11,7 @@ constexpr const char* kVerify = "winnow_verify";
 constexpr const char* kDisabledRules = "winnow_disabled_rules";
 constexpr const char* kJoinFilterMemory = "winnow_join_filter_memory";
 constexpr const char* kJoinFilterRate = "winnow_join_filter_false_positive_rate";
+constexpr const char* kLargestGroupLimit = "winnow_group_limit_threshold";
 
 db::Value SettingOf(db::ClientContext& context, const char* name) {
   db::Value value;
@@ -37,6 +38,17 @@ double ParseRate(const db::Value& value) {
     throw db::InvalidInputException("%s must be from 0.000001 to 0.5", kJoinFilterRate);
   }
   return rate;
+}
+
+uint64_t ParseGroupLimit(const db::Value& value) {
+  constexpr int64_t kMost = 1'000'000;
+  if (value.IsNull()) {
+    return Settings().largest_group_limit;
+  }
+  if (value.GetValue<int64_t>() < 0 || value.GetValue<int64_t>() > kMost) {
+    throw db::InvalidInputException("%s must be from 0 to 1000000", kLargestGroupLimit);
+  }
+  return value.GetValue<int64_t>();
 }
 
 RuleSet ParseRules(const db::Value& disabled) {
@@ -66,6 +78,10 @@ void Settings::Register(db::DBConfig& config) {
       kJoinFilterRate, "The share of other keys that a join's Bloom filter lets through", db::LogicalType::DOUBLE,
       db::Value::DOUBLE(RuntimeFilterOptions().false_positive_rate),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseRate(value); });
+  config.AddExtensionOption(
+      kLargestGroupLimit, "The most rows per group, or under a LIMIT outside a window, for which a group limit is used",
+      db::LogicalType::BIGINT, db::Value::BIGINT(static_cast<int64_t>(Settings().largest_group_limit)),
+      [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseGroupLimit(value); });
 }
 
 Settings Settings::Of(db::ClientContext& context) {
@@ -73,7 +89,8 @@ Settings Settings::Of(db::ClientContext& context) {
           .verifies = BooleanSetting(context, kVerify, false),
           .rules = ParseRules(SettingOf(context, kDisabledRules)),
           .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
-                           .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))}};
+                           .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))},
+          .largest_group_limit = ParseGroupLimit(SettingOf(context, kLargestGroupLimit))};
 }
 
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise) {

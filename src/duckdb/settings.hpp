@@ -12,6 +12,7 @@ struct Settings {
   bool verifies = false;
   RuleSet rules;
   RuntimeFilterOptions join_filters;
+  uint64_t largest_group_limit = 10'000;
 
   static void Register(db::DBConfig& config);
   static Settings Of(db::ClientContext& context);

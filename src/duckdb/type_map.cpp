@@ -79,6 +79,16 @@ ColumnType ToResultType(const db::LogicalType& type) {
   }
 }
 
+std::optional<SortKey> ToSortKey(const db::BoundOrderByNode& key) {
+  const ColumnType type = ToResultType(key.expression->GetReturnType());
+  if (!type.is_ordered()) {
+    return std::nullopt;
+  }
+  return SortKey{.storage = StorageOf(type),
+                 .descending = key.type == db::OrderType::DESCENDING,
+                 .nulls_first = key.null_order == db::OrderByNullType::NULLS_FIRST};
+}
+
 std::optional<Scalar> ToScalar(const db::Value& value) {
   if (value.IsNull()) {
     return std::nullopt;

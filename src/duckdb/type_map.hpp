@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "duckdb/duckdb_api.hpp"
+#include "prune/sort_order.hpp"
 #include "types/column_type.hpp"
 
 namespace winnow::host {
@@ -12,6 +13,9 @@ ColumnType ToColumnType(const db::LogicalType& type);
 
 /// The same for the result of an expression, which can also have a few types that no file gives a column.
 ColumnType ToResultType(const db::LogicalType& type);
+
+/// Gives nothing unless the key's result type is ordered.
+std::optional<SortKey> ToSortKey(const db::BoundOrderByNode& key);
 
 /// Of a value whose result type is ordered. NULL gives nothing.
 std::optional<Scalar> ToScalar(const db::Value& value);

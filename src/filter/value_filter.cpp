@@ -23,13 +23,13 @@ bool AreEqual(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
 }
 
-/// The kernels compare 32- and 64-bit integers as they lie. Other numbers are first made 64-bit keys.
+/// The kernels compare doubles and 32- and 64-bit integers as they lie. Other numbers are first made 64-bit keys.
 template <class T>
-constexpr bool kComparedInPlace = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
+constexpr bool kComparedInPlace = sizeof(T) == 8 || (std::is_integral_v<T> && sizeof(T) == 4);
 
 std::pair<Int128, Int128> KeyLimits(Storage storage) {
   return VisitStorage(storage, []<class T>(std::type_identity<T>) {
-    using Limits = std::numeric_limits<std::conditional_t<kComparedInPlace<T>, T, int64_t>>;
+    using Limits = std::numeric_limits<std::conditional_t<kComparedInPlace<T> && std::is_integral_v<T>, T, int64_t>>;
     return std::pair<Int128, Int128>(Limits::min(), Limits::max());
   });
 }
@@ -66,9 +66,28 @@ void ValueFilter::CompileRanges() {
   for (size_t i = starts_inside_ ? 0 : 1; i <= number_flips_.size(); i += 2) {
     const Int128 low = i == 0 ? least : std::max(least, number_flips_[i - 1]);
     const Int128 end = i == number_flips_.size() ? greatest + 1 : std::min(greatest + 1, number_flips_[i]);
-    if (low < end) {
-      ranges_.push_back({.low = static_cast<uint64_t>(low), .span = static_cast<uint64_t>(end - 1 - low)});
+    if (storage_ == Storage::kDouble) {
+      AddRangesOfDoubles(low, end);
+    } else {
+      AddRange(low, end);
     }
+  }
+}
+
+void ValueFilter::AddRange(Int128 low, Int128 end) {
+  if (low < end) {
+    ranges_.push_back({.low = static_cast<uint64_t>(low), .span = static_cast<uint64_t>(end - 1 - low)});
+  }
+}
+
+/// A key is a magnitude with a sign, and so a range of keys is a range of bits for each sign, and for each sign of NaN.
+void ValueFilter::AddRangesOfDoubles(Int128 low, Int128 end) {
+  constexpr Int128 kSign = Int128{1} << 63;
+  const bool has_nan = low <= kNanKey && kNanKey < end;
+  AddRange(std::max<Int128>(low, 0), has_nan ? kSign : std::min<Int128>(end, kNanKey));
+  AddRange(kSign + std::max<Int128>(1 - end, 0), kSign + std::min<Int128>(1 - low, kNanKey));
+  if (has_nan) {
+    AddRange(kSign + kNanKey, 2 * kSign);
   }
 }
 

@@ -37,13 +37,15 @@ class ValueFilter final : public ValueTest {
   size_t Select(const ColumnBatch& batch, RowSet rows, uint32_t* out) const;
 
  private:
-  /// The keys from `low` to `low + span`, modulo 2^64.
+  /// The keys, or the bits of doubles, from `low` to `low + span`, modulo 2^64.
   struct KeyRange {
     uint64_t low;
     uint64_t span;
   };
 
   void CompileRanges();
+  void AddRange(Int128 low, Int128 end);
+  void AddRangesOfDoubles(Int128 low, Int128 end);
   void CompileHashedMembers(const ValueSet& values);
   template <class T>
   void MarkInRanges(const uint8_t* values, size_t count, uint64_t* mask) const;

@@ -146,6 +146,18 @@ std::optional<KeySketch> LeafReader::SketchDictionary() {
   return KeySketch(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
 }
 
+std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t most) {
+  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count > most) {
+    return std::nullopt;
+  }
+  std::vector<Scalar> entries(pages_.Dictionary()->count);
+  const uint8_t* values = DictionaryValues();
+  for (size_t i = 0; i < entries.size(); ++i) {
+    entries[i] = LoadScalar(conversion_.storage(), values + i * conversion_.width());
+  }
+  return entries;
+}
+
 void LeafReader::MarkCodes(RowSet codes, const ValueTest& filter, BatchMask& mask) {
   const PassingCodes& passing = CodesPassing(filter);
   if (!passing.run) {

@@ -46,6 +46,9 @@ class LeafReader {
   /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
   std::optional<KeySketch> SketchDictionary();
 
+  /// The dictionary's entries, if it holds all the chunk's values and has at most `most`.
+  std::optional<std::vector<Scalar>> ListDictionary(size_t most);
+
  private:
   struct PassingCodes {
     std::vector<uint64_t> mask;

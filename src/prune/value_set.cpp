@@ -4,6 +4,21 @@
 #include <utility>
 
 namespace winnow {
+namespace {
+
+/// How many scalars there are from `first` up to `end`, unless that is infinite.
+std::optional<UInt128> CountBetween(const Scalar& first, const Scalar& end) {
+  if (const auto* number = std::get_if<Int128>(&first)) {
+    return static_cast<UInt128>(std::get<Int128>(end)) - static_cast<UInt128>(*number);
+  }
+  const auto& shorter = std::get<std::string>(first);
+  const auto& longer = std::get<std::string>(end);
+  const bool adds_zeros =
+      longer.starts_with(shorter) && longer.find_first_not_of('\0', shorter.size()) == std::string::npos;
+  return adds_zeros ? std::optional<UInt128>(longer.size() - shorter.size()) : std::nullopt;
+}
+
+}  // namespace
 
 ValueSet ValueSet::AtLeast(Scalar value) {
   ValueSet set;
@@ -94,12 +109,18 @@ std::optional<std::vector<Scalar>> ValueSet::Members(size_t most) const {
   if (starts_inside_ || flips_.size() % 2 == 1) {
     return std::nullopt;
   }
+  UInt128 count = 0;
+  for (size_t i = 0; i < flips_.size(); i += 2) {
+    const auto size = CountBetween(flips_[i], flips_[i + 1]);
+    if (!size || *size > most - count) {
+      return std::nullopt;
+    }
+    count += *size;
+  }
   std::vector<Scalar> members;
+  members.reserve(static_cast<size_t>(count));
   for (size_t i = 0; i < flips_.size(); i += 2) {
     for (std::optional value = flips_[i]; value && *value < flips_[i + 1]; value = Successor(std::move(*value))) {
-      if (members.size() == most) {
-        return std::nullopt;
-      }
       members.push_back(*value);
     }
   }

@@ -26,6 +26,8 @@ struct ColumnBounds {
     return may_have_values ? lower && lower == upper && !may_have_nulls && !may_have_nans : may_have_nulls;
   }
 
+  bool operator==(const ColumnBounds&) const = default;
+
   /// Makes these the bounds of their zone and another one together.
   void Widen(const ColumnBounds& other);
   /// Adds what is known of a zone that holds this one.

@@ -27,7 +27,7 @@ BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std
 
 RowSet BestFirstWalk::Next(RowMatcher& matcher) {
   const Span& span = spans_[span_];
-  auto [verdict, cutoff] = ranking_.Judge(span.key_bounds);
+  auto [verdict, cutoff] = ranking_.Judge(bounds_ = span.key_bounds);
   cutoff_ = std::move(cutoff);
   if (verdict == Verdict::kNone) {
     Skipped& skipped = reader_.context().counters.By(cutoff_->rule);

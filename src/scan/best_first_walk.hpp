@@ -23,6 +23,8 @@ class BestFirstWalk {
 
   /// Those rows of the next batch that pass the filters and may win, as `RowMatcher::Match` gives them.
   RowSet Next(RowMatcher& matcher);
+  /// Those of the ranking, for those rows.
+  KeyBounds bounds() const { return bounds_; }
   /// The one that those rows met, or null.
   const Cutoff* cutoff() const { return cutoff_.get(); }
 
@@ -36,6 +38,7 @@ class BestFirstWalk {
   size_t span_ = 0;
   uint32_t taken_ = 0;  ///< Rows of that span.
   bool backwards_ = false;
+  KeyBounds bounds_;
   std::shared_ptr<const Cutoff> cutoff_;
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "scan/best_first_walk.hpp"
+#include "scan/group_filter.hpp"
 #include "scan/ranked_schedule.hpp"
 #include "scan/stand_ins.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::chrono::milliseconds kLongestHeadStart{20};
 class FeedbackCursor final : public Cursor {
  public:
   FeedbackCursor(const RowGroupTask& task, const Ranking& ranking, std::span<const size_t> key_columns)
-      : reader_(task), walk_(reader_, ranking, key_columns) {}
+      : reader_(task), ranking_(ranking.Within(reader_)), walk_(reader_, ranking_, key_columns) {}
 
   const RowGroupTask& task() const override { return reader_.task(); }
   bool is_done() const override { return walk_.is_done(); }
@@ -26,11 +27,16 @@ class FeedbackCursor final : public Cursor {
   size_t Next(RowMatcher& matcher, RowSink& sink) override {
     if (!std::exchange(is_prepared_, true)) {
       matcher.Prepare(reader_);
+      if (ranking_.has_groups()) {
+        group_filter_ = std::make_unique<GroupFilter>(reader_.context(), ranking_);
+      }
     }
     RowSet rows;
     for (size_t batches = 0; rows.empty() && !is_done() && batches < kRowsPerTurn / kBatchRows; ++batches) {
       rows = walk_.Next(matcher);
+      rows = group_filter_ && !rows.empty() ? group_filter_->Select(reader_, matcher, rows, walk_.bounds()) : rows;
     }
+    ranking_.ReportSpared();
     if (!rows.empty()) {
       if (!std::exchange(has_delivered_, true)) {
         reader_.LoadOutputPages(rows);
@@ -42,7 +48,9 @@ class FeedbackCursor final : public Cursor {
 
  private:
   RowGroupReader reader_;
+  Ranking ranking_;
   BestFirstWalk walk_;
+  std::unique_ptr<GroupFilter> group_filter_;
   bool is_prepared_ = false;
   bool has_delivered_ = false;
 };
@@ -52,9 +60,15 @@ class FeedbackSchedule final : public RankedSchedule {
  public:
   explicit FeedbackSchedule(ScanContext& context)
       : RankedSchedule(context), ranking_(context, context.request().feedback) {
-    // A computed key may fail on a row that would never have got to it, so it rules out only zones.
-    const auto is_computed = [&](size_t column) { return context.request().columns[column].is_computed(); };
-    row_keys_ = {ranking_.columns().begin(), std::ranges::find_if(ranking_.columns(), is_computed)};
+    // A key that is computed from more than numbers may cost more than the join that would have dropped its row.
+    const std::vector<ScanColumn>& columns = context.request().columns;
+    const auto is_number = [&](size_t input) {
+      return columns[input].type.is_ordered() && StorageOf(columns[input].type) != Storage::kString;
+    };
+    const auto is_cheap = [&](size_t key) { return std::ranges::all_of(columns[key].inputs, is_number); };
+    if (!ranking_.has_groups()) {
+      row_keys_ = {ranking_.columns().begin(), std::ranges::find_if_not(ranking_.columns(), is_cheap)};
+    }
   }
 
  private:

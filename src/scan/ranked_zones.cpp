@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <tuple>
 #include <unordered_set>
 #include <utility>
 
@@ -33,6 +35,29 @@ std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& z
   std::vector<const RankedZone*> sorted(ranked.size());
   std::ranges::transform(ranked, sorted.begin(), [](const auto& entry) { return entry.second; });
   return sorted;
+}
+
+/// Gives each group its best zone, then each its second best, and so on. A thread then seldom starts on a zone that the
+/// one before it is about to rule out. It takes some groups at a time, so that skips show early whether it pays.
+void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking& ranking) {
+  constexpr size_t kGroupsAtOnce = 64;
+  struct Group {
+    size_t number = 0;
+    size_t zones = 0;
+  };
+  std::map<std::vector<std::optional<Cell>>, Group> groups;  // By those of their keys that are constant in a zone.
+  std::vector<std::tuple<size_t, size_t, size_t, const RankedZone*>> turns;
+  turns.reserve(best_first.size());
+  for (const RankedZone* zone : best_first) {
+    std::vector<std::optional<Cell>> constants;
+    for (const ColumnBounds& bounds : ranking.GroupPart(zone->bounds)) {
+      constants.push_back(bounds.is_constant() ? std::optional(bounds.lower) : std::nullopt);
+    }
+    Group& group = groups.try_emplace(std::move(constants), Group{.number = groups.size()}).first->second;
+    turns.emplace_back(group.number / kGroupsAtOnce, group.zones++, group.number, zone);
+  }
+  std::ranges::sort(turns);
+  std::ranges::transform(turns, best_first.begin(), [](const auto& turn) { return std::get<3>(turn); });
 }
 
 }  // namespace
@@ -80,6 +105,9 @@ std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context
   std::vector<std::vector<const RankedZone*>> by_goal(ranking.goal_count());
   for (size_t goal = 0; goal < ranking.goal_count(); ++goal) {
     by_goal[goal] = BestFirst(left, ranking, goal);
+    if (ranking.has_groups()) {
+      TakeTurnsByGroup(by_goal[goal], ranking);
+    }
   }
   std::deque<const RankedZone*> order;
   std::unordered_set<const RankedZone*> is_listed;

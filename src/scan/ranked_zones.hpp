@@ -29,7 +29,7 @@ struct RankedZones {
   void Append(RankedZones more);
 
   /// Skips the zones that can't win, and returns the others in the order in which to visit them. Where there are
-  /// several goals, each has its best in turn.
+  /// several goals or groups, each has its best in turn.
   std::deque<const RankedZone*> VisitOrder(const ScanContext& context, const Ranking& ranking) const;
 };
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "scan/group_cutoffs.hpp"
 #include "scan/scan_context.hpp"
-#include "scan/shared_boundary.hpp"
 
 namespace winnow {
 
@@ -24,8 +24,10 @@ class Ranking {
   Ranking(const ScanContext& context, std::vector<Feedback> goals);
 
   size_t goal_count() const { return goals_.size(); }
-  const SortOrder& order(size_t goal = 0) const { return goals_[goal].boundary->order(); }
-  /// The keys of each goal in turn.
+  const Feedback& goal(size_t number) const { return goals_[number]; }
+  const SortOrder& order(size_t goal = 0) const { return goals_[goal].order(); }
+  bool has_groups() const { return !group_cutoffs_.empty(); }
+  /// The keys of each goal in turn, and then those of the groups.
   const std::vector<size_t>& columns() const { return columns_; }
 
   std::vector<ColumnBounds> BoundsIn(const Zone& zone) const;
@@ -33,8 +35,15 @@ class Ranking {
   KeyBounds Part(KeyBounds bounds, size_t goal) const {
     return bounds.subspan(first_columns_[goal], goals_[goal].columns.size());
   }
+  KeyBounds GroupPart(KeyBounds bounds) const { return bounds.last(goals_[0].group_columns.size()); }
 
+  /// One goal's cutoff for a zone, or null.
+  std::shared_ptr<const Cutoff> CutoffOf(size_t goal, KeyBounds bounds) const;
   Standing Judge(KeyBounds bounds) const;
+  /// The ranking for the parts of one row group, whose dictionaries may tell which groups it holds.
+  Ranking Within(RowGroupReader& reader) const;
+  /// Tells the groups' trials what the scan has left out since it last did.
+  void ReportSpared() const;
   /// Makes every row a winner. Comes before the ranking is shared among threads.
   void IgnoreBoundaries() { ignores_boundaries_ = true; }
 
@@ -44,6 +53,11 @@ class Ranking {
   std::vector<size_t> columns_;
   std::vector<size_t> first_columns_;  ///< By goal, its place in `columns_`.
   bool ignores_boundaries_ = false;
+
+  // Under a group limit.
+  std::vector<std::shared_ptr<GroupCutoffs>> group_cutoffs_;      ///< By goal.
+  std::vector<std::shared_ptr<const Cutoff>> row_group_cutoffs_;  ///< The same, in what `Within` gives.
+  std::shared_ptr<Counter> rows_reported_;
 };
 
 }  // namespace winnow

@@ -12,13 +12,14 @@
 #include "prune/formula.hpp"
 #include "prune/predicate.hpp"
 #include "prune/sort_order.hpp"
+#include "scan/group_boundaries.hpp"
 #include "scan/rules.hpp"
+#include "scan/shared_boundary.hpp"
 #include "types/column_type.hpp"
 
 namespace winnow {
 
 struct JoinFilter;
-class SharedBoundary;
 
 struct ScanColumn {
   enum class Source : uint8_t {
@@ -69,12 +70,20 @@ struct TopN {
   bool is_sorted = false;
 };
 
-/// A top-N that lies above operators which drop or merge rows. The host offers the rows that get there to the boundary,
-/// and the scan need only deliver those that are within it at the time.
+/// A top-N that lies above operators which drop or merge rows, or a group limit. The host offers the rows that get
+/// there to the boundary, and the scan need only deliver those that are within it at the time. Its keys are computed
+/// for rows that might never get there, so the host makes one NULL where it would fail.
 struct Feedback {
-  std::shared_ptr<SharedBoundary> boundary;
+  std::shared_ptr<SharedBoundary> boundary = {};
   std::vector<size_t> columns;  ///< By key, for as many of the first as the scan has.
   bool needs_no_nulls = false;  ///< It holds only if no row has NULL in the first key.
+
+  // A group limit has these in the place of `boundary`. All the feedback of a scan has the same groups, or none.
+  std::shared_ptr<GroupBoundaries> groups = {};
+  std::vector<size_t> group_columns = {};  ///< A number may be narrower than the groups have it.
+  bool looks_up_rows = false;  ///< Testing each row against its own group's boundary costs less than delivering it.
+
+  const SortOrder& order() const { return groups ? groups->limit().order : boundary->order(); }
 };
 
 /// The rows go to an aggregate that looks at nothing but the following. In place of a row group the scan may deliver a

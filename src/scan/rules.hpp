@@ -38,6 +38,10 @@ enum class Rule : uint8_t {
   kPartitionFolders,
   kJoinFilter,
   kMinMaxColumns,
+  kGroupLimit,
+  kGroupBoundary,
+  kWindowLimit,
+  kFilterBelowGroups,
 };
 
 struct RuleInfo {
@@ -77,6 +81,10 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kPartitionFolders, "partition_folders", "Doesn't list the folders that their Hive keys rule out"},
     {Rule::kJoinFilter, "join_filter", "Skips what can't match the keys of a join's other side"},
     {Rule::kMinMaxColumns, "min_max_columns", "Decodes a column that only min and max use only where it could change them"},
+    {Rule::kGroupLimit, "group_limit", "Keeps only the best rows of each group for a window whose rank is filtered"},
+    {Rule::kGroupBoundary, "group_boundary", "Skips what can't beat the best rows so far of any group that it can hold"},
+    {Rule::kWindowLimit, "window_limit", "Gives a window under a LIMIT only the first rows in its order"},
+    {Rule::kFilterBelowGroups, "filter_below_groups", "Copies a filter on the best rows of each group into the scan, where that revives no other row"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

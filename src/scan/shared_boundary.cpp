@@ -4,6 +4,14 @@
 
 namespace winnow {
 
+std::shared_ptr<const Cutoff> Cutoff::At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties) {
+  return std::make_shared<const Cutoff>(Cutoff{.key = key,
+                                               .rule = rule,
+                                               .keeps_ties = keeps_ties,
+                                               .may_win = order.BetterThan(key, keeps_ties),
+                                               .filter = {order, key}});
+}
+
 std::shared_ptr<const Cutoff> SharedBoundary::Current() const {
   const std::scoped_lock lock(mutex_);
   return current_;
@@ -11,7 +19,7 @@ std::shared_ptr<const Cutoff> SharedBoundary::Current() const {
 
 void SharedBoundary::SetCounted(const Key& key) {
   const std::scoped_lock lock(mutex_);
-  Publish(key, Rule::kTopNCounted, /*keeps_ties=*/true);
+  current_ = Cutoff::At(order_, key, Rule::kTopNCounted, /*keeps_ties=*/true);
 }
 
 void SharedBoundary::OfferRows(std::vector<std::pair<Key, uint64_t>> keys) {
@@ -43,17 +51,9 @@ bool SharedBoundary::SettleLocked() {
   // Only keys within a counted boundary are offered, so the running one is never the looser. And with N rows in hand,
   // one more that only ties is not needed.
   if (has_moved) {
-    Publish(running_.boundary(), rule_, keeps_ties_);
+    current_ = Cutoff::At(order_, running_.boundary(), rule_, keeps_ties_);
   }
   return has_moved;
-}
-
-void SharedBoundary::Publish(const Key& key, Rule rule, bool keeps_ties) {
-  current_ = std::make_shared<const Cutoff>(Cutoff{.key = key,
-                                                   .rule = rule,
-                                                   .keeps_ties = keeps_ties,
-                                                   .may_win = order_.BetterThan(key, keeps_ties),
-                                                   .filter = {order_, key}});
 }
 
 }  // namespace winnow

@@ -19,6 +19,8 @@ struct Cutoff {
   bool keeps_ties;    ///< Whether a row that is yet to be read is needed if it only ties.
   Predicate may_win;  ///< Of such a row, in a `KeyZone`.
   KeyFilter filter;
+
+  static std::shared_ptr<const Cutoff> At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties);
 };
 
 /// The boundary that the threads of a top-N tighten together. Thread-safe.
@@ -48,7 +50,6 @@ class SharedBoundary {
 
  private:
   bool SettleLocked();
-  void Publish(const Key& key, Rule rule, bool keeps_ties);
 
   SortOrder order_;
   uint64_t count_;

@@ -78,7 +78,10 @@ class RowCheck {
         delivered_(environment.table.file_count()),
         last_needed_(top_n_ ? top_n_->order : SortOrder(), top_n_ ? top_n_->count : 0) {
     for (const Feedback& goal : request.feedback) {
+      keys_.insert(keys_.end(), goal.group_columns.begin(), goal.group_columns.end());
       keys_.insert(keys_.end(), goal.columns.begin(), goal.columns.end());
+      group_keys_.emplace_back(goal.groups ? goal.groups->limit().groups : SortOrder(), SortOrder(),
+                               environment.host.allocator());
     }
   }
 
@@ -136,15 +139,28 @@ class RowCheck {
     }
   }
 
-  bool CouldMatter(const Key& keys) const {
+  /// The boundary of the one group that has these keys.
+  static std::shared_ptr<const Cutoff> CutoffOfGroup(const GroupBoundaries& groups, const Cell* keys,
+                                                     GroupedKeys& batch) {
+    const GroupLimit& limit = groups.limit();
+    batch.Read(RowSet::Run(0, 1), [&](size_t key, RowSet /*rows*/, ColumnBatch& out) {
+      WriteCells(limit.groups[key].storage, {keys + key, 1}, out);
+    });
+    const auto boundary = groups.WorstBoundary(batch);
+    return boundary ? Cutoff::At(limit.order, *boundary, Rule::kGroupBoundary, limit.keeps_ties()) : nullptr;
+  }
+
+  bool CouldMatter(const Key& keys) {
     if (const Key& last = last_needed_.boundary(); top_n_ && !last.empty()) {
       return top_n_->order.Better(keys, last) || (top_n_->keeps_ties && keys == last);
     }
-    auto next = keys.begin();
+    const Cell* next = keys.data();
+    auto batch = group_keys_.begin();
     const auto is_within = [&](const Feedback& goal) {
+      const auto cutoff = goal.groups ? CutoffOfGroup(*goal.groups, next, *batch++) : goal.boundary->Current();
+      next += goal.group_columns.size();
       std::vector<ColumnBounds> bounds(goal.columns.size());
       std::ranges::generate(bounds, [&] { return ColumnBounds::Exactly(*next++); });
-      const auto cutoff = goal.boundary->Current();
       return !cutoff || Judge(cutoff->may_win, KeyZone(bounds)) != Verdict::kNone;
     };
     return request_.feedback.empty() || std::ranges::any_of(request_.feedback, is_within);
@@ -158,6 +174,7 @@ class RowCheck {
   const std::optional<TopN>& top_n_;
   const ScanEnvironment& environment_;
   std::vector<size_t> keys_;
+  std::vector<GroupedKeys> group_keys_;  ///< By goal.
   std::vector<std::vector<bool>> delivered_;
   RunningBoundary last_needed_;
   Row worst_;
