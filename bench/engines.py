@@ -75,11 +75,12 @@ class Winnow(DuckDb):
 
         return winnow.connect()
 
-    def disable(self, rules: str) -> None:
-        self.con.execute("SET winnow_disabled_rules = ?", [rules])
+    def configure(self, disabled_rules: str, memory_limit: str) -> None:
+        self.con.execute("SET winnow_disabled_rules = ?", [disabled_rules])
+        self.con.execute(f"SET memory_limit = {literal(memory_limit)}" if memory_limit else "RESET memory_limit")
 
     def bytes_read(self) -> int:
-        return int(self.fetch("SELECT sum(bytes_read) FROM winnow_last_scans()")[0][0])
+        return int(self.fetch("SELECT sum(bytes_read) FROM winnow_last_scans()")[0][0] or 0)
 
 
 class DataFusion(Engine):

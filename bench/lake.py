@@ -1,8 +1,10 @@
-"""Generates the benchmark's data: the `events` lake, its two small tables, and a lake per writer."""
+"""Generates the benchmark's data: the `events` lake, its two small tables, a lake per writer, and TPC tables."""
 
 from __future__ import annotations
 
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
@@ -117,6 +119,19 @@ def writer_lake(data: Path, writer: str, scale: float) -> Path:
     def write() -> None:
         for number in range(WRITER_FILES):
             WRITERS[writer](events(number, rows), root / f"part-{number}.parquet")
+
+    _once(root, write)
+    return root
+
+
+def tpc_tables(data: Path, benchmark: str, scale: float, only: list[str] | None = None) -> Path:
+    """A folder with a file for each table of `tpch` or `tpcds`."""
+    root = data / "-".join([benchmark, f"{scale:g}", *(only or [])])
+    command = [Path(sys.executable).with_name("tpcgen-cli"), benchmark, "parquet", "-s", f"{scale:g}", "-o", root]
+    command += [f"--tables={','.join(only)}"] if only else []
+
+    def write() -> None:
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
     _once(root, write)
     return root

@@ -8,6 +8,7 @@ class Query(NamedTuple):
     rules: str = ""
     # Whether all that can be known of its rows is their number, as with a LIMIT and no ORDER BY.
     only_counted: bool = False
+    memory_limit: str = ""  # Winnow's alone.
 
 
 _TOP_N = "top_n_counted,top_n_order,top_n_boundary,host_hints"
@@ -45,12 +46,21 @@ QUERIES = {
     ),
     "per_day_top": Query(
         "SELECT * FROM (SELECT day, event_id, ts, url, "
-        "row_number() OVER (PARTITION BY day ORDER BY ts DESC, event_id) rn FROM events) r WHERE rn <= 3"
+        "row_number() OVER (PARTITION BY day ORDER BY ts DESC, event_id) rn FROM events) r WHERE rn <= 3",
+        "group_boundary",
+        memory_limit="1GB",
     ),
     "per_country_rank": Query(
-        f"SELECT * FROM (SELECT country, event_id, latency_ms, {_RANK} FROM events) r WHERE rk <= 10"
+        f"SELECT * FROM (SELECT country, event_id, latency_ms, {_RANK} FROM events) r WHERE rk <= 10",
+        "group_boundary",
+        memory_limit="1GB",
     ),
-    "window_limit": Query(f"SELECT country, event_id, latency_ms, {_RANK} FROM events LIMIT 100", only_counted=True),
+    "window_limit": Query(
+        f"SELECT country, event_id, latency_ms, {_RANK} FROM events LIMIT 100",
+        "top_n_counted,top_n_boundary",
+        only_counted=True,
+        memory_limit="1GB",
+    ),
     "group_topn": Query(
         "SELECT user_id, max(ts) m FROM events GROUP BY user_id ORDER BY m DESC LIMIT 10", "top_n_feedback"
     ),
@@ -60,5 +70,30 @@ QUERIES = {
 
 SORTED = "SELECT * FROM events ORDER BY ts"
 
-# The others take the peers minutes, and Winnow has no rule for them.
-DEFAULT = [name for name, query in QUERIES.items() if query.rules] + ["full_agg"]
+# Three spellings of one question, in DuckDB's dialect.
+LATEST_PER_DEVICE = {
+    "QUALIFY": "SELECT * FROM events QUALIFY row_number() OVER (PARTITION BY device_id ORDER BY ts DESC) = 1",
+    "DISTINCT ON": "SELECT DISTINCT ON (device_id) * FROM events ORDER BY device_id, ts DESC",
+    "arg_max": "SELECT unnest(latest) FROM (SELECT arg_max(events, ts) latest FROM events GROUP BY device_id)",
+}
+
+# Each row is a group of its own, so nothing can be dropped. `nine_days` is a view of files, and `copied` a table.
+_EACH_ROW = "OVER (PARTITION BY event_id ORDER BY ts DESC)"
+UNIQUE_KEYS = {
+    "rank": f"SELECT count(*), max(url) FROM (FROM nine_days QUALIFY rank() {_EACH_ROW} <= 3)",
+    "rank, plain table": f"SELECT count(*), max(url) FROM (FROM copied QUALIFY rank() {_EACH_ROW} <= 3)",
+    "row_number": f"SELECT count(*), max(url) FROM (FROM nine_days QUALIFY row_number() {_EACH_ROW} = 1)",
+    "DISTINCT ON": "SELECT count(*), max(url) FROM (SELECT DISTINCT ON (event_id) url FROM nine_days ORDER BY ts DESC)",
+    "max": "SELECT count(*), max(m) FROM (SELECT max(ts) m FROM nine_days GROUP BY event_id)",
+    "LIMIT": f"SELECT count(*), max(r) FROM (SELECT url, rank() {_EACH_ROW} r FROM nine_days LIMIT 100)",
+}
+
+TPCDS_67_TABLES = ["store_sales", "date_dim", "store", "item"]
+TPCDS_67_VARIANT = """
+    SELECT *, rank() OVER (PARTITION BY i_category ORDER BY sumsales DESC) rk
+    FROM (SELECT i_category, i_class, i_brand, i_product_name, d_year, d_qoy, d_moy, s_store_id,
+                 coalesce(ss_sales_price * ss_quantity, 0) sumsales
+          FROM store_sales, date_dim, store, item
+          WHERE ss_sold_date_sk = d_date_sk AND ss_item_sk = i_item_sk AND ss_store_sk = s_store_sk
+            AND d_month_seq BETWEEN 1200 AND 1211)
+    LIMIT 100"""

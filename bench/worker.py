@@ -38,9 +38,9 @@ def _resident(field: str) -> int:
     return int(match[1]) * 1024 if match else 0
 
 
-def _run(sql: str, disabled_rules: str) -> Run:
+def _run(sql: str, disabled_rules: str, memory_limit: str) -> Run:
     if isinstance(_engine, Winnow):
-        _engine.disable(disabled_rules)
+        _engine.configure(disabled_rules, memory_limit)
     start = time.perf_counter()
     result = _engine.fetch(sql)
     seconds = time.perf_counter() - start
@@ -71,7 +71,7 @@ def _start(name: str, tables: dict[str, Table], first_sql: str) -> Run:
     for table_name, table in tables.items():
         _engine.register(table_name, table)
     set_up = time.perf_counter() - start
-    run = _run(first_sql, "") if first_sql else Run(0, [])
+    run = _run(first_sql, "", "") if first_sql else Run(0, [])
     run.seconds += set_up
     run.peak_growth = _resident("VmHWM") - idle
     return run
@@ -83,8 +83,9 @@ class Worker:
         # From before the connection is opened to the end of the first query. Imports are left out.
         self.cold = self._process.submit(_start, engine, tables, first_sql).result()
 
-    def run(self, sql: str, disabled_rules: str = "") -> Run:
-        return self._process.submit(_run, sql, disabled_rules).result()
+    def run(self, sql: str, disabled_rules: str = "", memory_limit: str = "") -> Run:
+        """The settings are for Winnow alone."""
+        return self._process.submit(_run, sql, disabled_rules, memory_limit).result()
 
     def stream(self, sql: str, settings: str) -> Stream:
         return self._process.submit(_stream, sql, settings).result()

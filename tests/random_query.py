@@ -5,6 +5,7 @@ from typing import NamedTuple
 import duckdb
 
 from random_expression import NUMBERS, random_expression
+from random_window import Window
 from support import quote
 
 COMPARISONS = ["<", "<=", ">", ">=", "=", "=", "<>"]
@@ -56,9 +57,8 @@ class Queries:
 
     def draw(self):
         shapes = [self._scan] * 3 + [self._sort] * 4 + [self._join] * 2 + [self._groups] * 2
-        return self.rng.choice(
-            [*shapes, self._keyed_join, self._keyed_join, self._keyed_join, self._union, self._distinct, self._totals]
-        )()
+        shapes += [self._keyed_join] * 3 + [self._ranked] * 3 + [self._limited_window] * 2 + [self._best_rows] * 2
+        return self.rng.choice([*shapes, self._union, self._distinct, self._totals])()
 
     def _term(self):
         return self.rng.choice(self.expressions if self.rng.random() < 0.4 else self.columns)
@@ -201,3 +201,44 @@ class Queries:
         other = self.rng.choice(["", ", sum(id)"])
         join = self.rng.choice(["", "", "JOIN range(0, 9000, 6) r(j) ON id = j", "FULL JOIN range(9) r(j) ON id = j"])
         return Query(f"SELECT {', '.join(self._aggregates())}{other} FROM ({self._source(0.4)}) {join}")
+
+    def _window(self):
+        """A window, its input, and the terms of that input's keys."""
+        rng = self.rng
+        groups = {f"g{n}": self._term() for n in range(rng.choice([0, 1, 1, 1, 2]))}
+        keys = {f"k{n}": self._term() for n in range(rng.choice([1, 1, 2]))}
+        for column in self.columns:  # These two are clustered.
+            if column.sql == "p" and groups and rng.random() < 0.3:
+                groups["g0"] = column
+            if column.sql == "id" and rng.random() < 0.3:
+                keys["k0"] = column
+        terms = groups | keys
+        select = ", ".join(f"{term.sql} AS {name}" for name, term in terms.items())
+        rows = f"SELECT id, {select} {self._source(0.3)}"
+        rows = rng.choice(
+            [
+                *[rows] * 5,
+                f"{rows} UNION ALL SELECT -id - 1, {select} {self._source(0.3)}",
+                f"FROM ({rows}) {rng.choice(['SEMI', 'ANTI', 'LEFT'])} JOIN range(0, 9000, 6) r(j) ON id = j",
+            ]
+        )
+        return Window(rng, list(groups), list(keys)), f"({rows})", terms
+
+    def _filtered_above(self, rows, terms):
+        name = self.rng.choice(list(terms))
+        condition = f"{name} {self.rng.choice(COMPARISONS)} {self.rng.choice(terms[name].literals)}"
+        return Query(f"FROM ({rows}) WHERE {condition}" if self.rng.random() < 0.4 else rows)
+
+    def _ranked(self):
+        window, rows, terms = self._window()
+        return self._filtered_above(f"FROM (SELECT {window.ranked()} FROM {rows}) WHERE {window.rank_filter()}", terms)
+
+    def _limited_window(self):
+        window, rows, _ = self._window()
+        keys, order = window.outer_order()
+        return Query(f"SELECT {window.ranked()} FROM {rows}", keys, order and f"ORDER BY {order}", self._limit())
+
+    def _best_rows(self):
+        window, rows, terms = self._window()
+        select, shown = window.as_grouping(rows)
+        return self._filtered_above(select, {name: terms[name] for name in shown})

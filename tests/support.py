@@ -102,11 +102,13 @@ class Session:
         return self.con.execute(sql).fetchall()
 
     def truth(self, sql):
-        self.con.execute("SET schema = 'truth'")
+        """Winnow is off, as it also limits the groups of plain tables."""
+        [(was_enabled,)] = self.rows("SELECT current_setting('winnow_enabled')")
+        self.set(schema="truth", winnow_enabled=False)
         try:
             return as_text(self.con, sql)
         finally:
-            self.con.execute("SET schema = 'main'")
+            self.set(schema="main", winnow_enabled=was_enabled)
 
     def scan(self):
         [scan] = last_scans(self.con)

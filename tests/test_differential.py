@@ -12,7 +12,7 @@ from random_query import Queries
 from support import last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:50").split(":")))
-QUERIES_PER_LAKE = 30
+QUERIES_PER_LAKE = 36
 # These skip nothing themselves, but let other rules do so; test_rules.py shows that they do.
 ENABLING_RULES = {
     "filter_in_scan",
@@ -21,12 +21,15 @@ ENABLING_RULES = {
     "top_n_further_keys",
     "top_n_through_operators",
     "sorted_runs",
+    "group_limit",
+    "window_limit",
+    "filter_below_groups",
 }
 
 
 def fetch(db, sql, schema):
     """The names of the columns, and the rows as text. The two zeros tie, and a sort may turn one into the other."""
-    db.set(schema=schema)
+    db.set(schema=schema, winnow_enabled=schema == "main")
     result = db.con.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({sql})")
     names = [column[0] for column in result.description]
     return names, [
@@ -66,6 +69,7 @@ def test_random_queries(db, tmp_path):
                 in_file_order = rng.random() < 0.6
                 db.set(
                     winnow_disabled_rules=",".join(disabled),
+                    winnow_enabled=True,
                     winnow_verify=verify,
                     preserve_insertion_order=in_file_order,
                 )

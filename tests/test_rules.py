@@ -47,6 +47,7 @@ class Case(NamedTuple):
     lake: str = "indexed"
 
 
+NEWEST = "FROM t QUALIFY rank() OVER (PARTITION BY seen // 9 ORDER BY id DESC) <= 2"
 CASES = {
     "partition_values": Case("FROM t WHERE part % 4 = 1 AND part > 2", "files_opened", 1, "partition_folders"),
     "file_bounds": Case("FROM t WHERE id = 5", "files_read", 1, "row_group_bounds,page_index,page_header_bounds"),
@@ -77,6 +78,16 @@ CASES = {
         "SELECT id FROM t LEFT JOIN range(9) r(n) ON even = n ORDER BY id DESC LIMIT 3", "row_groups_read", 1
     ),
     "top_n_feedback": Case("SELECT even, max(id) m FROM t GROUP BY even ORDER BY m DESC LIMIT 3", "row_groups_read", 1),
+    "group_limit": Case(NEWEST + " ORDER BY id", "row_groups_read", 1),
+    "group_boundary": Case(
+        "SELECT colour, arg_max(payload, id) FROM t GROUP BY colour ORDER BY colour", "rows_out", 250
+    ),
+    "window_limit": Case(
+        "SELECT id, rank() OVER (PARTITION BY colour ORDER BY id) FROM t ORDER BY id LIMIT 5", "row_groups_read", 1
+    ),
+    "filter_below_groups": Case(
+        "FROM (SELECT DISTINCT ON (even) * FROM t ORDER BY id DESC) WHERE id >= 31000 ORDER BY id", "row_groups_read", 1
+    ),
     "metadata_aggregates": Case(
         "SELECT part, count(even), max(id) FROM t GROUP BY part ORDER BY part", "pages_read", 0
     ),
@@ -87,6 +98,9 @@ CREDITED = {
     "expression_ranges": "file_bounds",
     "top_n_further_keys": "top_n_boundary",
     "top_n_through_operators": "top_n_counted",
+    "group_limit": "group_boundary",
+    "window_limit": "top_n_counted",
+    "filter_below_groups": "file_bounds",
 }
 
 

@@ -263,6 +263,64 @@ class TestGroups:
         assert db.answer("SELECT sum(x) FROM t GROUP BY g ORDER BY g LIMIT 1") == [17]
 
 
+class TestWindows:
+    @staticmethod
+    def rows(db, file, **columns):
+        """Each row is a row group."""
+        table = pa.table(columns)
+        return db.open(write(file, table, row_group_size=1))
+
+    def test_functions_and_frames_that_look_ahead_need_later_rows(self, db, file):
+        self.rows(db, file, x=[1, 2, 3, 4])
+        assert db.answer("SELECT lead(x) OVER (ORDER BY x) FROM t LIMIT 2") == [2, 3]
+        assert db.answer("SELECT lag(x, -2) OVER (ORDER BY x) FROM t LIMIT 2") == [3, 4]
+        ahead = "ORDER BY x ROWS BETWEEN CURRENT ROW AND 2 FOLLOWING"
+        assert db.answer(f"SELECT sum(x) OVER ({ahead}) FROM t LIMIT 2") == [6, 9]
+
+    def test_a_range_frame_needs_all_peers(self, db, file):
+        self.rows(db, file, x=[5, 5, 5, 6])
+        assert db.answer("SELECT sum(x) OVER (ORDER BY x) FROM t LIMIT 1") == [15]
+        assert db.answer("SELECT sum(x) OVER (ORDER BY 1 + 1) FROM t LIMIT 1") == [21]
+        assert db.answer("SELECT sum(x) OVER (ORDER BY x) FROM t QUALIFY row_number() OVER (ORDER BY x) = 1") == [15]
+
+    @pytest.mark.parametrize(("function", "answer"), [("percent_rank()", 0.25), ("cume_dist()", 0.4), ("ntile(2)", 1)])
+    def test_some_functions_need_the_whole_partition(self, db, file, function, answer):
+        self.rows(db, file, x=[1, 2, 3, 4, 5])
+        assert db.answer(f"SELECT {function} OVER (ORDER BY x) FROM t ORDER BY x LIMIT 1 OFFSET 1") == [answer]
+
+    def test_a_second_function_may_need_other_rows(self, db, file):
+        self.rows(db, file, g=[1, 1, 1], x=[1, 2, 3])
+        first = "row_number() OVER (PARTITION BY g ORDER BY x) = 1"
+        assert db.answer(f"SELECT rank() OVER (PARTITION BY g ORDER BY x DESC) FROM t QUALIFY {first}") == [3]
+        assert db.answer(f"SELECT sum(x) OVER (PARTITION BY g) FROM t QUALIFY {first}") == [6]
+
+    def test_a_row_that_the_aggregate_ignores_sets_no_boundary(self, db, file):
+        self.rows(db, file, g=[1, 1], v=["a", None], ts=[1, 2]).set(threads=1)
+        assert db.answer("SELECT arg_max(v, ts) FROM t") == ["a"]
+        assert db.answer("SELECT arg_max(v, ts), arg_max(g, ts) FROM t GROUP BY g") == ["a"]
+        assert db.answer("SELECT arg_max(v, ts) FROM t GROUP BY g HAVING max(ts) >= 2") == ["a"]
+        assert db.answer("SELECT arg_max_null(v, ts) FROM t GROUP BY g") == [None]
+
+    @pytest.mark.parametrize(("function", "answer"), [("rank()", 30_000), ("dense_rank()", 40_000)])
+    def test_ranks_keep_more_ties_than_fit_a_batch(self, db, file, function, answer):
+        write(file, {"g": [0, 1] * 25_000, "x": [3, 3, 2, 2, 1, 1, 1, 1, 1, 1] * 5000}, row_group_size=5000)
+        sql = f"SELECT count(*) FROM (FROM t QUALIFY {function} OVER (PARTITION BY g ORDER BY x) <= 2)"
+        assert db.open(file).answer(sql) == [answer]
+
+    def test_a_filter_on_the_newest_row_revives_no_older_one(self, db, file):
+        self.rows(db, file, key=[7, 7, 8, 8], ts=[1, 2, 5, None], state=["open", "shut", "open", "shut"])
+        newest = "SELECT ts FROM (FROM t QUALIFY row_number() OVER (PARTITION BY key ORDER BY ts DESC {}) = 1) WHERE {}"
+        assert db.answer(newest.format("", "state = 'open'")) == [5]
+        assert db.answer(newest.format("", "ts <= 1")) == []
+        assert db.answer(newest.format("", "ts = 1")) == []
+        assert db.answer(newest.format("NULLS FIRST", "ts >= 2")) == [2]
+
+    def test_a_null_key_is_one_more_group(self, db, file):
+        write(file, {"g": [1, None], "x": [1, 2]}, {"g": [1, 1], "x": [8, 9]})
+        db.open(file).set(threads=1)
+        assert db.answer("SELECT max(x) FROM t GROUP BY g ORDER BY g") == [9, 2]
+
+
 class TestPartitionsAndSchemas:
     def test_the_null_partition_answers_is_null(self, db, tmp_path):
         for key, x in (("2024-01-01", 1), ("__HIVE_DEFAULT_PARTITION__", 2), ("NULL", 3)):

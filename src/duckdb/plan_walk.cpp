@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <optional>
 #include <utility>
 
@@ -25,6 +24,13 @@ namespace {
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
 
+bool HasSeveralWindows(const db::LogicalOperator& op) {
+  const auto differ = [](const ExpressionPtr& a, const ExpressionPtr& b) {
+    return !a->Cast<db::BoundWindowExpression>().KeysAreCompatible(b->Cast<db::BoundWindowExpression>());
+  };
+  return op.type == OperatorType::LOGICAL_WINDOW && std::ranges::adjacent_find(op.expressions, differ) != op.expressions.end();
+}
+
 /// What holds of an operator because of those above it.
 struct Place {
   /// Its rows go to the user or a file as they come. Other operators keep the order of a small sort's rows only because
@@ -33,6 +39,7 @@ struct Place {
   /// It runs again in each round of a recursive CTE, where a boundary or a filter that is part of the plan would go
   /// stale.
   bool is_repeated = false;
+  bool is_under_several_windows = false;
   std::optional<Rule> window_rule = {};  ///< The one by which the nearest window above uses only some of its rows.
 
   Place Below(const db::LogicalOperator& op, size_t child) const {
@@ -47,6 +54,7 @@ struct Place {
     return {.is_order_kept =
                 is_order_kept && !is_parted && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
             .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE,
+            .is_under_several_windows = is_under_several_windows || HasSeveralWindows(op),
             .window_rule = window_rule};
   }
 };
@@ -104,26 +112,25 @@ class PlanWalk {
     if (is_filter && rules_.Has(Rule::kFilterBelowGroups)) {
       CopyFilterBelowGroups(context_, op);
     }
-    const Rule rule = is_filter ? Rule::kGroupLimit : Rule::kWindowLimit;
-    if (!rules_.Has(rule) || (!is_filter && windows_.contains(op.children.empty() ? nullptr : op.children[0].get()))) {
-      return;
+    std::optional<WindowLimit> found;
+    if (is_filter && rules_.Has(Rule::kGroupLimit)) {
+      found = LimitOfRankFilter(op, settings_.largest_group_limit);
+    } else if (!window_ahead_ && rules_.Has(Rule::kWindowLimit)) {
+      found = LimitOutsideWindow(op, settings_.largest_group_limit);
     }
-    const uint64_t largest = settings_.largest_group_limit;
-    if (auto limit = is_filter ? LimitOfRankFilter(op, largest) : LimitOutsideWindow(op, largest)) {
-      const auto known = windows_.find(limit->window);
-      if (known == windows_.end() || limit->rows.count < known->second.rows.count) {
-        windows_.insert_or_assign(limit->window, LimitedWindow{.rule = rule, .rows = std::move(limit->rows)});
-      }
+    if (found && (!window_ahead_ || found->rows.count < window_ahead_->rows.count)) {
+      window_ahead_ = std::move(found);
     }
   }
 
   /// Walks the input of an operator that uses only the best rows of each group. Returns false if it is none.
   bool WalkForBestRows(db::LogicalOperator& op, Place place) {
-    auto window = windows_.extract(&op);
+    const bool is_ahead = window_ahead_ && window_ahead_->window == &op;
+    auto window = is_ahead ? std::exchange(window_ahead_, std::nullopt) : std::nullopt;
     std::vector<BestRows> best;
     if (window) {
-      place.window_rule = window.mapped().rule;
-      best.push_back(std::move(window.mapped().rows));
+      place.window_rule = window->rule;
+      best.push_back(std::move(window->rows));
     } else if (settings_.is_enabled) {
       best = BestRowsOfGrouping(op);
     }
@@ -178,6 +185,7 @@ class PlanWalk {
     ScanBindData& data = chain->data();
     data.has_filters =
         chain->scan().table_filters.HasFilters() || chain->scan().dynamic_filters || !data.moved_filters.empty();
+    data.offers_partitions = !place.is_under_several_windows;
     if (place.window_rule) {
       data.rules_above.push_back(*place.window_rule);
     }
@@ -226,15 +234,10 @@ class PlanWalk {
     }
   }
 
-  struct LimitedWindow {
-    Rule rule;
-    BestRows rows;
-  };
-
   db::ClientContext& context_;
   Settings settings_;
   const RuleSet& rules_;
-  std::map<const db::LogicalOperator*, LimitedWindow> windows_;
+  std::optional<WindowLimit> window_ahead_;  ///< The walk goes straight down to it.
 };
 
 /// A secure view's inside is never shown, so a scan stays out of the report until it is seen to lie outside all.

@@ -72,6 +72,8 @@ struct ScanBindData final : db::FunctionData {
   std::vector<JoinFilterDemand> join_filters;
   bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
   std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
+  /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
+  bool offers_partitions = false;
   bool has_filters = true;
   bool is_reported = false;
 

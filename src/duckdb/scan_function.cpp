@@ -117,7 +117,7 @@ db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::opti
 db::TablePartitionInfo PartitionInfo(db::ClientContext& /*context*/, db::TableFunctionPartitionInput& input) {
   const auto& data = input.bind_data->Cast<ScanBindData>();
   const auto is_hive_key = [&](db::column_t id) {
-    return HiveKeyOf(data, id) != nullptr && !data.summary && !(data.top_n && data.top_n->is_sorted);
+    return data.offers_partitions && HiveKeyOf(data, id) != nullptr && !data.summary && !(data.top_n && data.top_n->is_sorted);
   };
   return std::ranges::all_of(input.partition_ids, is_hive_key) ? db::TablePartitionInfo::SINGLE_VALUE_PARTITIONS
                                                                : db::TablePartitionInfo::NOT_PARTITIONED;

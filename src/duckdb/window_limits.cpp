@@ -131,6 +131,20 @@ Orders Copy(const Orders& orders) {
   return copy;
 }
 
+void InsertTopN(db::unique_ptr<db::LogicalOperator>& plan, Orders order, uint64_t count) {
+  const auto insert = [&](db::unique_ptr<db::LogicalOperator> op) {
+    op->SetEstimatedCardinality(count);
+    op->children.push_back(std::move(plan));
+    plan = std::move(op);
+  };
+  if (count <= kBatchRows) {
+    insert(db::make_uniq<db::LogicalTopN>(std::move(order), count, 0));
+    return;
+  }
+  insert(db::make_uniq<db::LogicalOrder>(std::move(order)));  // Unlike a top-N, a sort can spill.
+  insert(db::make_uniq<db::LogicalLimit>(db::BoundLimitNode::ConstantValue(static_cast<int64_t>(count)), db::BoundLimitNode()));
+}
+
 }  // namespace
 
 std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, uint64_t largest) {
@@ -157,7 +171,7 @@ std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, 
   if (rows->count > largest || (rows->order.empty() && rows->kind != RankKind::kRowNumber)) {
     return std::nullopt;
   }
-  return WindowLimit{.window = &window, .rows = std::move(*rows)};
+  return WindowLimit{.rule = Rule::kGroupLimit, .window = &window, .rows = std::move(*rows)};
 }
 
 std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64_t largest) {
@@ -192,11 +206,8 @@ std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64
   }
   Orders above = Copy(*whole);
   std::ranges::move(outer, std::back_inserter(above));
-  auto top_n = db::make_uniq<db::LogicalTopN>(std::move(above), *count, 0);
-  top_n->SetEstimatedCardinality(*count);
-  top_n->children.push_back(std::move(*input));
-  *input = std::move(top_n);
-  return WindowLimit{.window = &window, .rows = {.order = std::move(*whole), .count = *count, .kind = rows->kind}};
+  InsertTopN(*input, std::move(above), *count);
+  return WindowLimit{.rule = Rule::kWindowLimit, .window = &window, .rows = {.order = std::move(*whole), .count = *count, .kind = rows->kind}};
 }
 
 }  // namespace winnow::host

@@ -4,11 +4,13 @@
 #include <optional>
 
 #include "duckdb/best_rows.hpp"
+#include "scan/rules.hpp"
 
 namespace winnow::host {
 
 /// A window, and the rows of its input that are enough for the operators above it.
 struct WindowLimit {
+  Rule rule;
   const db::LogicalOperator* window = nullptr;
   BestRows rows;
 };

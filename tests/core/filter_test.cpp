@@ -65,6 +65,21 @@ TEST_CASE("A compiled filter passes what its set contains, for each storage") {
   }
 }
 
+TEST_CASE("A filter on doubles takes either sign of zero and of NaN alike") {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const std::vector<double> values = {-nan, -1, -0.0, 0.0, 1, nan};
+  const auto marks = [&](const ValueSet& set) {
+    BatchMask mask{};
+    ValueFilter({.values = set}, Storage::kDouble)
+        .Mark(reinterpret_cast<const uint8_t*>(values.data()), values.size(), mask.data());
+    return mask[0];
+  };
+  CHECK(marks(ValueSet::Of({Int128{0}})) == 0b001100);
+  CHECK(marks(ValueSet::Above(Int128{0})) == 0b110001);
+  CHECK(marks(ValueSet::Below(Int128{0})) == 0b000010);
+  CHECK(marks(ValueSet::Below(Int128{kNanKey})) == 0b011110);
+}
+
 TEST_CASE("Floats sort as in SQL") {
   using Limits = std::numeric_limits<double>;
   CHECK(FloatKey(-0.0) == FloatKey(0.0));

@@ -1,0 +1,46 @@
+"""Runs a query on several engines in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from bench.engines import Table
+from bench.queries import Query
+from bench.report import compare
+from bench.worker import Run, Worker
+
+MOST_RUNS = 15
+_LEAST_RUNS = 2
+_SECONDS_PER_ENGINE = 4  # An engine that has spent this long on a query runs it no more.
+
+
+@contextmanager
+def started(engines: list[str], tables: dict[str, Table]) -> Iterator[dict[str, Worker]]:
+    with ExitStack() as stack:
+        yield {engine: stack.enter_context(closing(Worker(engine, tables))) for engine in engines}
+
+
+def best(runs: list[Run]) -> Run:
+    return min(runs, key=lambda run: run.seconds)
+
+
+def best_of_rounds(workers: dict[str, Worker], name: str, query: Query) -> dict[str, Run]:
+    runs: dict[str, list[Run]] = {engine: [] for engine in workers}
+    for _ in range(MOST_RUNS):
+        for engine, done in runs.items():
+            if len(done) < _LEAST_RUNS or sum(run.seconds for run in done) < _SECONDS_PER_ENGINE:
+                done.append(workers[engine].run(query.sql, memory_limit=query.memory_limit))
+    fastest = {engine: best(done) for engine, done in runs.items()}
+    compare(name, fastest, query.only_counted)
+    return fastest
+
+
+def median_of_rounds(workers: dict[str, Worker], name: str, sql: str, rounds: int) -> dict[str, Run]:
+    """For margins of a few in a hundred. A first round warms up."""
+    runs = [{engine: worker.run(sql) for engine, worker in workers.items()} for _ in range(1 + rounds)][1:]
+    medians = {
+        engine: sorted((each[engine] for each in runs), key=lambda run: run.seconds)[rounds // 2] for engine in workers
+    }
+    compare(name, medians)
+    return medians
