@@ -24,6 +24,12 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 include(cmake/sources.cmake)
 include(cmake/codecs.cmake)
 
+# Files are compiled some at a time, as their headers take far longer than they do. So no two of a target may define the
+# same name, even in a namespace of their own.
+function(compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+endfunction()
+
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WINNOW_WERROR}>:-Werror>)
 # GCC 12 raises these falsely inside std::optional, std::string and its own AVX-512 intrinsics.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized;-Wno-stringop-overflow;-Wno-restrict>")
@@ -35,10 +41,21 @@ endif()
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
   src/types/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp src/scan/*.cpp)
 add_library(winnow_core STATIC ${CORE_SOURCES})
+compile_together(winnow_core)
+file(GLOB KERNEL_SOURCES src/filter/kernels_*.cpp)  # They do: each has the same functions, for another processor.
+set_source_files_properties(${KERNEL_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(winnow_core PUBLIC src)
 target_link_libraries(winnow_core PUBLIC winnow_codecs)
 target_precompile_headers(winnow_core PRIVATE
   <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
+
+include(cmake/http.cmake)
+
+file(GLOB PAIMON_SOURCES CONFIGURE_DEPENDS src/paimon/*.cpp)
+add_library(winnow_paimon STATIC ${PAIMON_SOURCES})
+compile_together(winnow_paimon)
+target_link_libraries(winnow_paimon PUBLIC winnow_core winnow_http)
+target_precompile_headers(winnow_paimon REUSE_FROM winnow_core)
 
 if(WINNOW_EXTENSION)
   include(cmake/extension.cmake)
@@ -48,7 +65,9 @@ if(WINNOW_TESTS)
   file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/core/*.cpp)
   add_executable(core_tests ${TEST_SOURCES})
   target_include_directories(core_tests SYSTEM PRIVATE ${DUCKDB_ROOT}/third_party/catch)
-  target_link_libraries(core_tests PRIVATE winnow_core)
+  target_link_libraries(core_tests PRIVATE winnow_paimon)
+  compile_together(core_tests)
+  set_source_files_properties(tests/core/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
   target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
 

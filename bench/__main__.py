@@ -8,14 +8,14 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import groups, lake
+from bench import groups, lake, partitions
 from bench.engines import PEERS, Table, literal
 from bench.queries import QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
 from bench.rounds import MOST_RUNS, best, best_of_rounds, started
 from bench.worker import Run, Worker
 
-_PARTS = ["warm", "cold", "writers", "sorted", "groups"]
+_PARTS = ["warm", "cold", "writers", "sorted", "groups", "partitions"]
 _COLD_QUERY = "latest_errors"
 _COLD_RUNS = 3
 
@@ -98,6 +98,8 @@ def main() -> int:
         groups.latest_per_device(events)
         groups.unique_keys(events)
         groups.tpcds_67_variant(data, arguments.scale)
+    if "partitions" in arguments.parts:
+        partitions.run(data, arguments.scale)
     for disagreement in disagreements:
         print(disagreement, file=sys.stderr)
     return int(bool(disagreements))

@@ -70,6 +70,8 @@ class DuckDb(Engine):
 
 
 class Winnow(DuckDb):
+    _memory_limit = ""
+
     def _connect(self) -> Any:
         import winnow
 
@@ -77,7 +79,9 @@ class Winnow(DuckDb):
 
     def configure(self, disabled_rules: str, memory_limit: str) -> None:
         self.con.execute("SET winnow_disabled_rules = ?", [disabled_rules])
-        self.con.execute(f"SET memory_limit = {literal(memory_limit)}" if memory_limit else "RESET memory_limit")
+        if memory_limit != self._memory_limit:  # Setting it makes DuckDB give its idle memory back.
+            self.con.execute(f"SET memory_limit = {literal(memory_limit)}" if memory_limit else "RESET memory_limit")
+            self._memory_limit = memory_limit
 
     def bytes_read(self) -> int:
         return int(self.fetch("SELECT sum(bytes_read) FROM winnow_last_scans()")[0][0] or 0)

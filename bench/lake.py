@@ -92,7 +92,7 @@ WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
 }
 
 
-def _once(folder: Path, write: Callable[[], None]) -> None:
+def once(folder: Path, write: Callable[[], None]) -> None:
     """Runs `write` unless an earlier run finished the folder."""
     done = folder / "_SUCCESS"
     if done.exists():
@@ -107,7 +107,7 @@ def _once(folder: Path, write: Callable[[], None]) -> None:
 def events_lake(data: Path, scale: float) -> Path:
     """The folder that holds `events/`, `users.parquet` and `flagged.parquet`."""
     root = data / f"lake-{scale:g}"
-    _once(root, lambda: _write_events(root, scale))
+    once(root, lambda: _write_events(root, scale))
     return root
 
 
@@ -120,7 +120,7 @@ def writer_lake(data: Path, writer: str, scale: float) -> Path:
         for number in range(WRITER_FILES):
             WRITERS[writer](events(number, rows), root / f"part-{number}.parquet")
 
-    _once(root, write)
+    once(root, write)
     return root
 
 
@@ -133,5 +133,5 @@ def tpc_tables(data: Path, benchmark: str, scale: float, only: list[str] | None 
     def write() -> None:
         subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
-    _once(root, write)
+    once(root, write)
     return root

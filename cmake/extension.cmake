@@ -2,8 +2,9 @@
 
 file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS src/duckdb/*.cpp)
 add_library(winnow MODULE ${EXTENSION_SOURCES})
+compile_together(winnow)
 set_target_properties(winnow PROPERTIES PREFIX "")
-target_link_libraries(winnow PRIVATE winnow_core)
+target_link_libraries(winnow PRIVATE winnow_paimon)
 target_link_options(winnow PRIVATE -Wl,--gc-sections -Wl,--exclude-libs,ALL)
 target_include_directories(winnow SYSTEM PRIVATE
   ${DUCKDB_ROOT}/src/include

@@ -38,7 +38,7 @@ set(mbedtls_sources
   ssl_tls13_keys threading x509 x509_crt)
 list(TRANSFORM mbedtls_sources REPLACE ".+" "${MBEDTLS_ROOT}/library/\\0.c")
 set(http_third_party ${mbedtls_sources} ${LLHTTP_ROOT}/src/api.c ${LLHTTP_ROOT}/src/http.c ${LLHTTP_ROOT}/src/llhttp.c)
-set_source_files_properties(${http_third_party} PROPERTIES COMPILE_OPTIONS -w)
+set_source_files_properties(${http_third_party} PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=all")
 
 find_package(Threads REQUIRED)
 add_library(winnow_http STATIC src/http/client.cpp src/http/connection.cpp ${http_third_party})

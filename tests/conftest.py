@@ -1,7 +1,12 @@
+import os
+from contextlib import closing
+
 import pytest
 
 import winnow
 from calendar_lake import write_calendar
+from java_paimon import Java, missing_tools
+from paimon.session import PaimonSession
 from support import Session
 
 
@@ -26,3 +31,28 @@ def calendar(db, calendar_files):
     """On one thread, as a second may start on a row group before the first has set the boundary."""
     db.set(TimeZone="UTC", threads=1)
     return db.open(calendar_files, "can_have_nan = false")
+
+
+@pytest.fixture
+def paimon():
+    with winnow.connect() as con:
+        yield PaimonSession(con)
+
+
+@pytest.fixture(scope="session")
+def java():
+    if missing := missing_tools():
+        assert not os.environ.get("CI"), f"{missing} are missing"
+        pytest.skip(f"needs a JDK and Maven, and found no {' or '.join(missing)}")
+    with closing(Java()) as java:
+        yield java
+
+
+@pytest.fixture(scope="session")
+def warehouse(java, tmp_path_factory):
+    return java.warehouse(tmp_path_factory.mktemp("warehouse"))
+
+
+@pytest.fixture(scope="session")
+def rest(java, tmp_path_factory):
+    return java.serve(tmp_path_factory.mktemp("rest"))

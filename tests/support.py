@@ -12,6 +12,8 @@ import pytest
 from fastparquet import cencoding
 
 ROOT = Path(__file__).resolve().parent.parent
+# test_paimon_skipping.py and test_paimon_system.py show what these save.
+PAIMON_RULES = {"manifest_bounds", "bucket_hash", "system_table_pushdown"}
 NAN = float("nan")
 
 

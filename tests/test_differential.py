@@ -9,7 +9,7 @@ from collections import Counter
 
 from random_lake import write_lake
 from random_query import Queries
-from support import last_scans, let_clock_tick, quote, write
+from support import PAIMON_RULES, last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:50").split(":")))
 QUERIES_PER_LAKE = 36
@@ -87,4 +87,4 @@ def test_random_queries(db, tmp_path):
                 fired.update(rule for scan in reports for rule in scan.skipped)
                 scans += reports[0].source != str(marker)
     assert scans > 0.8 * 4 * len(SEEDS) * QUERIES_PER_LAKE
-    assert set(rules) - set(fired) == ENABLING_RULES
+    assert set(rules) - set(fired) == ENABLING_RULES | PAIMON_RULES

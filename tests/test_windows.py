@@ -59,7 +59,7 @@ def check_on_plain_table(db, sql):
         "SELECT who, first(code ORDER BY ts DESC), first(id ORDER BY ts DESC) FROM t GROUP BY who",
         "SELECT arg_max(code, ts) FROM t",
         "FROM range(9) r(n), LATERAL (SELECT id FROM t WHERE who = n ORDER BY ts DESC LIMIT 3)",
-        "FROM range(9) r(n) LEFT JOIN LATERAL (SELECT id FROM t WHERE who = n ORDER BY ts, id LIMIT 1 OFFSET 1) ON true",
+        "FROM range(9) r(n) LEFT JOIN LATERAL (SELECT id FROM t WHERE who = n ORDER BY ts LIMIT 1 OFFSET 1) ON true",
         "SELECT (SELECT code FROM t WHERE who = n ORDER BY ts DESC LIMIT 1) FROM range(9) r(n)",
         f"SELECT id FROM t WHERE who IN (3, 77) QUALIFY rank() {NEWEST} = 1",
         f"SELECT id, n FROM t JOIN range(500) r(n) ON who = n QUALIFY rank() {NEWEST} = 1",

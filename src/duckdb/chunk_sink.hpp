@@ -32,7 +32,7 @@ class ChunkSink final : public RowSink {
   void Finish(size_t file, size_t count, uint32_t weight = 1) {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!table_.IsConstant(columns_[i])) {
-        NamingFile(table_.Path(file), [&] { RequireValidJson(chunk_->data[i]); });
+        NamingFile(table_.files().Path(file), [&] { RequireValidJson(chunk_->data[i]); });
         continue;
       }
       if (file_of_constants_ != file) {

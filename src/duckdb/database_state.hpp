@@ -8,6 +8,7 @@
 #include "duckdb/hive_tree.hpp"
 #include "lake/lru_cache.hpp"
 #include "lake/metadata_cache.hpp"
+#include "paimon/store.hpp"
 
 namespace winnow::host {
 
@@ -23,6 +24,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
     const size_t budget =
         std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16);
     state.metadata.SetBudget(budget);
+    state.manifests.SetBudget(budget);
     state.globs.SetBudget(budget / 4);
     state.trees.SetBudget(budget / 4);
     return state;
@@ -43,6 +45,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   void Free(uint8_t* data, size_t size) noexcept override { allocator_.FreeData(data, size); }
 
   MetadataCache metadata{0};
+  paimon::ManifestCache manifests{0};
   LruCache<ListedGlob> globs{0};
   LruCache<HiveTree> trees{0};
 

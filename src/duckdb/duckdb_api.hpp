@@ -3,10 +3,14 @@
 // All of DuckDB that Winnow uses. It is precompiled, as it takes far longer to parse than any file that includes it.
 
 #include <duckdb.hpp>
+#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
 #include <duckdb/common/hive_partitioning.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 #include <duckdb/common/path.hpp>
+#include <duckdb/common/serializer/deserializer.hpp>
+#include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/common/sorting/sort.hpp>
 #include <duckdb/common/vector/dictionary_vector.hpp>
 #include <duckdb/common/vector/flat_vector.hpp>
@@ -20,16 +24,21 @@
 #include <duckdb/function/function_binder.hpp>
 #include <duckdb/function/scalar/string_common.hpp>
 #include <duckdb/function/scalar/struct_utils.hpp>
+#include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context_state.hpp>
 #include <duckdb/main/client_data.hpp>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/main/secret/secret_manager.hpp>
 #include <duckdb/main/settings.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parallel/interrupt.hpp>
 #include <duckdb/parallel/meta_pipeline.hpp>
 #include <duckdb/parallel/pipeline.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
+#include <duckdb/parser/parsed_data/attach_info.hpp>
+#include <duckdb/parser/parsed_data/create_schema_info.hpp>
+#include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
@@ -51,8 +60,14 @@
 #include <duckdb/planner/operator/logical_unnest.hpp>
 #include <duckdb/planner/operator/logical_window.hpp>
 #include <duckdb/planner/planner_extension.hpp>
+#include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
+#include <duckdb/storage/database_size.hpp>
 #include <duckdb/storage/object_cache.hpp>
+#include <duckdb/storage/storage_extension.hpp>
+#include <duckdb/storage/table_storage_info.hpp>
+#include <duckdb/transaction/transaction.hpp>
+#include <duckdb/transaction/transaction_manager.hpp>
 #include <utf8proc_wrapper.hpp>
 
 namespace winnow::host {

@@ -3,9 +3,17 @@
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
+#include "http/client.hpp"
 #include "types/error.hpp"
 
 namespace winnow::host {
+
+/// A message may quote a damaged file.
+inline std::string AsText(const std::exception& error) {
+  std::string message = error.what();
+  db::Utf8Proc::MakeValid(message.data(), message.size());
+  return message;
+}
 
 /// Runs `work`, and raises the core's errors as the exceptions that DuckDB's own reader would.
 template <class Work>
@@ -14,9 +22,11 @@ decltype(auto) WithDuckDbErrors(const Work& work) {
     return work();
   } catch (const FileError& error) {
     if (error.kind() == FileError::Kind::kUnreadable) {
-      throw db::IOException(std::string(error.what()));
+      throw db::IOException(AsText(error));
     }
-    throw db::InvalidInputException(std::string(error.what()));
+    throw db::InvalidInputException(AsText(error));
+  } catch (const http::Error& error) {
+    throw db::IOException(AsText(error));
   }
 }
 

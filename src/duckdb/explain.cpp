@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "duckdb/paimon_source.hpp"
+
 namespace winnow::host {
 namespace {
 
@@ -28,6 +30,11 @@ bool Applies(Rule rule, const ScanBindData& data) {
       return std::ranges::count(data.rules_above, rule) > 0;
     case Rule::kSortedRuns:
       return data.top_n && data.top_n->is_sorted;
+    case Rule::kManifestBounds:
+    case Rule::kBucketHash:
+      return data.paimon && (data.has_filters || !data.join_filters.empty());
+    case Rule::kSystemTablePushdown:
+      return false;
     case Rule::kMinMaxColumns:
       return !data.extremes.empty();
     case Rule::kJoinFilter:
@@ -65,7 +72,11 @@ std::string Describe(const SortOrder& order, const std::vector<ScanExpression>& 
 db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
   db::InsertionOrderPreservingMap<std::string> lines;
   lines["Reader"] = "Winnow";
-  if (data.tree) {
+  if (data.paimon) {
+    lines["Paimon Table"] = data.source;
+    const auto& snapshot = data.paimon->table->snapshot;
+    lines["Snapshot"] = snapshot ? std::to_string(snapshot->id) : "none";
+  } else if (data.tree) {
     lines["Folders"] = std::to_string(data.tree->folders()->files.size());
   } else {
     lines["Files"] = std::to_string(data.list->files.size());

@@ -131,7 +131,8 @@ db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<
     const bool projects = op->type == Type::LOGICAL_PROJECTION;
     const bool marks =  // As it does for a long IN list.
         op->type == Type::LOGICAL_COMPARISON_JOIN && op->Cast<db::LogicalJoin>().join_type == db::JoinType::MARK;
-    if (!(projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY) || NumbersRows(*op)) {
+    if (!(projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY) ||
+        NumbersRows(*op)) {
       return *op;
     }
     for (size_t i = 0; projects && i < conditions.size(); ++i) {

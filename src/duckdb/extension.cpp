@@ -1,4 +1,6 @@
 #include "duckdb/duckdb_api.hpp"
+#include "duckdb/paimon_attach.hpp"
+#include "duckdb/paimon_function.hpp"
 #include "duckdb/plan_walk.hpp"
 #include "duckdb/settings.hpp"
 #include "duckdb/sql_functions.hpp"
@@ -14,5 +16,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   RegisterSqlFunctions(loader);
   RegisterPlanWalk(config);
   TakeOverParquetScans(loader);
+  loader.RegisterFunction(ReadPaimonFunction());
+  RegisterPaimonCatalog(loader, config);
 }
 }

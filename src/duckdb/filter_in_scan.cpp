@@ -69,8 +69,7 @@ class Move {
     if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
       return;
     }
-    const FileTable table(context_, *data, scan->GetColumnIds());
-    ScanColumns columns(context_, table, data->settings.rules);
+    ScanColumns columns(context_, *FileTable::Of(context_, *data, scan->GetColumnIds()), data->settings.rules);
     std::vector<ScanExpression> moved;
     for (const ExpressionPtr& condition : filter_->expressions) {
       auto filter = InTermsOfScan(condition->Copy(), columns);

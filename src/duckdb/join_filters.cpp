@@ -22,17 +22,17 @@ uint64_t MostKeysFor(uint64_t rows) { return std::max(rows / 32, std::clamp<uint
 
 /// How a value of the filtered side has to compare with a key. A strict comparison is taken for a lax one.
 std::optional<KeyMatch> MatchOf(db::ExpressionType comparison) {
-  using Type = db::ExpressionType;
+  using enum db::ExpressionType;
   switch (comparison) {
-    case Type::COMPARE_EQUAL:
+    case COMPARE_EQUAL:
       return KeyMatch::kEqual;
-    case Type::COMPARE_NOT_DISTINCT_FROM:
+    case COMPARE_NOT_DISTINCT_FROM:
       return KeyMatch::kNotDistinct;
-    case Type::COMPARE_LESSTHAN:
-    case Type::COMPARE_LESSTHANOREQUALTO:
+    case COMPARE_LESSTHAN:
+    case COMPARE_LESSTHANOREQUALTO:
       return KeyMatch::kAtMost;
-    case Type::COMPARE_GREATERTHAN:
-    case Type::COMPARE_GREATERTHANOREQUALTO:
+    case COMPARE_GREATERTHAN:
+    case COMPARE_GREATERTHANOREQUALTO:
       return KeyMatch::kAtLeast;
     default:
       return std::nullopt;

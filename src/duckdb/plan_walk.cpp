@@ -28,7 +28,8 @@ bool HasSeveralWindows(const db::LogicalOperator& op) {
   const auto differ = [](const ExpressionPtr& a, const ExpressionPtr& b) {
     return !a->Cast<db::BoundWindowExpression>().KeysAreCompatible(b->Cast<db::BoundWindowExpression>());
   };
-  return op.type == OperatorType::LOGICAL_WINDOW && std::ranges::adjacent_find(op.expressions, differ) != op.expressions.end();
+  return op.type == OperatorType::LOGICAL_WINDOW &&
+         std::ranges::adjacent_find(op.expressions, differ) != op.expressions.end();
 }
 
 /// What holds of an operator because of those above it.

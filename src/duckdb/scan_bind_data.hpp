@@ -13,6 +13,8 @@
 
 namespace winnow::host {
 
+struct PaimonSource;
+
 // What the plan asks of a scan. Each is the core's demand of the same name, with expressions in the place of columns.
 
 struct TopNDemand {
@@ -48,10 +50,12 @@ inline constexpr size_t kMostFiles = 9'000'000;
 /// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
 inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 
-/// A Parquet scan that Winnow has taken over. The scan's columns are numbered as in `LogicalGet::GetColumnIds`.
+/// A Parquet scan that Winnow has taken over, or a Paimon scan. The scan's columns are numbered as in
+/// `LogicalGet::GetColumnIds`.
 struct ScanBindData final : db::FunctionData {
   std::string source;
-  std::shared_ptr<const FileList> list;  ///< If there is a tree, only its samples.
+  std::shared_ptr<const PaimonSource> paimon;  ///< In the place of `list`, `tree` and the two of `stock`.
+  std::shared_ptr<const FileList> list;        ///< If there is a tree, only its samples.
   std::shared_ptr<const HiveTree> tree;
   Settings settings;
   bool binary_as_text = false;

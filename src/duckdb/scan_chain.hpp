@@ -42,12 +42,12 @@ class ScanChain {
 
   /// Whether the scan can have a column for an expression on it.
   bool CanHaveColumn(db::ClientContext& context, const ScanExpression& expression) const {
-    const FileTable table(context, data(), scan().GetColumnIds());
-    return ScanColumns(context, table, data().settings.rules).For(expression).has_value();
+    const auto table = FileTable::Of(context, data(), scan().GetColumnIds());
+    return ScanColumns(context, *table, data().settings.rules).For(expression).has_value();
   }
 
   bool IsConstant(db::ClientContext& context, size_t column) const {
-    return FileTable(context, data(), scan().GetColumnIds()).IsConstant(column);
+    return FileTable::Of(context, data(), scan().GetColumnIds())->IsConstant(column);
   }
 
  private:

@@ -59,6 +59,13 @@ ScanColumns::ScanColumns(db::ClientContext& context, const FileTable& table, con
       columns_(table.columns()),
       types_(table.types()) {}
 
+ScanColumns::ScanColumns(db::ClientContext& context, db::vector<db::LogicalType> types)
+    : context_(context), adds_columns_(false), types_(std::move(types)) {
+  for (const db::LogicalType& type : types_) {
+    columns_.push_back({.name = {}, .type = ToColumnType(type)});
+  }
+}
+
 std::optional<size_t> ScanColumns::For(const db::Expression& part, const std::vector<size_t>& columns) {
   if (const auto* reference = As<db::BoundReferenceExpression>(part)) {
     const size_t column = columns[reference->Index()];

@@ -14,6 +14,8 @@ namespace winnow::host {
 class ScanColumns {
  public:
   ScanColumns(db::ClientContext& context, const FileTable& table, const RuleSet& rules);
+  /// For a table that is made in memory, which has no use for further columns.
+  ScanColumns(db::ClientContext& context, db::vector<db::LogicalType> types);
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
   const db::LogicalType& type(size_t column) const { return types_[column]; }

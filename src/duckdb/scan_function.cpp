@@ -6,6 +6,7 @@
 #include "duckdb/chunk_sink.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/explain.hpp"
+#include "duckdb/paimon_source.hpp"
 #include "duckdb/run_sorter.hpp"
 #include "duckdb/scan_run.hpp"
 #include "duckdb/stock_file_reader.hpp"
@@ -109,7 +110,8 @@ db::unique_ptr<db::NodeStatistics> Cardinality(db::ClientContext& /*context*/, c
 }
 
 db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::optional_ptr<db::FunctionData> data) {
-  return data->Cast<ScanBindData>().stock->virtual_columns;
+  const auto& stock = data->Cast<ScanBindData>().stock;
+  return stock ? stock->virtual_columns : PaimonVirtualColumns();
 }
 
 /// A batch has one value of each Hive key, unless it is a sorted run of several files. Stand-in rows are too few to be
@@ -117,7 +119,8 @@ db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::opti
 db::TablePartitionInfo PartitionInfo(db::ClientContext& /*context*/, db::TableFunctionPartitionInput& input) {
   const auto& data = input.bind_data->Cast<ScanBindData>();
   const auto is_hive_key = [&](db::column_t id) {
-    return data.offers_partitions && HiveKeyOf(data, id) != nullptr && !data.summary && !(data.top_n && data.top_n->is_sorted);
+    return data.offers_partitions && HiveKeyOf(data, id) != nullptr && !data.summary &&
+           !(data.top_n && data.top_n->is_sorted);
   };
   return std::ranges::all_of(input.partition_ids, is_hive_key) ? db::TablePartitionInfo::SINGLE_VALUE_PARTITIONS
                                                                : db::TablePartitionInfo::NOT_PARTITIONED;

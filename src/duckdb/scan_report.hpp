@@ -12,7 +12,7 @@
 
 namespace winnow::host {
 
-/// The Parquet scans of a connection's last query that ran one. Thread-safe.
+/// The Parquet and Paimon scans of a connection's last query that ran one. Thread-safe.
 class ScanReport final : public db::ClientContextState {
  public:
   struct Entry {
@@ -27,13 +27,15 @@ class ScanReport final : public db::ClientContextState {
     return *context.registered_state->GetOrCreate<ScanReport>("winnow_scan_report");
   }
 
-  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source,
-                                        std::shared_ptr<const HiveTree> tree) {
-    return Add({.scan = scan,
-                .source = source,
-                .counters = std::make_shared<ScanCounters>(),
-                .reason = {},
-                .tree = std::move(tree)});
+  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source) {
+    return Add({.scan = scan, .source = source, .counters = std::make_shared<ScanCounters>(), .reason = {}});
+  }
+
+  void NoteUnlistedFolders(const void* scan, std::shared_ptr<const HiveTree> tree) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto entry = std::ranges::find(entries_, scan, &Entry::scan); entry != entries_.end()) {
+      entry->tree = std::move(tree);
+    }
   }
 
   void AddStockScan(const void* scan, const std::string& source, const std::string& reason) {

@@ -10,16 +10,17 @@ namespace winnow::host {
 ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& input)
     : input_(input),
       data_(input.bind_data->Cast<ScanBindData>()),
+      counters_(data_.is_reported ? ScanReport::Of(context).AddScan(input.op.get(), data_.source)
+                                  : std::make_shared<ScanCounters>()),
       setup_(context, data_, input.column_indexes, {input.projection_ids.begin(), input.projection_ids.end()},
-             input.filters.get()),
-      counters_(data_.is_reported
-                    ? ScanReport::Of(context).AddScan(input.op.get(), data_.source,
-                                                      setup_.has_unlisted_folders() ? data_.tree : nullptr)
-                    : std::make_shared<ScanCounters>()) {
-  if (data_.settings.verifies && !data_.has_feedback()) {
-    VerifyScan(setup_.request(), setup_.Environment(*counters_));
+             input.filters.get(), *counters_) {
+  if (table().has_unlisted_folders()) {
+    ScanReport::Of(context).NoteUnlistedFolders(input.op.get(), data_.tree);
   }
-  scan_ = std::make_unique<Scan>(setup_.request(), setup_.Environment(*counters_));
+  if (data_.settings.verifies && !data_.has_feedback()) {
+    VerifyScan(setup_.request(), setup_.Environment());
+  }
+  scan_ = std::make_unique<Scan>(setup_.request(), setup_.Environment());
 }
 
 db::idx_t ScanRun::MaxThreads() const {
@@ -32,7 +33,7 @@ db::idx_t ScanRun::MaxThreads() const {
 
 void ScanRun::End() {
   if (data_.settings.verifies && data_.has_feedback()) {
-    VerifyScan(setup_.request(), setup_.Environment(*counters_));
+    VerifyScan(setup_.request(), setup_.Environment());
   }
 }
 

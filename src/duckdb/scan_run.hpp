@@ -27,8 +27,8 @@ class ScanRun final : public db::GlobalTableFunctionState {
  private:
   db::TableFunctionInitInput input_;
   const ScanBindData& data_;
-  ScanSetup setup_;
   std::shared_ptr<ScanCounters> counters_;
+  ScanSetup setup_;
   std::unique_ptr<Scan> scan_;
 };
 

@@ -1,42 +1,20 @@
 #include "duckdb/scan_setup.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <numeric>
 #include <utility>
 
 #include "duckdb/row_executor.hpp"
-#include "prune/judge.hpp"
 
 namespace winnow::host {
-namespace {
-
-/// A folder that stands in a table in the place of a file.
-class FolderZone final : public Zone {
- public:
-  FolderZone(FileTable& table, size_t folder) : table_(table), folder_(folder) {}
-
-  ColumnBounds Bounds(size_t column) const override {
-    try {
-      return table_.IsHiveKey(column) ? ColumnBounds::Exactly(table_.Constant(folder_, column)) : ColumnBounds{};
-    } catch (const std::exception&) {
-      return {};  // A folder with no files needn't have the keys, or their types.
-    }
-  }
-
- private:
-  FileTable& table_;
-  size_t folder_;
-};
-
-}  // namespace
 
 ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns,
-                     std::vector<size_t> projection, const db::TableFilterSet* filters)
+                     std::vector<size_t> projection, const db::TableFilterSet* filters, ScanCounters& counters)
     : context_(context),
       database_(DatabaseState::Of(context)),
-      table_(context, data, columns),
-      columns_(context, table_, data.settings.rules),
+      counters_(counters),
+      table_(FileTable::Of(context, data, columns)),
+      columns_(context, *table_, data.settings.rules),
       filters_(data, filters, columns_),
       projection_(std::move(projection)) {
   if (projection_.empty()) {
@@ -46,44 +24,17 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
   request_.output = projection_;
   request_.filters = filters_.filters();
   request_.rules = data.settings.rules;
-  request_.missing_columns_are_null = data.stock->file_options.SchemaIsUnion();
+  request_.missing_columns_are_null = data.stock && data.stock->file_options.SchemaIsUnion();
   request_.binary_as_text = data.binary_as_text;
   request_.assumes_no_nans = data.assumes_no_nans;
   AddDemands(data);
   request_.columns = columns_.columns();
-  if (data.tree) {
-    ListFolders(*data.tree);
+  const Predicate wanted = Predicate::AllOf({filters_.CurrentHint().value_or(Predicate()), request_.AllFilters()});
+  table_->List(request_, wanted, *this, counters_);
+  if (table_->files().file_count() > kMostFiles) {
+    throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMostFiles,
+                                    data.stock ? ": SET winnow_enabled = false" : "");
   }
-}
-
-void ScanSetup::ListFolders(const HiveTree& tree) {
-  const std::vector<bool> wanted = WantedFolders(tree);
-  has_unlisted_folders_ = std::count(wanted.begin(), wanted.end(), false) > 0;
-  table_.SetFiles(has_unlisted_folders_ ? tree.List(context_, wanted) : tree.ListAll(context_));
-  if (table_.file_count() > kMostFiles) {
-    throw db::InvalidInputException("Winnow can't scan over %llu files: SET winnow_enabled = false", kMostFiles);
-  }
-}
-
-std::vector<bool> ScanSetup::WantedFolders(const HiveTree& tree) {
-  std::vector<Predicate> filters{filters_.CurrentHint().value_or(Predicate())};
-  std::ranges::transform(request_.filters, std::back_inserter(filters), &Filter::predicate);
-  const Predicate predicate = Predicate::AllOf(std::move(filters));
-  bool uses_keys = false;
-  predicate.ForEachTest([&](const ColumnTest& test) {
-    const ScanColumn& column = request_.columns[test.column];
-    uses_keys |= table_.IsHiveKey(test.column) ||
-                 std::ranges::any_of(column.inputs, [&](size_t input) { return table_.IsHiveKey(input); });
-  });
-  std::vector<bool> wanted(tree.folders()->files.size(), true);
-  if (!uses_keys || table_.NumbersFiles() || !request_.rules.Has(Rule::kPartitionValues)) {
-    return wanted;
-  }
-  table_.SetFiles(tree.folders());
-  for (size_t folder = 0; folder < wanted.size(); ++folder) {
-    wanted[folder] = Judge(predicate, ComputedZone(request_.columns, FolderZone(table_, folder))) != Verdict::kNone;
-  }
-  return wanted;
 }
 
 /// The plan walk asks only for expressions that can be columns.
@@ -127,8 +78,8 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
   }
 }
 
-ScanEnvironment ScanSetup::Environment(ScanCounters& counters) {
-  return {.table = table_, .host = *this, .metadata = database_.metadata, .counters = counters};
+ScanEnvironment ScanSetup::Environment() {
+  return {.table = table_->files(), .host = *this, .metadata = database_.metadata, .counters = counters_};
 }
 
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
@@ -141,7 +92,7 @@ std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
     guarded->GetChildrenMutable().push_back(expression.expression->Copy());
     expression.expression = std::move(guarded);
   }
-  return MakeRowExecutor(context_, std::move(expression), table_);
+  return MakeRowExecutor(context_, std::move(expression), *table_);
 }
 
 }  // namespace winnow::host

@@ -14,13 +14,11 @@ class ScanSetup final : private ScanHost {
  public:
   /// An empty `projection` stands for all the columns.
   ScanSetup(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns,
-            std::vector<size_t> projection, const db::TableFilterSet* filters);
+            std::vector<size_t> projection, const db::TableFilterSet* filters, ScanCounters& counters);
 
   const ScanRequest& request() const { return request_; }
-  ScanEnvironment Environment(ScanCounters& counters);
-  FileTable& table() { return table_; }
-  /// Whether there are more files, in folders that the filters rule out.
-  bool has_unlisted_folders() const { return has_unlisted_folders_; }
+  ScanEnvironment Environment();
+  FileTable& table() { return *table_; }
   const ScanColumns& columns() const { return columns_; }
   const ScanFilters& filters() const { return filters_; }
   /// The columns that DuckDB asks for. The request's output starts with them, and a sorted scan's goes on with its
@@ -30,8 +28,6 @@ class ScanSetup final : private ScanHost {
  private:
   std::vector<size_t> ColumnsFor(const std::vector<ScanExpression>& expressions);
   void AddDemands(const ScanBindData& data);
-  void ListFolders(const HiveTree& tree);
-  std::vector<bool> WantedFolders(const HiveTree& tree);
 
   Allocator& allocator() override { return database_; }
   std::unique_ptr<HostExpression> MakeExpression(size_t host_id) override;
@@ -40,12 +36,12 @@ class ScanSetup final : private ScanHost {
 
   db::ClientContext& context_;
   DatabaseState& database_;
-  FileTable table_;
+  ScanCounters& counters_;
+  std::unique_ptr<FileTable> table_;
   ScanColumns columns_;
   ScanFilters filters_;
   std::vector<size_t> projection_;
   ScanRequest request_;
-  bool has_unlisted_folders_ = false;
 };
 
 }  // namespace winnow::host

@@ -35,13 +35,16 @@ std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain
 /// A run is sorted by one thread, so none may be more than a thread's share. A top-N is cheaper than any sort.
 bool IsWorthIt(db::ClientContext& context, const ScanChain& chain, bool is_top_n) {
   db::LogicalGet& scan = chain.scan();
-  ScanSetup setup(context, chain.data(), scan.GetColumnIds(), {}, &scan.table_filters);
-  const size_t files = setup.table().file_count();
-  if (files == 0 || (files > kMostRemoteFiles && !MayReadDirectly(context, setup.table().Path(0)))) {
-    return false;
+  if (is_top_n && chain.data().paimon) {
+    return false;  // Its files declare no order.
   }
   ScanCounters unreported;
-  const auto survey = SortSurvey::Of(setup.request(), setup.Environment(unreported), /*only_if_declared=*/is_top_n);
+  ScanSetup setup(context, chain.data(), scan.GetColumnIds(), {}, &scan.table_filters, unreported);
+  const size_t files = setup.table().files().file_count();
+  if (files == 0 || (files > kMostRemoteFiles && !MayReadDirectly(context, setup.table().files().Path(0)))) {
+    return false;
+  }
+  const auto survey = SortSurvey::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);
   const auto threads = static_cast<uint64_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads());
   const bool has_small_runs =
       survey.runs > 1 && survey.rows_of_largest_run <= std::max(kRowsForOneThread, survey.rows / threads);

@@ -7,10 +7,14 @@
 namespace winnow::host {
 
 StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
-    : context_(context.client), run_(run), file_(file), bind_data_(run.data().stock->Copy()) {
+    : context_(context.client),
+      run_(run),
+      table_(dynamic_cast<ParquetTable&>(run.table())),
+      file_(file),
+      bind_data_(run.data().stock->Copy()) {
   bind_data_->Cast<db::MultiFileBindData>().file_list =
-      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{run.table().info(file)});
-  if (const auto footer = TryReadFooter(context_, run.table().info(file))) {
+      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{table_.info(file)});
+  if (const auto footer = TryReadFooter(context_, table_.info(file))) {
     RequireColumns(*footer->schema());
     ChooseFiltersToPushDown(*footer->schema());
   }
@@ -19,11 +23,11 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
   std::ranges::replace(columns, db::ColumnIndex(kWeightColumn),
                        db::ColumnIndex(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER));
   db::TableFunctionInitInput input(bind_data_.get(), columns, {}, pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
-  BlamingFile(run.table().Path(file), [&] {
+  BlamingFile(table_.Path(file), [&] {
     global_state_ = run.data().stock_function->init_global(context_, input);
     local_state_ = run.data().stock_function->init_local(context, input, global_state_.get());
   });
-  rows_.Initialize(db::BufferAllocator::Get(context_), run.table().types());
+  rows_.Initialize(db::BufferAllocator::Get(context_), table_.types());
 
   for (const bool may_throw : {false, true}) {
     for (const Filter& filter : run.setup().filters().filters()) {
@@ -37,10 +41,10 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
 
 /// DuckDB's reader would fail too, but it takes this file for the first and would name it as such.
 void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
-  for (const ScanColumn& column : run_.table().columns()) {
+  for (const ScanColumn& column : table_.columns()) {
     if (column.source == ScanColumn::Source::kStored && schema.Find(column.name) == nullptr &&
         !run_.data().stock->file_options.SchemaIsUnion()) {
-      throw FileError(FileError::Kind::kMalformed, run_.table().Path(file_),
+      throw FileError(FileError::Kind::kMalformed, table_.Path(file_),
                       "schema mismatch in glob: it has no column \"" + column.name + "\", which \"" +
                           run_.data().list->files[0].path + "\" has. To read NULL there, set union_by_name = true");
     }
@@ -53,7 +57,7 @@ void StockFileReader::ChooseFiltersToPushDown(const parquet::Schema& schema) {
     return;
   }
   for (const auto& entry : *run_.input().filters) {
-    const ScanColumn& column = run_.table().columns()[entry.GetIndex()];
+    const ScanColumn& column = table_.columns()[entry.GetIndex()];
     const auto& filter = entry.Filter().Cast<db::ExpressionFilter>();
     const parquet::Field* field = column.source == ScanColumn::Source::kStored ? schema.Find(column.name) : nullptr;
     if (field != nullptr && field->id == column.type.id && !filter.expr->CanThrow() &&
@@ -67,13 +71,13 @@ bool StockFileReader::Next(db::DataChunk& out) {
   rows_.Reset();
   db::TableFunctionInput input(bind_data_.get(), local_state_.get(), global_state_.get());
   input.async_result = db::AsyncResultType::IMPLICIT;
-  BlamingFile(run_.table().Path(file_), [&] { run_.data().stock_function->function(context_, input, rows_); });
+  BlamingFile(table_.Path(file_), [&] { run_.data().stock_function->function(context_, input, rows_); });
   if (rows_.size() == 0) {
     return input.async_result.GetResultType() == db::AsyncResultType::HAVE_MORE_OUTPUT;
   }
   for (size_t column = 0; column < rows_.ColumnCount(); ++column) {
-    if (run_.table().IsConstant(column)) {  // DuckDB's reader takes this file for the first.
-      rows_.data[column].Reference(run_.table().ConstantValue(file_, column), db::count_t(rows_.size()));
+    if (table_.IsConstant(column)) {  // DuckDB's reader takes this file for the first.
+      rows_.data[column].Reference(table_.ConstantValue(file_, column), db::count_t(rows_.size()));
     }
   }
   ApplyFilters();

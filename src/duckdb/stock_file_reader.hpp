@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "duckdb/parquet_table.hpp"
 #include "duckdb/scan_run.hpp"
 
 namespace winnow::host {
@@ -25,6 +26,7 @@ class StockFileReader {
 
   db::ClientContext& context_;
   ScanRun& run_;
+  ParquetTable& table_;
   size_t file_;
   db::unique_ptr<db::FunctionData> bind_data_;
   db::TableFilterSet pushed_down_;

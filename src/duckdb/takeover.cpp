@@ -10,6 +10,7 @@
 
 #include "duckdb/errors.hpp"
 #include "duckdb/file_access.hpp"
+#include "duckdb/paimon_system_scan.hpp"
 #include "duckdb/scan_bind_data.hpp"
 #include "duckdb/scan_function.hpp"
 #include "duckdb/scan_report.hpp"
@@ -280,6 +281,8 @@ void TakeOverParquetScans(db::ExtensionLoader& loader) {
 void SetReported(db::LogicalGet& scan, bool is_reported) {
   if (ScanBindData* data = AsWinnowScan(scan)) {
     data->is_reported = is_reported;
+  } else if (SystemScanData* system = AsSystemScan(scan)) {
+    system->is_reported = is_reported;
   } else if (scan.function.init_global == ReportAndStartStockScan) {
     scan.function.function_info->Cast<LeftToDuckDb>().is_reported = is_reported;
   }

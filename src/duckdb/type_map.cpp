@@ -1,51 +1,36 @@
 #include "duckdb/type_map.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace winnow::host {
 namespace {
 
+using Id = db::LogicalTypeId;
+
+// clang-format off
+constexpr auto kTypeIds = std::to_array<std::pair<Id, TypeId>>({
+    {Id::SQLNULL, TypeId::kNull}, {Id::BOOLEAN, TypeId::kBoolean},
+    {Id::TINYINT, TypeId::kInt8}, {Id::SMALLINT, TypeId::kInt16}, {Id::INTEGER, TypeId::kInt32}, {Id::BIGINT, TypeId::kInt64},
+    {Id::UTINYINT, TypeId::kUInt8}, {Id::USMALLINT, TypeId::kUInt16}, {Id::UINTEGER, TypeId::kUInt32},
+    {Id::UBIGINT, TypeId::kUInt64}, {Id::FLOAT, TypeId::kFloat}, {Id::DOUBLE, TypeId::kDouble},
+    {Id::DECIMAL, TypeId::kDecimal}, {Id::DATE, TypeId::kDate},
+    {Id::TIME, TypeId::kTime}, {Id::TIME_NS, TypeId::kTimeNanos}, {Id::TIME_TZ, TypeId::kTimeTz},
+    {Id::TIMESTAMP, TypeId::kTimestamp}, {Id::TIMESTAMP_NS, TypeId::kTimestampNanos},
+    {Id::TIMESTAMP_TZ, TypeId::kTimestampTz}, {Id::TIMESTAMP_TZ_NS, TypeId::kTimestampTzNanos},
+    {Id::INTERVAL, TypeId::kInterval}, {Id::UUID, TypeId::kUuid}, {Id::VARCHAR, TypeId::kText}, {Id::BLOB, TypeId::kBinary},
+    {Id::STRUCT, TypeId::kStruct}, {Id::LIST, TypeId::kList}, {Id::MAP, TypeId::kMap},
+});
+// clang-format on
+
 TypeId ToTypeId(const db::LogicalType& type) {
-  using Id = db::LogicalTypeId;
   if (type.IsJSONType()) {
     return TypeId::kJson;
   }
-  if (type.HasAlias() || (type.id() == Id::VARCHAR && !db::StringType::GetCollation(type).empty())) {
-    return TypeId::kOther;
-  }
-  // clang-format off
-  switch (type.id()) {
-    case Id::SQLNULL:         return TypeId::kNull;
-    case Id::BOOLEAN:         return TypeId::kBoolean;
-    case Id::TINYINT:         return TypeId::kInt8;
-    case Id::SMALLINT:        return TypeId::kInt16;
-    case Id::INTEGER:         return TypeId::kInt32;
-    case Id::BIGINT:          return TypeId::kInt64;
-    case Id::UTINYINT:        return TypeId::kUInt8;
-    case Id::USMALLINT:       return TypeId::kUInt16;
-    case Id::UINTEGER:        return TypeId::kUInt32;
-    case Id::UBIGINT:         return TypeId::kUInt64;
-    case Id::FLOAT:           return TypeId::kFloat;
-    case Id::DOUBLE:          return TypeId::kDouble;
-    case Id::DECIMAL:         return TypeId::kDecimal;
-    case Id::DATE:            return TypeId::kDate;
-    case Id::TIME:            return TypeId::kTime;
-    case Id::TIME_NS:         return TypeId::kTimeNanos;
-    case Id::TIME_TZ:         return TypeId::kTimeTz;
-    case Id::TIMESTAMP:       return TypeId::kTimestamp;
-    case Id::TIMESTAMP_NS:    return TypeId::kTimestampNanos;
-    case Id::TIMESTAMP_TZ:    return TypeId::kTimestampTz;
-    case Id::TIMESTAMP_TZ_NS: return TypeId::kTimestampTzNanos;
-    case Id::INTERVAL:        return TypeId::kInterval;
-    case Id::UUID:            return TypeId::kUuid;
-    case Id::VARCHAR:         return TypeId::kText;
-    case Id::BLOB:            return TypeId::kBinary;
-    case Id::STRUCT:          return TypeId::kStruct;
-    case Id::LIST:            return TypeId::kList;
-    case Id::MAP:             return TypeId::kMap;
-    default:                  return TypeId::kOther;
-  }
-  // clang-format on
+  const auto* known = std::ranges::find(kTypeIds, type.id(), &std::pair<Id, TypeId>::first);
+  const bool is_collated = type.id() == Id::VARCHAR && !db::StringType::GetCollation(type).empty();
+  return known == kTypeIds.end() || type.HasAlias() || is_collated ? TypeId::kOther : known->second;
 }
 
 }  // namespace
@@ -65,6 +50,28 @@ ColumnType ToColumnType(const db::LogicalType& type) {
   }
   const bool has_other = std::ranges::count(column.children, TypeId::kOther, &ColumnType::id) > 0;
   return has_other ? ColumnType{} : column;
+}
+
+db::LogicalType ToLogicalType(const ColumnType& type) {
+  switch (type.id) {
+    case TypeId::kDecimal:
+      return db::LogicalType::DECIMAL(type.precision, type.scale);
+    case TypeId::kList:
+      return db::LogicalType::LIST(ToLogicalType(type.children[0]));
+    case TypeId::kMap:
+      return db::LogicalType::MAP(ToLogicalType(type.children[0].children[0]),
+                                  ToLogicalType(type.children[0].children[1]));
+    case TypeId::kStruct: {
+      db::child_list_t<db::LogicalType> fields;
+      for (size_t i = 0; i < type.children.size(); ++i) {
+        fields.emplace_back(type.child_names[i], ToLogicalType(type.children[i]));
+      }
+      return db::LogicalType::STRUCT(std::move(fields));
+    }
+    default:
+      const auto* known = std::ranges::find(kTypeIds, type.id, &std::pair<Id, TypeId>::second);
+      return known == kTypeIds.end() ? Id::BLOB : known->first;
+  }
 }
 
 ColumnType ToResultType(const db::LogicalType& type) {

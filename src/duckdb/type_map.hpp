@@ -11,7 +11,10 @@ namespace winnow::host {
 /// `kOther` if the type, or any part of it, is one that Winnow doesn't decode.
 ColumnType ToColumnType(const db::LogicalType& type);
 
-/// The same for the result of an expression, which can also have a few types that no file gives a column.
+/// The other way. `kOther` is a BLOB.
+db::LogicalType ToLogicalType(const ColumnType& type);
+
+/// As `ToColumnType`, for the result of an expression, which can also have a few types that no file gives a column.
 ColumnType ToResultType(const db::LogicalType& type);
 
 /// Gives nothing unless the key's result type is ordered.

@@ -142,7 +142,8 @@ void InsertTopN(db::unique_ptr<db::LogicalOperator>& plan, Orders order, uint64_
     return;
   }
   insert(db::make_uniq<db::LogicalOrder>(std::move(order)));  // Unlike a top-N, a sort can spill.
-  insert(db::make_uniq<db::LogicalLimit>(db::BoundLimitNode::ConstantValue(static_cast<int64_t>(count)), db::BoundLimitNode()));
+  insert(db::make_uniq<db::LogicalLimit>(db::BoundLimitNode::ConstantValue(static_cast<int64_t>(count)),
+                                         db::BoundLimitNode()));
 }
 
 }  // namespace
@@ -207,7 +208,9 @@ std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64
   Orders above = Copy(*whole);
   std::ranges::move(outer, std::back_inserter(above));
   InsertTopN(*input, std::move(above), *count);
-  return WindowLimit{.rule = Rule::kWindowLimit, .window = &window, .rows = {.order = std::move(*whole), .count = *count, .kind = rows->kind}};
+  return WindowLimit{.rule = Rule::kWindowLimit,
+                     .window = &window,
+                     .rows = {.order = std::move(*whole), .count = *count, .kind = rows->kind}};
 }
 
 }  // namespace winnow::host

@@ -11,12 +11,12 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMostRanges = 12;
+constexpr size_t kMostComparedRanges = 12;
 constexpr size_t kMostComparedStrings = 8;
 constexpr size_t kMostHashedMembers = size_t{1} << 18;
 constexpr size_t kHashBitsPerMember = 32;
 
-uint64_t Hash(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
+uint64_t Scatter(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
 
 /// Strings of one column tend to share their start, so their ends are the quickest to tell apart.
 bool AreEqual(std::string_view a, std::string_view b) {
@@ -53,7 +53,7 @@ ValueFilter::ValueFilter(const ColumnTest& test, Storage storage)
     for (const Scalar& text : listed.value_or(std::vector<Scalar>())) {
       listed_strings_.push_back(std::get<std::string>(text));
     }
-  } else if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostRanges) {
+  } else if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostComparedRanges) {
     CompileRanges();
   } else {
     CompileHashedMembers(starts_inside_ ? test.values.Complement() : test.values);
@@ -100,7 +100,7 @@ void ValueFilter::CompileHashedMembers(const ValueSet& values) {
   hash_shift_ = 64 - std::countr_zero(bits);
   hashed_members_.resize(MaskWords(bits));
   for (const Scalar& member : *members) {
-    OrBit(hashed_members_.data(), Hash(std::get<Int128>(member)) >> hash_shift_, true);
+    OrBit(hashed_members_.data(), Scatter(std::get<Int128>(member)) >> hash_shift_, true);
   }
 }
 
@@ -137,7 +137,7 @@ void ValueFilter::MarkBySearch(const uint8_t* values, size_t count, uint64_t* ma
           listed_strings_.empty()
               ? std::upper_bound(string_flips_.begin(), string_flips_.end(), key) - string_flips_.begin()
               : std::ranges::count_if(listed_strings_, [key](const std::string& text) { return AreEqual(key, text); });
-    } else if (hashed_members_.empty() || GetBit(hashed_members_.data(), Hash(key) >> hash_shift_)) {
+    } else if (hashed_members_.empty() || GetBit(hashed_members_.data(), Scatter(key) >> hash_shift_)) {
       flips = std::ranges::upper_bound(number_flips_, Int128{key}) - number_flips_.begin();
     }
     OrBit(mask, i, starts_inside_ != (flips % 2 == 1));

@@ -1,15 +1,30 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "lake/file_version.hpp"
+#include "parquet/column_plan.hpp"
 #include "parquet/input_file.hpp"
+#include "prune/zone.hpp"
 #include "types/scalar.hpp"
 
 namespace winnow {
+
+/// A bit for each row of a file.
+using RowMask = std::vector<uint64_t>;
+
+/// How a file holds one of a scan's columns.
+struct StoredColumn {
+  parquet::ColumnPlan plan;
+  /// If the column's type has changed since: from a value of the plan's type to the column's.
+  std::function<Cell(const Cell&)> cast = {};
+};
 
 /// The files of one scan, in table order. Thread-safe.
 class Table {
@@ -24,6 +39,21 @@ class Table {
 
   /// The value of an ordered column that comes with the file and not from it, such as a partition key.
   virtual std::optional<Scalar> Constant(size_t file, size_t column) = 0;
+
+  /// Whether it knows its files without opening them. Only then is the rest asked for.
+  virtual bool has_manifests() const { return false; }
+  virtual uint64_t RowCount(size_t /*file*/) const { return 0; }
+  /// Of a stored column.
+  virtual ColumnBounds Bounds(size_t /*file*/, size_t /*column*/) const { return {}; }
+  /// Files that agree in this and in their Parquet schema hold their columns alike.
+  virtual int64_t SchemaId(size_t /*file*/) const { return 0; }
+  virtual StoredColumn Locate(size_t /*file*/, const parquet::Schema& /*schema*/, size_t /*column*/) const {
+    return {};
+  }
+
+  /// Dead rows are in a file but not in the table: they were deleted, or a newer version has taken their place.
+  virtual bool MayHaveDeadRows(size_t /*file*/) const { return false; }
+  virtual std::shared_ptr<const RowMask> DeadRows(size_t /*file*/) { return nullptr; }
 };
 
 }  // namespace winnow

@@ -97,8 +97,16 @@ int64_t MicrosOfMillis(Value value) {
   return micros;
 }
 
+constexpr int64_t kJulianDayOfEpoch = 2'440'588;
+
+int64_t NanosOfInt96(Value value) {
+  const Int128 days = Load<uint32_t>(value.data() + 8) - kJulianDayOfEpoch;
+  const Int128 nanos = days * kMicrosPerDay * 1000 + Load<int64_t>(value.data());
+  Require(nanos == static_cast<int64_t>(nanos), "a timestamp with nanoseconds lies outside the years 1678 to 2261");
+  return static_cast<int64_t>(nanos);
+}
+
 int64_t MicrosOfInt96(Value value) {
-  constexpr int64_t kJulianDayOfEpoch = 2'440'588;
   const int64_t days = Load<uint32_t>(value.data() + 8) - kJulianDayOfEpoch;
   int64_t micros = 0;
   Require(!__builtin_mul_overflow(days, kMicrosPerDay, &micros) &&
@@ -188,6 +196,22 @@ std::optional<Conversion> Conversion::To(const Leaf& leaf, const ColumnType& wan
   return fits && wanted.id != TypeId::kOther ? std::optional(Conversion(leaf, wanted)) : std::nullopt;
 }
 
+std::optional<Conversion> Conversion::AsDeclared(const Leaf& leaf, const ColumnType& wanted) {
+  const auto are_among = [&](std::initializer_list<TypeId> stored, std::initializer_list<TypeId> declared) {
+    return std::ranges::count(stored, leaf.type.id) > 0 && std::ranges::count(declared, wanted.id) > 0;
+  };
+  const auto micros = {TypeId::kTimestamp, TypeId::kTimestampTz};
+  const auto nanos = {TypeId::kTimestampNanos, TypeId::kTimestampTzNanos};
+  const auto strings = {TypeId::kText, TypeId::kBinary};
+  const bool is_wider_decimal = are_among({TypeId::kDecimal}, {TypeId::kDecimal}) && leaf.type.scale == wanted.scale &&
+                                leaf.type.precision <= wanted.precision;
+  const bool fits = is_wider_decimal || are_among(micros, micros) || are_among(nanos, nanos) ||
+                    are_among(strings, strings) ||
+                    (leaf.physical == PhysicalType::kInt96 && are_among(micros, nanos)) ||
+                    (leaf.element.unit != TimeUnit::kNanos && are_among({TypeId::kTimeTz}, {TypeId::kTime}));
+  return fits ? std::optional(Conversion(leaf, wanted)) : To(leaf, wanted, /*binary_as_text=*/false);
+}
+
 Conversion::Step Conversion::ChooseStep(TypeId wanted) const {
   const bool is_bytes = leaf_->physical == PhysicalType::kByteArray || leaf_->physical == PhysicalType::kFixedByteArray;
   switch (wanted) {
@@ -219,6 +243,9 @@ Conversion::Step Conversion::ChooseStep(TypeId wanted) const {
       }
       return leaf_->element.unit == TimeUnit::kMillis ? Step::kTimestampMillis : Step::kCopy;
     default:
+      if (leaf_->physical == PhysicalType::kInt96) {
+        return Step::kInt96Nanos;
+      }
       if (is_bytes) {
         return Step::kDecimalBytes;
       }
@@ -257,6 +284,8 @@ void Conversion::Apply(const PlainValues& values, RowSet positions, uint8_t* out
       return map([](Value value) { return MicrosOfMillis(value); });
     case Step::kInt96:
       return map([](Value value) { return MicrosOfInt96(value); });
+    case Step::kInt96Nanos:
+      return map(NanosOfInt96);
     case Step::kTime:
       return map([unit](Value value) { return TimeOf(value, unit); });
     case Step::kTimeTz:

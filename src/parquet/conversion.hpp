@@ -19,6 +19,11 @@ class Conversion {
   /// To `wanted`, if that is the leaf's type or one that holds each of its values with the same `Scalar`.
   static std::optional<Conversion> To(const Leaf& leaf, const ColumnType& wanted, bool binary_as_text);
 
+  /// To the type that a table format declares for the leaf, whose writers annotate times and bytes as they please.
+  static std::optional<Conversion> AsDeclared(const Leaf& leaf, const ColumnType& wanted);
+
+  /// Whether the leaf's bounds are the result's.
+  bool keeps_bounds() const { return step_ != Step::kInt96Nanos; }
   Storage storage() const { return storage_; }
   size_t width() const { return width_; }
   /// Whether the physical bytes are already the result.
@@ -37,6 +42,7 @@ class Conversion {
     kDecimalBytesToDouble,
     kTimestampMillis,
     kInt96,
+    kInt96Nanos,
     kTime,
     kTimeTz,
     kInterval,

@@ -41,4 +41,18 @@ void Predicate::Add(Predicate part) {
   children_.push_back(std::move(part));
 }
 
+ColumnTest Predicate::ImpliedFor(size_t column) const {
+  if (kind_ == Kind::kTest && test_.column == column) {
+    return test_;
+  }
+  const bool any_of = kind_ == Kind::kAnyOf;
+  ColumnTest implied{.column = column, .values = any_of ? ValueSet() : ValueSet::Everything(), .null_passes = !any_of};
+  for (const Predicate& child : children_) {
+    const ColumnTest part = child.ImpliedFor(column);
+    implied.values = any_of ? implied.values.Union(part.values) : implied.values.Intersection(part.values);
+    implied.null_passes = any_of ? implied.null_passes || part.null_passes : implied.null_passes && part.null_passes;
+  }
+  return implied;
+}
+
 }  // namespace winnow

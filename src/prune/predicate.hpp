@@ -40,6 +40,9 @@ class Predicate {
   /// The test, if the predicate is just one.
   const ColumnTest* test() const { return kind_ == Kind::kTest ? &test_ : nullptr; }
 
+  /// Passes at least the values that a row which passes the predicate can have in one column.
+  ColumnTest ImpliedFor(size_t column) const;
+
   template <class Visit>
   void ForEachTest(const Visit& visit) const {
     if (kind_ == Kind::kTest) {

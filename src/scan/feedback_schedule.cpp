@@ -92,8 +92,14 @@ class FeedbackSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kHelp};
     }
     job_ended_.wait_until(lock, head_start_ends_, may_start);
-    if (!HasContender(to_visit_)) {
+    // A file that is being opened has row groups to come, and the first may settle everything.
+    job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasContender(to_visit_)); });
+    if (has_failed_ || !HasContender(to_visit_)) {
       return {};
+    }
+    if (to_visit_.front()->is_unopened_file()) {
+      OpenFirst(lock, to_visit_);
+      return {.kind = Assignment::Kind::kAskAgain};
     }
     const RowGroupTask& task = PopFront(to_visit_)->task;
     const uint64_t batch = *open_batches_.insert(NewBatch()).first;

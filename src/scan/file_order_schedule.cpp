@@ -45,8 +45,8 @@ class FileOrderSchedule final : public Schedule {
         job_ended_.wait(lock);
       } else if (opened++ == kFilesPerTurn) {
         return {.kind = Assignment::Kind::kAskAgain};
-      } else if (const size_t file = next_file_++; !Open(lock, file, matcher)) {
-        return {.kind = Assignment::Kind::kHostFile, .file = file, .batch = BatchAt(PlaceInTable(file, 0))};
+      } else if (auto whole = Open(lock, next_file_++, matcher)) {
+        return std::move(*whole);
       }
     }
     return {};
@@ -76,8 +76,8 @@ class FileOrderSchedule final : public Schedule {
 
   uint64_t BatchAt(uint64_t place) { return full_match_first_ ? batches_started_++ : place; }
 
-  /// Queues the file's row groups. Returns false if the file is for the host.
-  bool Open(std::unique_lock<std::mutex>& lock, size_t file, RowMatcher& matcher) {
+  /// Queues the file's row groups. Returns what is to be done with a file that isn't read by row groups.
+  std::optional<Assignment> Open(std::unique_lock<std::mutex>& lock, size_t file, RowMatcher& matcher) {
     PrunedFile pruned = RunUnlocked(lock, [&] { return PruneFile(context_, file, matcher); });
     for (RowGroupTask& task : pruned.tasks) {
       Queue& queue = full_match_first_ && !context_.IsFullMatch(task.proofs) ? put_off_ : ready_;
@@ -85,7 +85,13 @@ class FileOrderSchedule final : public Schedule {
       queue.emplace(place, std::move(task));
     }
     DropUnneeded();
-    return !pruned.is_left_to_host;
+    if (!pruned.is_left_to_host && pruned.counted_rows == 0) {
+      return std::nullopt;
+    }
+    return Assignment{.kind = pruned.is_left_to_host ? Assignment::Kind::kHostFile : Assignment::Kind::kCountedFile,
+                      .file = file,
+                      .counted_rows = pruned.counted_rows,
+                      .batch = BatchAt(PlaceInTable(file, 0))};
   }
 
   void DropUnneeded() {

@@ -2,27 +2,12 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "prune/judge.hpp"
 
 namespace winnow {
 namespace {
-
-/// A file, before it is opened.
-class PartitionZone final : public Zone {
- public:
-  PartitionZone(ScanContext& context, size_t file) : context_(context), file_(file) {}
-
-  ColumnBounds Bounds(size_t column) const override {
-    return context_.request().columns[column].is_file_constant()
-               ? ColumnBounds::Exactly(context_.table.Constant(file_, column))
-               : ColumnBounds{};
-  }
-
- private:
-  ScanContext& context_;
-  size_t file_;
-};
 
 class FileZone final : public Zone {
  public:
@@ -44,7 +29,7 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
   if (!context.Uses(Rule::kPartitionValues)) {
     return std::nullopt;
   }
-  const PartitionZone zone(context, file);
+  const UnopenedZone zone(context, file, /*has_bounds=*/false);
   if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, proofs)) {
     return rule;
   }
@@ -56,7 +41,8 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
   for (size_t i = 0; i < filters.size(); ++i) {
     const bool is_the_same_for_all_rows = std::ranges::all_of(
         filters[i].columns, [&](size_t column) { return context.request().columns[column].is_file_constant(); });
-    if (proofs.Has(i) || context.request().KernelTest(filters[i]) != nullptr || !is_the_same_for_all_rows) {
+    if (proofs.Has(i) || filters[i].drops_dead_rows || context.request().KernelTest(filters[i]) != nullptr ||
+        !is_the_same_for_all_rows) {
       continue;
     }
     const Verdict verdict = matcher.JudgeByOneRow(i, file);
@@ -97,21 +83,65 @@ std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, 
   return kept;
 }
 
+bool IsAnsweredByManifest(const ScanContext& context, size_t file, const Proofs& proofs) {
+  const ScanRequest& request = context.request();
+  const auto is_constant = [&](size_t column) { return request.columns[column].is_file_constant(); };
+  return request.summary && context.table.has_manifests() && context.Uses(Rule::kMetadataAggregates) &&
+         context.IsOnlyHintsOpen(proofs) && std::ranges::all_of(request.output, is_constant) &&
+         std::in_range<uint32_t>(context.table.RowCount(file));
+}
+
 }  // namespace
 
+ColumnBounds UnopenedZone::Bounds(size_t column) const {
+  const ScanColumn& wanted = context_.request().columns[column];
+  if (wanted.is_file_constant() && context_.Uses(Rule::kPartitionValues)) {
+    return ColumnBounds::Exactly(context_.table.Constant(file_, column));
+  }
+  const bool is_described = has_bounds_ && wanted.source == ScanColumn::Source::kStored;
+  ColumnBounds bounds = is_described ? context_.table.Bounds(file_, column) : ColumnBounds{};
+  bounds.may_have_nans &= !context_.request().assumes_no_nans;
+  return bounds;
+}
+
+std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher) {
+  Proofs proofs = context.FirstProofs(file);
+  auto rule = RuleOutByConstants(context, file, matcher, proofs);
+  if (!rule && context.table.has_manifests()) {
+    rule = context.RuleOut(UnopenedZone(context, file, /*has_bounds=*/true), Rule::kFileBounds, proofs);
+  }
+  if (!rule) {
+    return proofs;
+  }
+  ++context.counters.By(*rule).files;
+  context.AddProgress(1);
+  return std::nullopt;
+}
+
 PrunedFile PruneFile(ScanContext& context, size_t file, RowMatcher& matcher) {
-  Proofs proofs;
-  if (const auto rule = RuleOutByConstants(context, file, matcher, proofs)) {
-    ++context.counters.By(*rule).files;
-    context.AddProgress(1);
+  const auto proofs = JudgeUnopened(context, file, matcher);
+  if (!proofs) {
     return {};
   }
+  if (!IsAnsweredByManifest(context, file, *proofs)) {
+    return OpenAndPrune(context, file, *proofs);
+  }
+  ++context.counters.By(Rule::kMetadataAggregates).files;
+  context.counters.By(Rule::kMetadataAggregates).rows += context.table.RowCount(file);
+  context.AddProgress(1);
+  return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
+}
+
+PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs) {
   ++context.counters.files_opened;
   const std::string& path = context.table.Path(file);
   try {
     return {.tasks =
                 NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), proofs); })};
   } catch (const Unsupported& obstacle) {
+    if (context.table.has_manifests()) {  // The host's reader knows nothing of its dead rows and field ids.
+      throw FileError(FileError::Kind::kMalformed, path, obstacle.what());
+    }
     context.counters.LeaveToHost(file, path, obstacle.what());
     context.AddProgress(1);
     return {.tasks = {}, .is_left_to_host = true};

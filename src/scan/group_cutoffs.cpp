@@ -16,17 +16,6 @@ constexpr size_t kMostPatience = 128;
 /// A larger dictionary takes about as long to look up as the rows do.
 constexpr size_t kLeastRowsPerEntry = 8;
 
-/// Narrows `test` to what a row that passes `predicate` can have in its column.
-void Narrow(const Predicate& predicate, ColumnTest& test) {
-  if (const ColumnTest* own = predicate.test(); own != nullptr && own->column == test.column) {
-    test.values = test.values.Intersection(own->values);
-    test.null_passes &= own->null_passes;
-  }
-  for (size_t i = 0; predicate.kind() == Predicate::Kind::kAllOf && i < predicate.children().size(); ++i) {
-    Narrow(predicate.children()[i], test);
-  }
-}
-
 size_t CountGroups(std::span<const std::vector<Cell>> axes) {
   return std::transform_reduce(axes.begin(), axes.end(), size_t{1}, std::multiplies(),
                                [](const auto& axis) { return axis.size(); });
@@ -45,11 +34,9 @@ GroupCutoffs::GroupCutoffs(const ScanContext& context, const Feedback& goal)
       boundaries_(goal.groups),
       columns_(goal.group_columns),
       hull_(columns_.size(), {.may_have_values = false, .may_have_nulls = false}) {
+  const Predicate filters = context.request().AllFilters();
   for (const size_t column : columns_) {
-    filtered_.push_back({.column = column, .values = ValueSet::Everything(), .null_passes = true});
-    for (const Filter& filter : context.request().filters) {
-      Narrow(filter.predicate, filtered_.back());
-    }
+    filtered_.push_back(filters.ImpliedFor(column));
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace winnow {
 
-/// A schedule that has the threads open all the files together, and only then decides what to read.
+/// A schedule that has the threads judge all the files together, and only then decides what to read.
 class RankedSchedule : public Schedule {
  public:
   Assignment Next(RowMatcher& matcher, uint64_t last_batch) final {
@@ -51,6 +51,19 @@ class RankedSchedule : public Schedule {
     return !zones.empty();
   }
 
+  /// Puts the row groups of the first zone, which is an unopened file, in its place. Returns whether there were any.
+  bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
+    const RankedZone& file = *PopFront(zones);
+    RankedZones opened = RunUnlocked(lock, [&] {
+      RankedZones row_groups;
+      row_groups.Open(context_, ranking(), file.file, file.task.proofs);
+      return row_groups;
+    });
+    const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
+    zones.insert(zones.begin(), order.begin(), order.end());
+    return !order.empty();
+  }
+
   template <class T>
   static T PopFront(std::deque<T>& queue) {
     T front = std::move(queue.front());
@@ -66,9 +79,12 @@ class RankedSchedule : public Schedule {
     const size_t files = context_.table.file_count();
     const size_t first = next_file_;
     const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
-    found_.Append(RunUnlocked(lock, [&] { return RankedZones::Find(context_, ranking(), first, end, matcher); }));
+    const bool opens_all = context_.request().top_n && context_.request().top_n->is_sorted;
+    found_.Append(
+        RunUnlocked(lock, [&] { return RankedZones::Find(context_, ranking(), first, end, matcher, opens_all); }));
   }
 
+  std::deque<RankedZones> opened_;
   size_t next_file_ = 0;
   bool is_planned_ = false;
   uint64_t batches_ = 0;

@@ -12,9 +12,7 @@
 namespace winnow {
 namespace {
 
-std::pair<size_t, size_t> PlaceInTable(const RankedZone* zone) {
-  return {zone->task.file->index(), zone->task.row_group};
-}
+std::pair<size_t, size_t> PlaceInTable(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
 
 std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
                                          size_t goal) {
@@ -64,23 +62,42 @@ void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking&
 
 bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
   const auto [verdict, cutoff] = ranking.Judge(bounds);
-  if (verdict == Verdict::kNone) {
+  if (verdict != Verdict::kNone) {
+    return false;
+  }
+  if (is_unopened_file()) {
+    ++ranking.context().counters.By(cutoff->rule).files;
+    ranking.context().counters.By(cutoff->rule).rows += rows;
+    ranking.context().AddProgress(1);
+  } else {
     task.Skip(cutoff->rule);
   }
-  return verdict == Verdict::kNone;
+  return true;
+}
+
+void RankedZones::Open(ScanContext& context, const Ranking& ranking, size_t file, const Proofs& proofs) {
+  PrunedFile pruned = OpenAndPrune(context, file, proofs);
+  if (pruned.is_left_to_host) {
+    host_files.push_back(file);
+  }
+  for (RowGroupTask& task : pruned.tasks) {
+    auto bounds = NamingFile(task.file->path(), [&] { return ranking.BoundsIn(RowGroupZone(task)); });
+    zones.push_back({.file = file, .rows = task.rows(), .task = std::move(task), .bounds = std::move(bounds)});
+  }
 }
 
 RankedZones RankedZones::Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end,
-                              RowMatcher& matcher) {
+                              RowMatcher& matcher, bool opens_all) {
   RankedZones found;
   for (size_t file = first; file < end; ++file) {
-    PrunedFile pruned = PruneFile(context, file, matcher);
-    if (pruned.is_left_to_host) {
-      found.host_files.push_back(file);
-    }
-    for (RowGroupTask& task : pruned.tasks) {
-      auto bounds = NamingFile(task.file->path(), [&] { return ranking.BoundsIn(RowGroupZone(task)); });
-      found.zones.push_back({.task = std::move(task), .bounds = std::move(bounds)});
+    const auto proofs = JudgeUnopened(context, file, matcher);
+    if (proofs && (opens_all || !context.table.has_manifests() || !context.Uses(Rule::kFileBounds))) {
+      found.Open(context, ranking, file, *proofs);
+    } else if (proofs) {
+      found.zones.push_back({.file = file,
+                             .rows = context.table.RowCount(file),
+                             .task = {.file = nullptr, .proofs = *proofs},
+                             .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
     }
   }
   return found;

@@ -9,12 +9,15 @@
 
 namespace winnow {
 
-/// A row group, and its bounds on a ranking's keys.
+/// A row group, or a file that its manifest describes, and its bounds on a ranking's keys.
 struct RankedZone {
-  RowGroupTask task;
+  size_t file = 0;
+  uint64_t rows = 0;
+  RowGroupTask task;  ///< Of a whole file, only the proofs.
   std::vector<ColumnBounds> bounds;
 
-  /// Counts the row group as skipped if it can't win.
+  bool is_unopened_file() const { return !task.file; }
+  /// Counts the zone as skipped if it can't win.
   bool SkipIfBeyond(const Ranking& ranking) const;
 };
 
@@ -23,8 +26,11 @@ struct RankedZones {
   std::vector<RankedZone> zones;
   std::deque<size_t> host_files;
 
-  /// Of the files from `first` up to `end`.
-  static RankedZones Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end, RowMatcher& matcher);
+  /// Of the files from `first` up to `end`. Those that a manifest describes stay unopened, unless `opens_all`.
+  static RankedZones Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end, RowMatcher& matcher,
+                          bool opens_all);
+  /// Adds what its footer leaves of a file that has passed `JudgeUnopened`.
+  void Open(ScanContext& context, const Ranking& ranking, size_t file, const Proofs& proofs);
 
   void Append(RankedZones more);
 

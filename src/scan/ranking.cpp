@@ -7,8 +7,7 @@
 
 namespace winnow {
 
-Ranking::Ranking(const ScanContext& context, std::vector<Feedback> goals)
-    : context_(context), goals_(std::move(goals)) {
+Ranking::Ranking(ScanContext& context, std::vector<Feedback> goals) : context_(context), goals_(std::move(goals)) {
   for (const Feedback& goal : goals_) {
     first_columns_.push_back(columns_.size());
     columns_.insert(columns_.end(), goal.columns.begin(), goal.columns.end());

@@ -21,8 +21,9 @@ class Ranking {
     std::shared_ptr<const Cutoff> cutoff = {};
   };
 
-  Ranking(const ScanContext& context, std::vector<Feedback> goals);
+  Ranking(ScanContext& context, std::vector<Feedback> goals);
 
+  ScanContext& context() const { return context_; }
   size_t goal_count() const { return goals_.size(); }
   const Feedback& goal(size_t number) const { return goals_[number]; }
   const SortOrder& order(size_t goal = 0) const { return goals_[goal].order(); }
@@ -48,7 +49,7 @@ class Ranking {
   void IgnoreBoundaries() { ignores_boundaries_ = true; }
 
  private:
-  const ScanContext& context_;
+  ScanContext& context_;
   std::vector<Feedback> goals_;
   std::vector<size_t> columns_;
   std::vector<size_t> first_columns_;  ///< By goal, its place in `columns_`.

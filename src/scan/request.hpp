@@ -56,6 +56,7 @@ struct Filter {
   /// An operator above drops these rows anyway, so it is switched off while it drops few.
   bool is_hint = false;
   std::shared_ptr<const JoinFilter> join = {};  ///< See `MakeJoinFilter`.
+  bool drops_dead_rows = false;                 ///< The scan's own first filter, if its table has any: see `Table`.
 };
 
 /// The scan need only deliver the best `count` rows that pass its filters. It may deliver more.
@@ -121,6 +122,12 @@ struct ScanRequest {
   bool missing_columns_are_null = false;
   bool binary_as_text = false;
   bool assumes_no_nans = false;  ///< The user's own promise.
+
+  Predicate AllFilters() const {
+    std::vector<Predicate> parts(filters.size());
+    std::ranges::transform(filters, parts.begin(), &Filter::predicate);
+    return Predicate::AllOf(std::move(parts));
+  }
 
   bool IsOnlyForExtremes(size_t column) const {
     return std::ranges::any_of(extremes, [&](const Feedback& extreme) { return extreme.columns[0] == column; });

@@ -33,7 +33,9 @@ parquet::ColumnReader& RowGroupReader::Stored(size_t column) {
   return *readers_[column];
 }
 
-parquet::LeafReader* RowGroupReader::Flat(size_t column) { return Stored(column).flat(); }
+parquet::LeafReader* RowGroupReader::Flat(size_t column) {
+  return task_.file->IsTranslated(column) ? nullptr : Stored(column).flat();
+}
 
 std::pair<parquet::PageZones, std::optional<Rule>> RowGroupReader::FindPageZones(size_t column) {
   parquet::LeafReader* leaf = Flat(column);
@@ -56,12 +58,27 @@ void RowGroupReader::Expect(size_t column, RowSet rows) {
   Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunk.ExpectUpTo(end_row); });
 }
 
+void RowGroupReader::ReadCast(size_t column, RowSet rows, ColumnWriter& out) {
+  const auto& [plan, cast] = task_.file->stored(column);
+  ColumnBatch stored;
+  Stored(column).Read(rows, stored);
+  std::vector<Cell> cells(rows.size());
+  for (size_t i = 0; i < cells.size(); ++i) {
+    cells[i] = cast(stored.At(StorageOf(*plan.type), i));
+  }
+  WriteCells(StorageOf(context().request().columns[column].type), cells, out);
+}
+
 void RowGroupReader::Read(size_t column, RowSet rows, ColumnWriter& out) {
   const ScanColumn& wanted = context().request().columns[column];
   switch (wanted.source) {
     case ScanColumn::Source::kStored:
       Expect(column, rows);
-      Stored(column).Read(rows, out);
+      if (task_.file->stored(column).cast) {
+        ReadCast(column, rows, out);
+      } else {
+        Stored(column).Read(rows, out);
+      }
       break;
     case ScanColumn::Source::kFileConstant:
       WriteConstant(wanted.type, context().table.Constant(task_.file->index(), column), rows.size(), out);

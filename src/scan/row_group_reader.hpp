@@ -22,7 +22,7 @@ class RowGroupReader {
   ScanContext& context() const { return task_.file->context(); }
   const parquet::ReadContext& read_context() const { return read_context_; }
 
-  /// Null unless the column is flat and stored.
+  /// Null unless the column is flat, and stored as it is.
   parquet::LeafReader* Flat(size_t column);
   parquet::ColumnReader& Stored(size_t column);
 
@@ -43,6 +43,8 @@ class RowGroupReader {
   void KeepOnly(RowRange rows);
 
  private:
+  void ReadCast(size_t column, RowSet rows, ColumnWriter& out);
+
   RowGroupTask task_;
   CountedFile file_;
   parquet::ReadContext read_context_;

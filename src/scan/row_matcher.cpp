@@ -19,7 +19,7 @@ RowMatcher::RowMatcher(ScanContext& context)
     } else if (FilterOf(steps_[i]).join) {
       steps_[i].join_keys.resize(FilterOf(steps_[i]).columns.size());
     } else {
-      steps_[i].needs_host = true;
+      steps_[i].needs_host = !FilterOf(steps_[i]).drops_dead_rows;
     }
     order_.push_back(&steps_[i]);
   }
@@ -38,7 +38,9 @@ void RowMatcher::Prepare(const RowGroupReader& reader) {
   }
   std::ranges::sort(order_, {}, [&](const Step* step) {
     const bool may_throw = FilterOf(*step).may_throw;
-    return std::tuple(may_throw, step->needs_host, may_throw ? 0 : step->cost_per_dropped_row, step->filter);
+    // Finding dead rows may take a merge, which is spared if no row passes the kernels.
+    return std::tuple(may_throw, step->needs_host, FilterOf(*step).drops_dead_rows,
+                      may_throw ? 0 : step->cost_per_dropped_row, step->filter);
   });
 }
 
@@ -139,6 +141,9 @@ RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
 }
 
 RowSet RowMatcher::Test(Step& step, RowGroupReader& reader, RowSet rows) {
+  if (FilterOf(step).drops_dead_rows) {
+    return DropDeadRows(reader.task(), rows);
+  }
   if (step.compiled == nullptr) {
     return step.needs_host ? RunOnHost(step, reader, rows) : RunJoinFilter(step, reader, rows);
   }
@@ -168,7 +173,7 @@ RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows
   const RuntimeProbe& probe = FilterOf(step).join->probe;
   parquet::ColumnReader& first = reader.Stored(keys[0]);
   const bool is_list = context_.request().columns[keys[0]].type.id == TypeId::kList;
-  parquet::LeafReader* leaf = is_list ? first.elements() : first.flat();
+  parquet::LeafReader* leaf = is_list ? first.elements() : reader.Flat(keys[0]);
   if (is_list && leaf == nullptr) {
     return {};  // The file lacks the column.
   }
@@ -194,6 +199,18 @@ RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows
     Read(reader, keys[i], rows, step.join_keys[i]);
   }
   return RowSet::Ascending({kept, probe.Select(step.join_keys, rows, kept)});
+}
+
+RowSet RowMatcher::DropDeadRows(const RowGroupTask& task, RowSet rows) {
+  const uint64_t* dead = task.file->DeadRows().data();
+  const auto first_row = static_cast<size_t>(task.file->footer().row_groups()[task.row_group].first_row);
+  uint32_t* kept = NextBuffer();
+  size_t count = 0;
+  rows.ForEach([&](size_t /*i*/, size_t row) {
+    kept[count] = static_cast<uint32_t>(row);
+    count += static_cast<size_t>(!GetBit(dead, first_row + row));
+  });
+  return RowSet::Ascending({kept, count});
 }
 
 HostExpression& RowMatcher::HostFilterOf(Step& step) {

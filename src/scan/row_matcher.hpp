@@ -60,6 +60,7 @@ class RowMatcher {
   RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);
   RowSet RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet DropDeadRows(const RowGroupTask& task, RowSet rows);
   RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
   /// Two buffers take turns, so that a step never writes where it reads.
   uint32_t* NextBuffer() { return buffers_[++turn_ % 2].data(); }

@@ -42,6 +42,9 @@ enum class Rule : uint8_t {
   kGroupBoundary,
   kWindowLimit,
   kFilterBelowGroups,
+  kManifestBounds,
+  kBucketHash,
+  kSystemTablePushdown,
 };
 
 struct RuleInfo {
@@ -85,6 +88,9 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kGroupBoundary, "group_boundary", "Skips what can't beat the best rows so far of any group that it can hold"},
     {Rule::kWindowLimit, "window_limit", "Gives a window under a LIMIT only the first rows in its order"},
     {Rule::kFilterBelowGroups, "filter_below_groups", "Copies a filter on the best rows of each group into the scan, where that revives no other row"},
+    {Rule::kManifestBounds, "manifest_bounds", "Skips Paimon manifests by the bounds of their partitions, buckets and levels"},
+    {Rule::kBucketHash, "bucket_hash", "Skips the Paimon buckets that no wanted key hashes to"},
+    {Rule::kSystemTablePushdown, "system_table_pushdown", "Reads only the metadata that a filter on a Paimon system table can match"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

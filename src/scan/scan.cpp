@@ -39,6 +39,10 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
     case Assignment::Kind::kHostFile:
       batch_ = next.batch;
       return {.kind = Step::Kind::kHostFile, .file = next.file};
+    case Assignment::Kind::kCountedFile:
+      batch_ = next.batch;
+      ++scan_.context_.counters.rows_out;
+      return {.kind = Step::Kind::kRows, .rows = 1, .file = next.file, .weight = next.counted_rows};
     case Assignment::Kind::kEndOfRun:
       return {.kind = Step::Kind::kEndOfRun};
     case Assignment::Kind::kHelp:

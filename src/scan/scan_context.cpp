@@ -1,6 +1,7 @@
 #include "scan/scan_context.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "prune/judge.hpp"
@@ -47,6 +48,11 @@ const parquet::Field* FindField(const parquet::Schema& schema, const ScanColumn&
 ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment)
     : ScanEnvironment(environment), request_(std::move(request)) {
   request_.filters = MergeTests(request_);
+  if (std::ranges::any_of(std::views::iota(size_t{0}, table.has_manifests() ? table.file_count() : 0),
+                          [&](size_t file) { return table.MayHaveDeadRows(file); })) {
+    request_.filters.insert(request_.filters.begin(),
+                            {.predicate = Predicate::Opaque(), .columns = {}, .drops_dead_rows = true});
+  }
   for (const Filter& filter : request_.filters) {
     if (filter.join) {
       counters.AddJoinFilter(filter.join->counters);
@@ -56,7 +62,17 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
       compiled_.try_emplace(&test, test, StorageOf(request_.columns[test.column].type));
     });
   }
-  counters.files_total = table.file_count();
+  if (!table.has_manifests()) {  // Or else more were counted, as they were listed.
+    counters.files_total = table.file_count();
+  }
+}
+
+Proofs ScanContext::FirstProofs(size_t file) const {
+  Proofs proofs;
+  if (!request_.filters.empty() && request_.filters[0].drops_dead_rows && !table.MayHaveDeadRows(file)) {
+    proofs.Add(0);
+  }
+  return proofs;
 }
 
 std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const {
@@ -97,20 +113,25 @@ bool ScanContext::IsOnlyHintsOpen(const Proofs& proofs) const {
   return true;
 }
 
-const SchemaMatch& ScanContext::Match(const std::shared_ptr<const parquet::Schema>& schema) {
+const SchemaMatch& ScanContext::Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema) {
   const std::scoped_lock lock(matches_mutex_);
-  auto known = matches_.find(schema.get());
+  const std::pair key(schema.get(), table.SchemaId(file));
+  auto known = matches_.find(key);
   if (known == matches_.end()) {
-    known = matches_.emplace(schema.get(), MakeMatch(schema)).first;
+    known = matches_.emplace(key, MakeMatch(file, schema)).first;
   }
   return known->second;
 }
 
-SchemaMatch ScanContext::MakeMatch(const std::shared_ptr<const parquet::Schema>& schema) const {
+SchemaMatch ScanContext::MakeMatch(size_t file, const std::shared_ptr<const parquet::Schema>& schema) const {
   SchemaMatch match;
   match.schema = schema;
   for (const ScanColumn& column : request_.columns) {
     const bool is_stored = column.source == ScanColumn::Source::kStored;
+    if (is_stored && table.has_manifests()) {
+      match.columns.push_back(table.Locate(file, *schema, match.columns.size()));
+      continue;
+    }
     const parquet::Field* field = is_stored ? FindField(*schema, column) : nullptr;
     if (field == nullptr && is_stored && !request_.missing_columns_are_null) {
       match.obstacle = "it has no column \"" + column.name + "\"";
@@ -122,7 +143,7 @@ SchemaMatch ScanContext::MakeMatch(const std::shared_ptr<const parquet::Schema>&
       match.obstacle = "its column \"" + column.name + "\" has another type than the scan's, and needs a cast";
       break;
     }
-    match.plans.push_back(std::move(*plan));
+    match.columns.push_back({.plan = std::move(*plan)});
   }
   return match;
 }

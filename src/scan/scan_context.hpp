@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bitset>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -39,8 +40,8 @@ class Proofs {
 /// How a scan's columns are read from the files of one schema.
 struct SchemaMatch {
   std::shared_ptr<const parquet::Schema> schema;
-  std::vector<parquet::ColumnPlan> plans;  ///< By column.
-  std::string obstacle;                    ///< Why such files must be left to the host, if they must.
+  std::vector<StoredColumn> columns;
+  std::string obstacle;  ///< Why such files must be left to the host, if they must.
 };
 
 /// What a scan works with, none of it owned.
@@ -68,23 +69,25 @@ class ScanContext : public ScanEnvironment {
   Rule NoteRuledOut(size_t filter, Rule rule) const;
   bool IsFullMatch(const Proofs& proofs) const { return proofs.count() == request_.filters.size(); }
   bool IsOnlyHintsOpen(const Proofs& proofs) const;
+  /// What holds of a file before any rule is applied.
+  Proofs FirstProofs(size_t file) const;
 
   /// The compiled form of a test within the request's filters. Null for a join's, whose ranges are for zones.
   const ValueFilter* Compiled(const ColumnTest& test) const;
-  const SchemaMatch& Match(const std::shared_ptr<const parquet::Schema>& schema);
+  const SchemaMatch& Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema);
 
   void AddProgress(double files) { files_done_ += files; }
   /// From 0 to 1.
   double progress() const;
 
  private:
-  SchemaMatch MakeMatch(const std::shared_ptr<const parquet::Schema>& schema) const;
+  SchemaMatch MakeMatch(size_t file, const std::shared_ptr<const parquet::Schema>& schema) const;
 
   ScanRequest request_;
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
   Crew crew_;
   std::mutex matches_mutex_;
-  std::unordered_map<const parquet::Schema*, SchemaMatch> matches_;
+  std::map<std::pair<const parquet::Schema*, int64_t>, SchemaMatch> matches_;
   std::atomic<double> files_done_ = 0;
 };
 

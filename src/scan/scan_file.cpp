@@ -1,5 +1,7 @@
 #include "scan/scan_file.hpp"
 
+#include <utility>
+
 namespace winnow {
 
 parquet::InputFile& CountedFile::Opened() const {
@@ -15,15 +17,27 @@ ScanFile::ScanFile(ScanContext& context, size_t index)
     : context_(context), index_(index), version_(context.table.Version(index)) {
   CountedFile file(context, index, version_);
   footer_ = context.metadata.Footer(path(), version_, [&] { return &file; });
-  match_ = &context.Match(footer_->schema());
+  Require(!context.table.has_manifests() || std::cmp_equal(footer_->rows(), context.table.RowCount(index)),
+          "it has another number of rows than its manifest says");
+  match_ = &context.Match(index, footer_->schema());
   // A file with no rows is never read, so its columns needn't fit. Writers often get those of an empty one wrong.
   if (!match_->obstacle.empty() && footer_->rows() > 0) {
     throw Unsupported(match_->obstacle);
   }
 }
 
+bool ScanFile::IsTranslated(size_t column) const {
+  const auto& conversion = (plan(column).has_flat_elements() ? plan(column).children[0] : plan(column)).conversion;
+  return stored(column).cast || (conversion && !conversion->keeps_bounds());
+}
+
+const RowMask& ScanFile::DeadRows() const {
+  return *dead_rows_.Get([&] { return context_.table.DeadRows(index_); });
+}
+
 const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) const {
-  return plan(column).is_leaf() ? &footer_->Chunk(row_group, plan(column).field->leaf) : nullptr;
+  return plan(column).is_leaf() && !IsTranslated(column) ? &footer_->Chunk(row_group, plan(column).field->leaf)
+                                                         : nullptr;
 }
 
 ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
@@ -40,6 +54,9 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
       return {};  // See `ComputedZone`.
     case ScanColumn::Source::kStored:
       break;
+  }
+  if (IsTranslated(column)) {
+    return {};
   }
   const parquet::ColumnChunk* chunk = plan(column).has_flat_elements()
                                           ? &footer_->Chunk(row_group, plan(column).children[0].field->leaf)

@@ -43,9 +43,14 @@ class ScanFile {
   const std::string& path() const { return context_.table.Path(index_); }
   const FileVersion& version() const { return version_; }
   const parquet::Footer& footer() const { return *footer_; }
-  const parquet::ColumnPlan& plan(size_t column) const { return match_->plans[column]; }
+  const parquet::ColumnPlan& plan(size_t column) const { return stored(column).plan; }
+  const StoredColumn& stored(size_t column) const { return match_->columns[column]; }
+  /// Whether the file has other values than the column, so that its bounds and dictionaries say nothing of it.
+  bool IsTranslated(size_t column) const;
+  /// Of a file that may have some. They are found when first asked for.
+  const RowMask& DeadRows() const;
 
-  /// Null unless the column is flat and stored.
+  /// Null unless the column is flat, and stored as it is.
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
   /// Of a flat column, or of the elements of a list of flat values.
   ColumnBounds Bounds(size_t row_group, size_t column) const;
@@ -64,6 +69,8 @@ class ScanFile {
   FileVersion version_;
   std::shared_ptr<const parquet::Footer> footer_;
   const SchemaMatch* match_;
+
+  Lazy<std::shared_ptr<const RowMask>> dead_rows_;
 
   std::atomic<int64_t> rows_skipped_ = 0;
   std::mutex read_mutex_;

@@ -22,15 +22,17 @@ enum class Arrangement : uint8_t {
 struct Assignment {
   enum class Kind : uint8_t {
     kRows,
-    kHostFile,  ///< Have the host's own reader deliver this file.
-    kEndOfRun,  ///< After the last rows that are to be sorted together.
-    kAskAgain,  ///< The thread did a share of the planning.
-    kHelp,      ///< Help the threads that are at work, and then ask again.
+    kHostFile,     ///< Have the host's own reader deliver this file.
+    kCountedFile,  ///< Deliver one row that stands for all of this file's.
+    kEndOfRun,     ///< After the last rows that are to be sorted together.
+    kAskAgain,     ///< The thread did a share of the planning.
+    kHelp,         ///< Help the threads that are at work, and then ask again.
     kDone,
   };
 
   Kind kind = Kind::kDone;
-  size_t file = 0;  ///< For the host.
+  size_t file = 0;  ///< Unless it has a cursor.
+  uint32_t counted_rows = 0;
   /// Never falls within a thread. Where order matters, it is the order of the rows.
   uint64_t batch = 0;
   std::unique_ptr<Cursor> cursor = {};

@@ -43,7 +43,7 @@ SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& env
   RankedZones found;
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     context.host.CheckInterrupt();
-    RankedZones more = RankedZones::Find(context, search.ranking(), file, file + 1, matcher);
+    RankedZones more = RankedZones::Find(context, search.ranking(), file, file + 1, matcher, /*opens_all=*/true);
     survey.is_declared &=
         std::ranges::all_of(more.zones, [&](const RankedZone& zone) { return DeclaresOrder(zone, top_n); });
     if (!more.host_files.empty() || (only_if_declared && !survey.is_declared)) {

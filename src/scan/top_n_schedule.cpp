@@ -29,7 +29,7 @@ class TopNSchedule final : public RankedSchedule {
     to_search_ = found_.VisitOrder(context_, ranking());
     uint64_t rows = 0;
     for (const RankedZone* zone : to_search_) {
-      rows += zone->task.rows();
+      rows += zone->rows;
     }
     // With a winner in every few batches, every page is needed in the end, and waiting would only have it read twice.
     lets_contenders_wait_ = search_.is_running() && (count_ <= kBatchRows || count_ < rows / (4 * kBatchRows));
@@ -39,7 +39,12 @@ class TopNSchedule final : public RankedSchedule {
     while (!has_failed_) {
       // The first search often settles everything, so one more may run at once for each that has ended.
       if (running_jobs_ <= searches_ended_ && HasContender(to_search_)) {
-        return Search(lock, matcher);
+        if (!to_search_.front()->is_unopened_file()) {
+          return Search(lock, matcher);
+        }
+        const bool has_row_groups = OpenFirst(lock, to_search_);
+        searches_ended_ += static_cast<size_t>(!has_row_groups);
+        return {.kind = Assignment::Kind::kAskAgain};
       }
       if (running_jobs_ > 0 && searches_ended_ == 0) {
         return {.kind = Assignment::Kind::kHelp};

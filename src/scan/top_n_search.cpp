@@ -48,7 +48,7 @@ void TopNSearch::Count(const std::vector<RankedZone>& zones) {
   std::vector<CountedZone> counted;
   for (const RankedZone& zone : zones) {
     if (context_.IsFullMatch(zone.task.proofs)) {
-      counted.push_back({.worst = top_n_.order.Worst(zone.bounds), .rows = zone.task.rows()});
+      counted.push_back({.worst = top_n_.order.Worst(zone.bounds), .rows = zone.rows});
     }
   }
   if (const Key key = CountedBoundary(top_n_.order, std::move(counted), top_n_.count); !key.empty()) {

@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace winnow {
 namespace {
 
+uint8_t* RoomForStrings(size_t bytes, ColumnWriter& out) {
+  const auto room = std::make_shared<const Buffer>(Allocator::System(), bytes);
+  out.Retain(room);
+  return room->data();
+}
+
+/// A string is copied to `room`, which moves on.
 template <class T>
-T ToStored(const Scalar& value, ColumnWriter& out) {
+T ToStored(const Scalar& value, uint8_t*& room) {
   if constexpr (std::is_same_v<T, StringRef>) {
     const auto& text = std::get<std::string>(value);
-    const auto copy = std::make_shared<const Buffer>(Allocator::System(), text.size());
-    std::ranges::copy(text, copy->data());
-    out.Retain(copy);
-    return StringRef(copy->data(), static_cast<uint32_t>(text.size()));
+    return StringRef(std::exchange(room, std::ranges::copy(text, room).out), static_cast<uint32_t>(text.size()));
   } else if constexpr (std::is_floating_point_v<T>) {
     return static_cast<T>(FloatOfKey(static_cast<int64_t>(std::get<Int128>(value))));
   } else {
@@ -42,7 +47,9 @@ void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, s
   }
   out.Start(count);
   VisitStorage(StorageOf(type), [&]<class T>(std::type_identity<T>) {
-    const T stored = ToStored<T>(*value, out);
+    const auto* text = std::get_if<std::string>(&*value);
+    uint8_t* room = text == nullptr ? nullptr : RoomForStrings(text->size(), out);
+    const T stored = ToStored<T>(*value, room);
     uint8_t* values = out.Values();
     for (size_t i = 0; i < count; ++i) {
       Store(stored, values + i * sizeof(T));
@@ -52,10 +59,16 @@ void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, s
 
 void WriteCells(Storage storage, std::span<const Cell> cells, ColumnWriter& out) {
   out.Start(cells.size());
+  size_t bytes = 0;
+  for (const Cell& cell : cells) {
+    bytes += cell && storage == Storage::kString ? std::get<std::string>(*cell).size() : 0;
+  }
+  uint8_t* next = storage == Storage::kString ? RoomForStrings(bytes, out) : nullptr;
   VisitStorage(storage, [&]<class T>(std::type_identity<T>) {
+    uint8_t* values = out.Values();
     for (size_t i = 0; i < cells.size(); ++i) {
       const Cell& cell = cells[i];
-      Store(cell ? ToStored<T>(*cell, out) : T{}, out.Values() + i * sizeof(T));
+      Store(cell ? ToStored<T>(*cell, next) : T{}, values + i * sizeof(T));
       if (!cell) {
         ClearBitIf(out.Validity(), i, true);
       }

@@ -101,10 +101,11 @@ TEST_CASE("Packed keys compare as their keys do, and unpack to them") {
 TEST_CASE("Group boundaries keep the best rows, and with room for it, know each group's exactly") {
   Random random(62);
   for (int round = 0; round < 150; ++round) {
-    const GroupLimit limit{.groups = RandomOrder(random, 2),
-                           .order = RandomOrder(random, 2),
-                           .count = random.Pick<uint32_t>({1, 2, 3, 11}),
-                           .kind = random.Pick<RankKind>({RankKind::kRowNumber, RankKind::kRank, RankKind::kDenseRank})};
+    const GroupLimit limit{
+        .groups = RandomOrder(random, 2),
+        .order = RandomOrder(random, 2),
+        .count = random.Pick<uint32_t>({1, 2, 3, 11}),
+        .kind = random.Pick<RankKind>({RankKind::kRowNumber, RankKind::kRank, RankKind::kDenseRank})};
     const auto most_bytes = random.Pick<size_t>({100, 3000, 1 << 24, 1 << 24});
     const auto group_spread = random.Pick<size_t>({2, 20});
     std::vector<Row> rows(600);
@@ -132,7 +133,8 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
     for (const auto& [group, keys] : best) {
       Read(limit, {{{.group = group, .key = keys.back()}}}, batch);
       REQUIRE(boundaries.Select(batch, RowSet::Run(0, 1), /*or_equal=*/true, positions.data()) == 1);
-      const size_t places = limit.kind == RankKind::kDenseRank ? std::set(keys.begin(), keys.end()).size() : keys.size();
+      const size_t places =
+          limit.kind == RankKind::kDenseRank ? std::set(keys.begin(), keys.end()).size() : keys.size();
       if (most_bytes > 3000) {
         REQUIRE(boundaries.WorstBoundary(batch) == (places >= limit.count ? std::optional(keys.back()) : std::nullopt));
       }

@@ -3,10 +3,6 @@
 #include "scan/scan.hpp"
 
 #include <catch.hpp>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 #include "prune/condition.hpp"
@@ -109,21 +105,15 @@ struct Sample {
 };
 
 std::vector<Sample> Samples() {
-  const auto folder = std::filesystem::path(WINNOW_SHARED) / "data/parquet-testing/data";
-  if (!exists(folder)) {
-    REQUIRE(std::getenv("CI") == nullptr);
-    WARN("Skipped: needs " << folder);
-    return {};
-  }
   std::vector<Sample> samples;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    Sample sample{.name = entry.path().filename(), .bytes = {}, .everything = {}};
+  for (const auto& path : SharedFiles("parquet-testing/data")) {
+    Sample sample{.name = path.filename(), .bytes = {}, .everything = {}};
     // One has a page of a gigabyte, one a timestamp out of range, and one a map with no values.
     if (!sample.name.ends_with(".parquet") || sample.name.starts_with("large_string") ||
         sample.name.starts_with("int96_from") || sample.name.starts_with("map_no_value")) {
       continue;
     }
-    sample.bytes = (std::ostringstream() << std::ifstream(entry.path()).rdbuf()).str();
+    sample.bytes = ContentsOf(path);
     MemoryFile file(sample.bytes);
     parquet::SchemaPool schemas;
     const auto footer = parquet::Footer::Read(file, schemas);
@@ -134,7 +124,6 @@ std::vector<Sample> Samples() {
     sample.rows = footer->rows();
     samples.push_back(std::move(sample));
   }
-  std::ranges::sort(samples, {}, &Sample::name);
   return samples;
 }
 

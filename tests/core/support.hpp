@@ -1,8 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <catch.hpp>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <random>
+#include <sstream>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +32,23 @@ class Random {
  private:
   std::mt19937_64 engine_;
 };
+
+/// What lies in a folder of `../shared/data`, by name. Without it, the test says that it is skipped.
+inline std::vector<std::filesystem::path> SharedFiles(std::string_view name) {
+  const auto folder = std::filesystem::path(WINNOW_SHARED) / "data" / name;
+  if (!exists(folder)) {
+    REQUIRE(std::getenv("CI") == nullptr);
+    WARN("Skipped: needs " << folder);
+    return {};
+  }
+  std::vector<std::filesystem::path> files{std::filesystem::directory_iterator(folder), {}};
+  std::ranges::sort(files);
+  return files;
+}
+
+inline std::string ContentsOf(const std::filesystem::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
 
 inline Bytes BytesOf(std::string_view text) {
   Buffer buffer(Allocator::System(), text.size());

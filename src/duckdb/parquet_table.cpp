@@ -1,0 +1,151 @@
+#include "duckdb/parquet_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "duckdb/file_access.hpp"
+#include "duckdb/type_map.hpp"
+#include "prune/judge.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Reader = db::MultiFileReader;
+
+/// DuckDB declares it in the Parquet extension's own headers.
+constexpr db::column_t kRowGroupNumberId = 9'223'372'036'854'775'820U;
+
+ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBindData& stock) {
+  const db::column_t id = index.GetPrimaryIndex();
+  if (id == Reader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER || stock.reader_bind.file_row_number_idx == id) {
+    return ScanColumn::Source::kRowNumber;
+  }
+  if (id == kRowGroupNumberId) {
+    return ScanColumn::Source::kRowGroupNumber;
+  }
+  return index.IsVirtualColumn() || stock.IsGeneratedColumn(id) ? ScanColumn::Source::kFileConstant
+                                                                : ScanColumn::Source::kStored;
+}
+
+/// A folder that stands in a table in the place of a file.
+class FolderZone final : public Zone {
+ public:
+  FolderZone(ParquetTable& table, size_t folder) : table_(table), folder_(folder) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    try {
+      return table_.IsHiveKey(column) ? ColumnBounds::Exactly(table_.Constant(folder_, column)) : ColumnBounds{};
+    } catch (const std::exception&) {
+      return {};  // A folder with no files needn't have the keys, or their types.
+    }
+  }
+
+ private:
+  ParquetTable& table_;
+  size_t folder_;
+};
+
+}  // namespace
+
+const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id) {
+  if (!data.stock) {
+    return nullptr;
+  }
+  for (const db::HivePartitioningIndex& key : data.stock->reader_bind.hive_partitioning_indexes) {
+    if (key.index == id) {
+      return &key.value;
+    }
+  }
+  return nullptr;
+}
+
+ParquetTable::ParquetTable(db::ClientContext& context, const ScanBindData& data,
+                           const db::vector<db::ColumnIndex>& columns)
+    : context_(context), data_(data), list_(data.list), hive_values_(columns.size()) {
+  const db::MultiFileBindData& stock = *data.stock;
+  for (const db::ColumnIndex& index : columns) {
+    const db::column_t id = index.GetPrimaryIndex();
+    const ScanColumn::Source source = SourceOf(index, stock);
+    if (index.IsVirtualColumn()) {
+      AddColumn(index, id == kWeightColumn ? db::LogicalType::BIGINT : stock.virtual_columns.at(id).type, "", source);
+    } else {
+      AddColumn(index, stock.types[id],
+                source == ScanColumn::Source::kStored ? stock.names[id].GetIdentifierName() : "", source);
+    }
+    hive_keys_.push_back(HiveKeyOf(data, id));
+  }
+}
+
+void ParquetTable::SetFiles(std::shared_ptr<const FileList> list) {
+  for (auto& values : hive_values_) {
+    values.clear();
+  }
+  list_ = std::move(list);
+}
+
+void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, ScanHost& /*host*/,
+                        ScanCounters& /*counters*/) {
+  if (data_.tree) {
+    const std::vector<bool> wanted = WantedFolders(request, predicate);
+    has_unlisted_folders_ = std::count(wanted.begin(), wanted.end(), false) > 0;
+    SetFiles(has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_));
+  }
+}
+
+std::vector<bool> ParquetTable::WantedFolders(const ScanRequest& request, const Predicate& predicate) {
+  bool uses_keys = false;
+  predicate.ForEachTest([&](const ColumnTest& test) {
+    uses_keys |= IsHiveKey(test.column) || std::ranges::any_of(request.columns[test.column].inputs,
+                                                               [&](size_t input) { return IsHiveKey(input); });
+  });
+  const bool numbers_files = std::ranges::count(ids_, Reader::COLUMN_IDENTIFIER_FILE_INDEX) > 0;
+  std::vector<bool> wanted(data_.tree->folders()->files.size(), true);
+  if (!uses_keys || numbers_files || !request.rules.Has(Rule::kPartitionValues)) {
+    return wanted;
+  }
+  SetFiles(data_.tree->folders());
+  for (size_t folder = 0; folder < wanted.size(); ++folder) {
+    wanted[folder] = Judge(predicate, ComputedZone(request.columns, FolderZone(*this, folder))) != Verdict::kNone;
+  }
+  return wanted;
+}
+
+const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t column) {
+  const std::string& path = Path(file);
+  const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
+  const std::scoped_lock lock(mutex_);
+  auto known = hive_values_[column].find(folder);
+  if (known == hive_values_[column].end()) {
+    const std::string& key = *hive_keys_[column];
+    const db::Value value =
+        data_.stock->file_options.GetHivePartitionValue(db::HivePartitioning::Parse(path).at(key), key, context_);
+    const auto scalar = columns_[column].type.is_ordered() ? ToScalar(value) : std::nullopt;
+    known = hive_values_[column].emplace(folder, HiveValue{.value = value, .scalar = scalar}).first;
+  }
+  return known->second;
+}
+
+db::Value ParquetTable::ConstantValue(size_t file, size_t column) {
+  if (hive_keys_[column] != nullptr) {
+    return HiveValueOf(file, column).value;
+  }
+  if (IsWeight(column)) {
+    return db::Value::BIGINT(1);
+  }
+  if (ids_[column] == Reader::COLUMN_IDENTIFIER_FILE_INDEX) {
+    return db::Value::UBIGINT(file);
+  }
+  return ids_[column] == db::COLUMN_IDENTIFIER_EMPTY ? db::Value::BOOLEAN(false) : db::Value(Path(file));
+}
+
+std::optional<Scalar> ParquetTable::Constant(size_t file, size_t column) {
+  return hive_keys_[column] != nullptr ? HiveValueOf(file, column).scalar : ToScalar(ConstantValue(file, column));
+}
+
+FileVersion ParquetTable::Version(size_t file) { return VersionOf(context_, info(file)); }
+
+std::unique_ptr<parquet::InputFile> ParquetTable::Open(size_t file, const FileVersion& version) {
+  return OpenFile(context_, info(file), version);
+}
+
+}  // namespace winnow::host

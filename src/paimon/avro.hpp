@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace winnow::paimon {
+
+struct AvroType {
+  enum class Kind : uint8_t { kNull, kNumber, kBytes, kFixed, kArray, kMap, kUnion, kRecord };
+
+  Kind kind = Kind::kNull;
+  size_t size = 0;        ///< If it is fixed, as booleans and floats are too.
+  std::string name = {};  ///< As a record's field.
+  std::vector<AvroType> children = {};
+};
+
+/// A decoded value, which points into its file's block. Asking for the wrong kind throws a `FormatError`.
+struct AvroValue {
+  const AvroType* type = nullptr;
+  std::string_view name;
+  int64_t number = 0;
+  std::string_view bytes;
+  std::vector<AvroValue> items;
+
+  /// A record's field. Null if it has none of that name, as old files lack the later ones.
+  const AvroValue& operator[](std::string_view field) const;
+
+  bool is_null() const { return type == nullptr || type->kind == AvroType::Kind::kNull; }
+  int64_t Number() const;
+  std::string Bytes() const;
+  std::optional<int64_t> MaybeNumber() const { return is_null() ? std::nullopt : std::optional(Number()); }
+  std::optional<std::string> MaybeBytes() const { return is_null() ? std::nullopt : std::optional(Bytes()); }
+};
+
+/// Calls `visit` with each record of an Avro container file. A record lasts only for the call.
+void ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit);
+
+}  // namespace winnow::paimon

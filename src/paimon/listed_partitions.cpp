@@ -1,0 +1,130 @@
+#include "paimon/listed_partitions.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "paimon/rest_catalog.hpp"
+#include "paimon/text.hpp"
+
+namespace winnow::paimon {
+namespace {
+
+constexpr size_t kMostNames = 1000;  // In one request.
+
+/// The partitions that a predicate leaves, as a catalog names them, if they are few. A name that several partitions
+/// share, or that depends on the writer's time zone or Java version, is not safe to ask for.
+std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const Predicate& predicate) {
+  const std::vector<DataField>& keys = query.table.schema.partition_keys;
+  std::vector<std::string> specs{""};
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const DataType& type = keys[i].type;
+    const ColumnTest test = predicate.ImpliedFor(i);
+    const auto values = test.values.Members(kMostNames / std::max<size_t>(1, specs.size()));
+    if (!values || test.null_passes || type.is_float() || type.has_zone() || type.id == TypeId::kBinary) {
+      return std::nullopt;
+    }
+    for (const std::string& start : std::exchange(specs, {})) {
+      for (const Scalar& value : *values) {
+        const std::string name = query.table.NameOf(keys[i], ToDatum(type, value), query.store);
+        specs.push_back(start + (i == 0 ? "{" : ",") + Json::Quote(keys[i].name) + ":" + Json::Quote(name) +
+                        (i + 1 == keys.size() ? "}" : ""));
+      }
+    }
+  }
+  return keys.empty() ? std::nullopt : std::optional(std::move(specs));
+}
+
+/// As much of a text's start as the catalog's name for the partition starts with too, and no server takes for a
+/// pattern.
+std::string NamePrefix(std::string prefix, const Schema& schema, const PartitionText& text) {
+  for (size_t i = 0; i < schema.partition_keys.size(); ++i) {
+    const DataType& type = schema.partition_keys[i].type;
+    const bool is_named_alike =
+        type.id == TypeId::kText || type.is_integer() || !schema.Flag("partition.legacy-name", true);
+    if (const size_t at = prefix.find(text.LiteralBefore(i)); !is_named_alike && at != std::string::npos) {
+      prefix.resize(at);
+    }
+  }
+  const auto is_plain = [](unsigned char c) {
+    return c < 0x80 &&
+           (std::isalnum(c) != 0 || std::string_view("=/-_: ").find(static_cast<char>(c)) != std::string_view::npos);
+  };
+  return {prefix.begin(), std::ranges::find_if_not(prefix, is_plain)};
+}
+
+Datum ValueOfName(const DataField& key, const std::string& name, const Schema& schema, TimeZone& zone) {
+  const DataType& type = key.type;
+  if (name == schema.default_partition_name()) {
+    return {};
+  }
+  const bool is_legacy = schema.Flag("partition.legacy-name", true);
+  const bool is_count =
+      (type.id == TypeId::kDate || type.id == TypeId::kTime) && name.find_first_of("-:", 1) == std::string::npos;
+  auto value = ParseText(is_count ? DataType{.id = TypeId::kInt32} : type, name);
+  if (!value) {
+    throw FormatError("it lists a partition whose " + key.name + " is not of type " + type.text);
+  }
+  if (auto* number = std::get_if<Int128>(&*value); number != nullptr && type.has_zone() && !is_legacy) {
+    const auto local = static_cast<int64_t>(FloorDivide(*number * type.nanos_per_tick(), 1000));
+    *number += Int128{zone.ToInstant(local) - local} * 1000 / type.nanos_per_tick();
+  } else if (number != nullptr && is_count && type.id == TypeId::kTime) {
+    *number *= 1000;
+  }
+  return std::move(*value);
+}
+
+std::vector<Cell> RowOf(const Json& json, const SystemQuery& query, const PartitionText& text) {
+  const Schema& schema = query.table.schema;
+  std::vector<Datum> values(schema.partition_keys.size());
+  std::ranges::transform(schema.partition_keys, values.begin(), [&](const DataField& key) {
+    return ValueOfName(key, json["spec"][key.name].Text(), schema, query.store);
+  });
+  const auto number = [&](const char* key) { return NumberCell(json[key].MaybeInteger().value_or(0)); };
+  const auto time = [&](const char* key) { return TimeCell(json[key].MaybeInteger(), &query.store); };
+  return {text.Of(values),
+          number("recordCount"),
+          number("fileSizeInBytes"),
+          number("fileCount"),
+          time("lastFileCreationTime"),
+          time("createdAt"),
+          TextCell(json["createdBy"].MaybeText()),
+          TextCell(json["updatedBy"].MaybeText()),
+          json["options"].is_null() ? Cell() : json["options"].Dump(),
+          number("totalBuckets"),
+          NumberCell(json["done"].is_true()),
+          NumberCell(0)};
+}
+
+}  // namespace
+
+std::optional<SystemRows> ListedPartitions(const SystemQuery& query, const PartitionText& text) {
+  if (!query.table.listed) {
+    return std::nullopt;
+  }
+  const auto& [catalog, route] = *query.table.listed;
+  const ValueSet wanted = query.Wanted("partition");
+  std::optional<std::vector<Json>> partitions;
+  if (const auto specs = SpecsOf(query, text.Matching(wanted))) {
+    // A server may answer by name even for a table whose partitions it doesn't keep.
+    if (!query.table.schema.Flag("metastore.partitioned-table") && !catalog->ListsPartitions(query.store, route)) {
+      return std::nullopt;
+    }
+    partitions = catalog->PartitionsByName(query.store, route, *specs);
+  }
+  if (const std::string prefix = NamePrefix(CommonPrefix(wanted), query.table.schema, text);
+      !partitions && !prefix.empty()) {
+    partitions = catalog->Partitions(query.store, route, prefix);
+  }
+  partitions = partitions ? std::move(partitions) : catalog->Partitions(query.store, route, "");
+  if (!partitions) {
+    return std::nullopt;
+  }
+  SystemRows rows(partitions->size());
+  NamingFile(catalog->url() + route + "/partitions", [&] {
+    std::ranges::transform(*partitions, rows.begin(), [&](const Json& json) { return RowOf(json, query, text); });
+  });
+  return rows;
+}
+
+}  // namespace winnow::paimon

@@ -1,0 +1,88 @@
+#include "paimon/listing.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+namespace winnow::paimon {
+
+Listing::Listing(Store& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
+                 ScanCounters& counters)
+    : table_(table), filter_(std::move(filter)) {
+  int64_t files = 0;
+  for (const Snapshot::List& name : table.snapshot ? table.snapshot->lists : std::vector<Snapshot::List>()) {
+    const auto list = table.LoadList(store, name);
+    for (const ManifestInfo& info : list->manifests) {
+      store.CheckInterrupt();
+      files += info.added_files - info.deleted_files;
+      if (rules.Has(Rule::kManifestBounds) &&
+          !NamingFile(table.folder.ManifestPath(name.name), [&] { return MayMatch(info); })) {
+        counters.By(Rule::kManifestBounds).files += info.added_files + info.deleted_files;
+        continue;
+      }
+      ++counters.manifests_read;
+      manifests_.push_back(store.Load<Manifest>(table.folder.ManifestPath(info.name), [&](std::string_view file) {
+        counters.bytes_read += file.size();
+        return Manifest::Parse(file, info, table.schema.partition_keys);
+      }));
+      Add(*manifests_.back(), rules.Has(Rule::kPartitionValues), counters);
+    }
+  }
+  counters.files_total = std::max<int64_t>(0, files);
+}
+
+bool Listing::MayMatch(const ManifestInfo& info) const {
+  const std::vector<DataField>& keys = table_.schema.partition_keys;
+  std::vector<ColumnBounds> bounds(keys.size());
+  for (size_t key = 0; key < keys.size(); ++key) {
+    bounds[key] = info.partitions.Bounds(key, keys[key].type, info.added_files + info.deleted_files);
+  }
+  return filter_.buckets.Covers(info.buckets.lower, info.buckets.upper) != Verdict::kNone &&
+         filter_.levels.Covers(info.levels.lower, info.levels.upper) != Verdict::kNone && filter_.may_match(bounds);
+}
+
+void Listing::Add(const Manifest& manifest, bool prunes, ScanCounters& counters) {
+  uint64_t skipped = 0;
+  bool block_may_match = true;
+  for (size_t i = 0; i < manifest.partitions.size(); ++i) {
+    if (prunes && i % Manifest::kBlockPartitions == 0) {
+      block_may_match = filter_.may_match(manifest.blocks[i / Manifest::kBlockPartitions]);
+    }
+    const Partition& partition = manifest.partitions[i];
+    if (!prunes || (block_may_match && filter_.may_match(partition.bounds))) {
+      partitions_.push_back(&partition);
+    } else {
+      skipped += partition.entries.size();
+    }
+  }
+  counters.By(Rule::kPartitionValues).files += skipped;
+}
+
+std::vector<LiveFile> Listing::LiveFiles() const {
+  const auto hash = [](const LiveFile& file) { return std::hash<std::string>()(file.entry->identity); };
+  const auto is_same = [](const LiveFile& a, const LiveFile& b) {
+    return a.entry->identity == b.entry->identity && a.partition->row == b.partition->row;
+  };
+  std::unordered_map<LiveFile, size_t, decltype(hash), decltype(is_same)> places(partitions_.size());
+  std::vector<LiveFile> files;
+  for (const Partition* partition : partitions_) {
+    for (const FileEntry& entry : partition->entries) {
+      const LiveFile file{.partition = partition, .entry = &entry};
+      if (!entry.is_added) {
+        if (const auto added = places.extract(file)) {
+          files[added.mapped()] = {};
+        }
+      } else if (filter_.Passes(entry)) {
+        if (!places.try_emplace(file, files.size()).second) {
+          throw FileError(FileError::Kind::kMalformed, table_.folder.path(),
+                          "its manifests add " + entry.name + " twice");
+        }
+        files.push_back(file);
+      }
+    }
+  }
+  std::erase_if(files, [](const LiveFile& file) { return file.entry == nullptr; });
+  return files;
+}
+
+}  // namespace winnow::paimon

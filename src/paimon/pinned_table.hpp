@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "paimon/manifest.hpp"
+#include "paimon/table_folder.hpp"
+#include "prune/value_set.hpp"
+
+namespace winnow::paimon {
+
+class RestCatalog;
+
+/// A table as one query sees it: one snapshot, under one schema.
+struct PinnedTable {
+  /// Where a catalog lists the table's partitions, which it does only as they are now.
+  struct Listed {
+    std::shared_ptr<RestCatalog> catalog;
+    std::string route;
+  };
+
+  TableFolder folder;
+  std::optional<Snapshot> snapshot;
+  Schema schema;
+  std::optional<Listed> listed = {};
+
+  static PinnedTable Open(Store& store, TableFolder folder, const Travel& travel);
+
+  /// Throws if its rows can't be told from its data files in any way that Winnow knows.
+  void RequireReadable() const;
+
+  /// The rows of the others wait for a compaction to give them a bucket.
+  ValueSet VisibleBuckets() const {
+    return schema.has_primary_key ? ValueSet::AtLeast(Int128{0}) : ValueSet::Everything();
+  }
+
+  std::shared_ptr<const ManifestList> LoadList(Store& store, const Snapshot::List& list) const;
+  /// Null if it has none.
+  std::shared_ptr<const IndexManifest> LoadIndex(Store& store) const;
+
+  /// A partition value as folders and catalogs name it, but not escaped.
+  std::string NameOf(const DataField& key, const Datum& value, TimeZone& zone) const;
+  /// Ends in a slash.
+  std::string PartitionFolder(std::span<const Datum> values, TimeZone& zone) const;
+  static std::string BucketFolder(const std::string& partition_folder, int64_t bucket);
+};
+
+/// `t`, `t$files`, `t$branch_b` or `t$branch_b$files`.
+struct TableName {
+  std::string table;
+  std::string branch = {};
+  std::string system_table = {};
+
+  /// A dollar sign that is followed by nothing of the kind is part of the table's name.
+  static TableName Parse(std::string name);
+};
+
+}  // namespace winnow::paimon

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "paimon/json.hpp"
+#include "types/column_type.hpp"
+
+namespace winnow::paimon {
+
+struct DataField;
+
+struct DataType {
+  /// A timestamp with over six digits is in nanoseconds. `kOther` is a type that Winnow doesn't read.
+  TypeId id = TypeId::kOther;
+  int precision = 0;  ///< Of a string, its most characters or bytes.
+  int scale = 0;
+  bool is_padded = false;  ///< CHAR and BINARY.
+  std::string text = {};
+  /// A row's fields, an array's element, or a map's key and value.
+  std::vector<DataField> children = {};
+
+  bool is_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
+  bool is_float() const { return id == TypeId::kFloat || id == TypeId::kDouble; }
+  bool is_string() const { return id == TypeId::kText || id == TypeId::kBinary; }
+  bool is_nested() const { return !children.empty(); }
+  bool is_timestamp() const { return id >= TypeId::kTimestamp && id <= TypeId::kTimestampTzNanos; }
+  bool has_zone() const { return id == TypeId::kTimestampTz || id == TypeId::kTimestampTzNanos; }
+  /// Of a timestamp or a time.
+  int64_t nanos_per_tick() const { return is_timestamp() && precision > 6 ? 1 : 1000; }
+
+  /// `kOther` if any part of it is.
+  ColumnType ToColumnType() const;
+};
+
+struct DataField {
+  int64_t id = 0;
+  std::string name;
+  DataType type;
+};
+
+/// The field with this id, or null.
+const DataField* FindById(const std::vector<DataField>& fields, int64_t id);
+const DataField* FindByName(const std::vector<DataField>& fields, const std::string& name);
+
+struct Schema {
+  std::vector<DataField> fields;
+  std::vector<DataField> partition_keys;
+  std::vector<DataField> keys;  ///< The primary key without the partition keys, as data files are sorted.
+  bool has_primary_key = false;
+  std::map<std::string, std::string> options;
+
+  static Schema Parse(const Json& json);
+
+  std::string Option(const std::string& name, const std::string& otherwise = "") const;
+  bool Flag(const std::string& name, bool otherwise = false) const;
+  /// The fields that an option lists.
+  std::vector<DataField> FieldsOf(const std::string& option) const;
+
+  std::string default_partition_name() const { return Option("partition.default-name", "__DEFAULT_PARTITION__"); }
+};
+
+}  // namespace winnow::paimon
