@@ -19,12 +19,12 @@ build: build/release/build.ninja
 demo: build
 	$(VENV)/bin/python -m winnow demo
 
-test: build build/sanitize/build.ninja build/venv/test.installed
+test: build build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
 	build/release/core_tests
 	$(NINJA) -C build/sanitize core_tests
 	build/sanitize/core_tests
-	$(VENV)/bin/pytest -q
+	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
@@ -58,6 +58,11 @@ build/venv/pyvenv.cfg:
 build/venv/%.installed: requirements/%.txt | build/venv/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --requirement $<
 	touch $@
+
+build/pypaimon/early: requirements/pypaimon.txt
+	$(PYTHON) -m venv --clear build/pypaimon
+	build/pypaimon/bin/pip install --quiet --no-compile --requirement $<
+	build/pypaimon/bin/pip install --quiet --no-compile --no-deps --target $@ pypaimon==1.3.2
 
 build/release/build.ninja: build/venv/build.installed
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release

@@ -5,6 +5,7 @@ One JVM runs paimon/src/Driver.java for as long as it is needed, since Paimon ta
 
 from __future__ import annotations
 
+import fcntl
 import itertools
 import json
 import shutil
@@ -56,10 +57,13 @@ def missing_tools() -> list[str]:
 def _classpath() -> str:
     jars = _BUILD / "classpath"
     sources = [_PROJECT / "pom.xml", *_PROJECT.glob("src/*.java")]
-    if not jars.exists() or jars.stat().st_mtime < max(source.stat().st_mtime for source in sources):
-        jars.unlink(missing_ok=True)
-        goals = ["compiler:compile", "dependency:build-classpath"]
-        subprocess.run(["mvn", "--batch-mode", "--quiet", *goals], cwd=_PROJECT, check=True)
+    _BUILD.mkdir(parents=True, exist_ok=True)
+    with (_BUILD / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # The tests run in several processes.
+        if not jars.exists() or jars.stat().st_mtime < max(source.stat().st_mtime for source in sources):
+            jars.unlink(missing_ok=True)
+            goals = ["compiler:compile", "dependency:build-classpath"]
+            subprocess.run(["mvn", "--batch-mode", "--quiet", *goals], cwd=_PROJECT, check=True)
     return f"{_BUILD / 'classes'}:{jars.read_text()}"
 
 

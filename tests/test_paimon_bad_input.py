@@ -167,3 +167,17 @@ def test_system_tables_name_a_damaged_file_too(original, copy):
 def test_external_access_can_be_switched_off(original):
     with winnow.connect(config={"enable_external_access": False}) as con, pytest.raises(duckdb.PermissionException):
         con.execute(f"FROM read_paimon({quote(original.path)})")
+
+
+@pytest.mark.parametrize("option", ["sequence.snapshot-ordering", "pk-clustering-override", "scan.snapshot-id"])
+def test_an_option_that_changes_the_rows_is_refused_at_any_snapshot(copy, option):
+    schema = json.loads((copy / "schema/schema-0").read_text())
+    schema |= {"id": 1, "options": schema["options"] | {option: "true"}}
+    (copy / "schema/schema-1").write_text(json.dumps(schema))
+    assert option in refusal(copy)
+    assert option in refusal(copy, ", version := 1")
+
+
+def test_a_gap_in_the_snapshots_is_no_shorter_list(copy):
+    (copy / "snapshot/snapshot-2").unlink()
+    assert "snapshot-2" in refusal(f"{copy}$snapshots")

@@ -241,7 +241,9 @@ def test_the_token_comes_from_a_secret(paimon, rest, table, by_scope):
 
 
 def test_the_token_is_shown_nowhere(paimon, rest, table):
-    paimon.attach(rest).con.execute("CALL enable_logging(level = 'trace')")
+    paimon.con.execute(f"CREATE SECRET (TYPE paimon, TOKEN '{TOKEN}')")  # DuckDB logs each statement's own text.
+    paimon.con.execute("CALL enable_logging(level = 'trace')")
+    attach(paimon, rest.location, "")
     plans = [f"EXPLAIN {how} FROM {source.sql}" for how in ("", "ANALYZE") for source in (table, table["partitions"])]
     for sql in *plans, *(f"FROM {name}()" for name in ("winnow_last_scans", "duckdb_databases", "duckdb_logs")):
         shown = paimon.rows(f"SELECT COLUMNS(*)::VARCHAR FROM ({sql})" if sql.startswith("FROM") else sql)
@@ -254,3 +256,11 @@ def test_no_request_is_sent_without_external_access(paimon, proxy):
     with pytest.raises(duckdb.PermissionException):
         attach(paimon, proxy.url)
     assert not proxy.requests
+
+
+def test_a_date_is_asked_for_by_both_its_names(paimon, rest, proxy):
+    """pypaimon 2.0 registers a date as text, and Java as a number of days."""
+    table = rest.create({"day": "DATE", "id": "INT"}, partition="day", options=LISTED).write([("2024-01-01", 1)])
+    attach(paimon, proxy.url).view(table["partitions"].sql, table["partitions"].read())
+    assert paimon.same("FROM t WHERE partition = 'day=2024-01-01'") == 1
+    assert proxy.listings()[-1].arguments["specs"] == [{"day": "19723"}, {"day": "2024-01-01"}]

@@ -200,3 +200,11 @@ def test_verify_finds_false_statistics_in_a_manifest(paimon, warehouse):
     paimon.set(winnow_verify=True)
     with pytest.raises(duckdb.Error, match=f"{low.name}.*statistics are false"):
         paimon.rows(sql)
+
+
+def test_files_with_deletion_vectors_need_no_merging(paimon, warehouse):
+    options = {"bucket": 1, "deletion-vectors.enabled": True}
+    table = warehouse.create({"id": "INT", "v": "BIGINT"}, key="id", options=options)
+    paimon.open(table.write([(i, i**5) for i in range(2000)]).write([(7, -1)]))
+    scan = paimon.measure("SELECT v FROM t WHERE v = -1")
+    assert (scan.files_total, scan.pages_read) == (2, 1)

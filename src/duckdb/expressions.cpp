@@ -131,14 +131,14 @@ db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<
     const bool projects = op->type == Type::LOGICAL_PROJECTION;
     const bool marks =  // As it does for a long IN list.
         op->type == Type::LOGICAL_COMPARISON_JOIN && op->Cast<db::LogicalJoin>().join_type == db::JoinType::MARK;
-    if (!(projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY) ||
-        NumbersRows(*op)) {
+    const bool passes = projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY;
+    if (!passes || NumbersRows(*op)) {
       return *op;
     }
     for (size_t i = 0; projects && i < conditions.size(); ++i) {
       conditions[i] = InTermsOf(*conditions[i], op->Cast<db::LogicalProjection>().table_index, op->expressions);
     }
-    conditions.erase(std::remove(conditions.begin(), conditions.end(), nullptr), conditions.end());
+    conditions.erase(std::ranges::remove(conditions, ExpressionPtr()).begin(), conditions.end());
   }
 }
 

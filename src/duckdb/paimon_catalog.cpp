@@ -153,7 +153,7 @@ class PaimonCatalog final : public ReadOnlyCatalog {
       return &Database(*name);
     }
     if (if_not_found == db::OnEntryNotFound::THROW_EXCEPTION) {
-      throw db::CatalogException("The Paimon warehouse \"%s\" has no database \"%s\"", path_, wanted);
+      throw db::CatalogException(R"(The Paimon warehouse "%s" has no database "%s")", path_, wanted);
     }
     return nullptr;
   }

@@ -34,8 +34,9 @@ std::vector<std::string> PaimonStore::List(const std::string& folder) {
   if (files.DirectoryExists(path) || db::FileSystem::IsRemoteFile(path)) {
     try {
       files.ListFiles(path, add);
-    } catch (const std::exception&) {
-      if (files.DirectoryExists(path)) {
+    } catch (const std::exception& error) {
+      if (std::string_view(error.what()).find("FileNotFoundError") == std::string_view::npos ||
+          files.DirectoryExists(path)) {
         throw;
       }
     }

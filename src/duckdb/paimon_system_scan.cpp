@@ -1,7 +1,6 @@
 #include "duckdb/paimon_system_scan.hpp"
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
 #include "duckdb/conditions.hpp"
@@ -60,40 +59,17 @@ db::unique_ptr<db::GlobalTableFunctionState> ReadRows(db::ClientContext& context
   return run;
 }
 
-db::Value NamesValue(const Cell& cell) {
-  db::vector<db::Value> names;
-  std::istringstream joined(cell ? std::get<std::string>(*cell) : "");
-  for (std::string name; std::getline(joined, name, '\0');) {
-    names.emplace_back(name);
-  }
-  return cell ? db::Value::LIST(db::LogicalType::VARCHAR, std::move(names))
-              : db::Value(db::LogicalType::LIST(db::LogicalType::VARCHAR));
-}
-
 void NextRows(db::ClientContext& /*context*/, db::TableFunctionInput& input, db::DataChunk& chunk) {
   auto& run = input.global_state->Cast<SystemRun>();
   const paimon::SystemTable& system = *input.bind_data->Cast<SystemScanData>().source->system;
-  const auto rows = std::span(run.rows).subspan(run.next, std::min(kBatchRows, run.rows.size() - run.next));
-  run.next += rows.size();
-  std::vector<Cell> cells(rows.size());
-  for (size_t i = 0; i < run.columns.size(); ++i) {
-    const TypeId type = system.columns[run.columns[i]].type;
-    for (size_t row = 0; row < rows.size(); ++row) {
-      Cell& cell = cells[row] = rows[row][run.columns[i]];
-      if (auto* text = cell ? std::get_if<std::string>(&*cell) : nullptr) {
-        db::Utf8Proc::MakeValid(text->data(), text->size());
-      }
-      if (type == TypeId::kList) {
-        chunk.data[i].Append(NamesValue(cell));
-      }
-    }
-    if (type != TypeId::kList) {
-      VectorWriter writer;
-      writer.Attach(chunk.data[i]);
-      WriteCells(StorageOf({.id = type}), cells, writer);
-    }
+  const size_t count = std::min(kBatchRows, run.rows.size() - run.next);
+  for (size_t i = 0; i < run.columns.size() && count > 0; ++i) {
+    VectorWriter writer;
+    writer.Attach(chunk.data[i]);
+    run.rows.Write(run.columns[i], system.columns[run.columns[i]].type, run.next, count, writer);
   }
-  chunk.SetChildCardinality(rows.size());
+  run.next += count;
+  chunk.SetChildCardinality(count);
 }
 
 }  // namespace

@@ -96,10 +96,7 @@ class PlanWalk {
       }
     }
     if (!place.is_repeated) {
-      SendJoinFilters(context_, *plan, settings_);
-    }
-    if (!place.is_repeated && rules_.Has(Rule::kMinMaxColumns)) {
-      FeedBackExtremes(context_, *plan);
+      SendFindingsDown(*plan);
     }
     if (own && !own->keys_of_groups.empty()) {
       InsertGroupCutoff(plan, *own);
@@ -107,6 +104,14 @@ class PlanWalk {
   }
 
  private:
+  /// What an operator learns while it runs: a join's keys, or the extremes so far.
+  void SendFindingsDown(db::LogicalOperator& op) {
+    SendJoinFilters(context_, op, settings_);
+    if (rules_.Has(Rule::kMinMaxColumns)) {
+      FeedBackExtremes(context_, op);
+    }
+  }
+
   /// Notes what a filter or a limit leaves of a window's rows, for when the walk gets there.
   void LookForBestRowsBelow(db::LogicalOperator& op) {
     const bool is_filter = op.type == OperatorType::LOGICAL_FILTER;

@@ -63,8 +63,11 @@ class TypeParser {
 
  private:
   static AvroType Primitive(const std::string& name) {
-    if (name == "float" || name == "double" || name == "boolean") {
-      return {.kind = Kind::kFixed, .size = name == "boolean" ? 1U : (name == "float" ? 4U : 8U)};
+    if (name == "boolean") {
+      return {.kind = Kind::kFixed, .size = 1};
+    }
+    if (name == "float" || name == "double") {
+      return {.kind = Kind::kFixed, .size = name == "float" ? sizeof(float) : sizeof(double)};
     }
     if (name == "int" || name == "long") {
       return {.kind = Kind::kNumber};
@@ -172,8 +175,7 @@ std::string Decompress(std::string_view codec, std::string_view block) {
   if (codec == "deflate" || codec == "snappy") {
     return codec == "deflate" ? Inflate(block) : Unsnappy(block);
   }
-  Require(codec.empty() || codec == "null",
-          "Winnow reads Avro files only with zstd, snappy, deflate or no compression");
+  Require(codec == "null", "Winnow reads Avro files only with zstd, snappy, deflate or no compression");
   return std::string(block);
 }
 
@@ -187,9 +189,9 @@ void Expect(const AvroValue& value, Kind kind) {
 }  // namespace
 
 const AvroValue& AvroValue::operator[](std::string_view field) const {
-  static const AvroValue kAbsent;
+  static const AvroValue absent;
   const auto found = std::ranges::find(items, field, &AvroValue::name);
-  return found == items.end() ? kAbsent : *found;
+  return found == items.end() ? absent : *found;
 }
 
 int64_t AvroValue::Number() const {
@@ -202,7 +204,7 @@ std::string AvroValue::Bytes() const {
   return std::string(bytes);
 }
 
-void ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit) {
+AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit) {
   Require(!file.starts_with("ORC"), "Winnow doesn't read Paimon tables with ORC manifests");
   Require(file.starts_with("Obj\x01"), "it is not an Avro file");
   ByteCursor in(file.substr(4));
@@ -212,11 +214,13 @@ void ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>
     header[key] = TakeSized(in);
   });
   const std::string_view sync = Take(in, kSyncBytes);
-  const AvroType type = TypeParser().Parse(Json::Parse(header["avro.schema"]));
+  const Json schema = Json::Parse(header["avro.schema"]);
+  const AvroType type = TypeParser().Parse(schema);
+  const std::string_view codec = header["avro.codec"].empty() ? "null" : header["avro.codec"];
   AvroValue record;
   while (in.left() > 0) {
     const auto count = static_cast<uint64_t>(in.ZigZag());
-    const std::string block = Decompress(header["avro.codec"], TakeSized(in));
+    const std::string block = Decompress(codec, TakeSized(in));
     Require(Take(in, kSyncBytes) == sync && count <= block.size(), "an Avro block is corrupt");
     ByteCursor records(block);
     for (uint64_t i = 0; i < count; ++i) {
@@ -226,6 +230,7 @@ void ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>
     }
     Require(records.left() == 0, "an Avro block has more bytes than its records");
   }
+  return {.record_name = schema["name"].MaybeText().value_or(""), .is_compressed = codec != "null"};
 }
 
 }  // namespace winnow::paimon

@@ -37,7 +37,12 @@ struct AvroValue {
   std::optional<std::string> MaybeBytes() const { return is_null() ? std::nullopt : std::optional(Bytes()); }
 };
 
+struct AvroHeader {
+  std::string record_name;
+  bool is_compressed = false;
+};
+
 /// Calls `visit` with each record of an Avro container file. A record lasts only for the call.
-void ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit);
+AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit);
 
 }  // namespace winnow::paimon

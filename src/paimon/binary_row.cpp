@@ -93,6 +93,7 @@ Datum BinaryRow::At(size_t field, const DataType& type) const {
     const auto millis =
         is_compact ? LoadAt<int64_t>(row_, slot) : LoadAt<int64_t>(Slice(LoadAt<uint32_t>(row_, slot + 4), 8));
     const int64_t nanos = is_compact ? 0 : LoadAt<uint32_t>(row_, slot);
+    Require(nanos < 1'000'000, kMalformed);
     return Int128{millis} * (1'000'000 / type.nanos_per_tick()) + nanos / type.nanos_per_tick();
   }
   // clang-format off

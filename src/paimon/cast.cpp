@@ -79,6 +79,12 @@ Result CastMoment(Int128 nanos, bool is_instant, const DataType& to, TimeZone& z
   return to.is_timestamp() && ticks == static_cast<int64_t>(ticks) ? Result(ticks) : std::nullopt;
 }
 
+Result CastFromText(const std::string& text, const DataType& to, TimeZone& zone) {
+  const Result parsed = ParseTextOrCount(to, text);
+  return parsed && to.is_timestamp() ? CastMoment(std::get<Int128>(*parsed) * to.nanos_per_tick(), false, to, zone)
+                                     : parsed;
+}
+
 Result TryCast(const Datum& value, const DataType& from, const DataType& to, TimeZone& zone) {
   if (to.is_string()) {
     std::string text = from.is_string() ? std::get<std::string>(value) : CastText(from, value, zone);
@@ -87,15 +93,7 @@ Result TryCast(const Datum& value, const DataType& from, const DataType& to, Tim
     return fits ? Result(FitLength(std::move(text), to)) : std::nullopt;
   }
   if (from.id == TypeId::kText) {
-    const auto& text = std::get<std::string>(value);
-    const bool is_count =
-        (to.id == TypeId::kDate || to.id == TypeId::kTime) && text.find_first_of("-:", 1) == std::string::npos;
-    const Result parsed = ParseText(is_count ? DataType{.id = TypeId::kInt32} : to, text);
-    if (parsed && is_count) {
-      return std::get<Int128>(*parsed) * (to.id == TypeId::kTime ? 1000 : 1);
-    }
-    return parsed && to.is_timestamp() ? CastMoment(std::get<Int128>(*parsed) * to.nanos_per_tick(), false, to, zone)
-                                       : parsed;
+    return CastFromText(std::get<std::string>(value), to, zone);
   }
   if (IsNumber(from) && IsNumber(to)) {
     return CastNumber(value, from, to);

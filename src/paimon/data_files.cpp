@@ -43,7 +43,9 @@ ColumnBounds DataFiles::Bounds(size_t file, size_t column) const {
   if (then == nullptr) {
     return ColumnBounds::Exactly(std::nullopt);
   }
-  if (!KeepsValues(then->type, now->type)) {
+  const bool is_misencoded = entry.writer == FileEntry::Writer::kEarlyPython &&
+                             (then->type.is_timestamp() || then->type.id == TypeId::kDecimal);
+  if (is_misencoded || !KeepsValues(then->type, now->type)) {
     return {};
   }
   try {

@@ -51,7 +51,7 @@ class DataFiles final : public Table {
   int64_t SchemaId(size_t file) const override { return files_[file].entry->schema_id; }
   StoredColumn Locate(size_t file, const parquet::Schema& schema, size_t column) const override;
   bool MayHaveDeadRows(size_t file) const override { return files_[file].deletions != nullptr || files_[file].section; }
-  std::shared_ptr<const RowMask> DeadRows(size_t file) override;
+  std::shared_ptr<const RowMask> DeadRows(size_t index) override;
 
  private:
   const TableScan& scan_;

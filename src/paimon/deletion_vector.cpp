@@ -20,6 +20,25 @@ T Take(ByteCursor& in) {
   return Load<T>(in.Take(sizeof(T)));
 }
 
+template <class Visit>
+void ReadRuns(ByteCursor& in, uint64_t base, const Visit& visit) {
+  for (uint32_t runs = Take<uint16_t>(in); runs > 0; --runs) {
+    const uint32_t first = Take<uint16_t>(in);
+    for (uint32_t value = first, last = first + Take<uint16_t>(in); value <= last; ++value) {
+      visit(base + value);
+    }
+  }
+}
+
+template <class Visit>
+void ReadBits(ByteCursor& in, uint64_t base, const Visit& visit) {
+  for (uint64_t first = 0; first < 65'536; first += 64) {
+    for (auto bits = Take<uint64_t>(in); bits != 0; bits &= bits - 1) {
+      visit(base + first + std::countr_zero(bits));
+    }
+  }
+}
+
 /// Calls `visit(value)` for each member of a bitmap in Roaring's portable format.
 template <class Visit>
 void ReadRoaring(ByteCursor& in, const Visit& visit) {
@@ -38,21 +57,12 @@ void ReadRoaring(ByteCursor& in, const Visit& visit) {
     const uint64_t base = uint64_t{Load<uint16_t>(headers + 4 * i)} << 16;
     const uint32_t size = Load<uint16_t>(headers + 4 * i + 2) + 1U;
     if (has_runs && ((is_run[i / 8] >> (i % 8)) & 1) != 0) {
-      for (uint32_t runs = Take<uint16_t>(in); runs > 0; --runs) {
-        const uint32_t first = Take<uint16_t>(in);
-        for (uint32_t value = first, last = first + Take<uint16_t>(in); value <= last; ++value) {
-          visit(base + value);
-        }
-      }
-    } else if (size <= kLargestArray) {
+      ReadRuns(in, base, visit);
+    } else if (size > kLargestArray) {
+      ReadBits(in, base, visit);
+    } else {
       for (uint32_t left = size; left > 0; --left) {
         visit(base + Take<uint16_t>(in));
-      }
-    } else {
-      for (uint64_t first = 0; first < 65'536; first += 64) {
-        for (auto bits = Take<uint64_t>(in); bits != 0; bits &= bits - 1) {
-          visit(base + first + std::countr_zero(bits));
-        }
       }
     }
   }

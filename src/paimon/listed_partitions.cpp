@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 #include <utility>
 
 #include "paimon/rest_catalog.hpp"
@@ -12,21 +13,31 @@ namespace {
 
 constexpr size_t kMostNames = 1000;  // In one request.
 
+/// Writers agree on the names of these alone.
+bool IsNamedByItsText(const DataType& type) { return type.id == TypeId::kText || type.is_integer(); }
+
 /// The partitions that a predicate leaves, as a catalog names them, if they are few. A name that several partitions
-/// share, or that depends on the writer's time zone or Java version, is not safe to ask for.
+/// share, or that depends on the writer, is not safe to ask for. A date has two, and both are asked for.
 std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const Predicate& predicate) {
   const std::vector<DataField>& keys = query.table.schema.partition_keys;
   std::vector<std::string> specs{""};
   for (size_t i = 0; i < keys.size(); ++i) {
     const DataType& type = keys[i].type;
     const ColumnTest test = predicate.ImpliedFor(i);
-    const auto values = test.values.Members(kMostNames / std::max<size_t>(1, specs.size()));
-    if (!values || test.null_passes || type.is_float() || type.has_zone() || type.id == TypeId::kBinary) {
+    const auto values = test.values.Members(kMostNames);
+    if (!values || test.null_passes || (!IsNamedByItsText(type) && type.id != TypeId::kDate)) {
+      return std::nullopt;
+    }
+    std::set<std::string> names;
+    for (const Scalar& value : *values) {
+      names.insert(
+          {query.table.NameOf(keys[i], ToDatum(type, value), query.store), PythonText(type, ToDatum(type, value))});
+    }
+    if (specs.size() * names.size() > kMostNames) {
       return std::nullopt;
     }
     for (const std::string& start : std::exchange(specs, {})) {
-      for (const Scalar& value : *values) {
-        const std::string name = query.table.NameOf(keys[i], ToDatum(type, value), query.store);
+      for (const std::string& name : names) {
         specs.push_back(start + (i == 0 ? "{" : ",") + Json::Quote(keys[i].name) + ":" + Json::Quote(name) +
                         (i + 1 == keys.size() ? "}" : ""));
       }
@@ -41,7 +52,7 @@ std::string NamePrefix(std::string prefix, const Schema& schema, const Partition
   for (size_t i = 0; i < schema.partition_keys.size(); ++i) {
     const DataType& type = schema.partition_keys[i].type;
     const bool is_named_alike =
-        type.id == TypeId::kText || type.is_integer() || !schema.Flag("partition.legacy-name", true);
+        IsNamedByItsText(type) || (type.id == TypeId::kDate && !schema.Flag("partition.legacy-name", true));
     if (const size_t at = prefix.find(text.LiteralBefore(i)); !is_named_alike && at != std::string::npos) {
       prefix.resize(at);
     }
@@ -59,46 +70,41 @@ Datum ValueOfName(const DataField& key, const std::string& name, const Schema& s
     return {};
   }
   const bool is_legacy = schema.Flag("partition.legacy-name", true);
-  const bool is_count =
-      (type.id == TypeId::kDate || type.id == TypeId::kTime) && name.find_first_of("-:", 1) == std::string::npos;
-  auto value = ParseText(is_count ? DataType{.id = TypeId::kInt32} : type, name);
+  auto value = ParseTextOrCount(type, name);
   if (!value) {
     throw FormatError("it lists a partition whose " + key.name + " is not of type " + type.text);
   }
   if (auto* number = std::get_if<Int128>(&*value); number != nullptr && type.has_zone() && !is_legacy) {
     const auto local = static_cast<int64_t>(FloorDivide(*number * type.nanos_per_tick(), 1000));
     *number += Int128{zone.ToInstant(local) - local} * 1000 / type.nanos_per_tick();
-  } else if (number != nullptr && is_count && type.id == TypeId::kTime) {
-    *number *= 1000;
   }
   return std::move(*value);
 }
 
-std::vector<Cell> RowOf(const Json& json, const SystemQuery& query, const PartitionText& text) {
+PartitionRow RowOf(const Json& json, const SystemQuery& query, const PartitionText& text) {
   const Schema& schema = query.table.schema;
   std::vector<Datum> values(schema.partition_keys.size());
   std::ranges::transform(schema.partition_keys, values.begin(), [&](const DataField& key) {
     return ValueOfName(key, json["spec"][key.name].Text(), schema, query.store);
   });
-  const auto number = [&](const char* key) { return NumberCell(json[key].MaybeInteger().value_or(0)); };
-  const auto time = [&](const char* key) { return TimeCell(json[key].MaybeInteger(), &query.store); };
-  return {text.Of(values),
-          number("recordCount"),
-          number("fileSizeInBytes"),
-          number("fileCount"),
-          time("lastFileCreationTime"),
-          time("createdAt"),
-          TextCell(json["createdBy"].MaybeText()),
-          TextCell(json["updatedBy"].MaybeText()),
-          json["options"].is_null() ? Cell() : json["options"].Dump(),
-          number("totalBuckets"),
-          NumberCell(json["done"].is_true()),
-          NumberCell(0)};
+  const auto number = [&](const char* key) { return json[key].MaybeInteger().value_or(0); };
+  const Audit audit{.created = json["createdAt"].MaybeInteger(),
+                    .created_by = json["createdBy"].MaybeText(),
+                    .updated_by = json["updatedBy"].MaybeText(),
+                    .options = json["options"].is_null() ? std::nullopt : std::optional(json["options"].Dump()),
+                    .is_done = json["done"].is_true()};
+  return {.name = text.Of(values),
+          .totals = {.rows = number("recordCount"),
+                     .bytes = number("fileSizeInBytes"),
+                     .files = number("fileCount"),
+                     .last_created = json["lastFileCreationTime"].MaybeInteger(),
+                     .total_buckets = number("totalBuckets")},
+          .audit = std::make_unique<Audit>(audit)};
 }
 
 }  // namespace
 
-std::optional<SystemRows> ListedPartitions(const SystemQuery& query, const PartitionText& text) {
+std::optional<std::vector<PartitionRow>> ListedPartitions(const SystemQuery& query, const PartitionText& text) {
   if (!query.table.listed) {
     return std::nullopt;
   }
@@ -120,7 +126,7 @@ std::optional<SystemRows> ListedPartitions(const SystemQuery& query, const Parti
   if (!partitions) {
     return std::nullopt;
   }
-  SystemRows rows(partitions->size());
+  std::vector<PartitionRow> rows(partitions->size());
   NamingFile(catalog->url() + route + "/partitions", [&] {
     std::ranges::transform(*partitions, rows.begin(), [&](const Json& json) { return RowOf(json, query, text); });
   });

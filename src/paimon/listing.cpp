@@ -38,21 +38,24 @@ bool Listing::MayMatch(const ManifestInfo& info) const {
     bounds[key] = info.partitions.Bounds(key, keys[key].type, info.added_files + info.deleted_files);
   }
   return filter_.buckets.Covers(info.buckets.lower, info.buckets.upper) != Verdict::kNone &&
-         filter_.levels.Covers(info.levels.lower, info.levels.upper) != Verdict::kNone && filter_.may_match(bounds);
+         filter_.levels.Covers(info.levels.lower, info.levels.upper) != Verdict::kNone &&
+         filter_.judge(bounds) != Verdict::kNone;
 }
 
 void Listing::Add(const Manifest& manifest, bool prunes, ScanCounters& counters) {
   uint64_t skipped = 0;
-  bool block_may_match = true;
-  for (size_t i = 0; i < manifest.partitions.size(); ++i) {
-    if (prunes && i % Manifest::kBlockPartitions == 0) {
-      block_may_match = filter_.may_match(manifest.blocks[i / Manifest::kBlockPartitions]);
+  for (const Manifest::Block& block : manifest.blocks) {
+    const Verdict verdict = prunes ? filter_.judge(block.bounds) : Verdict::kAll;
+    if (verdict == Verdict::kNone) {
+      skipped += block.entries;
+      continue;
     }
-    const Partition& partition = manifest.partitions[i];
-    if (!prunes || (block_may_match && filter_.may_match(partition.bounds))) {
-      partitions_.push_back(&partition);
-    } else {
-      skipped += partition.entries.size();
+    for (const Partition& partition : std::span(manifest.partitions).subspan(block.first, block.end - block.first)) {
+      if (verdict == Verdict::kAll || filter_.judge(partition.bounds) != Verdict::kNone) {
+        partitions_.push_back(&partition);
+      } else {
+        skipped += partition.entries.size();
+      }
     }
   }
   counters.By(Rule::kPartitionValues).files += skipped;

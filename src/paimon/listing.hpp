@@ -14,7 +14,7 @@ namespace winnow::paimon {
 /// The entries that a query can use. Both entries of a file agree in all that it looks at.
 struct EntryFilter {
   /// For a zone with these bounds on the partition keys.
-  std::function<bool(KeyBounds)> may_match = [](KeyBounds /*bounds*/) { return true; };
+  std::function<Verdict(KeyBounds)> judge;
   ValueSet buckets = ValueSet::Everything();
   ValueSet levels = ValueSet::Everything();
 
@@ -22,6 +22,8 @@ struct EntryFilter {
     return buckets.Contains(Int128{entry.bucket}) && levels.Contains(Int128{entry.level});
   }
 };
+
+inline ValueSet VisibleBuckets() { return ValueSet::Above(Int128{FileEntry::kPostponed}); }
 
 struct LiveFile {
   const Partition* partition = nullptr;

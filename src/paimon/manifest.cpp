@@ -8,6 +8,8 @@
 namespace winnow::paimon {
 namespace {
 
+constexpr size_t kBlockPartitions = 64;
+
 void RequireVersion(const AvroValue& record, int64_t known) {
   if (const int64_t version = record["_VERSION"].Number(); version != known) {
     throw FormatError("Winnow doesn't read Paimon manifests of version " + std::to_string(version));
@@ -45,6 +47,14 @@ size_t MemoryOf(const Stats& stats) { return stats.min.size() + stats.max.size()
 ColumnBounds RangeOf(const AvroValue& least, const AvroValue& most) {
   return least.is_null() || most.is_null() ? ColumnBounds{}
                                            : ColumnBounds::Between(Int128{least.Number()}, Int128{most.Number()});
+}
+
+/// Java gives the record no name of its own, and pypaimon began to compress it in 2.0.
+FileEntry::Writer WriterOf(const AvroHeader& header) {
+  if (header.record_name != "ManifestEntry") {
+    return FileEntry::Writer::kJava;
+  }
+  return header.is_compressed ? FileEntry::Writer::kPython : FileEntry::Writer::kEarlyPython;
 }
 
 FileEntry EntryOf(const AvroValue& record) {
@@ -112,6 +122,23 @@ std::optional<size_t> FileEntry::StatsPlace(const Schema& own, const DataField& 
   return found == stats_columns->end() ? std::nullopt : std::optional<size_t>(found - stats_columns->begin());
 }
 
+Totals Totals::Of(const FileEntry& entry) {
+  const int64_t sign = entry.is_added ? 1 : -1;
+  return {.rows = sign * entry.rows,
+          .bytes = sign * entry.size,
+          .files = sign,
+          .last_created = entry.created,
+          .total_buckets = entry.total_buckets};
+}
+
+void Totals::Add(const Totals& later) {
+  rows += later.rows;
+  bytes += later.bytes;
+  files += later.files;
+  last_created = std::max(last_created, later.last_created);
+  total_buckets = later.total_buckets == 0 ? total_buckets : later.total_buckets;
+}
+
 ManifestList ManifestList::Parse(std::string_view file) {
   ManifestList list;
   ReadAvro(file, [&](const AvroValue& record) {
@@ -136,7 +163,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   Manifest manifest;
   std::unordered_map<std::string, std::vector<FileEntry>> by_row;
   int64_t entries = 0;
-  ReadAvro(file, [&](const AvroValue& record) {
+  const AvroHeader header = ReadAvro(file, [&](const AvroValue& record) {
     RequireVersion(record, 2);
     const FileEntry& entry = by_row[record["_PARTITION"].Bytes()].emplace_back(EntryOf(record));
     manifest.bytes +=
@@ -146,8 +173,15 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   Require(entries == info.added_files + info.deleted_files, "it has another number of entries than its list says");
 
   for (auto& [row, own] : by_row) {
-    Partition partition{
-        .row = row, .values = BinaryRow(row).All(partition_keys), .bounds = {}, .entries = std::move(own)};
+    Partition partition{.totals = {},
+                        .row = row,
+                        .values = BinaryRow(row).All(partition_keys),
+                        .bounds = {},
+                        .entries = std::move(own)};
+    for (FileEntry& entry : partition.entries) {
+      entry.writer = WriterOf(header);
+      partition.totals.Add(entry.bucket == FileEntry::kPostponed ? Totals() : Totals::Of(entry));
+    }
     for (const Datum& value : partition.values) {
       partition.bounds.push_back(ColumnBounds::Exactly(ToCell(value)));
     }
@@ -159,11 +193,15 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
     return std::ranges::lexicographical_compare(a.bounds, b.bounds, {}, &ColumnBounds::lower, &ColumnBounds::lower);
   });
   for (size_t i = 0; i < manifest.partitions.size(); ++i) {
+    const Partition& partition = manifest.partitions[i];
     if (i % kBlockPartitions == 0) {
-      manifest.blocks.push_back(manifest.partitions[i].bounds);
+      manifest.blocks.push_back({.first = i, .bounds = partition.bounds});
     }
+    Block& block = manifest.blocks.back();
+    block.end = i + 1;
+    block.entries += partition.entries.size();
     for (size_t key = 0; key < partition_keys.size(); ++key) {
-      manifest.blocks.back()[key].Widen(manifest.partitions[i].bounds[key]);
+      block.bounds[key].Widen(partition.bounds[key]);
     }
   }
   return manifest;

@@ -49,7 +49,13 @@ struct ManifestList : ParsedFile {
 
 /// An entry of a manifest: a data file is added to the table, or taken out.
 struct FileEntry {
+  /// Before 2.0, pypaimon had its own hash for buckets and its own encoding of timestamps and wide decimals.
+  enum class Writer : uint8_t { kJava, kPython, kEarlyPython };
+
+  static constexpr int64_t kPostponed = -2;  ///< The bucket of rows that wait, unseen, for a compaction.
+
   bool is_added = true;
+  Writer writer = Writer::kJava;
   int64_t bucket = 0;
   int64_t total_buckets = 0;
   int64_t level = 0;
@@ -78,8 +84,21 @@ struct FileEntry {
   std::optional<size_t> StatsPlace(const Schema& own, const DataField& field) const;
 };
 
+/// Of some entries, with those that delete a file taken off.
+struct Totals {
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  int64_t files = 0;
+  std::optional<int64_t> last_created;
+  int64_t total_buckets = 0;
+
+  static Totals Of(const FileEntry& entry);
+  void Add(const Totals& later);
+};
+
 /// What one manifest says of one partition.
 struct Partition {
+  Totals totals;    ///< Without postponed files.
   std::string row;  ///< A `BinaryRow`.
   std::vector<Datum> values;
   std::vector<ColumnBounds> bounds;  ///< The same, for the judge.
@@ -87,11 +106,16 @@ struct Partition {
 };
 
 struct Manifest : ParsedFile {
-  static constexpr size_t kBlockPartitions = 64;
+  /// Some neighbouring partitions. One manifest often has nearly all those of a table.
+  struct Block {
+    size_t first = 0;
+    size_t end = 0;
+    size_t entries = 0;
+    std::vector<ColumnBounds> bounds;
+  };
 
   std::vector<Partition> partitions;  ///< In the order of their values.
-  /// The bounds of each block of those. One manifest often has nearly all the partitions of a table.
-  std::vector<std::vector<ColumnBounds>> blocks;
+  std::vector<Block> blocks;
 
   static Manifest Parse(std::string_view file, const ManifestInfo& info, const std::vector<DataField>& partition_keys);
 };

@@ -25,8 +25,8 @@ MergePlan PlanMerge(const PinnedTable& table, const std::vector<ColumnTest>& key
   const Schema& schema = table.schema;
   MergePlan plan;
   std::vector<ScanColumn>& columns = plan.request.columns;
-  const auto add = [&](const std::string& prefix, const DataField& field, bool descending = false) {
-    columns.push_back({.name = prefix + field.name, .type = field.type.ToColumnType()});
+  const auto add = [&](std::string_view prefix, const DataField& field, bool descending = false) {
+    columns.push_back({.name = std::string(prefix) + field.name, .type = field.type.ToColumnType()});
     if (!columns.back().type.is_ordered()) {
       Refuse(table.folder.path(), "a key or sequence field of type " + field.type.text);
     }
@@ -36,14 +36,13 @@ MergePlan PlanMerge(const PinnedTable& table, const std::vector<ColumnTest>& key
   std::ranges::transform(schema.keys, keys.begin(), [&](const DataField& key) { return add(kKeyPrefix, key); });
   std::ranges::for_each(keys, [](SortKey& key) { key.nulls_first = true; });
 
-  const bool keeps_last = FoldName(schema.Option("merge-engine")) != "first-row";
   const bool is_rising = FoldName(schema.Option("sequence.field.sort-order")) != "descending";
   std::vector<SortKey> sequence;
   for (const DataField& field : NamingFile(table.folder.path(), [&] { return schema.FieldsOf("sequence.field"); })) {
     sequence.push_back(add("", field, is_rising));  // NULL loses in either order.
   }
-  sequence.push_back(add("", kSequenceNumber, keeps_last));
-  add("", kValueKind);
+  sequence.push_back(add("", SequenceNumberField(), !schema.keeps_first_row()));
+  add("", ValueKindField());
   columns.push_back({.name = {}, .type = {.id = TypeId::kInt64}, .source = ScanColumn::Source::kRowNumber});
 
   for (size_t column = 0; column < columns.size(); ++column) {
@@ -90,7 +89,7 @@ class RunReader final : private RowSink {
 
   PackedKey key() const { return keys_.group(position_); }
   PackedKey sequence() const { return keys_.key(position_); }
-  bool retracts() const { return columns_[columns_.size() - 2].values()[position_] % 2 == 1; }
+  bool retracts() const { return columns_[columns_.size() - 2].values()[position_ * sizeof(int32_t)] % 2 == 1; }
   size_t file() const { return step_.file; }
   const std::string& path() const { return files_.Path(step_.file); }
   uint64_t row() const { return Load<uint64_t>(columns_.back().values() + position_ * sizeof(uint64_t)); }
@@ -153,12 +152,17 @@ void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
   std::ranges::sort(ranges, {},
                     [&](const KeyRange& range) { return std::tuple_cat(bucket_of(range), std::tie(range.first)); });
 
+  const bool keeps_one_version = scan.table.schema.keeps_one_version();
   for (auto first = ranges.begin(), end = first; first != ranges.end(); first = end) {
     const Key* last = &first->last;
     for (++end; end != ranges.end() && bucket_of(*end) == bucket_of(*first) && end->first <= *last; ++end) {
       last = end->last > *last ? &end->last : last;
     }
-    if (end - first == 1 && first->file->entry->retracting_rows == 0) {
+    const auto stands_alone = [&, is_only = end - first == 1](const KeyRange& range) {
+      const FileEntry& entry = *range.file->entry;
+      return entry.retracting_rows == 0 && (is_only || (keeps_one_version && entry.level > 0));
+    };
+    if (std::all_of(first, end, stands_alone)) {
       continue;
     }
     const auto section = std::make_shared<MergeSection>(scan, key_tests);
@@ -176,20 +180,25 @@ void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
 
 std::shared_ptr<const RowMask> MergeSection::DeadRows(size_t place) {
   const std::scoped_lock lock(mutex_);
-  if (dead_.empty()) {
+  if (!is_merged_) {
+    dead_.assign(files_.size(), nullptr);
     Merge();
+    is_merged_ = true;
+  }
+  return MaskOf(place);
+}
+
+const std::shared_ptr<RowMask>& MergeSection::MaskOf(size_t place) {
+  if (!dead_[place]) {
+    DataFiles file(scan_, {files_[place]}, {});
+    dead_[place] =
+        std::make_shared<RowMask>(file.MayHaveDeadRows(0) ? *file.DeadRows(0) : RowMask(MaskWords(file.RowCount(0))));
   }
   return dead_[place];
 }
 
 void MergeSection::Merge() {
   const MergePlan plan = PlanMerge(scan_.table, key_tests_);
-  DataFiles all(scan_, files_, {});
-  std::vector<std::shared_ptr<RowMask>> dead(files_.size());
-  for (size_t i = 0; i < dead.size(); ++i) {
-    dead[i] =
-        std::make_shared<RowMask>(all.MayHaveDeadRows(i) ? *all.DeadRows(i) : RowMask(MaskWords(all.RowCount(i))));
-  }
   std::deque<RunReader> readers;
   std::vector<size_t> heap;
   for (const std::vector<size_t>& run : runs_) {
@@ -216,7 +225,7 @@ void MergeSection::Merge() {
       key.assign(reader.key().begin(), reader.key().end());
       best = {};
     }
-    const RowPlace row{.mask = dead[runs_[heap.back()][reader.file()]].get(), .row = reader.row()};
+    const RowPlace row{.mask = MaskOf(runs_[heap.back()][reader.file()]).get(), .row = reader.row()};
     const bool counts = !(reader.retracts() && plan.ignores_retractions);
     const bool wins = counts && (best.mask == nullptr || std::is_lt(Compare(reader.sequence(), best_sequence)));
     if (!wins || reader.retracts()) {
@@ -234,7 +243,6 @@ void MergeSection::Merge() {
       heap.pop_back();
     }
   }
-  dead_ = std::move(dead);
 }
 
 }  // namespace winnow::paimon

@@ -25,6 +25,8 @@ class MergeSection {
 
  private:
   void Merge();
+  /// Made once the file has been opened, and so has shown that it has as many rows as its manifest says.
+  const std::shared_ptr<RowMask>& MaskOf(size_t place);
 
   const TableScan& scan_;
   std::vector<ColumnTest> key_tests_;
@@ -33,6 +35,7 @@ class MergeSection {
   std::vector<std::vector<size_t>> runs_;
 
   std::mutex mutex_;
+  bool is_merged_ = false;
   std::vector<std::shared_ptr<RowMask>> dead_;
 };
 

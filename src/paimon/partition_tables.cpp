@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <tuple>
-#include <unordered_map>
 #include <utility>
 
 #include "paimon/cast.hpp"
@@ -21,89 +21,62 @@ using Form = PartitionText::Form;
 
 Listing ListFor(const SystemQuery& query, const PartitionText& text, const ValueSet& buckets) {
   EntryFilter filter;
-  filter.may_match = [predicate = text.Matching(query.Wanted("partition"))](KeyBounds bounds) {
-    return Judge(predicate, KeyZone(bounds)) != Verdict::kNone;
+  filter.judge = [predicate = text.Matching(query.Wanted("partition"))](KeyBounds bounds) {
+    return Judge(predicate, KeyZone(bounds));
   };
   filter.buckets = buckets;
   filter.levels = query.Wanted("level");
   return {query.store, query.table, std::move(filter), query.rules, query.counters};
 }
 
-/// Of some entries, with those that delete a file taken off.
-struct Totals {
-  const Partition* partition = nullptr;
-  int64_t rows = 0;
-  int64_t bytes = 0;
-  int64_t files = 0;
-  std::optional<int64_t> last_created;
-  int64_t total_buckets = 0;
+void SortByName(std::vector<PartitionRow>& rows) {
+  // Rows are large, and their places sort faster.
+  std::vector<PartitionRow*> order(rows.size());
+  std::iota(order.begin(), order.end(), rows.data());
+  std::ranges::stable_sort(order, [](const PartitionRow* a, const PartitionRow* b) {
+    const auto by_name = a->name <=> b->name;
+    return std::is_eq(by_name) ? a->row < b->row : std::is_lt(by_name);
+  });
+  std::vector<PartitionRow> sorted(rows.size());
+  std::ranges::transform(order, sorted.begin(), [](PartitionRow* row) { return std::move(*row); });
+  rows = std::move(sorted);
+}
 
-  void Add(const Partition& of, const FileEntry& entry) {
-    const int64_t sign = entry.is_added ? 1 : -1;
-    partition = &of;
-    rows += sign * entry.rows;
-    bytes += sign * entry.size;
-    files += sign;
-    last_created = std::max(last_created, entry.created);
-    total_buckets = entry.total_buckets;
+std::vector<PartitionRow> PartitionsOfManifests(const SystemQuery& query, const PartitionText& text) {
+  constexpr size_t kPrefetchAhead = 8;
+  const Listing listing = ListFor(query, text, VisibleBuckets());
+  const std::vector<const Partition*>& parts = listing.partitions();
+  std::vector<PartitionRow> rows(parts.size());
+  for (size_t i = 0; i < parts.size(); ++i) {
+    __builtin_prefetch(parts[std::min(i + kPrefetchAhead, parts.size() - 1)]->values.data());
+    rows[i] = {.name = text.Of(parts[i]->values), .row = parts[i]->row, .totals = parts[i]->totals};
   }
-};
-
-SystemRows PartitionsOfManifests(const SystemQuery& query, const PartitionText& text) {
-  const ValueSet buckets = query.table.VisibleBuckets();
-  const Listing listing = ListFor(query, text, buckets);
-  std::unordered_map<std::string_view, size_t> places(listing.partitions().size());
-  std::vector<Totals> all;
-  for (const Partition* partition : listing.partitions()) {
-    const size_t place = places.try_emplace(partition->row, all.size()).first->second;
-    all.resize(std::max(all.size(), place + 1));
-    for (const FileEntry& entry : partition->entries) {
-      if (buckets.Contains(Int128{entry.bucket})) {
-        all[place].Add(*partition, entry);
-      }
+  SortByName(rows);
+  for (size_t i = 1; i < rows.size(); ++i) {
+    if (rows[i].name == rows[i - 1].name && rows[i].row == rows[i - 1].row) {
+      rows[i - 1].totals.Add(rows[i].totals);
+      rows[i].totals = std::exchange(rows[i - 1].totals, {});
     }
   }
-  SystemRows rows;
-  for (const Totals& totals : all) {
-    if (totals.files > 0) {
-      rows.push_back({text.Of(totals.partition->values),
-                      NumberCell(totals.rows),
-                      NumberCell(totals.bytes),
-                      NumberCell(totals.files),
-                      TimeCell(totals.last_created),
-                      {},
-                      {},
-                      {},
-                      {},
-                      NumberCell(totals.total_buckets),
-                      NumberCell(0),
-                      NumberCell(0)});
-    }
-  }
+  std::erase_if(rows, [](const PartitionRow& row) { return row.totals.files <= 0; });
   return rows;
 }
 
-/// Sets the last column. It is NULL where an old writer didn't record the size of a vector.
-void CountDeletedRows(const SystemQuery& query, const PartitionText& text, SystemRows& rows) {
-  const auto index = query.table.LoadIndex(query.store);
-  if (!index) {
-    return;
-  }
-  std::map<Cell, std::optional<int64_t>> counts;
-  for (const auto& [row, vectors] : index->vectors) {
-    auto& count = counts.try_emplace(text.Of(BinaryRow(row).All(query.table.schema.partition_keys)), 0).first->second;
-    for (const auto& [_, vector] : vectors) {
-      count = count && vector.cardinality ? std::optional(*count + *vector.cardinality) : std::nullopt;
+/// By partition. Unknown where an old writer didn't record the size of a vector.
+std::map<std::string, std::optional<int64_t>> CountDeletedRows(const SystemQuery& query, const PartitionText& text) {
+  std::map<std::string, std::optional<int64_t>> counts;
+  if (const auto index = query.Uses("deleted_record_count") ? query.table.LoadIndex(query.store) : nullptr) {
+    for (const auto& [row, vectors] : index->vectors) {
+      auto& count = counts.try_emplace(text.Of(BinaryRow(row).All(query.table.schema.partition_keys)), 0).first->second;
+      for (const auto& [_, vector] : vectors) {
+        count = count && vector.cardinality ? std::optional(*count + *vector.cardinality) : std::nullopt;
+      }
     }
   }
-  for (std::vector<Cell>& row : rows) {
-    if (const auto count = counts.find(row.front()); count != counts.end()) {
-      row.back() = NumberCell(count->second);
-    }
-  }
+  return counts;
 }
 
-Cell KeyText(const std::string& row, const Schema& own) {
+std::optional<std::string> KeyText(const std::string& row, const Schema& own) {
   if (BinaryRow(row).size() == 0) {
     return std::nullopt;
   }
@@ -139,24 +112,26 @@ std::array<std::string, 3> StatsTexts(const FileEntry& entry, const Schema& own,
   return texts;
 }
 
-Cell NamesCell(const std::optional<std::vector<std::string>>& names) {
-  std::string joined;
-  for (const std::string& name : names.value_or(std::vector<std::string>())) {
-    joined.append(name).push_back('\0');
-  }
-  return names ? Cell(joined) : Cell();
-}
-
 }  // namespace
 
 SystemRows ReadPartitions(const SystemQuery& query) {
   const PartitionText text(query.table.schema, Form::kPath, query.store);
   auto listed = ListedPartitions(query, text);
-  SystemRows rows = listed ? std::move(*listed) : PartitionsOfManifests(query, text);
-  if (query.Uses("deleted_record_count")) {
-    CountDeletedRows(query, text, rows);
+  if (listed) {
+    SortByName(*listed);
   }
-  std::ranges::stable_sort(rows, [](const auto& a, const auto& b) { return a.front() < b.front(); });
+  const auto deleted = CountDeletedRows(query, text);
+  const Audit none;
+  SystemRows rows;
+  for (const PartitionRow& row : listed ? std::move(*listed) : PartitionsOfManifests(query, text)) {
+    const Totals& totals = row.totals;
+    const Audit& audit = row.audit ? *row.audit : none;
+    const auto count = deleted.find(row.name);
+    rows.Add(row.name, totals.rows, totals.bytes, totals.files,
+             ShownTime(totals.last_created, listed ? &query.store : nullptr), ShownTime(audit.created, &query.store),
+             audit.created_by, audit.updated_by, audit.options, totals.total_buckets, int64_t{audit.is_done},
+             count == deleted.end() ? 0 : count->second);
+  }
   return rows;
 }
 
@@ -169,15 +144,15 @@ SystemRows ReadBuckets(const SystemQuery& query) {
     const std::string name = text.Of(partition->values);
     for (const FileEntry& entry : partition->entries) {
       if (wanted.Contains(Int128{entry.bucket})) {
-        buckets[{name, entry.bucket, partition->row}].Add(*partition, entry);
+        buckets[{name, entry.bucket, partition->row}].Add(Totals::Of(entry));
       }
     }
   }
   SystemRows rows;
   for (const auto& [bucket, totals] : buckets) {
     if (totals.files > 0) {
-      rows.push_back({std::get<0>(bucket), NumberCell(std::get<1>(bucket)), NumberCell(totals.rows),
-                      NumberCell(totals.bytes), NumberCell(totals.files), TimeCell(totals.last_created)});
+      rows.Add(std::get<0>(bucket), std::get<1>(bucket), totals.rows, totals.bytes, totals.files,
+               ShownTime(totals.last_created));
     }
   }
   return rows;
@@ -186,7 +161,7 @@ SystemRows ReadBuckets(const SystemQuery& query) {
 SystemRows ReadFiles(const SystemQuery& query) {
   const PinnedTable& table = query.table;
   const PartitionText text(table.schema, Form::kBraces, query.store);
-  const Listing listing = ListFor(query, text, query.Wanted("bucket").Intersection(table.VisibleBuckets()));
+  const Listing listing = ListFor(query, text, query.Wanted("bucket").Intersection(VisibleBuckets()));
   const bool uses_stats =
       query.Uses("null_value_counts") || query.Uses("min_value_stats") || query.Uses("max_value_stats");
   std::vector<DataField> by_name = table.schema.fields;
@@ -202,27 +177,12 @@ SystemRows ReadFiles(const SystemQuery& query) {
     const std::string folder =
         PinnedTable::BucketFolder(table.PartitionFolder(partition->values, query.store), entry->bucket);
     const auto stats = uses_stats ? StatsTexts(*entry, own, by_name, query.store) : std::array<std::string, 3>();
-    const Cell source = entry->source ? Cell(std::string(entry->source == 0 ? "APPEND" : "COMPACT")) : Cell();
-    rows.push_back({text.Of(partition->values),
-                    NumberCell(entry->bucket),
-                    entry->external_path.value_or(folder + entry->name),
-                    entry->name.substr(entry->name.rfind('.') + 1),
-                    NumberCell(entry->schema_id),
-                    NumberCell(entry->level),
-                    NumberCell(entry->rows),
-                    NumberCell(entry->size),
-                    KeyText(entry->min_key, own),
-                    KeyText(entry->max_key, own),
-                    stats[0],
-                    stats[1],
-                    stats[2],
-                    NumberCell(entry->min_sequence),
-                    NumberCell(entry->max_sequence),
-                    TimeCell(entry->created),
-                    NumberCell(entry->retracting_rows),
-                    source,
-                    NumberCell(entry->first_row_id),
-                    NamesCell(entry->written_columns)});
+    const std::string source = entry->source == 0 ? "APPEND" : "COMPACT";
+    rows.Add(text.Of(partition->values), entry->bucket, entry->external_path.value_or(folder + entry->name),
+             entry->name.substr(entry->name.rfind('.') + 1), entry->schema_id, entry->level, entry->rows, entry->size,
+             KeyText(entry->min_key, own), KeyText(entry->max_key, own), stats[0], stats[1], stats[2],
+             entry->min_sequence, entry->max_sequence, ShownTime(entry->created), entry->retracting_rows,
+             entry->source ? std::optional(source) : std::nullopt, entry->first_row_id, entry->written_columns);
   }
   return rows;
 }

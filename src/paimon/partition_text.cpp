@@ -147,11 +147,16 @@ PartitionText::PartitionText(const Schema& schema, Form form, TimeZone& zone)
       form_(form),
       zone_(zone),
       null_name_(form == Form::kPath ? schema.default_partition_name() : "null") {
-  for (const DataField& key : keys_) {
-    const bool is_first = literals_.empty();
-    literals_.push_back(form == Form::kPath ? (is_first ? "" : "/") + key.name + "=" : (is_first ? "{" : ", "));
+  if (form == Form::kPath) {
+    for (const DataField& key : keys_) {
+      literals_.push_back((literals_.empty() ? "" : "/") + key.name + "=");
+    }
+    literals_.emplace_back();
+  } else {
+    literals_.assign(keys_.size() + 1, ", ");
+    literals_.front() = "{";
+    literals_.back() = keys_.empty() ? "{}" : "}";
   }
-  literals_.emplace_back(form == Form::kPath ? "" : (keys_.empty() ? "{}" : "}"));
 }
 
 std::string PartitionText::Of(std::span<const Datum> values) const {

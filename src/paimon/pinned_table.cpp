@@ -1,5 +1,6 @@
 #include "paimon/pinned_table.hpp"
 
+#include <array>
 #include <string_view>
 #include <utility>
 
@@ -9,7 +10,12 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr int64_t kPostponedBucket = -2;
+// Each changes which rows a table has, in a way that Winnow doesn't follow.
+constexpr auto kRefusedOptions = std::to_array(
+    {"chain-table.enabled", "data-evolution.enabled", "incremental-between", "incremental-between-timestamp",
+     "pk-clustering-override", "postpone.merge-on-read", "query-auth.enabled", "scan.bucket", "scan.fallback-branch",
+     "scan.primary-branch", "scan.snapshot-id", "scan.tag-name", "scan.timestamp", "scan.timestamp-millis",
+     "scan.version", "scan.watermark", "sequence.snapshot-ordering"});
 
 std::string Escape(const std::string& text) {
   constexpr std::string_view kEscaped = "\"#%'*/:=?\\{}[]^\x7F";
@@ -26,6 +32,11 @@ std::string Escape(const std::string& text) {
   return escaped;
 }
 
+std::string DataFolder(const PinnedTable& table) {
+  const std::string below = table.schema.Option("data-file.path-directory");
+  return table.folder.path() + "/" + (below.empty() ? "" : below + "/");
+}
+
 }  // namespace
 
 PinnedTable PinnedTable::Open(Store& store, TableFolder folder, const Travel& travel) {
@@ -34,9 +45,10 @@ PinnedTable PinnedTable::Open(Store& store, TableFolder folder, const Travel& tr
     Schema schema = folder.LatestSchema(store);
     return {.folder = std::move(folder), .snapshot = std::move(snapshot), .schema = std::move(schema)};
   }
-  folder.LatestSchema(store);  // It has the clearer error where there is no table.
+  Schema latest = folder.LatestSchema(store);
   auto snapshot = folder.Find(store, travel);
   Schema schema = folder.ReadSchema(store, snapshot ? snapshot->schema_id : 0);
+  schema.options = std::move(latest.options);  // Only the columns are those of the time.
   return {.folder = std::move(folder), .snapshot = std::move(snapshot), .schema = std::move(schema)};
 }
 
@@ -49,8 +61,7 @@ void PinnedTable::RequireReadable() const {
       type != "table" && type != "materialized-table") {
     Refuse(folder.path(), "the type " + type);
   }
-  for (const std::string option : {"data-evolution.enabled", "chain-table.enabled", "query-auth.enabled",
-                                   "postpone.merge-on-read", "scan.fallback-branch", "scan.primary-branch"}) {
+  for (const std::string option : kRefusedOptions) {
     if (!schema.Option(option).empty() && FoldName(schema.Option(option)) != "false") {
       Refuse(folder.path(), "the option " + option);
     }
@@ -84,8 +95,7 @@ std::string PinnedTable::NameOf(const DataField& key, const Datum& value, TimeZo
 }
 
 std::string PinnedTable::PartitionFolder(std::span<const Datum> values, TimeZone& zone) const {
-  const std::string below = schema.Option("data-file.path-directory");
-  std::string path = folder.path() + "/" + (below.empty() ? "" : below + "/");
+  std::string path = DataFolder(*this);
   for (size_t i = 0; i < values.size(); ++i) {
     const DataField& key = schema.partition_keys[i];
     path.append(Escape(key.name)).append("=").append(Escape(NameOf(key, values[i], zone))).append("/");
@@ -93,8 +103,21 @@ std::string PinnedTable::PartitionFolder(std::span<const Datum> values, TimeZone
   return path;
 }
 
+std::string PinnedTable::PythonPartitionFolder(std::span<const Datum> values) const {
+  std::string path = DataFolder(*this);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const DataField& key = schema.partition_keys[i];
+    const std::string text = PythonText(key.type, values[i]);
+    path.append(key.name)
+        .append("=")
+        .append(IsNull(values[i]) || IsBlank(text) ? schema.default_partition_name() : text)
+        .append("/");
+  }
+  return path;
+}
+
 std::string PinnedTable::BucketFolder(const std::string& partition_folder, int64_t bucket) {
-  return partition_folder + "bucket-" + (bucket == kPostponedBucket ? "postpone" : std::to_string(bucket)) + "/";
+  return partition_folder + "bucket-" + (bucket == FileEntry::kPostponed ? "postpone" : std::to_string(bucket)) + "/";
 }
 
 TableName TableName::Parse(std::string name) {

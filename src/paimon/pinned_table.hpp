@@ -8,7 +8,6 @@
 
 #include "paimon/manifest.hpp"
 #include "paimon/table_folder.hpp"
-#include "prune/value_set.hpp"
 
 namespace winnow::paimon {
 
@@ -32,11 +31,6 @@ struct PinnedTable {
   /// Throws if its rows can't be told from its data files in any way that Winnow knows.
   void RequireReadable() const;
 
-  /// The rows of the others wait for a compaction to give them a bucket.
-  ValueSet VisibleBuckets() const {
-    return schema.has_primary_key ? ValueSet::AtLeast(Int128{0}) : ValueSet::Everything();
-  }
-
   std::shared_ptr<const ManifestList> LoadList(Store& store, const Snapshot::List& list) const;
   /// Null if it has none.
   std::shared_ptr<const IndexManifest> LoadIndex(Store& store) const;
@@ -45,6 +39,8 @@ struct PinnedTable {
   std::string NameOf(const DataField& key, const Datum& value, TimeZone& zone) const;
   /// Ends in a slash.
   std::string PartitionFolder(std::span<const Datum> values, TimeZone& zone) const;
+  /// As pypaimon named it before 2.1.
+  std::string PythonPartitionFolder(std::span<const Datum> values) const;
   static std::string BucketFolder(const std::string& partition_folder, int64_t bucket);
 };
 

@@ -49,8 +49,8 @@ std::optional<std::vector<int32_t>> BucketHashes(const Schema& schema, const Sca
         request.columns, [&](const ScanColumn& each) { return each.name == field.name && each.fields.empty(); });
     const ColumnTest test = predicate.ImpliedFor(column - request.columns.begin());
     const auto values = test.values.Members(kMostBucketKeys / std::max<size_t>(1, keys.size()));
-    if (!values || test.null_passes ||
-        !(field.type.is_integer() || field.type.id == TypeId::kDate || field.type.id == TypeId::kText)) {
+    const bool can_hash = field.type.is_integer() || field.type.id == TypeId::kDate || field.type.id == TypeId::kText;
+    if (!values || test.null_passes || !can_hash) {
       return std::nullopt;
     }
     for (const std::vector<Scalar>& start : std::exchange(keys, {})) {
@@ -74,10 +74,9 @@ bool IsBucketedAlike(const Schema& own, const Schema& current) {
          std::ranges::all_of(current.keys, is_alike) && std::ranges::all_of(current.FieldsOf("bucket-key"), is_alike);
 }
 
-/// Where lookups keep the levels above 0 free of old versions, Paimon shows a row only once it has been compacted.
+/// Paimon then shows a row only once it has been compacted.
 bool HidesLevelZero(const Schema& schema) {
-  const bool has_vectors = schema.Flag("deletion-vectors.enabled") && !schema.Flag("deletion-vectors.merge-on-read");
-  return schema.has_primary_key && (has_vectors || FoldName(schema.Option("merge-engine")) == "first-row");
+  return schema.keeps_one_version() && (schema.keeps_first_row() || !schema.Flag("deletion-vectors.merge-on-read"));
 }
 
 /// All versions of a row have the same key, so these may be applied before they are merged.
@@ -103,10 +102,10 @@ ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& 
   std::ranges::transform(request.columns, keys.begin(),
                          [&](const auto& column) { return PlaceAmong(schema.partition_keys, column); });
   EntryFilter filter;
-  filter.may_match = [keys, &request, predicate](KeyBounds bounds) {
-    return Judge(predicate, ComputedZone(request.columns, PartitionsZone(keys, bounds))) != Verdict::kNone;
+  filter.judge = [keys, &request, predicate](KeyBounds bounds) {
+    return Judge(predicate, ComputedZone(request.columns, PartitionsZone(keys, bounds)));
   };
-  filter.buckets = table.VisibleBuckets();
+  filter.buckets = VisibleBuckets();
   filter.levels = HidesLevelZero(schema) ? ValueSet::Above(Int128{0}) : filter.levels;
   listing_ = std::make_unique<Listing>(scan_.store, table, std::move(filter), request.rules, scan_.counters);
   index_ = table.LoadIndex(scan_.store);
@@ -120,16 +119,15 @@ ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& 
         scan_.schemas.emplace(entry.schema_id, table.folder.ReadSchema(scan_.store, entry.schema_id));
       }
       const auto leads_here = [&](int32_t hash) { return std::abs(hash % entry.total_buckets) == entry.bucket; };
-      if (hashes && entry.total_buckets > 0 && std::ranges::none_of(*hashes, leads_here) &&
-          IsBucketedAlike(scan_.schemas.at(entry.schema_id), schema)) {
+      if (hashes && entry.total_buckets > 0 && entry.writer != FileEntry::Writer::kEarlyPython &&
+          std::ranges::none_of(*hashes, leads_here) && IsBucketedAlike(scan_.schemas.at(entry.schema_id), schema)) {
         ++scan_.counters.By(Rule::kBucketHash).files;
       } else {
         files.push_back(Describe(live));
       }
     }
   });
-  // Such a table's files are sorted by other columns, and its deletion vectors leave one version of each row.
-  if (schema.has_primary_key && !schema.Flag("pk-clustering-override")) {
+  if (schema.has_primary_key) {
     MergeSection::Assign(scan_, files, KeyTests(schema, request));
   }
   files_ = std::make_unique<DataFiles>(scan_, std::move(files), request.columns);
@@ -140,7 +138,8 @@ DataFile ScanPlan::Describe(const LiveFile& live) {
   const FileEntry& entry = *live.entry;
   if (!entry.name.ends_with(".parquet")) {
     const std::string format = entry.name.substr(entry.name.rfind('.') + 1);
-    Refuse(table.folder.path(), (format == "orc" ? "ORC" : (format == "avro" ? "Avro" : format)) + " data files");
+    const std::map<std::string, std::string> titles{{"orc", "ORC"}, {"avro", "Avro"}};
+    Refuse(table.folder.path(), (titles.contains(format) ? titles.at(format) : format) + " data files");
   }
   if (entry.written_columns) {
     Refuse(table.folder.path(), "data files that hold only some columns");
@@ -148,7 +147,12 @@ DataFile ScanPlan::Describe(const LiveFile& live) {
   if (std::exchange(last_partition_, live.partition) != live.partition) {
     last_folder_ = table.PartitionFolder(live.partition->values, scan_.store);
   }
-  const std::string folder = PinnedTable::BucketFolder(last_folder_, entry.bucket);
+  std::string folder = PinnedTable::BucketFolder(last_folder_, entry.bucket);
+  if (entry.writer != FileEntry::Writer::kJava && !entry.external_path) {
+    const std::string other =
+        PinnedTable::BucketFolder(table.PythonPartitionFolder(live.partition->values), entry.bucket);
+    folder = other != folder && scan_.store.Exists(other + entry.name) ? other : folder;
+  }
   DataFile file{live, entry.external_path.value_or(folder + entry.name)};
   if (index_ && index_->vectors.contains(live.partition->row)) {
     const auto& by_file = index_->vectors.at(live.partition->row);

@@ -12,7 +12,16 @@
 
 namespace winnow::paimon {
 
-struct DataField;
+/// A template only so that a type can hold fields, which hold types.
+template <class Type>
+struct FieldOf {
+  int64_t id = 0;
+  std::string name;
+  Type type;
+};
+
+struct DataType;
+using DataField = FieldOf<DataType>;
 
 struct DataType {
   /// A timestamp with over six digits is in nanoseconds. `kOther` is a type that Winnow doesn't read.
@@ -37,12 +46,6 @@ struct DataType {
   ColumnType ToColumnType() const;
 };
 
-struct DataField {
-  int64_t id = 0;
-  std::string name;
-  DataType type;
-};
-
 /// The field with this id, or null.
 const DataField* FindById(const std::vector<DataField>& fields, int64_t id);
 const DataField* FindByName(const std::vector<DataField>& fields, const std::string& name);
@@ -61,6 +64,9 @@ struct Schema {
   /// The fields that an option lists.
   std::vector<DataField> FieldsOf(const std::string& option) const;
 
+  bool keeps_first_row() const { return FoldName(Option("merge-engine")) == "first-row"; }
+  /// Whether lookups keep the levels above 0 free of old versions of a row.
+  bool keeps_one_version() const { return has_primary_key && (Flag("deletion-vectors.enabled") || keeps_first_row()); }
   std::string default_partition_name() const { return Option("partition.default-name", "__DEFAULT_PARTITION__"); }
 };
 

@@ -60,7 +60,7 @@ class Store : public TimeZone {
   template <class T, class Parse>
   std::shared_ptr<const T> Load(const std::string& file, const Parse& parse) {
     const FileVersion version = Version(file);
-    const auto known = std::dynamic_pointer_cast<const T>(manifests().Find(file));
+    auto known = std::dynamic_pointer_cast<const T>(manifests().Find(file));
     if (known && known->version.SameAs(version)) {
       return known;
     }

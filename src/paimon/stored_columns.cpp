@@ -96,7 +96,7 @@ class Matcher {
 };
 
 Versions FindColumn(const std::string& name, const Schema& current, const Schema& own, const parquet::Schema& file) {
-  for (const DataField* special : {&kSequenceNumber, &kValueKind}) {
+  for (const DataField* special : {&SequenceNumberField(), &ValueKindField()}) {
     if (name == special->name) {
       Versions field{.now = special, .then = special, .stored = file.Find(name)};
       RequireFit(field.stored != nullptr, field);
@@ -107,13 +107,23 @@ Versions FindColumn(const std::string& name, const Schema& current, const Schema
   const DataField& now = plain != nullptr ? *plain : *FindByName(current.fields, name.substr(kKeyPrefix.size()));
   Versions field = Find(now, own.fields, file.fields());
   if (plain == nullptr && field.then != nullptr) {  // In thin mode a file has no copy of its keys.
-    const parquet::Field* copy = file.Find(kKeyPrefix + field.then->name);
+    const parquet::Field* copy = file.Find(std::string(kKeyPrefix) + field.then->name);
     field.stored = copy == nullptr ? field.stored : copy;
   }
   return field;
 }
 
 }  // namespace
+
+const DataField& SequenceNumberField() {
+  static const DataField field{.name = "_SEQUENCE_NUMBER", .type = {.id = TypeId::kInt64}};
+  return field;
+}
+
+const DataField& ValueKindField() {
+  static const DataField field{.name = "_VALUE_KIND", .type = {.id = TypeId::kInt32}};  // Most writers store a byte.
+  return field;
+}
 
 StoredColumn LocateColumn(const ScanColumn& column, const Schema& current, const Schema& own,
                           const parquet::Schema& file, TimeZone& zone) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include "lake/table.hpp"
 #include "paimon/schema.hpp"
@@ -10,9 +10,9 @@
 namespace winnow::paimon {
 
 // The columns that a primary-key table's files have before its own.
-inline const std::string kKeyPrefix = "_KEY_";
-inline const DataField kSequenceNumber{.name = "_SEQUENCE_NUMBER", .type = {.id = TypeId::kInt64}};
-inline const DataField kValueKind{.name = "_VALUE_KIND", .type = {.id = TypeId::kInt8}};
+inline constexpr std::string_view kKeyPrefix = "_KEY_";
+const DataField& SequenceNumberField();
+const DataField& ValueKindField();
 
 /// Finds a column of the `current` schema in a file that was written under `own`. Fields go by their ids, at any depth,
 /// and one that the file lacks is NULL. The result points into `column`, `file` and `zone`.

@@ -35,9 +35,8 @@ SystemRows ReadManifests(const SystemQuery& query) {
     };
     for (const ManifestInfo& info : list->manifests) {
       if (schema_ids.Contains(Int128{info.schema_id})) {
-        rows.push_back({info.name, NumberCell(info.size), NumberCell(info.added_files), NumberCell(info.deleted_files),
-                        NumberCell(info.schema_id), text_of(info.partitions.min), text_of(info.partitions.max),
-                        NumberCell(info.min_row_id), NumberCell(info.max_row_id)});
+        rows.Add(info.name, info.size, info.added_files, info.deleted_files, info.schema_id,
+                 text_of(info.partitions.min), text_of(info.partitions.max), info.min_row_id, info.max_row_id);
       } else {
         ++query.counters.By(Rule::kSystemTablePushdown).rows;
       }
@@ -46,66 +45,50 @@ SystemRows ReadManifests(const SystemQuery& query) {
   return rows;
 }
 
-/// A row for each of some JSON files, of which only those are opened whose name the first column can have.
-template <class MakeRow>
-SystemRows ReadEach(const SystemQuery& query, const std::string& kind, const std::vector<Scalar>& names,
-                    const MakeRow& make_row) {
+/// Visits some JSON files, of which only those are opened whose name the first column can have.
+template <class Name, class Visit>
+void ReadEach(const SystemQuery& query, const std::string& kind, const std::vector<Name>& names, const Visit& visit) {
   const ValueSet wanted = query.Wanted(query.system.columns[0].name);
   query.counters.files_total = names.size();
-  SystemRows rows;
-  for (const Scalar& name : names) {
+  for (const Name& name : names) {
     query.store.CheckInterrupt();
-    if (!wanted.Contains(name)) {
+    if (!wanted.Contains(Scalar(name))) {
       ++query.counters.By(Rule::kSystemTablePushdown).files;
       continue;
     }
     ++query.counters.files_opened;
-    const auto* text = std::get_if<std::string>(&name);
-    const std::string path =
-        query.table.folder.PathOf(kind, text ? *text : std::to_string(static_cast<int64_t>(std::get<Int128>(name))));
-    rows.push_back(NamingFile(path, [&] { return make_row(ReadJson(query.store, path)); }));
-    rows.back().insert(rows.back().begin(), name);
+    const std::string path = query.table.folder.PathOf(kind, name);
+    NamingFile(path, [&] { visit(name, ReadJson(query.store, path)); });
   }
-  return rows;
-}
-
-std::vector<Scalar> NamesOf(const SystemQuery& query, const std::string& kind) {
-  const std::vector<std::string> names = query.table.folder.Names(query.store, kind);
-  return {names.begin(), names.end()};
 }
 
 SystemRows ReadSnapshots(const SystemQuery& query) {
-  std::vector<Scalar> ids;
-  for (const int64_t id : query.table.folder.Ids(query.store, "snapshot")) {
-    ids.emplace_back(Int128{id});
+  std::vector<int64_t> ids = query.table.folder.Ids(query.store, "snapshot");
+  if (const auto gap = std::ranges::adjacent_find(ids, [](int64_t a, int64_t b) { return b > a + 1; });
+      gap != ids.end()) {
+    ids.insert(gap + 1, *gap + 1);  // Ids have no gaps, so this shows up a missing file.
   }
-  return ReadEach(query, "snapshot", ids, [&](const Json& json) -> std::vector<Cell> {
-    const auto number = [&](const char* key) { return NumberCell(json[key].MaybeInteger()); };
-    const auto text = [&](const char* key) { return TextCell(json[key].MaybeText()); };
-    return {NumberCell(json["schemaId"].Integer()),
-            text("commitUser"),
-            number("commitIdentifier"),
-            text("commitKind"),
-            TimeCell(json["timeMillis"].Integer(), &query.store),
-            text("baseManifestList"),
-            text("deltaManifestList"),
-            text("changelogManifestList"),
-            number("totalRecordCount"),
-            number("deltaRecordCount"),
-            number("changelogRecordCount"),
-            number("watermark"),
-            number("nextRowId"),
-            text("operation")};
+  SystemRows rows;
+  ReadEach(query, "snapshot", ids, [&](int64_t id, const Json& json) {
+    const auto number = [&](const char* key) { return json[key].MaybeInteger(); };
+    const auto text = [&](const char* key) { return json[key].MaybeText(); };
+    rows.Add(id, json["schemaId"].Integer(), text("commitUser"), number("commitIdentifier"), text("commitKind"),
+             ShownTime(json["timeMillis"].Integer(), &query.store), text("baseManifestList"), text("deltaManifestList"),
+             text("changelogManifestList"), number("totalRecordCount"), number("deltaRecordCount"),
+             number("changelogRecordCount"), number("watermark"), number("nextRowId"), text("operation"));
   });
+  return rows;
 }
 
 SystemRows ReadConsumers(const SystemQuery& query) {
-  return ReadEach(query, "consumer", NamesOf(query, "consumer"),
-                  [](const Json& json) { return std::vector{NumberCell(json["nextSnapshot"].Integer())}; });
+  SystemRows rows;
+  ReadEach(query, "consumer", query.table.folder.Names(query.store, "consumer"),
+           [&](const std::string& name, const Json& json) { rows.Add(name, json["nextSnapshot"].Integer()); });
+  return rows;
 }
 
 /// From a year, a month, a day, an hour, a minute, and perhaps seconds and nanoseconds.
-Cell LocalTimeCell(const Json& json) {
+std::optional<int64_t> TimeOfParts(const Json& json) {
   std::vector<int> parts;
   for (const Json& part : json.Items()) {
     parts.push_back(static_cast<int>(part.Integer()));
@@ -117,7 +100,7 @@ Cell LocalTimeCell(const Json& json) {
   const auto date = std::chrono::year(parts[0]) / parts[1] / parts[2];
   Require(date.ok(), "its \"tagCreateTime\" is not a date");
   const Int128 days = std::chrono::sys_days(date).time_since_epoch().count();
-  return (((days * 24 + parts[3]) * 60 + parts[4]) * 60 + parts[5]) * 1'000'000 + parts[6] / 1000;
+  return static_cast<int64_t>((((days * 24 + parts[3]) * 60 + parts[4]) * 60 + parts[5]) * 1'000'000 + parts[6] / 1000);
 }
 
 /// As Java prints a duration: `PT24H`, `PT1M0.5S`.
@@ -137,15 +120,15 @@ std::string DurationText(double seconds) {
 }
 
 SystemRows ReadTags(const SystemQuery& query) {
-  return ReadEach(query, "tag", NamesOf(query, "tag"), [&](const Json& json) -> std::vector<Cell> {
+  SystemRows rows;
+  ReadEach(query, "tag", query.table.folder.Names(query.store, "tag"), [&](const std::string& name, const Json& json) {
     const Json retained = json["tagTimeRetained"];
-    return {NumberCell(json["id"].Integer()),
-            NumberCell(json["schemaId"].Integer()),
-            TimeCell(json["timeMillis"].Integer(), &query.store),
-            NumberCell(json["totalRecordCount"].MaybeInteger()),
-            LocalTimeCell(json["tagCreateTime"]),
-            retained.is_null() ? Cell() : DurationText(retained.Number())};
+    rows.Add(name, json["id"].Integer(), json["schemaId"].Integer(),
+             ShownTime(json["timeMillis"].Integer(), &query.store), json["totalRecordCount"].MaybeInteger(),
+             TimeOfParts(json["tagCreateTime"]),
+             retained.is_null() ? std::nullopt : std::optional(DurationText(retained.Number())));
   });
+  return rows;
 }
 
 const std::vector<SystemTable>& SystemTables() {
@@ -155,7 +138,7 @@ const std::vector<SystemTable>& SystemTables() {
   constexpr TypeId kTime = TypeId::kTimestamp;
   // NOLINTBEGIN(modernize-use-designated-initializers): a table
   // clang-format off
-  static const std::vector<SystemTable> kTables = {
+  static const std::vector<SystemTable> tables = {
       {"partitions",
        {{"partition", kText}, {"record_count", kLong}, {"file_size_in_bytes", kLong}, {"file_count", kLong},
         {"last_update_time", kTime}, {"created_at", kTime}, {"created_by", kText}, {"updated_by", kText},
@@ -191,7 +174,7 @@ const std::vector<SystemTable>& SystemTables() {
   };
   // clang-format on
   // NOLINTEND(modernize-use-designated-initializers)
-  return kTables;
+  return tables;
 }
 
 }  // namespace
@@ -208,12 +191,12 @@ const SystemTable* FindSystemTable(const std::string& name) {
   return found == SystemTables().end() ? nullptr : &*found;
 }
 
-Cell TimeCell(std::optional<int64_t> millis, TimeZone* zone) {
+std::optional<int64_t> ShownTime(std::optional<int64_t> millis, TimeZone* zone) {
   constexpr int64_t kLatest = int64_t{1} << 52;
   if (!millis || *millis > kLatest || *millis < -kLatest) {
     return std::nullopt;
   }
-  return Int128{zone == nullptr ? *millis * 1000 : zone->ToLocal(*millis * 1000)};
+  return zone == nullptr ? *millis * 1000 : zone->ToLocal(*millis * 1000);
 }
 
 }  // namespace winnow::paimon

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paimon/listing.hpp"
+#include "paimon/system_rows.hpp"
 
 namespace winnow::paimon {
 
@@ -25,9 +26,6 @@ struct SystemQuery {
   bool Uses(std::string_view column) const;
 };
 
-/// A list of names is one string, with a NUL after each.
-using SystemRows = std::vector<std::vector<Cell>>;
-
 /// One of the tables that describe a table, with the columns and text of Java's Paimon 2.0.0.
 struct SystemTable {
   struct Column {
@@ -47,10 +45,7 @@ SystemRows ReadPartitions(const SystemQuery& query);
 SystemRows ReadBuckets(const SystemQuery& query);
 SystemRows ReadFiles(const SystemQuery& query);
 
-// The cells of those rows.
-inline Cell NumberCell(std::optional<int64_t> number) { return number ? Cell(Int128{*number}) : Cell(); }
-inline Cell TextCell(std::optional<std::string> text) { return text ? Cell(std::move(*text)) : Cell(); }
-/// From milliseconds by a wall clock, or with a `zone`, since the epoch.
-Cell TimeCell(std::optional<int64_t> millis, TimeZone* zone = nullptr);
+/// In microseconds by the wall clock, from milliseconds by it, or with a `zone`, since the epoch.
+std::optional<int64_t> ShownTime(std::optional<int64_t> millis, TimeZone* zone = nullptr);
 
 }  // namespace winnow::paimon

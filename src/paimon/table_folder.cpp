@@ -92,7 +92,7 @@ std::vector<int64_t> TableFolder::Ids(Store& store, const std::string& kind) con
 }
 
 Schema TableFolder::ReadSchema(Store& store, int64_t id) const {
-  const std::string path = PathOf("schema", std::to_string(id));
+  const std::string path = PathOf("schema", id);
   return NamingFile(path, [&] { return Schema::Parse(ReadJson(store, path)); });
 }
 
@@ -118,11 +118,14 @@ std::optional<int64_t> TableFolder::LatestId(Store& store) const {
   } catch (const FileError&) {
     hint = std::nullopt;  // A writer is replacing it.
   }
-  if (hint && !store.Exists(PathOf("snapshot", std::to_string(*hint + 1)))) {
+  if (hint && !store.Exists(PathOf("snapshot", *hint + 1))) {
     return hint;
   }
   const std::vector<int64_t> ids = Ids(store, "snapshot");
-  return ids.empty() ? hint : ids.back();
+  if (ids.empty() && hint) {
+    Fail("its snapshots can't be listed");
+  }
+  return ids.empty() ? std::nullopt : std::optional(ids.back());
 }
 
 Snapshot TableFolder::AtMoment(Store& store, Moment moment) const {

@@ -50,6 +50,7 @@ class TableFolder {
 
   // A `kind` is "schema", "snapshot", "tag" or "consumer".
   std::string PathOf(const std::string& kind, const std::string& name) const;
+  std::string PathOf(const std::string& kind, int64_t id) const { return PathOf(kind, std::to_string(id)); }
   /// What follows the kind in the names of its files, ascending.
   std::vector<std::string> Names(Store& store, const std::string& kind) const;
   std::vector<int64_t> Ids(Store& store, const std::string& kind) const;

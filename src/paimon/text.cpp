@@ -41,8 +41,8 @@ std::string FloatText(T number) {
   const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
   const std::string text(buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format).ptr);
   std::string mantissa = text.substr(0, text.find('e'));
-  const std::string exponent = is_plain ? "" : "E" + std::to_string(std::stoi(text.substr(mantissa.size() + 1)));
-  return mantissa.append(mantissa.find('.') == std::string::npos ? ".0" : "") + exponent;
+  const std::string exponent = is_plain ? "" : std::to_string(std::stoi(text.substr(mantissa.size() + 1)));
+  return mantissa.append(mantissa.find('.') == std::string::npos ? ".0" : "").append(is_plain ? "" : "E") + exponent;
 }
 
 std::string DateText(Int128 days) {
@@ -50,8 +50,8 @@ std::string DateText(Int128 days) {
   const std::chrono::year_month_day date{
       std::chrono::sys_days(std::chrono::days(static_cast<int>(std::clamp(days, -kMostDays, kMostDays))))};
   const int year = static_cast<int>(date.year());
-  return (year < 0 ? "-" : "") + Digits(std::abs(year), 4) + "-" + Digits(static_cast<unsigned>(date.month()), 2) +
-         "-" + Digits(static_cast<unsigned>(date.day()), 2);
+  return std::string(year < 0 ? "-" : "").append(Digits(std::abs(year), 4)) + "-" +
+         Digits(static_cast<unsigned>(date.month()), 2) + "-" + Digits(static_cast<unsigned>(date.day()), 2);
 }
 
 /// With at least `digits` of the fraction, and any more in steps of `step`.
@@ -64,18 +64,6 @@ std::string ClockText(Int128 nanos, size_t digits, size_t step = 1) {
 }
 
 Int128 WithinDay(Int128 nanos) { return nanos - FloorDivide(nanos, kNanosPerDay) * kNanosPerDay; }
-
-std::string BytesText(const std::string& bytes) {
-  if (parquet::IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
-    return bytes;
-  }
-  constexpr std::string_view kHex = "0123456789ABCDEF";
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    text.append({'\\', 'x', kHex[byte / 16], kHex[byte % 16]});
-  }
-  return text;
-}
 
 /// Takes text apart from the front. After a part that doesn't fit, it never ends.
 class Parser {
@@ -146,7 +134,8 @@ class Parser {
       number = 10 * number + (digits[i] - '0');
     }
     number += static_cast<int>(rounds && digits.back() >= '5');
-    return number >= PowerOfTen(precision) ? Datum() : (is_negative ? -number : number);
+    const int sign = is_negative ? -1 : 1;
+    return number >= PowerOfTen(precision) ? Datum() : sign * number;
   }
 
  private:
@@ -172,6 +161,18 @@ std::optional<Datum> ParseBoolean(std::string_view text) {
 
 Int128 PowerOfTen(int exponent) { return exponent <= 0 ? 1 : 10 * PowerOfTen(exponent - 1); }
 
+std::string AsUtf8(const std::string& bytes) {
+  if (parquet::IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
+    return bytes;
+  }
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    text.append({'\\', 'x', kHex[byte / 16], kHex[byte % 16]});
+  }
+  return text;
+}
+
 std::string CastText(const DataType& type, const Datum& value, TimeZone& zone) {
   const auto* number = std::get_if<Int128>(&value);
   if (number != nullptr && type.is_timestamp()) {
@@ -188,7 +189,7 @@ std::string CastText(const DataType& type, const Datum& value, TimeZone& zone) {
 
 std::string JavaText(const DataType& type, const Datum& value) {
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return BytesText(*text);
+    return AsUtf8(*text);
   }
   if (const auto* real = std::get_if<double>(&value)) {
     return type.id == TypeId::kFloat ? FloatText(static_cast<float>(*real)) : FloatText(*real);
@@ -200,13 +201,26 @@ std::string JavaText(const DataType& type, const Datum& value) {
   if (type.is_timestamp()) {
     const Int128 nanos = number * type.nanos_per_tick();
     const std::string clock = ClockText(WithinDay(nanos), 0, 3);
-    const bool is_whole_minute = nanos % (60 * kNanosPerSecond) == 0;
+    const bool is_whole_minute = nanos % (Int128{60} * kNanosPerSecond) == 0;
     return DateText(FloorDivide(nanos, kNanosPerDay)) + "T" + (is_whole_minute ? clock.substr(0, 5) : clock);
   }
   if (type.id == TypeId::kBoolean) {
     return number != 0 ? "true" : "false";
   }
   return DecimalText(type.id == TypeId::kTime ? number / 1000 : number, type.scale);
+}
+
+std::string PythonText(const DataType& type, const Datum& value) {
+  const auto* number = std::get_if<Int128>(&value);
+  if (number != nullptr && (type.is_timestamp() || type.id == TypeId::kTime)) {
+    const Int128 nanos = FloorDivide(*number * type.nanos_per_tick(), 1000) * 1000;
+    return (type.is_timestamp() ? DateText(FloorDivide(nanos, kNanosPerDay)) + " " : "") +
+           ClockText(WithinDay(nanos), 0, 6);
+  }
+  if (number != nullptr && type.id == TypeId::kBoolean) {
+    return *number != 0 ? "True" : "False";
+  }
+  return number != nullptr && type.id == TypeId::kDate ? DateText(*number) : JavaText(type, value);
 }
 
 std::optional<Datum> ParseText(const DataType& type, std::string_view text) {
@@ -240,6 +254,14 @@ std::optional<Datum> ParseText(const DataType& type, std::string_view text) {
         type.id == TypeId::kDate ? days : days * (kNanosPerDay / type.nanos_per_tick()) + nanos / type.nanos_per_tick();
   }
   return in.has_ended() ? std::optional(std::move(value)) : std::nullopt;
+}
+
+std::optional<Datum> ParseTextOrCount(const DataType& type, std::string_view text) {
+  if ((type.id != TypeId::kDate && type.id != TypeId::kTime) || text.find_first_of("-:", 1) != std::string_view::npos) {
+    return ParseText(type, text);
+  }
+  const auto count = ParseText({.id = TypeId::kInt32}, text);
+  return count && type.id == TypeId::kTime ? std::get<Int128>(*count) * 1000 : count;
 }
 
 bool IsBlank(std::string_view text) {

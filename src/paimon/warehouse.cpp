@@ -47,7 +47,8 @@ class FolderWarehouse final : public Warehouse {
   bool IsTable(Store& store, const std::string& database, const std::string& name) const {
     const bool is_plain =
         !name.empty() && name != ".." && name.find_first_of(std::string_view("/\0", 2)) == std::string::npos;
-    return is_plain && !TableFolder(PathOf(database, name), "").Ids(store, "schema").empty();
+    const TableFolder folder(PathOf(database, name), "");
+    return is_plain && (store.Exists(folder.PathOf("schema", 0)) || !folder.Ids(store, "schema").empty());
   }
 
   std::string path_;

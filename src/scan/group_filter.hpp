@@ -24,7 +24,7 @@ class GroupFilter {
     HintThrottle throttle = {};
   };
 
-  RowSet SelectFor(size_t goal, RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
+  RowSet SelectFor(size_t number, RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
 
   const Ranking& ranking_;
   std::vector<Test> tests_;  ///< By goal.

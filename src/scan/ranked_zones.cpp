@@ -49,7 +49,7 @@ void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking&
   for (const RankedZone* zone : best_first) {
     std::vector<std::optional<Cell>> constants;
     for (const ColumnBounds& bounds : ranking.GroupPart(zone->bounds)) {
-      constants.push_back(bounds.is_constant() ? std::optional(bounds.lower) : std::nullopt);
+      constants.emplace_back(bounds.is_constant() ? std::optional(bounds.lower) : std::nullopt);
     }
     Group& group = groups.try_emplace(std::move(constants), Group{.number = groups.size()}).first->second;
     turns.emplace_back(group.number / kGroupsAtOnce, group.zones++, group.number, zone);

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "types/column_writer.hpp"
+
+namespace winnow::paimon {
+
+/// The rows of a system table, column by column.
+class SystemRows {
+ public:
+  using Names = std::optional<std::vector<std::string>>;
+
+  /// A value is a number, a text or `Names`, or an optional of one. A time is a number of microseconds.
+  template <class... Values>
+  void Add(const Values&... values) {
+    columns_.resize(sizeof...(values));
+    Column* column = columns_.data();
+    ((column++)->Add(values), ...);
+  }
+
+  size_t size() const { return columns_.empty() ? 0 : columns_[0].is_null.size(); }
+
+  /// Makes `out` a batch of some rows of a column of this type.
+  void Write(size_t column, TypeId type, size_t first, size_t count, ColumnWriter& out) const;
+
+ private:
+  struct Column {
+    std::vector<uint8_t> is_null;
+    /// Or where a row's text ends in `bytes`, or its list in `elements`.
+    std::vector<int64_t> numbers;
+    std::string bytes;
+    std::vector<Column> elements;  ///< At most one.
+
+    void Add(int64_t number) {
+      is_null.push_back(0);
+      numbers.push_back(number);
+    }
+    void Add(std::nullopt_t /*null*/) {
+      is_null.push_back(1);
+      numbers.push_back(numbers.empty() ? 0 : numbers.back());
+    }
+    void Add(const std::string& text);
+    void Add(const std::vector<std::string>& names);
+    template <class T>
+    void Add(const std::optional<T>& value) {
+      value ? Add(*value) : Add(std::nullopt);
+    }
+
+    int64_t StartOf(size_t row) const { return row == 0 ? 0 : numbers[row - 1]; }
+    void Write(TypeId type, size_t first, size_t count, ColumnWriter& out) const;
+  };
+
+  std::vector<Column> columns_;
+};
+
+}  // namespace winnow::paimon
