@@ -7,7 +7,8 @@ namespace winnow {
 
 BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std::span<const size_t> key_columns)
     : reader_(reader), ranking_(ranking), key_columns_(key_columns), spans_(PrunePages(reader, &ranking)) {
-  if (!reader.context().Uses(Rule::kTopNOrder)) {
+  // Where all rows go on to be sorted or grouped, that is faster in the order in which they lie.
+  if (!reader.context().Uses(Rule::kTopNOrder) || ranking.is_resting()) {
     return;
   }
   // Rows mostly lie in the order in which they came, so for a descending key the last are likely the best.

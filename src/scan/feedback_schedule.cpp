@@ -97,6 +97,11 @@ class FeedbackSchedule final : public RankedSchedule {
     if (has_failed_ || !HasContender(to_visit_)) {
       return {};
     }
+    // As in `BestFirstWalk`: if nothing is dropped, the order of the table is best, and the last row groups lie first.
+    if (ranking_.is_resting() && ranking_.order()[0].descending && !to_visit_.back()->is_unopened_file()) {
+      to_visit_.push_front(to_visit_.back());
+      to_visit_.pop_back();
+    }
     if (to_visit_.front()->is_unopened_file()) {
       OpenFirst(lock, to_visit_);
       return {.kind = Assignment::Kind::kAskAgain};

@@ -53,6 +53,11 @@ Ranking Ranking::Within(RowGroupReader& reader) const {
   return within;
 }
 
+bool Ranking::is_resting() const {
+  return has_groups() &&
+         std::ranges::all_of(goals_, [](const Feedback& goal) { return goal.groups->trial().is_resting(); });
+}
+
 void Ranking::ReportSpared() const {
   if (has_groups()) {
     const uint64_t spared = context_.counters.By(Rule::kGroupBoundary).rows;

@@ -28,6 +28,8 @@ class Ranking {
   const Feedback& goal(size_t number) const { return goals_[number]; }
   const SortOrder& order(size_t goal = 0) const { return goals_[goal].order(); }
   bool has_groups() const { return !group_cutoffs_.empty(); }
+  /// Whether the groups have proved too small, for now, for their boundaries to drop much.
+  bool is_resting() const;
   /// The keys of each goal in turn, and then those of the groups.
   const std::vector<size_t>& columns() const { return columns_; }
 
