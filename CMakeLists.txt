@@ -67,7 +67,7 @@ if(WINNOW_TESTS)
   target_include_directories(core_tests SYSTEM PRIVATE ${DUCKDB_ROOT}/third_party/catch)
   target_link_libraries(core_tests PRIVATE winnow_paimon)
   compile_together(core_tests)
-  set_source_files_properties(tests/core/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(tests/core/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=all)
   target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
   target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
 

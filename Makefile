@@ -21,9 +21,8 @@ demo: build
 
 test: build build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
-	build/release/core_tests
 	$(NINJA) -C build/sanitize core_tests
-	build/sanitize/core_tests
+	build/sanitize/core_tests & build/release/core_tests; plain=$$?; wait $$! && exit $$plain
 	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Builds the committed package once more, as pip does for a user.

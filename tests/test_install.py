@@ -21,7 +21,8 @@ def run(*command, cwd):
 
 def test_a_wheel_built_from_git_installs_and_runs(tmp_path):
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    run("venv/bin/pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}", cwd=tmp_path)
+    unoptimized = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG"  # It takes half the time.
+    run("venv/bin/pip", "wheel", "--no-deps", unoptimized, f"git+{ROOT.as_uri()}", cwd=tmp_path)
     [wheel] = tmp_path.glob("duckdb_winnow-*.whl")
     assert any(name.endswith("THIRD_PARTY_NOTICES.md") for name in zipfile.ZipFile(wheel).namelist())
     run("venv/bin/pip", "install", wheel, cwd=tmp_path)

@@ -69,7 +69,8 @@ std::map<std::string, std::optional<int64_t>> CountDeletedRows(const SystemQuery
     for (const auto& [row, vectors] : index->vectors) {
       auto& count = counts.try_emplace(text.Of(BinaryRow(row).All(query.table.schema.partition_keys)), 0).first->second;
       for (const auto& [_, vector] : vectors) {
-        count = count && vector.cardinality ? std::optional(*count + *vector.cardinality) : std::nullopt;
+        const int64_t sum = count.value_or(0) + vector.cardinality.value_or(0);
+        count = count && vector.cardinality ? std::optional(sum) : std::nullopt;
       }
     }
   }
