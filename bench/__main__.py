@@ -8,14 +8,14 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import groups, lake, partitions
+from bench import groups, lake, partitions, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
 from bench.rounds import MOST_RUNS, best, best_of_rounds, started
 from bench.worker import Run, Worker
 
-_PARTS = ["warm", "cold", "writers", "sorted", "groups", "partitions"]
+_PARTS = ["warm", "cold", "writers", "sorted", "groups", "partitions", "tpch", "tpch10", "tpcds", "tpc-cold"]
 _COLD_QUERY = "latest_errors"
 _COLD_RUNS = 3
 
@@ -100,6 +100,9 @@ def main() -> int:
         groups.tpcds_67_variant(data, arguments.scale)
     if "partitions" in arguments.parts:
         partitions.run(data, arguments.scale)
+    for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):
+        if part in arguments.parts:
+            tpc.run(data, benchmark, scale * arguments.scale, is_cold="tpc-cold" in arguments.parts)
     for disagreement in disagreements:
         print(disagreement, file=sys.stderr)
     return int(bool(disagreements))

@@ -4,14 +4,14 @@ set(third_party ${DUCKDB_ROOT}/third_party)
 file(GLOB CODEC_SOURCES
   ${third_party}/brotli/common/*.cpp ${third_party}/brotli/dec/*.cpp
   ${third_party}/lz4/lz4.cpp
-  ${third_party}/miniz/miniz.cpp
   ${third_party}/snappy/snappy.cc ${third_party}/snappy/snappy-sinksource.cc
   ${third_party}/yyjson/yyjson.cpp
+  ${DEFLATE_ROOT}/lib/*_decompress.c ${DEFLATE_ROOT}/lib/*32.c ${DEFLATE_ROOT}/lib/utils.c ${DEFLATE_ROOT}/lib/*/cpu_features.c
   ${ZSTD_ROOT}/common/*.c ${ZSTD_ROOT}/decompress/*.c)
 
 add_library(winnow_codecs STATIC ${CODEC_SOURCES})
 target_include_directories(winnow_codecs SYSTEM PUBLIC
-  ${third_party}/brotli/include ${third_party}/lz4 ${third_party}/miniz ${third_party}/snappy
-  ${third_party}/yyjson/include ${ZSTD_ROOT})
+  ${third_party}/brotli/include ${third_party}/lz4 ${third_party}/snappy
+  ${third_party}/yyjson/include ${DEFLATE_ROOT} ${ZSTD_ROOT})
 target_compile_definitions(winnow_codecs PRIVATE NDEBUG ZSTD_DISABLE_ASM)
-target_compile_options(winnow_codecs PRIVATE -w -O2)
+target_compile_options(winnow_codecs PRIVATE -w -O2 -fno-sanitize=all)

@@ -1,4 +1,4 @@
-# Sets DUCKDB_ROOT and ZSTD_ROOT to unpacked source packages. They come through pip, and so from whichever index the
+# Sets DUCKDB_ROOT and its kin to unpacked source packages. They come through pip, and so from whichever index the
 # user has set up. DuckDB itself is never compiled: only its headers and third-party libraries are used.
 
 set(WINNOW_DOWNLOADS ${CMAKE_BINARY_DIR}/downloads CACHE PATH "Where source packages are kept")
@@ -27,3 +27,9 @@ set(DUCKDB_ROOT ${WINNOW_DOWNLOADS}/duckdb-${DUCKDB_VERSION}/external/duckdb)
 set(ZSTD_VERSION 1.5.7.2)
 fetch_source_package(zstd ${ZSTD_VERSION} 6d8684c69009be49e1b18ec251a5eb0d7e24f93624990a8a124a1da66a92fc8a "*/zstd/lib")
 set(ZSTD_ROOT ${WINNOW_DOWNLOADS}/zstd-${ZSTD_VERSION}/zstd/lib)
+
+# For its CRC-32, with which checking a page costs next to nothing, and for gzip.
+set(DEFLATE_VERSION 0.9.0)
+fetch_source_package(deflate ${DEFLATE_VERSION} 962e0a6f1ea3a94b900a8ea0ce138fa92bfcbafda5b86367104a259ffcd3462b
+  "*/libdeflate/lib" "*/libdeflate/*.h")
+set(DEFLATE_ROOT ${WINNOW_DOWNLOADS}/deflate-${DEFLATE_VERSION}/libdeflate)

@@ -118,3 +118,23 @@ def test_random_damage_gives_rows_or_a_clear_error(db, tmp_path, codec):
     assert len(errors) > 50
     assert [error for error in errors if "damaged.parquet" not in str(error)] == []
     db.open(tmp_path / "a.parquet").check("FROM t")
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_a_changed_value_fails_its_pages_checksum(db, tmp_path, version, dictionary):
+    options = {"compression": "none", "data_page_version": version, "use_dictionary": dictionary}
+    path = good_file(tmp_path / "a.parquet", write_page_checksum=True, **options)
+    assert len(db.rows(f"FROM {quote(path)}")) == 100
+    path.write_bytes(path.read_bytes().replace(b"text 3", b"test 3", 1))
+    with pytest.raises(duckdb.Error, match=r"a\.parquet.*checksum"):
+        db.rows(f"FROM {quote(path)}")
+
+
+def test_a_footer_past_the_limit_is_refused_unread(db, tmp_path):
+    good_file(tmp_path / "a.parquet")
+    with (tmp_path / "b.parquet").open("wb") as sparse:
+        sparse.seek(2**31)
+        sparse.write(struct.pack("<I", 2**30 + 1) + b"PAR1")
+    with pytest.raises(duckdb.Error, match=r"b\.parquet.*larger than 1 GiB"):
+        db.rows(f"FROM {quote(tmp_path / '*.parquet')}")

@@ -223,3 +223,20 @@ class TestFallingBack:
 
     def test_no_files_where_that_is_allowed(self, db, tmp_path):
         assert db.rows(f"FROM read_parquet({quote(tmp_path / '*')}, allow_empty = true)") == []
+
+
+def test_the_caches_keep_to_their_setting(db, tmp_path):
+    for number in range(40):
+        write(tmp_path / f"{number}.parquet", {"x": [number]})
+    let_clock_tick()
+
+    def footer_bytes(size):
+        db.set(winnow_cache_memory=size)
+        for _ in range(2):
+            assert db.rows(f"FROM {quote(tmp_path / '*.parquet')} WHERE x < 0") == []
+        return db.scan().bytes_read
+
+    assert footer_bytes("0B") > footer_bytes("") == 0
+    assert footer_bytes("8KB") > 0
+    with pytest.raises(duckdb.Error):
+        db.set(winnow_cache_memory="plenty")

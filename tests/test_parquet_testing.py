@@ -1,6 +1,7 @@
 """The files of apache/parquet-testing, which come from many writers."""
 
 import duckdb
+import pytest
 
 from support import as_text, quote, shared
 
@@ -13,7 +14,7 @@ def readable_files():
     with duckdb.connect() as stock:
         for path in sorted(shared("data/parquet-testing").rglob("*.parquet*")):
             try:
-                if path.name != TOO_LARGE:
+                if path.name != TOO_LARGE and "corrupt-checksum" not in path.name:
                     sql = f"FROM read_parquet({quote(path)})"
                     yield path, stock.execute(f"DESCRIBE {sql}").fetchall(), as_text(stock, sql)
             except duckdb.Error:
@@ -52,3 +53,9 @@ def test_each_flat_column_filters_and_sorts_as_a_plain_table(db):
                 db.check(f"SELECT {shown} FROM (SELECT {column} k FROM t ORDER BY 1 {order} LIMIT 3)")
             checked += 1
     assert checked > 150
+
+
+@pytest.mark.parametrize("name", ["datapage_v1", "rle-dict-uncompressed"])
+def test_a_false_checksum_is_an_error(db, name):
+    with pytest.raises(duckdb.Error, match=f"{name}-corrupt-checksum.*doesn't match its checksum"):
+        db.rows(f"FROM {quote(shared(f'data/parquet-testing/data/{name}-corrupt-checksum.parquet'))}")

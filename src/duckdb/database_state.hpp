@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
 #include "duckdb/hive_tree.hpp"
+#include "duckdb/settings.hpp"
 #include "lake/lru_cache.hpp"
 #include "lake/metadata_cache.hpp"
 #include "paimon/store.hpp"
@@ -18,11 +18,9 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   explicit DatabaseState(db::DatabaseInstance& database) : allocator_(db::BufferAllocator::Get(database)) {}
 
   static DatabaseState& Of(db::ClientContext& context) {
-    constexpr size_t kMostCacheBytes = size_t{128} << 20;
     DatabaseState& state =
         *db::ObjectCache::GetObjectCache(context).GetOrCreate<DatabaseState>(ObjectType(), *context.db);
-    const size_t budget =
-        std::min<size_t>(kMostCacheBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16);
+    const size_t budget = CacheBudget(context);
     state.metadata.SetBudget(budget);
     state.manifests.SetBudget(budget);
     state.globs.SetBudget(budget / 4);

@@ -9,6 +9,7 @@
 #include "duckdb/hive_tree.hpp"
 #include "duckdb/join_keys.hpp"
 #include "duckdb/settings.hpp"
+#include "parquet/footer.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::host {
@@ -61,6 +62,7 @@ struct ScanBindData final : db::FunctionData {
   bool binary_as_text = false;
   bool assumes_no_nans = false;
   db::idx_t estimated_rows = 0;
+  std::shared_ptr<const parquet::Footer> only_footer;  ///< If there is one file. For estimates alone.
 
   /// DuckDB's own function and what it bound: the columns, and the means to read a file that Winnow can't.
   std::shared_ptr<const db::BaseTableFunction> stock_function;

@@ -5,6 +5,7 @@
 
 #include "duckdb/chunk_sink.hpp"
 #include "duckdb/errors.hpp"
+#include "duckdb/estimates.hpp"
 #include "duckdb/explain.hpp"
 #include "duckdb/paimon_source.hpp"
 #include "duckdb/run_sorter.hpp"
@@ -133,13 +134,14 @@ db::OperatorPartitionData PartitionData(db::ClientContext& /*context*/, db::Tabl
 }  // namespace
 
 void UseWinnowScan(db::BaseTableFunction& function) {
-  // Statistics, partition statistics and late materialization stay unset: DuckDB would take float bounds for the
+  // Partition statistics and late materialization stay unset: DuckDB would take float bounds for the
   // truth, and would turn a top-N into two scans and a join.
   function = db::BaseTableFunction(NextChunk, function.bind, StartRun, StartThread);
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;
   function.cardinality = Cardinality;
+  function.statistics_extended = EstimateColumn;
   function.get_virtual_columns = VirtualColumns;
   function.table_scan_progress = Progress;
   function.get_partition_info = PartitionInfo;

@@ -1,6 +1,8 @@
 #include "duckdb/settings.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 
 namespace winnow::host {
@@ -11,6 +13,7 @@ constexpr const char* kVerify = "winnow_verify";
 constexpr const char* kDisabledRules = "winnow_disabled_rules";
 constexpr const char* kJoinFilterMemory = "winnow_join_filter_memory";
 constexpr const char* kJoinFilterRate = "winnow_join_filter_false_positive_rate";
+constexpr const char* kCacheMemory = "winnow_cache_memory";
 constexpr const char* kLargestGroupLimit = "winnow_group_limit_threshold";
 
 db::Value SettingOf(db::ClientContext& context, const char* name) {
@@ -51,6 +54,17 @@ uint64_t ParseGroupLimit(const db::Value& value) {
   return value.GetValue<int64_t>();
 }
 
+std::optional<size_t> ParseCacheMemory(const db::Value& size) {
+  if (size.IsNull() || size.ToString().empty()) {
+    return std::nullopt;
+  }
+  const db::optional_idx bytes = db::DBConfig::ParseMemoryLimit(size.ToString());
+  if (!bytes.IsValid()) {
+    throw db::InvalidInputException("%s must be a size, such as '1GB'", kCacheMemory);
+  }
+  return bytes.GetIndex();
+}
+
 RuleSet ParseRules(const db::Value& disabled) {
   try {
     return RuleSet::Without(disabled.IsNull() ? "" : disabled.ToString());
@@ -82,6 +96,11 @@ void Settings::Register(db::DBConfig& config) {
       kLargestGroupLimit, "The most rows per group, or under a LIMIT outside a window, for which a group limit is used",
       db::LogicalType::BIGINT, db::Value::BIGINT(static_cast<int64_t>(Settings().largest_group_limit)),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseGroupLimit(value); });
+  config.AddExtensionOption(
+      kCacheMemory, "The size of each of Winnow's caches of footers, manifests and listings", db::LogicalType::VARCHAR,
+      db::Value(""),
+      [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseCacheMemory(value); },
+      db::SetScope::GLOBAL);
 }
 
 Settings Settings::Of(db::ClientContext& context) {
@@ -91,6 +110,12 @@ Settings Settings::Of(db::ClientContext& context) {
           .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
                            .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))},
           .largest_group_limit = ParseGroupLimit(SettingOf(context, kLargestGroupLimit))};
+}
+
+size_t CacheBudget(db::ClientContext& context) {
+  constexpr size_t kUsualBytes = size_t{128} << 20;
+  return ParseCacheMemory(SettingOf(context, kCacheMemory))
+      .value_or(std::min<size_t>(kUsualBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16));
 }
 
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise) {

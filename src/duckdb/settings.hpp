@@ -19,6 +19,9 @@ struct Settings {
 };
 
 /// The value of a boolean setting, or `otherwise` if it is NULL.
+/// In bytes, for each cache.
+size_t CacheBudget(db::ClientContext& context);
+
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise);
 
 }  // namespace winnow::host

@@ -196,6 +196,9 @@ class Call {
     const auto stock = BindFirstFile(data->list->files.front(), given);
     RequireKnownTypes(stock->Cast<db::MultiFileBindData>());
 
+    if (!data->tree && files == 1) {
+      data->only_footer = TryReadFooter(context_, data->list->files.front());
+    }
     data->source = Source();
     data->settings = settings_;
     data->binary_as_text = Flag("binary_as_string", BooleanSetting(context_, "binary_as_string", false));

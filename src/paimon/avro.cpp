@@ -1,15 +1,16 @@
 #include "paimon/avro.hpp"
 
+#include <libdeflate.h>
 #include <snappy.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <miniz.hpp>
 
 #include "paimon/json.hpp"
 #include "parquet/byte_cursor.hpp"
+#include "parquet/codec.hpp"
 
 namespace winnow::paimon {
 namespace {
@@ -147,24 +148,29 @@ std::string Unzstd(std::string_view block) {
   return plain;
 }
 
+/// Nothing says how large the block is, so the room for it grows until it fits.
 std::string Inflate(std::string_view block) {
-  std::string plain;
-  const auto append = [](const void* bytes, int size, void* to) {
-    return static_cast<int>(static_cast<std::string*>(to)->append(static_cast<const char*>(bytes), size).size() <=
-                            kMostBlockBytes);
-  };
-  size_t size = block.size();
-  Require(duckdb_miniz::tinfl_decompress_mem_to_callback(block.data(), &size, append, &plain, 0) == 1, kCorruptBlock);
-  return plain;
+  for (std::string plain(size_t{1} << 17, '\0');; plain.resize(2 * plain.size())) {
+    size_t size = 0;
+    const auto result = libdeflate_deflate_decompress(&parquet::Inflater(), block.data(), block.size(), plain.data(),
+                                                      plain.size(), &size);
+    if (result == LIBDEFLATE_SUCCESS) {
+      return plain.erase(size);
+    }
+    Require(result == LIBDEFLATE_INSUFFICIENT_SPACE && plain.size() < kMostBlockBytes, kCorruptBlock);
+  }
 }
 
 std::string Unsnappy(std::string_view block) {
-  block.remove_suffix(std::min<size_t>(4, block.size()));  // A checksum.
+  Require(block.size() >= sizeof(uint32_t), kCorruptBlock);
+  block.remove_suffix(sizeof(uint32_t));
+  const uint32_t checksum = __builtin_bswap32(Load<uint32_t>(reinterpret_cast<const uint8_t*>(block.end())));
   size_t size = 0;
   Require(duckdb_snappy::GetUncompressedLength(block.data(), block.size(), &size) && size <= kMostBlockBytes,
           kCorruptBlock);
   std::string plain(size, '\0');
-  Require(duckdb_snappy::RawUncompress(block.data(), block.size(), plain.data()), kCorruptBlock);
+  Require(duckdb_snappy::RawUncompress(block.data(), block.size(), plain.data()) && parquet::Crc32(plain) == checksum,
+          kCorruptBlock);
   return plain;
 }
 

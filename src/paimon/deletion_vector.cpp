@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <miniz.hpp>
 
 #include "parquet/byte_cursor.hpp"
+#include "parquet/codec.hpp"
 
 namespace winnow::paimon {
 namespace {
@@ -73,10 +73,10 @@ void ReadRoaring(ByteCursor& in, const Visit& visit) {
 uint64_t MarkDeletedRows(std::string_view entry, uint64_t rows, RowMask& deleted) {
   ByteCursor frame(entry);
   const size_t size = __builtin_bswap32(Take<uint32_t>(frame));
-  const uint8_t* body = frame.Take(size);
-  Require(__builtin_bswap32(Take<uint32_t>(frame)) == duckdb_miniz::mz_crc32(0, body, size),
+  const std::string_view body(reinterpret_cast<const char*>(frame.Take(size)), size);
+  Require(__builtin_bswap32(Take<uint32_t>(frame)) == parquet::Crc32(body),
           "a deletion vector doesn't match its checksum");
-  ByteCursor in({reinterpret_cast<const char*>(body), size});
+  ByteCursor in(body);
   const auto magic = Take<uint32_t>(in);
   Require(magic == kMagic32 || magic == kMagic64, "a deletion vector is of an unknown kind");
 

@@ -1,20 +1,18 @@
 #include "parquet/codec.hpp"
 
 #include <brotli/decode.h>
+#include <libdeflate.h>
 #include <snappy.h>
 #include <zstd.h>
 
 #include <lz4.hpp>
 #include <memory>
-#include <miniz.hpp>
 #include <new>
 #include <span>
 #include <string>
 #include <utility>
 
-#include "parquet/byte_cursor.hpp"
-
-// All but zstd are the copies in DuckDB's source package, which puts each in a namespace of its own.
+// All but zstd and libdeflate are the copies in DuckDB's source package, which puts each in a namespace of its own.
 
 namespace winnow::parquet {
 namespace {
@@ -69,38 +67,16 @@ bool Lz4Hadoop(Input in, Output out) {
 /// Writers used this codec's number both with Hadoop's framing and without.
 bool Lz4(Input in, Output out) { return Lz4Hadoop(in, out) || Lz4Raw(in, out); }
 
-void SkipGzipHeader(ByteCursor& in) {
-  constexpr unsigned kHasChecksum = 2;
-  constexpr unsigned kHasExtra = 4;
-  constexpr unsigned kHasName = 8;
-  constexpr unsigned kHasComment = 16;
-  const uint8_t* header = in.Take(10);
-  Require(header[0] == 0x1F && header[1] == 0x8B && header[2] == 8, "a gzip page has no gzip header");
-  const unsigned flags = header[3];
-  if ((flags & kHasExtra) != 0) {
-    in.Take(Load<uint16_t>(in.Take(2)));
-  }
-  for (const unsigned text : {kHasName, kHasComment}) {
-    while ((flags & text) != 0 && in.Byte() != 0) {
-    }
-  }
-  in.Take((flags & kHasChecksum) != 0 ? 2 : 0);
-}
-
 /// A page may hold several gzip members, one after another.
-bool Gzip(Input bytes, Output out) {
-  using namespace duckdb_miniz;  // Its macros name its types unqualified.
-  const auto inflater = std::make_unique<tinfl_decompressor>();
-  for (ByteCursor in(bytes); in.left() > 0;) {
-    SkipGzipHeader(in);
-    size_t read = in.left();
-    size_t written = out.size();
-    tinfl_init(inflater.get());
-    if (tinfl_decompress(inflater.get(), in.position(), &read, out.data(), out.data(), &written,
-                         TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF) != TINFL_STATUS_DONE) {
+bool Gzip(Input in, Output out) {
+  while (!in.empty()) {
+    size_t read = 0;
+    size_t written = 0;
+    if (libdeflate_gzip_decompress_ex(&Inflater(), in.data(), in.size(), out.data(), out.size(), &read, &written) !=
+        LIBDEFLATE_SUCCESS) {
       return false;
     }
-    in.Take(read + 8);  // And the trailer.
+    in.remove_prefix(read);
     out = out.subspan(written);
   }
   return out.empty();
@@ -132,6 +108,17 @@ Decompressor DecompressorOf(Codec codec) {
 }
 
 }  // namespace
+
+libdeflate_decompressor& Inflater() {
+  using Owner = std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>;
+  thread_local const Owner inflater(libdeflate_alloc_decompressor(), &libdeflate_free_decompressor);
+  if (!inflater) {
+    throw std::bad_alloc();
+  }
+  return *inflater;
+}
+
+uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
 Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
   if (codec == Codec::kNone || size == 0) {

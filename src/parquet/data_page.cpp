@@ -16,6 +16,7 @@ namespace {
 PageHeader TakeHeader(Bytes& page) {
   PageHeader header = PageHeader::Read(page.view());
   page = page.Slice(header.header_size, header.compressed_size);
+  Require(!header.checksum || header.checksum == Crc32(page.view()), "a page doesn't match its checksum");
   return header;
 }
 

@@ -13,6 +13,7 @@ namespace {
 constexpr uint64_t kMagicSize = 4;
 constexpr uint64_t kTrailerSize = 8;  // The footer's size, and the magic number.
 constexpr uint64_t kUsualFooterSize = 4096;
+constexpr uint64_t kLargestFooter = uint64_t{1} << 30;
 
 WriterFlaw FlawOf(std::string_view writer) {
   if (writer.starts_with("parquet-cpp version")) {
@@ -54,6 +55,7 @@ std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas)
           "it does not end in Parquet's magic bytes: it is cut short, or not Parquet");
   const uint64_t footer_size = Load<uint32_t>(trailer.data());
   Require(footer_size <= size - kMagicSize - kTrailerSize, "its footer claims to be larger than the file");
+  Require(footer_size <= kLargestFooter, "its footer is larger than 1 GiB");
   const Bytes bytes = window.Read({.offset = size - kTrailerSize - footer_size, .size = footer_size});
   try {
     return std::make_shared<const Footer>(std::string(bytes.view()), schemas);

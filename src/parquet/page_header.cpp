@@ -5,6 +5,8 @@
 namespace winnow::parquet {
 namespace {
 
+constexpr uint32_t kMostValuesPerPage = uint32_t{1} << 28;
+
 // clang-format off
 void ReadDataHeader(ThriftReader& in, PageHeader& header) {
   in.Struct([&](int id) {
@@ -57,6 +59,7 @@ PageHeader PageHeader::Read(std::string_view bytes) {
       case 1: ++required_fields; header.type = in.Enumeration<PageType>(); break;
       case 2: ++required_fields; header.uncompressed_size = in.Count(); break;
       case 3: ++required_fields; header.compressed_size = in.Count(); break;
+      case 4: header.checksum = static_cast<uint32_t>(in.Integer()); break;
       case 5: described = PageType::kData; ReadDataHeader(in, header); break;
       case 7: described = PageType::kDictionary; ReadDictionaryHeader(in, header); break;
       case 8: described = PageType::kDataV2; ReadDataHeaderV2(in, header); break;
@@ -65,6 +68,7 @@ PageHeader PageHeader::Read(std::string_view bytes) {
     // clang-format on
   });
   Require(required_fields == 3 && described == header.type, "a page header is corrupt");
+  Require(header.value_count <= kMostValuesPerPage, "a page has over 2^28 values");
   header.header_size = in.position() - reinterpret_cast<const uint8_t*>(bytes.data());
   return header;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "parquet/format.hpp"
@@ -15,7 +16,8 @@ struct PageHeader {
   PageType type = PageType::kIndex;
   uint32_t uncompressed_size = 0;
   uint32_t compressed_size = 0;
-  uint32_t value_count = 0;  ///< NULLs and empty lists included.
+  uint32_t value_count = 0;          ///< NULLs and empty lists included.
+  std::optional<uint32_t> checksum;  ///< Of the body as it is stored.
   Encoding encoding = Encoding::kPlain;
   Statistics statistics;
 

@@ -1,11 +1,11 @@
 #include <bit>
 #include <catch.hpp>
-#include <miniz.hpp>
 #include <set>
 
 #include "paimon/avro.hpp"
 #include "paimon/deletion_vector.hpp"
 #include "paimon/partition_text.hpp"
+#include "parquet/codec.hpp"
 #include "prune/judge.hpp"
 #include "support.hpp"
 
@@ -29,8 +29,7 @@ std::string BigEndian(uint32_t number) {
 /// A 32-bit deletion vector of this Roaring bitmap.
 std::string Framed(const std::string& bitmap) {
   const std::string body = FromHex("5e43f2d0") + bitmap;
-  const auto checksum = duckdb_miniz::mz_crc32(0, reinterpret_cast<const uint8_t*>(body.data()), body.size());
-  return BigEndian(body.size()) + body + BigEndian(checksum);
+  return BigEndian(body.size()) + body + BigEndian(parquet::Crc32(body));
 }
 
 std::set<uint64_t> DeletedBy(std::string_view vector, uint64_t rows) {
