@@ -163,6 +163,10 @@ TEST_CASE("Public files are read whole, and skipping in them verifies") {
   for (const Sample& sample : Samples()) {
     CAPTURE(sample.name);
     World world(sample.bytes);
+    if (sample.name.ends_with("corrupt-checksum.parquet")) {
+      CHECK_THROWS_WITH(CountRows(sample.everything, world), Catch::Contains("doesn't match its checksum"));
+      continue;
+    }
     CHECK(CountRows(sample.everything, world) == sample.rows);
     for (int round = 0; round < 4; ++round) {
       CHECK_NOTHROW(VerifyScan(WithRandomDemands(sample.everything, random), world.environment()));
