@@ -25,7 +25,7 @@ _FILES_PER_COMMIT = 100
 _NAMES_IN_LIST = 5
 _RULE = "system_table_pushdown"
 _WARM_UP_SECONDS = 3  # For the JVM to compile what it runs.
-_SECONDS_PER_ENGINE = 2
+_SECONDS_PER_ENGINE = 1
 _LEAST_ROUNDS = 3
 _MOST_ROUNDS = 101
 
@@ -49,11 +49,12 @@ class _Reader(Winnow):
 
 
 def _medians(*engines: Callable[[], float]) -> list[float]:
-    """The engines take turns, each until it has had its time."""
+    """The engines take turns, each until it has had its time. A turn starts with a run that wakes the engine up."""
     times: list[list[float]] = [[] for _ in engines]
     for _ in range(_MOST_ROUNDS):
         for engine, done in zip(engines, times, strict=True):
             if len(done) < _LEAST_ROUNDS or sum(done) < _SECONDS_PER_ENGINE:
+                engine()
                 done.append(engine())
     return [statistics.median(done) for done in times]
 
