@@ -25,7 +25,7 @@ class Watcher final : public db::OperatorState {
 
   /// A boundary that has stood still for long, as one does that never has its N groups, gets only a sample of the rows.
   void Watch(db::DataChunk& input) {
-    constexpr size_t kRowsPerStep = 128 * kBatchRows;
+    constexpr size_t kRowsPerStep = 2 * kBatchRows;
     constexpr size_t kRarestSample = 32;
     if (chunks_to_pass_ > 0) {
       --chunks_to_pass_;

@@ -51,15 +51,17 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
   return opened;
 }
 
-std::shared_ptr<const parquet::Footer> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
+std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
   const FileVersion version = VersionOf(context, file);
   MetadataCache& metadata = DatabaseState::Of(context).metadata;
   try {
     return NamingFile(file.path, [&] {
-      return metadata.Footer(file.path, version, [&] { return OpenFile(context, file, version); });
+      return VersionedFooter{.version = version, .footer = metadata.Footer(file.path, version, [&] {
+                               return OpenFile(context, file, version);
+                             })};
     });
   } catch (const Unsupported&) {
-    return nullptr;
+    return std::nullopt;
   }
 }
 

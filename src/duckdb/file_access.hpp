@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "duckdb/duckdb_api.hpp"
-#include "lake/file_version.hpp"
-#include "parquet/footer.hpp"
+#include "lake/metadata_cache.hpp"
 #include "parquet/input_file.hpp"
 
 namespace winnow::host {
@@ -16,7 +16,7 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
 std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
                                              const FileVersion& version);
 
-/// The footer of the file as it is now, from the database's cache if it is there. Null if only DuckDB can read it.
-std::shared_ptr<const parquet::Footer> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
+/// The footer of the file as it is now, from the database's cache if it is there. Nothing if only DuckDB can read it.
+std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
 
 }  // namespace winnow::host

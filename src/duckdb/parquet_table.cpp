@@ -142,7 +142,9 @@ std::optional<Scalar> ParquetTable::Constant(size_t file, size_t column) {
   return hive_keys_[column] != nullptr ? HiveValueOf(file, column).scalar : ToScalar(ConstantValue(file, column));
 }
 
-FileVersion ParquetTable::Version(size_t file) { return VersionOf(context_, info(file)); }
+FileVersion ParquetTable::Version(size_t file) {
+  return data_.is_tied_to_version && data_.only_file ? data_.only_file->version : VersionOf(context_, info(file));
+}
 
 std::unique_ptr<parquet::InputFile> ParquetTable::Open(size_t file, const FileVersion& version) {
   return OpenFile(context_, info(file), version);

@@ -13,6 +13,7 @@
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
 #include "duckdb/min_max_columns.hpp"
+#include "duckdb/planner_statistics.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/sorted_runs.hpp"
 #include "duckdb/takeover.hpp"
@@ -95,6 +96,7 @@ class PlanWalk {
         }
       }
     }
+    BoundBuildKey(*plan);
     if (!place.is_repeated) {
       SendFindingsDown(*plan);
     }

@@ -9,7 +9,7 @@
 #include "duckdb/hive_tree.hpp"
 #include "duckdb/join_keys.hpp"
 #include "duckdb/settings.hpp"
-#include "parquet/footer.hpp"
+#include "lake/metadata_cache.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::host {
@@ -62,7 +62,7 @@ struct ScanBindData final : db::FunctionData {
   bool binary_as_text = false;
   bool assumes_no_nans = false;
   db::idx_t estimated_rows = 0;
-  std::shared_ptr<const parquet::Footer> only_footer;  ///< If there is one file. For estimates alone.
+  std::optional<VersionedFooter> only_file;  ///< If there is just one, as it was at the bind.
 
   /// DuckDB's own function and what it bound: the columns, and the means to read a file that Winnow can't.
   std::shared_ptr<const db::BaseTableFunction> stock_function;
@@ -80,6 +80,7 @@ struct ScanBindData final : db::FunctionData {
   std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
   /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
   bool offers_partitions = false;
+  bool is_tied_to_version = false;  ///< The plan rests on the bounds of `only_file`.
   bool has_filters = true;
   bool is_reported = false;
 

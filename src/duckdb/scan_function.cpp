@@ -5,9 +5,9 @@
 
 #include "duckdb/chunk_sink.hpp"
 #include "duckdb/errors.hpp"
-#include "duckdb/estimates.hpp"
 #include "duckdb/explain.hpp"
 #include "duckdb/paimon_source.hpp"
+#include "duckdb/planner_statistics.hpp"
 #include "duckdb/run_sorter.hpp"
 #include "duckdb/scan_run.hpp"
 #include "duckdb/stock_file_reader.hpp"

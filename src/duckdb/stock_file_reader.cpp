@@ -14,9 +14,9 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
       bind_data_(run.data().stock->Copy()) {
   bind_data_->Cast<db::MultiFileBindData>().file_list =
       db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{table_.info(file)});
-  if (const auto footer = TryReadFooter(context_, table_.info(file))) {
-    RequireColumns(*footer->schema());
-    ChooseFiltersToPushDown(*footer->schema());
+  if (const auto read = TryReadFooter(context_, table_.info(file))) {
+    RequireColumns(*read->footer->schema());
+    ChooseFiltersToPushDown(*read->footer->schema());
   }
   // DuckDB's reader knows no weights. It is given a column of the same type, which `Next` replaces.
   db::vector<db::ColumnIndex> columns = run.input().column_indexes;

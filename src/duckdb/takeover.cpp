@@ -136,8 +136,8 @@ class Call {
       std::unordered_set<std::shared_ptr<const parquet::Schema>> schemas;
       for (size_t i = 0; i < list.files.size(); ++i) {
         context_.InterruptCheck();
-        const auto footer = TryReadFooter(context_, list.files[i]);
-        if (!footer || schemas.insert(footer->schema()).second) {
+        const auto file = TryReadFooter(context_, list.files[i]);
+        if (!file || schemas.insert(file->footer->schema()).second) {
           chosen.insert(i);
         }
       }
@@ -197,7 +197,7 @@ class Call {
     RequireKnownTypes(stock->Cast<db::MultiFileBindData>());
 
     if (!data->tree && files == 1) {
-      data->only_footer = TryReadFooter(context_, data->list->files.front());
+      data->only_file = TryReadFooter(context_, data->list->files.front());
     }
     data->source = Source();
     data->settings = settings_;

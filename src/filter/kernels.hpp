@@ -36,6 +36,9 @@ struct Kernels {
   /// Lists the marked ones of `rows`, and returns how many. May write 16 values past them, and no bit of `mask` may
   /// be set past the rows.
   size_t (*select)(const uint64_t* mask, RowSet rows, uint32_t* out);
+  /// Puts `values`, or if that is null the numbers from 0, in the marked ones of `count` places, and 0 in the others.
+  /// May read 16 values past the input, and write 15 past the output.
+  void (*expand)(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out);
 };
 
 extern const Kernels kPortableKernels;

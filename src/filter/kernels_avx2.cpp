@@ -18,6 +18,17 @@ namespace {
 
 constexpr auto kLayouts = MakeUnpackLayouts<8, 4>();
 
+/// For each byte of a mask and each set bit, how many are set before it. For the other bits, -1.
+constexpr auto kRanks = [] {
+  std::array<std::array<int8_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned bit = 0; bit < 8; ++bit) {
+      table[byte][bit] = static_cast<int8_t>(((byte >> bit) & 1) != 0 ? std::popcount(byte & ((1U << bit) - 1)) : -1);
+    }
+  }
+  return table;
+}();
+
 /// For each byte of a mask, the numbers of its set bits.
 constexpr auto kSetLanes = [] {
   std::array<std::array<uint8_t, 8>, 256> table{};
@@ -160,6 +171,18 @@ WINNOW_AVX2 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
                               : kept + kPortableKernels.select(mask + first / 64, rows.Slice(first, 64), out + kept);
 }
 
+WINNOW_AVX2 void Expand(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out) {
+  for (uint32_t i = 0, next = 0; i < count; i += 8) {
+    const auto marked = static_cast<uint8_t>(mask[i / 64] >> (i % 64));
+    const __m256i ranks =
+        _mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(kRanks[marked].data())));
+    const __m256i lanes = values != nullptr ? _mm256_permutevar8x32_epi32(Load256(values + next), ranks)
+                                            : _mm256_add_epi32(ranks, Repeat32(next));
+    Store256(_mm256_andnot_si256(_mm256_srai_epi32(ranks, 31), lanes), out + i);
+    next += __builtin_popcount(marked);
+  }
+}
+
 }  // namespace
 
 const Kernels kAvx2Kernels{
@@ -173,6 +196,7 @@ const Kernels kAvx2Kernels{
     .look_up = LookUp,
     .probe = Probe,
     .select = Select,
+    .expand = Expand,
 };
 
 }  // namespace winnow

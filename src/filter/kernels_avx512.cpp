@@ -136,6 +136,17 @@ WINNOW_AVX512 size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
   return kept;
 }
 
+WINNOW_AVX512 void Expand(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out) {
+  const __m512i steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  for (uint32_t i = 0, next = 0; i < count; i += 16) {
+    const auto marked = static_cast<__mmask16>(mask[i / 64] >> (i % 64));
+    const __m512i lanes =
+        values != nullptr ? _mm512_loadu_si512(values + next) : _mm512_add_epi32(steps, Repeat32(next));
+    _mm512_storeu_si512(out + i, _mm512_maskz_expand_epi32(marked, lanes));
+    next += __builtin_popcount(marked);
+  }
+}
+
 }  // namespace
 
 const Kernels kAvx512Kernels{
@@ -149,6 +160,7 @@ const Kernels kAvx512Kernels{
     .look_up = LookUp,
     .probe = Probe,
     .select = Select,
+    .expand = Expand,
 };
 
 }  // namespace winnow

@@ -63,6 +63,14 @@ size_t Select(const uint64_t* mask, RowSet rows, uint32_t* out) {
   return kept;
 }
 
+void Expand(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out) {
+  for (uint32_t i = 0, next = 0; i < count; ++i) {
+    const auto is_marked = static_cast<uint32_t>(GetBit(mask, i));
+    out[i] = (values != nullptr ? values[next] : next) & -is_marked;
+    next += is_marked;
+  }
+}
+
 }  // namespace
 
 const Kernels kPortableKernels{
@@ -76,6 +84,7 @@ const Kernels kPortableKernels{
     .look_up = LookUp,
     .probe = Probe,
     .select = Select,
+    .expand = Expand,
 };
 
 }  // namespace winnow

@@ -12,6 +12,13 @@
 
 namespace winnow {
 
+struct VersionedFooter {
+  FileVersion version;
+  std::shared_ptr<const parquet::Footer> footer;
+
+  size_t memory_used() const { return sizeof(VersionedFooter) + footer->memory_used(); }
+};
+
 /// What is known of files from one query to the next. It describes their rows, whatever the query, and holds none of
 /// them. Thread-safe.
 class MetadataCache {
@@ -48,13 +55,6 @@ class MetadataCache {
   }
 
  private:
-  struct VersionedFooter {
-    FileVersion version;
-    std::shared_ptr<const parquet::Footer> footer;
-
-    size_t memory_used() const { return sizeof(VersionedFooter) + footer->memory_used(); }
-  };
-
   parquet::SchemaPool schemas_;
   LruCache<VersionedFooter> footers_;
   LruCache<KeySketch> sketches_;

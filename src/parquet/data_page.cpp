@@ -1,6 +1,7 @@
 #include "parquet/data_page.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "filter/kernels.hpp"
@@ -12,12 +13,28 @@
 namespace winnow::parquet {
 namespace {
 
+/// The bits of a mask's last word that `count` values use.
+uint64_t LastWordOf(size_t count) { return ~uint64_t{0} >> (-count % 64); }
+
 /// Parses the header, and leaves the page's body in `page`.
 PageHeader TakeHeader(Bytes& page) {
   PageHeader header = PageHeader::Read(page.view());
   page = page.Slice(header.header_size, header.compressed_size);
   Require(!header.checksum || header.checksum == Crc32(page.view()), "a page doesn't match its checksum");
   return header;
+}
+
+/// A mask of the levels that are `level`, eight at a time.
+Buffer MarkEqual(const Buffer& levels, size_t count, uint8_t level, Allocator& allocator) {
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  Buffer mask(allocator, MaskWords(count) * sizeof(uint64_t));
+  for (size_t byte = 0; byte < MaskWords(count) * sizeof(uint64_t); ++byte) {
+    const uint64_t differences = Load<uint64_t>(levels.data() + 8 * byte) ^ (level * kOnes);
+    const uint64_t are_zero = ~(((differences & (0x7F * kOnes)) + 0x7F * kOnes) | differences) & (0x80 * kOnes);
+    mask.data()[byte] = static_cast<uint8_t>((are_zero * 0x0002'0408'1020'4081) >> 56);
+  }
+  mask.As<uint64_t>()[(count - 1) / 64] &= LastWordOf(count);
+  return mask;
 }
 
 class PageDecoder {
@@ -93,8 +110,11 @@ class PageDecoder {
     if (!page_.definitions) {
       return page_.entries;
     }
-    const uint8_t* levels = page_.definitions.data();
-    const size_t count = std::count(levels, levels + page_.entries, leaf_.max_definition);
+    page_.validity = MarkEqual(page_.definitions, page_.entries, leaf_.max_definition, allocator_);
+    size_t count = 0;
+    for (const uint64_t word : std::span(page_.validity.As<uint64_t>(), MaskWords(page_.entries))) {
+      count += std::popcount(word);
+    }
     if (count == page_.entries) {
       page_.definitions = {};
     }
@@ -110,15 +130,8 @@ class PageDecoder {
 
   void SpreadSlotsOverEntries() {
     Buffer spread(allocator_, page_.entries * sizeof(uint32_t));
-    auto* out = spread.As<uint32_t>();
-    const uint32_t* codes = page_.slots.As<uint32_t>();
-    const uint8_t* levels = page_.definitions.data();
-    const uint8_t max = leaf_.max_definition;
-    for (uint32_t entry = 0, next = 0, entries = page_.entries; entry < entries; ++entry) {
-      const auto is_value = static_cast<uint32_t>(levels[entry] == max);
-      out[entry] = (codes != nullptr ? codes[next] : next) & -is_value;
-      next += is_value;
-    }
+    ActiveKernels().expand(page_.validity.As<uint64_t>(), page_.entries, page_.slots.As<uint32_t>(),
+                           spread.As<uint32_t>());
     page_.slots = std::move(spread);
   }
 
@@ -150,6 +163,22 @@ RowSet DataPage::Slots(RowSet of_entries, PositionBatch& scratch) const {
   ActiveKernels().gather32(slots.data(), of_entries.list(), of_entries.size(),
                            reinterpret_cast<uint8_t*>(scratch.data()));
   return RowSet::List(scratch.data(), of_entries.size());
+}
+
+BatchMask DataPage::Nulls(RowSet of_entries) const {
+  const uint64_t* all = validity.As<uint64_t>();
+  BatchMask mask{};
+  if (!of_entries.is_run()) {
+    ActiveKernels().look_up(all, of_entries.list(), of_entries.size(), mask.data());
+  }
+  for (size_t word = 0; word < MaskWords(of_entries.size()); ++word) {
+    if (of_entries.is_run()) {
+      const size_t first = of_entries.front() + word * 64;
+      mask[word] = static_cast<uint64_t>(Load<UInt128>(validity.data() + first / 64 * 8) >> (first % 64));
+    }
+    mask[word] = ~mask[word] & ((word + 1) * 64 < of_entries.size() ? ~uint64_t{0} : LastWordOf(of_entries.size()));
+  }
+  return mask;
 }
 
 DataPage DecodeDataPage(Bytes page, const ColumnChunk& chunk, std::optional<uint32_t> entries,

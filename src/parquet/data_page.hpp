@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -18,6 +19,7 @@ struct DataPage {
   uint32_t entries = 0;
   uint8_t max_definition = 0;
   Buffer definitions;                ///< A byte per entry; none if every entry is a value.
+  Buffer validity;                   ///< With those, a bit per entry that is set for a value.
   Buffer repetitions;                ///< A byte per entry; none if the leaf doesn't repeat.
   std::vector<uint32_t> row_starts;  ///< If it repeats: the entries at which a row starts.
 
@@ -33,13 +35,22 @@ struct DataPage {
   /// The positions in `values` of a batch of entries.
   RowSet Slots(RowSet of_entries, PositionBatch& scratch) const;
 
-  /// Calls `visit(i, is_null)` for each of the entries, unless the page has only values.
+  /// Calls `visit(i)` for each of a batch of entries that is no value.
   template <class Visit>
-  void ForEachMaybeNull(RowSet of_entries, const Visit& visit) const {
-    if (const uint8_t* levels = definitions.data()) {
-      of_entries.ForEach([&, max = max_definition](size_t i, size_t entry) { visit(i, levels[entry] != max); });
+  void ForEachNull(RowSet of_entries, const Visit& visit) const {
+    if (!definitions) {
+      return;
+    }
+    const BatchMask nulls = Nulls(of_entries);
+    for (size_t word = 0; word < MaskWords(of_entries.size()); ++word) {
+      for (uint64_t bits = nulls[word]; bits != 0; bits &= bits - 1) {
+        visit(word * 64 + std::countr_zero(bits));
+      }
     }
   }
+
+ private:
+  BatchMask Nulls(RowSet of_entries) const;
 };
 
 using DictionarySource = std::function<std::shared_ptr<const PlainValues>()>;

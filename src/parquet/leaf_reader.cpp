@@ -68,7 +68,7 @@ void LeafReader::CopyEntries(const DataPage& page, RowSet entries, ColumnWriter&
   }
   if (page.definitions) {
     uint64_t* validity = out.Validity();
-    page.ForEachMaybeNull(entries, [=](size_t i, bool is_null) { ClearBitIf(validity, at + i, is_null); });
+    page.ForEachNull(entries, [=](size_t i) { ClearBitIf(validity, at + i, true); });
   }
 }
 
@@ -90,7 +90,7 @@ bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
     all_codes &= page.is_dictionary_encoded;
     if (all_codes) {
       CopyValues(page.slots.data(), sizeof(uint32_t), entries, reinterpret_cast<uint8_t*>(&codes[at]));
-      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { codes[at + i] |= is_null ? null_code : 0; });
+      page.ForEachNull(entries, [&](size_t i) { codes[at + i] = null_code; });
     }
   });
   if (all_codes) {
@@ -185,7 +185,7 @@ void LeafReader::MarkEntries(const DataPage& page, RowSet entries, const ValueTe
   } else if (page.values->count > 0) {
     MarkValues(page, page.Slots(entries, scratch), filter, mask);
   }
-  page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { ClearBitIf(mask.data(), i, is_null); });
+  page.ForEachNull(entries, [&](size_t i) { ClearBitIf(mask.data(), i, true); });
 }
 
 size_t LeafReader::Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code) {
@@ -195,7 +195,7 @@ size_t LeafReader::Select(RowSet rows, const ValueTest& filter, uint32_t* out, u
     MarkEntries(page, entries, filter, mask);
     tested_by_code += page.is_dictionary_encoded ? entries.size() : 0;
     if (filter.null_passes()) {
-      page.ForEachMaybeNull(entries, [&](size_t i, bool is_null) { OrBit(mask.data(), i, is_null); });
+      page.ForEachNull(entries, [&](size_t i) { OrBit(mask.data(), i, true); });
     }
     kept += ActiveKernels().select(mask.data(), rows.Slice(at, entries.size()), out + kept);
   });

@@ -129,5 +129,26 @@ TEST_CASE("Looking up codes and selecting rows equal a plain loop") {
   });
 }
 
+TEST_CASE("Expanding values to their marked places equals a plain loop") {
+  Random random(10);
+  ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
+    const auto mask = RandomValues<uint64_t>(random, MaskWords(count));
+    const auto values = RandomValues<uint32_t>(random, count + 16);
+    for (const uint32_t* given : {values.data(), static_cast<const uint32_t*>(nullptr)}) {
+      std::vector<uint32_t> expected(count);
+      for (uint32_t i = 0, next = 0; i < count; ++i) {
+        if (GetBit(mask.data(), i)) {
+          expected[i] = given != nullptr ? given[next] : next;
+          ++next;
+        }
+      }
+      std::vector<uint32_t> out(count + 15);
+      kernels.expand(mask.data(), count, given, out.data());
+      out.resize(count);
+      REQUIRE(out == expected);
+    }
+  });
+}
+
 }  // namespace
 }  // namespace winnow::test
