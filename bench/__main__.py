@@ -8,14 +8,27 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import groups, lake, partitions, tpc
+from bench import groups, growth, lake, partitions, s3, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
 from bench.rounds import MOST_RUNS, best, best_of_rounds, started
 from bench.worker import Run, Worker
 
-_PARTS = ["warm", "cold", "writers", "sorted", "groups", "partitions", "tpch", "tpch10", "tpcds", "tpc-cold"]
+_PARTS = [
+    "warm",
+    "cold",
+    "writers",
+    "sorted",
+    "groups",
+    "partitions",
+    "s3",
+    "growth",
+    "tpch",
+    "tpch10",
+    "tpcds",
+    "tpc-cold",
+]
 _COLD_QUERY = "latest_errors"
 _COLD_RUNS = 3
 
@@ -100,6 +113,10 @@ def main() -> int:
         groups.tpcds_67_variant(data, arguments.scale)
     if "partitions" in arguments.parts:
         partitions.run(data, arguments.scale)
+    if "s3" in arguments.parts:
+        s3.run(events)
+    if "growth" in arguments.parts:
+        growth.run(data)
     for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):
         if part in arguments.parts:
             tpc.run(data, benchmark, scale * arguments.scale, is_cold="tpc-cold" in arguments.parts)

@@ -15,10 +15,11 @@ Rows = list[tuple[Any, ...]]
 class Table:
     folder: Path
     pattern: str  # Of its files within the folder.
+    endpoint: str = ""  # Of the S3 server that has the folder, if one has.
 
     @property
     def glob(self) -> str:
-        return str(self.folder / self.pattern)
+        return ("s3://" if self.endpoint else "") + str(self.folder / self.pattern)
 
     @property
     def is_partitioned(self) -> bool:
@@ -56,6 +57,10 @@ class DuckDb(Engine):
         return duckdb.connect().execute("SET parquet_metadata_cache = true")
 
     def register(self, name: str, table: Table) -> None:
+        if table.endpoint:
+            from tests import s3_server
+
+            self.con.register_filesystem(s3_server.client(table.endpoint))
         self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({literal(table.glob)})")
 
     def fetch(self, sql: str) -> Any:

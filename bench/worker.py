@@ -90,5 +90,9 @@ class Worker:
     def stream(self, sql: str, settings: str) -> Stream:
         return self._process.submit(_stream, sql, settings).result()
 
+    def peak(self) -> int:
+        """Resident bytes."""
+        return self._process.submit(_resident, "VmHWM").result()
+
     def close(self) -> None:
         self._process.shutdown()

@@ -7,8 +7,8 @@ import duckdb
 import pytest
 
 from java_paimon import TOKEN, WAREHOUSE, change
-from paimon.proxy import Proxy, Reply, self_signed
 from paimon.session import failure
+from proxy import Proxy, Reply, self_signed
 from support import quote
 
 PARTITIONS = 120  # The server's pages hold 100.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import os
 import sys
 import tempfile
@@ -44,6 +45,33 @@ def _is_loaded(con: duckdb.DuckDBPyConnection) -> bool:
     return bool(_run(con, "FROM duckdb_settings() WHERE name = 'winnow_enabled'"))
 
 
+def _adapted(con: duckdb.DuckDBPyConnection, filesystem: Any) -> Any:
+    fsspec = sys.modules.get("fsspec")
+    if not fsspec or not isinstance(filesystem, fsspec.AbstractFileSystem) or filesystem.protocol in (None, "abstract"):
+        return filesystem  # For DuckDB to refuse.
+    from winnow._fsspec import Adapter
+
+    with con.cursor() as cursor:  # The connection itself may have rows to fetch.
+        return Adapter(filesystem) if _is_loaded(cursor) else filesystem
+
+
+@functools.cache
+def _adapt_file_systems() -> None:
+    """From now on, a database that has Winnow gets each fsspec file system behind an adapter: see `_fsspec`."""
+    register = duckdb.DuckDBPyConnection.register_filesystem
+
+    def register_filesystem(self: duckdb.DuckDBPyConnection, filesystem: Any) -> None:
+        """Register a fsspec compliant filesystem"""
+        register(self, _adapted(self, filesystem))
+
+    def register_by_default(filesystem: Any, *, connection: duckdb.DuckDBPyConnection | None = None) -> None:
+        """Register a fsspec compliant filesystem"""
+        register_filesystem(connection or duckdb.default_connection(), filesystem)
+
+    duckdb.DuckDBPyConnection.register_filesystem = register_filesystem  # type: ignore[method-assign]
+    duckdb.register_filesystem = register_by_default
+
+
 def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """Loads Winnow into the database of a connection that was opened with `allow_unsigned_extensions`."""
     _require_matching_duckdb()
@@ -57,6 +85,7 @@ def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
     ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
     _run(con, f"LOAD {literal(_EXTENSION)}")
+    _adapt_file_systems()
     return con
 
 

@@ -45,7 +45,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   MetadataCache metadata{0};
   paimon::ManifestCache manifests{0};
   LruCache<ListedGlob> globs{0};
-  LruCache<HiveTree> trees{0};
+  LruCache<LocalHiveTree> trees{0};
 
  private:
   db::Allocator& allocator_;

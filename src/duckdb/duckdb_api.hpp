@@ -35,6 +35,7 @@
 #include <duckdb/parallel/interrupt.hpp>
 #include <duckdb/parallel/meta_pipeline.hpp>
 #include <duckdb/parallel/pipeline.hpp>
+#include <duckdb/parallel/task_executor.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/parser/parsed_data/attach_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>

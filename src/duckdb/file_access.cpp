@@ -1,42 +1,111 @@
 #include "duckdb/file_access.hpp"
 
+#include <algorithm>
 #include <mutex>
+#include <ranges>
+#include <utility>
+#include <vector>
 
 #include "duckdb/database_state.hpp"
 #include "duckdb/file_list.hpp"
+#include "duckdb/fsspec_store.hpp"
+#include "duckdb/io_pool.hpp"
 #include "lake/local_file.hpp"
 
 namespace winnow::host {
 namespace {
 
+using Handle = db::unique_ptr<db::FileHandle>;
+
+/// Runs a call on DuckDB's file system. Those of Python fail with whatever words they like.
+template <class Call>
+decltype(auto) NamingUnreadable(const std::string& path, const Call& call) {
+  try {
+    return call();
+  } catch (const db::Exception& exception) {
+    const db::ErrorData error(exception);
+    const db::ExceptionType type = error.Type();
+    if (type == db::ExceptionType::INTERRUPT || type == db::ExceptionType::PERMISSION ||
+        type == db::ExceptionType::HTTP || type == db::ExceptionType::OUT_OF_MEMORY) {
+      throw;
+    }
+    throw FileError(FileError::Kind::kUnreadable, path, error.RawMessage().substr(0, error.RawMessage().find("\n\n")));
+  }
+}
+
+Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
+  return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);
+}
+
+FileVersion VersionOfHandle(db::FileHandle& handle) {
+  FileVersion version{.size = handle.GetFileSize(), .tag = handle.file_system.GetVersionTag(handle)};
+  // A file on disk has a tag too, but made from a time too coarse to show a quick rewrite.
+  version.is_settled = !version.tag.empty() && !handle.OnDiskFile();
+  return version;
+}
+
+/// For some file systems a read is a seek and then a read, so each that runs at once has a handle of its own.
 class DuckDbFile final : public parquet::InputFile {
  public:
-  DuckDbFile(db::ClientContext& context, const db::OpenFileInfo& file)
-      : handle_(db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ)),
-        version_{.size = handle_->GetFileSize(), .tag = handle_->file_system.GetVersionTag(*handle_)} {
-    // A file on disk has a tag too, but made from a time too coarse to show a quick rewrite.
-    version_.is_settled = !version_.tag.empty() && !handle_->OnDiskFile();
-  }
+  DuckDbFile(db::ClientContext& context, db::OpenFileInfo file, FileVersion version)
+      : context_(context), file_(std::move(file)), version_(std::move(version)) {}
 
-  const FileVersion& version() const { return version_; }
   uint64_t size() const override { return version_.size; }
-  uint64_t request_cost() const override { return uint64_t{1} << 20; }
+  uint64_t request_cost() const override { return parquet::kRemoteRequestCost; }
 
   void Read(parquet::ByteRange range, uint8_t* out) override {
-    const std::scoped_lock lock(mutex_);  // For some file systems a read is a seek and then a read.
-    handle_->Read(out, range.size, range.offset);
+    context_.InterruptCheck();
+    NamingUnreadable(file_.path, [&] {
+      Handle handle = TakeIdle();
+      handle = handle ? std::move(handle) : Open();
+      handle->Read(out, range.size, range.offset);
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(handle));
+    });
   }
 
  private:
-  db::unique_ptr<db::FileHandle> handle_;
+  Handle TakeIdle() {
+    const std::scoped_lock lock(mutex_);
+    Handle handle;
+    if (!idle_.empty()) {
+      handle = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    return handle;
+  }
+
+  Handle Open() const {
+    if (const auto store = version_.tag.empty() ? std::nullopt : FsspecStore::Of(context_, file_.path)) {
+      return OpenHandle(context_, store->PathToRead(file_.path, version_));
+    }
+    Handle handle = OpenHandle(context_, file_);
+    if (!VersionOfHandle(*handle).SameAs(version_)) {
+      throw FileError(FileError::Kind::kUnreadable, file_.path, "it changed while the query was reading it");
+    }
+    return handle;
+  }
+
+  db::ClientContext& context_;
+  db::OpenFileInfo file_;
   FileVersion version_;
   std::mutex mutex_;
+  std::vector<Handle> idle_;
 };
 
 }  // namespace
 
 FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) {
-  return MayReadDirectly(context, file.path) ? LocalFileVersion(file.path) : DuckDbFile(context, file).version();
+  if (MayReadDirectly(context, file.path)) {
+    return LocalFileVersion(file.path);
+  }
+  return NamingUnreadable(file.path, [&] {
+    auto version = IsUrl(file.path) ? ListedVersion(file) : std::nullopt;
+    if (const auto store = version ? std::nullopt : FsspecStore::Of(context, file.path)) {
+      version = store->Version(file.path);
+    }
+    return version ? *version : VersionOfHandle(*OpenHandle(context, file));
+  });
 }
 
 std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
@@ -44,11 +113,7 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
   if (MayReadDirectly(context, file.path)) {
     return OpenLocalFile(file.path, version);
   }
-  auto opened = std::make_unique<DuckDbFile>(context, file);
-  if (!opened->version().SameAs(version)) {
-    throw FileError(FileError::Kind::kUnreadable, file.path, "it changed while the query was reading it");
-  }
-  return opened;
+  return std::make_unique<DuckDbFile>(context, file, version);
 }
 
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
@@ -63,6 +128,27 @@ std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const d
   } catch (const Unsupported&) {
     return std::nullopt;
   }
+}
+
+std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
+                                                                const std::vector<db::OpenFileInfo>& files) {
+  constexpr size_t kFilesAtOnce = 256;
+  std::vector<std::shared_ptr<const parquet::Schema>> schemas(files.size());
+  DuckDbIoPool pool(context);
+  for (size_t first = 0; first < files.size(); first += kFilesAtOnce) {
+    const size_t count = std::min(kFilesAtOnce, files.size() - first);
+    const auto read = [&](size_t i) {
+      context.InterruptCheck();
+      const auto file = TryReadFooter(context, files[first + i]);
+      schemas[first + i] = file ? file->footer->schema() : nullptr;
+    };
+    if (IsUrl(files[first].path)) {
+      RunTogether(pool, count, read);
+    } else {
+      std::ranges::for_each(std::views::iota(size_t{0}, count), read);
+    }
+  }
+  return schemas;
 }
 
 }  // namespace winnow::host

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "duckdb/duckdb_api.hpp"
 #include "lake/metadata_cache.hpp"
@@ -18,5 +19,9 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
 
 /// The footer of the file as it is now, from the database's cache if it is there. Nothing if only DuckDB can read it.
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
+
+/// The schema of each file. Null where only DuckDB can read it.
+std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
+                                                                const std::vector<db::OpenFileInfo>& files);
 
 }  // namespace winnow::host

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/fsspec_store.hpp"
 #include "lake/local_file.hpp"
 
 namespace winnow::host {
@@ -24,9 +25,7 @@ db::LogicalTypeId GuessedType(db::ClientContext& context, const std::string& val
   return Id::VARCHAR;
 }
 
-bool IsLocal(std::string_view path) {
-  return path.find("://") == std::string_view::npos && !path.starts_with("file:") && !path.starts_with('~');
-}
+bool IsLocal(std::string_view path) { return !IsUrl(path) && !path.starts_with("file:") && !path.starts_with('~'); }
 
 bool AllowsEveryLocalPath(db::ClientContext& context) {
   return db::Settings::Get<db::EnableExternalAccessSetting>(context) &&
@@ -40,6 +39,21 @@ std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const s
   const std::vector<db::OpenFileInfo> files =
       db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
   return IsStrayFile(pattern) ? files : WithoutStrays(files);  // One that is asked for by name is read.
+}
+
+std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, const std::string& pattern) {
+  if (const auto glob = AsLocalGlob(context, pattern)) {
+    return CachedListing(context, *glob, [&] { return FolderListing(*glob, MatchesName); });
+  }
+  const auto store = FsspecStore::Of(context, pattern);
+  if (!store) {
+    return nullptr;
+  }
+  std::vector<db::OpenFileInfo> files = store->Files(pattern);
+  if (files.empty() && !db::FileSystem::HasGlob(pattern)) {
+    files = store->Files(pattern + (pattern.ends_with('/') ? "" : "/") + "**/*.parquet");
+  }
+  return std::make_shared<const FileList>(WithoutStrays(files), context);
 }
 
 }  // namespace
@@ -106,14 +120,13 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
                                           bool allows_empty) {
   std::vector<db::OpenFileInfo> files;
   for (const std::string& pattern : patterns) {
-    const auto glob = AsLocalGlob(context, pattern);
-    auto local = glob ? CachedListing(context, *glob, [&] { return FolderListing(*glob, MatchesName); }) : nullptr;
+    auto listed = ListWithoutDuckDb(context, pattern);
     // With no match DuckDB tries the pattern as a plain name, and then words the error.
-    const bool has_matched = local && !local->files.empty();
+    const bool has_matched = listed && !listed->files.empty();
     if (has_matched && patterns.size() == 1) {
-      return local;
+      return listed;
     }
-    const auto matched = has_matched ? local->files : ListWithDuckDb(context, pattern, allows_empty);
+    const auto matched = has_matched ? listed->files : ListWithDuckDb(context, pattern, allows_empty);
     files.insert(files.end(), matched.begin(), matched.end());
   }
   return std::make_shared<const FileList>(std::move(files), context);

@@ -72,6 +72,8 @@ std::shared_ptr<const FileList> CachedListing(db::ClientContext& context, const 
 std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std::vector<std::string>& patterns,
                                           bool allows_empty);
 
+inline bool IsUrl(std::string_view path) { return path.find("://") != std::string_view::npos; }
+
 /// Whether Winnow may open the path with plain system calls: it is local, and DuckDB's settings allow it.
 bool MayReadDirectly(db::ClientContext& context, const std::string& path);
 

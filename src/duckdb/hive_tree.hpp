@@ -1,22 +1,33 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "duckdb/file_list.hpp"
+#include "prune/zone.hpp"
 
 namespace winnow::host {
 
-/// The rule `partition_folders`: a local glob whose last folders are known by name, and are listed only once a scan's
+/// The rule `partition_folders`: a glob whose last folders are known by name, and are listed only once a scan's
 /// filters have had their say. The folders above them are listed at bind, as all names decide the Hive keys' types.
 class HiveTree {
  public:
   /// Null unless the pattern is such a glob, with Hive keys and with files.
   static std::shared_ptr<const HiveTree> Find(db::ClientContext& context, const std::string& pattern);
 
-  HiveTree(db::ClientContext& context, std::string glob, size_t end_of_folders);
+  /// What one Hive key holds in each folder, and in each block of neighbouring folders.
+  struct KeyBounds {
+    std::vector<ColumnBounds> of_folders;
+    std::vector<ColumnBounds> of_blocks;
+  };
+
+  virtual ~HiveTree() = default;
 
   /// For each folder, a path that has the Hive keys of its files.
   const std::shared_ptr<const FileList>& folders() const { return folder_paths_; }
@@ -25,25 +36,49 @@ class HiveTree {
   size_t estimated_files() const { return estimated_files_; }
 
   /// The files of at least the folders that are `wanted`, in the order that they have among all.
-  std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const;
+  virtual std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const = 0;
   std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
 
-  size_t memory_used() const { return 4 * folders_.memory_used(); }
+  /// Calls `parse` only the first time that it is given this name.
+  std::shared_ptr<const KeyBounds> Remembered(const std::string& name,
+                                              const std::function<std::shared_ptr<const KeyBounds>()>& parse) const;
+
+ protected:
+  explicit HiveTree(std::string glob) : glob_(std::move(glob)) {}
+
+  /// Looks into the first folders until they have `leading_files`, and into others until each Hive shape has a file.
+  /// `count_files` lists a folder. Returns which had any.
+  std::vector<bool> Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders, size_t leading_files,
+                           const std::function<size_t(size_t folder)>& count_files);
+
+  std::string glob_;
+  size_t leading_folders_ = 0;
+  std::shared_ptr<const FileList> samples_;
+
+ private:
+  std::shared_ptr<const FileList> folder_paths_;
+  size_t estimated_files_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const KeyBounds>> key_bounds_;
+};
+
+/// One on a local disk, which is kept for as long as the folders that it has looked into stay as they are.
+class LocalHiveTree final : public HiveTree {
+ public:
+  LocalHiveTree(db::ClientContext& context, std::string glob, size_t end_of_folders);
+
+  std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const override;
+
+  bool IsCurrent() const;
+  size_t memory_used() const { return 4 * folders_.memory_used() + sorted_folders_.size() * sizeof(ColumnBounds); }
 
  private:
   FolderListing ListFolders(const std::vector<bool>& wanted) const;
-  bool IsCurrent() const;
 
-  std::string glob_;
   std::string glob_within_;
   FolderListing folders_;
   std::vector<FolderListing::Root> sorted_folders_;
-  std::shared_ptr<const FileList> folder_paths_;
-  /// The folders up to the second file, which DuckDB sorts together, and so are listed in any case.
-  size_t leading_folders_ = 0;
   std::vector<FolderListing> sampled_;
-  std::shared_ptr<const FileList> samples_;
-  size_t estimated_files_ = 0;
 };
 
 }  // namespace winnow::host

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "duckdb/file_access.hpp"
+#include "duckdb/folder_pruner.hpp"
 #include "duckdb/type_map.hpp"
-#include "prune/judge.hpp"
 
 namespace winnow::host {
 namespace {
@@ -26,24 +26,6 @@ ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBin
   return index.IsVirtualColumn() || stock.IsGeneratedColumn(id) ? ScanColumn::Source::kFileConstant
                                                                 : ScanColumn::Source::kStored;
 }
-
-/// A folder that stands in a table in the place of a file.
-class FolderZone final : public Zone {
- public:
-  FolderZone(ParquetTable& table, size_t folder) : table_(table), folder_(folder) {}
-
-  ColumnBounds Bounds(size_t column) const override {
-    try {
-      return table_.IsHiveKey(column) ? ColumnBounds::Exactly(table_.Constant(folder_, column)) : ColumnBounds{};
-    } catch (const std::exception&) {
-      return {};  // A folder with no files needn't have the keys, or their types.
-    }
-  }
-
- private:
-  ParquetTable& table_;
-  size_t folder_;
-};
 
 }  // namespace
 
@@ -76,38 +58,18 @@ ParquetTable::ParquetTable(db::ClientContext& context, const ScanBindData& data,
   }
 }
 
-void ParquetTable::SetFiles(std::shared_ptr<const FileList> list) {
-  for (auto& values : hive_values_) {
-    values.clear();
-  }
-  list_ = std::move(list);
-}
-
 void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, ScanHost& /*host*/,
                         ScanCounters& /*counters*/) {
-  if (data_.tree) {
-    const std::vector<bool> wanted = WantedFolders(request, predicate);
-    has_unlisted_folders_ = std::count(wanted.begin(), wanted.end(), false) > 0;
-    SetFiles(has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_));
+  if (!data_.tree) {
+    return;
   }
-}
-
-std::vector<bool> ParquetTable::WantedFolders(const ScanRequest& request, const Predicate& predicate) {
-  bool uses_keys = false;
-  predicate.ForEachTest([&](const ColumnTest& test) {
-    uses_keys |= IsHiveKey(test.column) || std::ranges::any_of(request.columns[test.column].inputs,
-                                                               [&](size_t input) { return IsHiveKey(input); });
-  });
+  std::vector<bool> wanted;
   const bool numbers_files = std::ranges::count(ids_, Reader::COLUMN_IDENTIFIER_FILE_INDEX) > 0;
-  std::vector<bool> wanted(data_.tree->folders()->files.size(), true);
-  if (!uses_keys || numbers_files || !request.rules.Has(Rule::kPartitionValues)) {
-    return wanted;
+  if (!numbers_files && request.rules.Has(Rule::kPartitionValues)) {
+    wanted = WantedFolders(context_, data_, hive_keys_, request, predicate);
   }
-  SetFiles(data_.tree->folders());
-  for (size_t folder = 0; folder < wanted.size(); ++folder) {
-    wanted[folder] = Judge(predicate, ComputedZone(request.columns, FolderZone(*this, folder))) != Verdict::kNone;
-  }
-  return wanted;
+  has_unlisted_folders_ = std::find(wanted.begin(), wanted.end(), false) != wanted.end();
+  list_ = has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_);
 }
 
 const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t column) {

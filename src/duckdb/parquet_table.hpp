@@ -17,7 +17,6 @@ class ParquetTable final : public FileTable, public Table {
   ParquetTable(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns);
 
   const db::OpenFileInfo& info(size_t file) const { return list_->files[file]; }
-  bool IsHiveKey(size_t column) const { return column < columns_.size() && hive_keys_[column] != nullptr; }
 
   void List(const ScanRequest& request, const Predicate& predicate, ScanHost& host, ScanCounters& counters) override;
   Table& files() override { return *this; }
@@ -36,8 +35,6 @@ class ParquetTable final : public FileTable, public Table {
     std::optional<Scalar> scalar;
   };
 
-  void SetFiles(std::shared_ptr<const FileList> list);
-  std::vector<bool> WantedFolders(const ScanRequest& request, const Predicate& predicate);
   const HiveValue& HiveValueOf(size_t file, size_t column);
 
   db::ClientContext& context_;

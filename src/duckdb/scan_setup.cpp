@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "duckdb/io_pool.hpp"
 #include "duckdb/row_executor.hpp"
 
 namespace winnow::host {
@@ -80,6 +81,16 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
 
 ScanEnvironment ScanSetup::Environment() {
   return {.table = table_->files(), .host = *this, .metadata = database_.metadata, .counters = counters_};
+}
+
+std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
+  const Table& files = table_->files();
+  return files.file_count() > 0 && IsUrl(files.Path(0)) ? std::make_unique<DuckDbIoPool>(context_) : nullptr;
+}
+
+uint64_t ScanSetup::ReadAheadBudget() {
+  constexpr uint64_t kMostBytes = uint64_t{256} << 20;
+  return std::min(kMostBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
 }
 
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {

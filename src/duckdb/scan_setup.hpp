@@ -32,6 +32,8 @@ class ScanSetup final : private ScanHost {
   Allocator& allocator() override { return database_; }
   std::unique_ptr<HostExpression> MakeExpression(size_t host_id) override;
   std::optional<Predicate> CurrentHint() override { return filters_.CurrentHint(); }
+  std::unique_ptr<IoPool> MakeIoPool() override;
+  uint64_t ReadAheadBudget() override;
   void CheckInterrupt() override { context_.InterruptCheck(); }
 
   db::ClientContext& context_;

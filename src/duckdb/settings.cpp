@@ -113,7 +113,7 @@ Settings Settings::Of(db::ClientContext& context) {
 }
 
 size_t CacheBudget(db::ClientContext& context) {
-  constexpr size_t kUsualBytes = size_t{128} << 20;
+  constexpr size_t kUsualBytes = size_t{512} << 20;
   return ParseCacheMemory(SettingOf(context, kCacheMemory))
       .value_or(std::min<size_t>(kUsualBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16));
 }

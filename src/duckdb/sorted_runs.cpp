@@ -11,8 +11,6 @@ namespace {
 
 using Operator = db::unique_ptr<db::LogicalOperator>;
 
-/// The survey reads footers one after another, which takes too long for many remote files.
-constexpr size_t kMostRemoteFiles = 16;
 /// DuckDB's own sort gives this many rows to one thread.
 constexpr uint64_t kRowsForOneThread = 122'880;
 
@@ -40,8 +38,7 @@ bool IsWorthIt(db::ClientContext& context, const ScanChain& chain, bool is_top_n
   }
   ScanCounters unreported;
   ScanSetup setup(context, chain.data(), scan.GetColumnIds(), {}, &scan.table_filters, unreported);
-  const size_t files = setup.table().files().file_count();
-  if (files == 0 || (files > kMostRemoteFiles && !MayReadDirectly(context, setup.table().files().Path(0)))) {
+  if (setup.table().files().file_count() == 0) {
     return false;
   }
   const auto survey = SortSurvey::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);

@@ -82,6 +82,7 @@ struct LastScans {
     }
     columns.emplace_back("skipped", db::LogicalType::MAP(db::LogicalType::VARCHAR, SkippedType()));
     columns.emplace_back("join_filters", db::LogicalType::LIST(JoinFilterType()));
+    columns.emplace_back("row_groups_with_possible_nans", db::LogicalType::BIGINT);
     return columns;
   }
 
@@ -114,6 +115,7 @@ struct LastScans {
     }
     row.push_back(SkippedByRule(counters));
     row.push_back(JoinFilters(counters));
+    row.push_back(Number(counters.row_groups_with_possible_nans));
     return row;
   }
 

@@ -10,6 +10,7 @@
 
 #include "duckdb/errors.hpp"
 #include "duckdb/file_access.hpp"
+#include "duckdb/fsspec_store.hpp"
 #include "duckdb/paimon_system_scan.hpp"
 #include "duckdb/scan_bind_data.hpp"
 #include "duckdb/scan_function.hpp"
@@ -133,11 +134,10 @@ class Call {
   db::vector<db::OpenFileInfo> Samples(const FileList& list) const {
     std::set<size_t> chosen(list.hive_samples.begin(), list.hive_samples.end());
     if (Flag("union_by_name", false)) {
-      std::unordered_set<std::shared_ptr<const parquet::Schema>> schemas;
-      for (size_t i = 0; i < list.files.size(); ++i) {
-        context_.InterruptCheck();
-        const auto file = TryReadFooter(context_, list.files[i]);
-        if (!file || schemas.insert(file->footer->schema()).second) {
+      const auto schemas = ReadSchemas(context_, list.files);
+      std::unordered_set<std::shared_ptr<const parquet::Schema>> seen;
+      for (size_t i = 0; i < schemas.size(); ++i) {
+        if (!schemas[i] || seen.insert(schemas[i]).second) {
           chosen.insert(i);
         }
       }
@@ -150,9 +150,11 @@ class Call {
   }
 
   /// Runs DuckDB's bind on a function of its own, so that the call's stays as it is if this fails.
-  db::unique_ptr<db::FunctionData> BindStock(db::shared_ptr<GivenFiles> given) {
+  db::unique_ptr<db::FunctionData> BindStock(db::vector<db::OpenFileInfo> in_place_of_argument = {}) {
     db::BoundTableFunction function = input_.table_function;
-    if (given) {
+    if (!in_place_of_argument.empty()) {
+      auto given = db::make_shared_ptr<GivenFiles>();
+      given->files = std::move(in_place_of_argument);
       function.function_info = std::move(given);
       function.get_multi_file_reader = [](const db::BoundTableFunction& bound) -> db::unique_ptr<db::MultiFileReader> {
         return db::make_uniq<GivenFilesReader>(bound.function_info->Cast<GivenFiles>().files);
@@ -191,9 +193,8 @@ class Call {
     if (files > kMostFiles) {
       throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
     }
-    auto given = db::make_shared_ptr<GivenFiles>();
-    given->files = Samples(*data->list);
-    const auto stock = BindFirstFile(data->list->files.front(), given);
+    const auto samples = Samples(*data->list);
+    const auto stock = BindSamples(samples);
     RequireKnownTypes(stock->Cast<db::MultiFileBindData>());
 
     if (!data->tree && files == 1) {
@@ -206,7 +207,7 @@ class Call {
     const auto sampled = stock_->cardinality(context_, stock.get());
     data->estimated_rows = sampled ? sampled->estimated_cardinality : 0;
     if (!Option("explicit_cardinality")) {
-      data->estimated_rows = data->estimated_rows / given->files.size() * files;
+      data->estimated_rows = data->estimated_rows / samples.size() * files;
     }
     stock_->get_virtual_columns(context_, stock.get());  // It records them in the bind data.
     data->stock_function = stock_;
@@ -216,13 +217,32 @@ class Call {
     return data;
   }
 
-  /// If the bind fails for the file's bytes, Winnow's reader has the clearer words for it.
-  db::unique_ptr<db::FunctionData> BindFirstFile(const db::OpenFileInfo& first, db::shared_ptr<GivenFiles> given) {
+  db::unique_ptr<db::FunctionData> BindSamples(const db::vector<db::OpenFileInfo>& samples) {
+    if (auto bound = TryBindByVersions(samples)) {
+      return bound;
+    }
     try {
-      return BlamingFile(first.path, [&] { return BindStock(std::move(given)); });
+      return BlamingFile(samples.front().path, [&] { return BindStock(samples); });
     } catch (const db::Exception&) {
-      TryReadFooter(context_, first);
+      TryReadFooter(context_, samples.front());  // If it failed for the file's bytes, this has the clearer words.
       throw;
+    }
+  }
+
+  /// Spares an fsspec store the requests of DuckDB's bind. An error is left for the plain paths to word.
+  db::unique_ptr<db::FunctionData> TryBindByVersions(db::vector<db::OpenFileInfo> samples) {
+    for (db::OpenFileInfo& file : samples) {
+      const auto version = ListedVersion(file);
+      const auto store = version && version->is_settled ? FsspecStore::Of(context_, file.path) : std::nullopt;
+      if (!version || !store) {
+        return nullptr;
+      }
+      file = store->PathToBind(file.path, *version);
+    }
+    try {
+      return BindStock(std::move(samples));
+    } catch (const std::exception&) {
+      return nullptr;
     }
   }
 
@@ -235,7 +255,7 @@ class Call {
   }
 
   db::unique_ptr<db::FunctionData> LeaveToDuckDb(const std::string& reason) {
-    auto data = BindStock(nullptr);
+    auto data = BindStock();
     auto left = db::make_shared_ptr<LeftToDuckDb>();
     left->stock_init = stock_->init_global;
     left->source = Source();

@@ -81,6 +81,7 @@ class FolderListing::Walk {
       const bool is_leaf = status && status->seems_to_lack_folders;
       listing_.roots_.push_back({.path = folder, .is_descended = is_leaf});
       if (is_leaf) {
+        listing_.folders_.pop_back();  // Whatever comes to be in it is found when it is listed as a root.
         return;
       }
     }

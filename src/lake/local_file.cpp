@@ -43,8 +43,11 @@ FileVersion VersionOf(const struct stat& status, int64_t clock_before) {
 
 class LocalFile final : public parquet::InputFile {
  public:
-  LocalFile(std::string path, uint64_t size)
-      : path_(std::move(path)), size_(size), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  LocalFile(std::string path, const FileVersion& version)
+      : path_(std::move(path)),
+        size_(version.size),
+        modified_nanos_(version.modified_nanos),
+        descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) {
       FailWithErrno(path_);
     }
@@ -53,14 +56,12 @@ class LocalFile final : public parquet::InputFile {
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile() override { close(descriptor_); }
 
-  void RequireVersion(const FileVersion& version) const {
+  FileVersion CurrentVersion() const {
     struct stat status{};
     if (fstat(descriptor_, &status) != 0) {
       FailWithErrno(path_);
     }
-    if (!VersionOf(status, 0).SameAs(version)) {
-      Fail(path_, kChanged);
-    }
+    return VersionOf(status, 0);
   }
 
   uint64_t size() const override { return size_; }
@@ -77,11 +78,16 @@ class LocalFile final : public parquet::InputFile {
         FailWithErrno(path_);
       }
     }
+    // An open file stays whole if another takes its name, but not if it is written over.
+    if (CurrentVersion().modified_nanos != modified_nanos_) {
+      Fail(path_, kChanged);
+    }
   }
 
  private:
   std::string path_;
   uint64_t size_;
+  int64_t modified_nanos_;
   int descriptor_;
 };
 
@@ -111,8 +117,10 @@ FileVersion LocalFileVersion(const std::string& path) {
 }
 
 std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
-  auto file = std::make_unique<LocalFile>(path, version.size);
-  file->RequireVersion(version);
+  auto file = std::make_unique<LocalFile>(path, version);
+  if (!file->CurrentVersion().SameAs(version)) {
+    Fail(path, kChanged);
+  }
   return file;
 }
 

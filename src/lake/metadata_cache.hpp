@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -37,7 +38,8 @@ class MetadataCache {
     if (const auto known = footers_.Find(path); known && known->version.SameAs(version)) {
       return known->footer;
     }
-    auto footer = parquet::Footer::Read(*open(), schemas_);
+    auto footer = parquet::Footer::Read(*open(), schemas_, last_footer_size_);
+    last_footer_size_ = footer->size();
     if (version.is_settled) {
       footers_.Put(path,
                    std::make_shared<const VersionedFooter>(VersionedFooter{.version = version, .footer = footer}));
@@ -56,6 +58,7 @@ class MetadataCache {
 
  private:
   parquet::SchemaPool schemas_;
+  std::atomic<size_t> last_footer_size_ = 0;  ///< The files of a table tend to be alike.
   LruCache<VersionedFooter> footers_;
   LruCache<KeySketch> sketches_;
 };

@@ -39,13 +39,15 @@ Footer::SortingColumn ReadSortingColumn(ThriftReader& in) {
 
 }  // namespace
 
-std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas) {
+std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas, uint64_t likely_size) {
   const uint64_t size = file.size();
   Require(size >= kMagicSize + kTrailerSize, "it is too small to be a Parquet file");
   const ReadContext context{.file = file, .allocator = Allocator::System()};
   ByteWindow window(context);
 
-  const uint64_t guess = std::min(size, std::max(kUsualFooterSize, file.request_cost() / 8));
+  const uint64_t generous =
+      std::clamp(std::max(size / 256, likely_size + likely_size / 4), kRemoteRequestCost / 32, 4 * kRemoteRequestCost);
+  const uint64_t guess = std::min(size, file.is_remote() ? generous : kUsualFooterSize);
   const Bytes trailer =
       window.Read({.offset = size - kTrailerSize, .size = kTrailerSize}, {.offset = size - guess, .size = guess});
   if (trailer.view().ends_with("PARE")) {

@@ -33,13 +33,15 @@ class Footer {
   };
 
   /// Throws `Unsupported` for an encrypted file, and for one past a limit.
-  static std::shared_ptr<const Footer> Read(InputFile& file, SchemaPool& schemas);
+  /// Of a remote file it takes one request, unless the footer is far larger than both the usual and `likely_size`.
+  static std::shared_ptr<const Footer> Read(InputFile& file, SchemaPool& schemas, uint64_t likely_size = 0);
 
   Footer(std::string bytes, SchemaPool& schemas);
 
   const std::shared_ptr<const Schema>& schema() const { return schema_; }
   const std::vector<RowGroup>& row_groups() const { return row_groups_; }
   int64_t rows() const { return rows_; }
+  size_t size() const { return bytes_.size(); }
   const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
 
   /// Roughly. It grows as chunks and page indexes are parsed.

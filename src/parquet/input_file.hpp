@@ -18,6 +18,9 @@ struct ByteRange {
   }
 };
 
+/// See `InputFile::request_cost`.
+inline constexpr uint64_t kRemoteRequestCost = uint64_t{1} << 20;
+
 /// One version of one file. Thread-safe.
 class InputFile {
  public:
@@ -28,6 +31,8 @@ class InputFile {
   virtual void Read(ByteRange range, uint8_t* out) = 0;
   /// So many bytes that reading them costs as much as one more request.
   virtual uint64_t request_cost() const = 0;
+
+  bool is_remote() const { return request_cost() >= kRemoteRequestCost; }
 };
 
 /// What the readers of a file's chunks have in common.

@@ -84,11 +84,13 @@ const PageDirectory& PageLayout::Walked() {
 PageHeader PageLayout::HeaderAt(uint64_t offset) {
   Require(offset < context_.file.size(), "a column chunk runs past the end of the file");
   const uint64_t left = context_.file.size() - offset;
+  const uint64_t left_in_chunk = chunk_.range.end() > offset ? chunk_.range.end() - offset : left;
+  const uint64_t ahead = context_.file.is_remote() ? std::min(left_in_chunk, 8 * kRemoteRequestCost) : 0;
   // Nothing says how long a header is, so guess, and guess higher if that cuts it short.
-  for (uint64_t guess = kUsualHeaderSize;; guess *= 16) {
+  for (uint64_t guess = std::min(kUsualHeaderSize, left_in_chunk);; guess *= 16) {
     try {
       const ByteRange range{.offset = offset, .size = std::min(guess, left)};
-      return PageHeader::Read(Read(range, offset + context_.file.request_cost() / 16).view());
+      return PageHeader::Read(Read(range, offset + ahead).view());
     } catch (const Truncated&) {
       Require(guess < left, "a page header is corrupt");
     }

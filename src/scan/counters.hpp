@@ -48,6 +48,7 @@ struct ScanCounters {
   Counter rows_out = 0;
   Counter manifests_read = 0;  ///< Plain Parquet has none.
   Counter files_left_to_host = 0;
+  Counter row_groups_with_possible_nans = 0;  ///< In a searched column, whose upper bound so didn't count.
 
   Skipped& By(Rule rule) { return skipped_[static_cast<size_t>(rule)]; }
   const Skipped& By(Rule rule) const { return skipped_[static_cast<size_t>(rule)]; }

@@ -107,6 +107,7 @@ class FeedbackSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kAskAgain};
     }
     const RowGroupTask& task = PopFront(to_visit_)->task;
+    FetchFirst(to_visit_, CountToFetchEarly(batches_ended_));
     const uint64_t batch = *open_batches_.insert(NewBatch()).first;
     lock.unlock();
     if (auto cursor = NamingFile(task.file->path(), [&] { return Open(task); }); !cursor->is_done()) {

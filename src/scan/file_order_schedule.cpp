@@ -2,8 +2,10 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <ranges>
 
-#include "scan/file_pruner.hpp"
+#include "scan/fetch_plan.hpp"
+#include "scan/file_opener.hpp"
 #include "scan/row_group_cursor.hpp"
 #include "scan/schedule.hpp"
 #include "scan/stand_ins.hpp"
@@ -17,10 +19,20 @@ constexpr size_t kMostPutOff = 1024;
 
 uint64_t PlaceInTable(size_t file, size_t row_group) { return file * parquet::Footer::kMostRowGroups + row_group; }
 
+PrunedFile OpenAndFetch(ScanContext& context, size_t file, const Proofs& proofs) {
+  PrunedFile pruned = CountOrOpen(context, file, proofs);
+  // A limit may be met before this file's turn, unless some files have already failed to meet it.
+  if (!pruned.tasks.empty() && (!context.request().limit || context.counters.files_read > 1)) {
+    FetchEarly(pruned.tasks.front());
+  }
+  return pruned;
+}
+
 /// Hands out row groups in the table's order, and opens files only as they are needed.
 class FileOrderSchedule final : public Schedule {
  public:
-  explicit FileOrderSchedule(ScanContext& context) : context_(context), limit_(context.request().limit) {
+  explicit FileOrderSchedule(ScanContext& context)
+      : context_(context), opener_(context, OpenAndFetch), limit_(context.request().limit) {
     if (limit_ && !context.Uses(Rule::kLimit)) {
       limit_.reset();
     }
@@ -78,7 +90,7 @@ class FileOrderSchedule final : public Schedule {
 
   /// Queues the file's row groups. Returns what is to be done with a file that isn't read by row groups.
   std::optional<Assignment> Open(std::unique_lock<std::mutex>& lock, size_t file, RowMatcher& matcher) {
-    PrunedFile pruned = RunUnlocked(lock, [&] { return PruneFile(context_, file, matcher); });
+    PrunedFile pruned = RunUnlocked(lock, [&] { return opener_.Prune(file, matcher); });
     for (RowGroupTask& task : pruned.tasks) {
       Queue& queue = full_match_first_ && !context_.IsFullMatch(task.proofs) ? put_off_ : ready_;
       const uint64_t place = PlaceInTable(file, task.row_group);
@@ -106,6 +118,10 @@ class FileOrderSchedule final : public Schedule {
 
   Assignment Start(std::unique_lock<std::mutex>& lock, Queue::node_type next, RowMatcher& matcher) {
     const uint64_t batch = BatchAt(next.key());
+    if (context_.read_ahead() != nullptr) {
+      const size_t count = std::min(limit_ ? row_groups_started_++ / 2 : ready_.size(), ReadAhead::kMostAhead);
+      std::ranges::for_each(ready_ | std::views::take(count) | std::views::values, FetchEarly);
+    }
     lock.unlock();
     const std::shared_ptr<ScanFile> file = next.mapped().file;
     return NamingFile(file->path(), [&]() -> Assignment {
@@ -126,6 +142,7 @@ class FileOrderSchedule final : public Schedule {
   }
 
   ScanContext& context_;
+  FileOpener opener_;
   std::optional<Limit> limit_;
   bool full_match_first_ = false;
 
@@ -133,6 +150,7 @@ class FileOrderSchedule final : public Schedule {
   Queue ready_;
   Queue put_off_;
   uint64_t batches_started_ = 0;
+  size_t row_groups_started_ = 0;
 
   uint64_t delivered_ = 0;
   uint64_t furthest_batch_ = 0;

@@ -118,13 +118,9 @@ std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatche
   return std::nullopt;
 }
 
-PrunedFile PruneFile(ScanContext& context, size_t file, RowMatcher& matcher) {
-  const auto proofs = JudgeUnopened(context, file, matcher);
-  if (!proofs) {
-    return {};
-  }
-  if (!IsAnsweredByManifest(context, file, *proofs)) {
-    return OpenAndPrune(context, file, *proofs);
+PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs) {
+  if (!IsAnsweredByManifest(context, file, proofs)) {
+    return OpenAndPrune(context, file, proofs);
   }
   ++context.counters.By(Rule::kMetadataAggregates).files;
   context.counters.By(Rule::kMetadataAggregates).rows += context.table.RowCount(file);

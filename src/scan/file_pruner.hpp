@@ -36,7 +36,7 @@ struct PrunedFile {
 std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher);
 /// Reads the footer of a file that `JudgeUnopened` has left, and no page.
 PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs);
-/// Both.
-PrunedFile PruneFile(ScanContext& context, size_t file, RowMatcher& matcher);
+/// The same, unless its manifest has all that the scan wants of it.
+PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs);
 
 }  // namespace winnow

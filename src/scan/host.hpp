@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "lake/errand.hpp"
 #include "prune/predicate.hpp"
 #include "types/buffer.hpp"
 #include "types/column_writer.hpp"
@@ -43,6 +44,11 @@ class ScanHost {
 
   /// The rows that operators above still want, if they say. It may tighten as the query runs.
   virtual std::optional<Predicate> CurrentHint() = 0;
+
+  /// Null if the table's files are near, and so are best read when they are needed.
+  virtual std::unique_ptr<IoPool> MakeIoPool() { return nullptr; }
+  /// The most bytes to hold that were asked for before they were needed.
+  virtual uint64_t ReadAheadBudget() { return 0; }
 
   /// Throws if the query was cancelled.
   virtual void CheckInterrupt() = 0;

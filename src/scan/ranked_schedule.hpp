@@ -4,6 +4,8 @@
 #include <deque>
 #include <utility>
 
+#include "scan/fetch_plan.hpp"
+#include "scan/file_opener.hpp"
 #include "scan/ranked_zones.hpp"
 #include "scan/schedule.hpp"
 
@@ -33,7 +35,7 @@ class RankedSchedule : public Schedule {
   }
 
  protected:
-  explicit RankedSchedule(ScanContext& context) : context_(context) {}
+  explicit RankedSchedule(ScanContext& context) : context_(context), opener_(context, OpenAndPrune) {}
 
   virtual const Ranking& ranking() const = 0;
   /// Called once, with the lock held, when `found_` is complete.
@@ -51,12 +53,25 @@ class RankedSchedule : public Schedule {
     return !zones.empty();
   }
 
+  /// The more row groups have failed to settle the matter, the more of the next are asked of a remote store.
+  size_t CountToFetchEarly(size_t ended) const {
+    return context_.read_ahead() == nullptr ? 0 : std::min(ended / 2, ReadAhead::kMostAhead);
+  }
+
+  void FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const {
+    for (size_t i = 0; i < std::min(count, zones.size()); ++i) {
+      if (!zones[i]->is_unopened_file() && ranking().Judge(zones[i]->bounds).verdict != Verdict::kNone) {
+        FetchEarly(zones[i]->task);
+      }
+    }
+  }
+
   /// Puts the row groups of the first zone, which is an unopened file, in its place. Returns whether there were any.
   bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
     const RankedZone& file = *PopFront(zones);
     RankedZones opened = RunUnlocked(lock, [&] {
       RankedZones row_groups;
-      row_groups.Open(context_, ranking(), file.file, file.task.proofs);
+      row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.proofs));
       return row_groups;
     });
     const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
@@ -79,11 +94,23 @@ class RankedSchedule : public Schedule {
     const size_t files = context_.table.file_count();
     const size_t first = next_file_;
     const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
-    const bool opens_all = context_.request().top_n && context_.request().top_n->is_sorted;
-    found_.Append(
-        RunUnlocked(lock, [&] { return RankedZones::Find(context_, ranking(), first, end, matcher, opens_all); }));
+    const bool is_sorted = context_.request().top_n && context_.request().top_n->is_sorted;
+    const bool opens_all = is_sorted || !context_.table.has_manifests() || !context_.Uses(Rule::kFileBounds);
+    found_.Append(RunUnlocked(lock, [&] {
+      RankedZones found;
+      for (size_t file = first; file < end; ++file) {
+        context_.host.CheckInterrupt();
+        if (opens_all) {
+          found.Add(ranking(), file, opener_.Prune(file, matcher));
+        } else {
+          found.AddUnopened(ranking(), file, matcher);
+        }
+      }
+      return found;
+    }));
   }
 
+  FileOpener opener_;
   std::deque<RankedZones> opened_;
   size_t next_file_ = 0;
   bool is_planned_ = false;

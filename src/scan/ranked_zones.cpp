@@ -7,8 +7,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "scan/file_pruner.hpp"
-
 namespace winnow {
 namespace {
 
@@ -75,8 +73,7 @@ bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
   return true;
 }
 
-void RankedZones::Open(ScanContext& context, const Ranking& ranking, size_t file, const Proofs& proofs) {
-  PrunedFile pruned = OpenAndPrune(context, file, proofs);
+void RankedZones::Add(const Ranking& ranking, size_t file, PrunedFile pruned) {
   if (pruned.is_left_to_host) {
     host_files.push_back(file);
   }
@@ -86,21 +83,14 @@ void RankedZones::Open(ScanContext& context, const Ranking& ranking, size_t file
   }
 }
 
-RankedZones RankedZones::Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end,
-                              RowMatcher& matcher, bool opens_all) {
-  RankedZones found;
-  for (size_t file = first; file < end; ++file) {
-    const auto proofs = JudgeUnopened(context, file, matcher);
-    if (proofs && (opens_all || !context.table.has_manifests() || !context.Uses(Rule::kFileBounds))) {
-      found.Open(context, ranking, file, *proofs);
-    } else if (proofs) {
-      found.zones.push_back({.file = file,
-                             .rows = context.table.RowCount(file),
-                             .task = {.file = nullptr, .proofs = *proofs},
-                             .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
-    }
+void RankedZones::AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher) {
+  ScanContext& context = ranking.context();
+  if (const auto proofs = JudgeUnopened(context, file, matcher)) {
+    zones.push_back({.file = file,
+                     .rows = context.table.RowCount(file),
+                     .task = {.file = nullptr, .proofs = *proofs},
+                     .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
   }
-  return found;
 }
 
 void RankedZones::Append(RankedZones more) {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "scan/file_pruner.hpp"
 #include "scan/ranking.hpp"
 #include "scan/row_matcher.hpp"
 
@@ -26,11 +27,10 @@ struct RankedZones {
   std::vector<RankedZone> zones;
   std::deque<size_t> host_files;
 
-  /// Of the files from `first` up to `end`. Those that a manifest describes stay unopened, unless `opens_all`.
-  static RankedZones Find(ScanContext& context, const Ranking& ranking, size_t first, size_t end, RowMatcher& matcher,
-                          bool opens_all);
-  /// Adds what its footer leaves of a file that has passed `JudgeUnopened`.
-  void Open(ScanContext& context, const Ranking& ranking, size_t file, const Proofs& proofs);
+  /// Adds what its footer has left of a file.
+  void Add(const Ranking& ranking, size_t file, PrunedFile pruned);
+  /// Adds a file as its manifest describes it, unless that rules it out.
+  void AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher);
 
   void Append(RankedZones more);
 

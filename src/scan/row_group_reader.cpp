@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "scan/fetch_plan.hpp"
+
 namespace winnow {
 namespace {
 
@@ -13,16 +15,38 @@ constexpr size_t kDenseGap = 512;
 /// Less than this is decoded sooner than another thread wakes.
 constexpr uint64_t kBytesWorthAThread = uint64_t{64} * 1024;
 
+bool MaySearchNans(const RowGroupTask& task) {
+  const ScanContext& context = task.file->context();
+  const auto may_have_nans = [&](size_t column) {
+    const ScanColumn& searched = context.request().columns[column];
+    return searched.type.is_float() && searched.source == ScanColumn::Source::kStored &&
+           task.Bounds(column).may_have_nans;
+  };
+  return std::ranges::any_of(SearchedColumns(task), [&](size_t column) {
+    return may_have_nans(column) || std::ranges::any_of(context.request().columns[column].inputs, may_have_nans);
+  });
+}
+
 }  // namespace
 
 RowGroupReader::RowGroupReader(RowGroupTask task)
     : task_(std::move(task)),
-      file_(context(), task_.file->index(), task_.file->version()),
+      file_(task_),
       read_context_{.file = file_,
                     .allocator = context().host.allocator(),
-                    .on_page = [this] { task_.file->MarkRead(task_.row_group); },
+                    .on_page =
+                        [this, had_doubt = MaySearchNans(task_)] {
+                          if (task_.file->MarkRead(task_.row_group) && had_doubt) {
+                            ++context().counters.row_groups_with_possible_nans;
+                          }
+                        },
                     .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans},
-      readers_(context().request().columns.size()) {}
+      readers_(context().request().columns.size()) {
+  if (ReadAhead* ahead = context().read_ahead()) {
+    ahead->NoteSearch();
+    FetchForSearch(task_);
+  }
+}
 
 parquet::ColumnReader& RowGroupReader::Stored(size_t column) {
   if (!readers_[column]) {
@@ -97,7 +121,15 @@ void RowGroupReader::Read(size_t column, RowSet rows, ColumnWriter& out) {
   }
 }
 
+void RowGroupReader::ExpectOutput() {
+  if (ReadAhead* ahead = context().read_ahead(); ahead != nullptr && !std::exchange(expects_output_, true)) {
+    ahead->NoteOutput();
+    FetchOutput(task_);
+  }
+}
+
 void RowGroupReader::LoadOutputPages(RowSet rows) {
+  ExpectOutput();
   const auto size_of = [](const parquet::ChunkReader* chunk) { return chunk->chunk().range.size; };
   std::vector<parquet::ChunkReader*> chunks;
   for (const size_t column : context().request().output) {
@@ -115,7 +147,9 @@ void RowGroupReader::LoadOutputPages(RowSet rows) {
       at = rows.Before(chunks[i]->PageOf(rows[at]).rows.end).size();
     }
   };
-  if (chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
+  if (const ReadAhead* ahead = context().read_ahead()) {
+    RunTogether(ahead->pool(), chunks.size(), load);
+  } else if (chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
     context().crew().Share(chunks.size(), load);
   } else {
     for (size_t i = 0; i < chunks.size(); ++i) {

@@ -17,6 +17,9 @@ namespace winnow {
 class RowGroupReader {
  public:
   explicit RowGroupReader(RowGroupTask task);
+  RowGroupReader(const RowGroupReader&) = delete;
+  RowGroupReader& operator=(const RowGroupReader&) = delete;
+  ~RowGroupReader() { task_.file->fetched().Drop(task_.row_group); }
 
   const RowGroupTask& task() const { return task_; }
   ScanContext& context() const { return task_.file->context(); }
@@ -37,19 +40,41 @@ class RowGroupReader {
   /// Comes before `rows` of a column are read through `Flat`.
   void Expect(size_t column, RowSet rows);
 
+  /// Comes before the output columns are read, so that a remote store is asked for them all at once.
+  void ExpectOutput();
   /// Loads the pages that hold `rows` in the output columns that are sure to be read. Idle threads take one each.
   void LoadOutputPages(RowSet rows);
   /// Lets go of the pages that hold neither any of `rows` nor the row after them.
   void KeepOnly(RowRange rows);
 
  private:
+  /// The file, with what was fetched ahead for this row group.
+  class File final : public parquet::InputFile {
+   public:
+    explicit File(const RowGroupTask& task)
+        : task_(task), stored_(task.file->context(), task.file->index(), task.file->version()) {}
+
+    uint64_t size() const override { return stored_.size(); }
+    uint64_t request_cost() const override { return stored_.request_cost(); }
+    void Read(parquet::ByteRange range, uint8_t* out) override {
+      if (!task_.file->fetched().TryRead(task_.row_group, range, out)) {
+        stored_.Read(range, out);
+      }
+    }
+
+   private:
+    const RowGroupTask& task_;
+    CountedFile stored_;
+  };
+
   void ReadCast(size_t column, RowSet rows, ColumnWriter& out);
 
   RowGroupTask task_;
-  CountedFile file_;
+  File file_;
   parquet::ReadContext read_context_;
   std::vector<std::unique_ptr<parquet::ColumnReader>> readers_;  ///< By column.
   uint32_t horizon_ = 0;
+  bool expects_output_ = false;
 };
 
 }  // namespace winnow

@@ -106,6 +106,7 @@ void RowMatcher::Read(RowGroupReader& reader, std::span<const size_t> columns, R
 
 void RowMatcher::ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink) {
   const ScanRequest& request = context_.request();
+  reader.ExpectOutput();
   for (size_t position = 0; position < request.output.size(); ++position) {
     ColumnWriter* out = sink.Writer(position);
     if (out != nullptr && request.IsOnlyForExtremes(request.output[position])) {

@@ -65,6 +65,15 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
   if (!table.has_manifests()) {  // Or else more were counted, as they were listed.
     counters.files_total = table.file_count();
   }
+  if (auto pool = host.MakeIoPool()) {
+    read_ahead_ = std::make_unique<ReadAhead>(std::move(pool), host.allocator(), host.ReadAheadBudget());
+  }
+}
+
+ScanContext::~ScanContext() {
+  if (read_ahead_) {
+    read_ahead_->pool().Drain();
+  }
 }
 
 Proofs ScanContext::FirstProofs(size_t file) const {

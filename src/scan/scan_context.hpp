@@ -19,6 +19,7 @@
 #include "scan/counters.hpp"
 #include "scan/crew.hpp"
 #include "scan/host.hpp"
+#include "scan/read_ahead.hpp"
 #include "scan/request.hpp"
 
 namespace winnow {
@@ -56,9 +57,14 @@ struct ScanEnvironment {
 class ScanContext : public ScanEnvironment {
  public:
   ScanContext(ScanRequest request, const ScanEnvironment& environment);
+  ScanContext(const ScanContext&) = delete;
+  ScanContext& operator=(const ScanContext&) = delete;
+  ~ScanContext();
 
   const ScanRequest& request() const { return request_; }
   Crew& crew() { return crew_; }
+  /// Null unless the table is remote.
+  ReadAhead* read_ahead() const { return read_ahead_.get(); }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
   ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
 
@@ -86,6 +92,7 @@ class ScanContext : public ScanEnvironment {
   ScanRequest request_;
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
   Crew crew_;
+  std::unique_ptr<ReadAhead> read_ahead_;
   std::mutex matches_mutex_;
   std::map<std::pair<const parquet::Schema*, int64_t>, SchemaMatch> matches_;
   std::atomic<double> files_done_ = 0;

@@ -71,6 +71,11 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
   return bounds;
 }
 
+void ScanFile::Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges) {
+  const auto file = std::make_shared<CountedFile>(context_, index_, version_);
+  fetched_.Fetch(row_group, std::move(ranges), file, *context_.read_ahead());
+}
+
 void ScanFile::CountAsSkipped(size_t row_group, Rule rule) {
   const uint32_t rows = footer_->row_groups()[row_group].rows;
   Skipped& skipped = context_.counters.By(rule);
@@ -81,21 +86,24 @@ void ScanFile::CountAsSkipped(size_t row_group, Rule rule) {
   }
 }
 
-void ScanFile::Finish(size_t row_group) const {
+void ScanFile::Finish(size_t row_group) {
+  fetched_.Drop(row_group);
   context_.AddProgress(footer_->row_groups()[row_group].rows / static_cast<double>(footer_->rows()));
 }
 
-void ScanFile::MarkRead(size_t row_group) {
+bool ScanFile::MarkRead(size_t row_group) {
   ++context_.counters.pages_read;
   const std::scoped_lock lock(read_mutex_);
   if (was_read_.empty()) {
     was_read_.resize(footer_->row_groups().size());
     ++context_.counters.files_read;
   }
-  if (!was_read_[row_group]) {
-    was_read_[row_group] = true;
-    ++context_.counters.row_groups_read;
+  if (was_read_[row_group]) {
+    return false;
   }
+  was_read_[row_group] = true;
+  ++context_.counters.row_groups_read;
+  return true;
 }
 
 }  // namespace winnow

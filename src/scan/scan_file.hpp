@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "parquet/footer.hpp"
@@ -16,19 +17,21 @@ namespace winnow {
 /// One version of a table's file, opened when it is first read. It counts the bytes.
 class CountedFile final : public parquet::InputFile {
  public:
-  CountedFile(ScanContext& context, size_t file, const FileVersion& version)
-      : context_(context), file_(file), version_(version) {}
+  CountedFile(ScanContext& context, size_t file, FileVersion version)
+      : context_(context), file_(file), version_(std::move(version)) {}
 
   uint64_t size() const override { return version_.size; }
   void Read(parquet::ByteRange range, uint8_t* out) override;
-  uint64_t request_cost() const override { return Opened().request_cost(); }
+  uint64_t request_cost() const override {
+    return context_.read_ahead() != nullptr ? parquet::kRemoteRequestCost : Opened().request_cost();
+  }
 
  private:
   parquet::InputFile& Opened() const;
 
   ScanContext& context_;
   size_t file_;
-  const FileVersion& version_;
+  FileVersion version_;
   Lazy<std::unique_ptr<parquet::InputFile>> opened_;
 };
 
@@ -55,13 +58,17 @@ class ScanFile {
   /// Of a flat column, or of the elements of a list of flat values.
   ColumnBounds Bounds(size_t row_group, size_t column) const;
 
+  /// See `FetchedRanges`. Only for a remote file.
+  void Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges);
+  FetchedRanges& fetched() { return fetched_; }
+
   /// Credits a rule with a row group of which no row is decoded.
   void CountAsSkipped(size_t row_group, Rule rule);
   /// Each row group with rows ends in this.
-  void Finish(size_t row_group) const;
+  void Finish(size_t row_group);
 
-  /// Notes that a page of the row group was decoded.
-  void MarkRead(size_t row_group);
+  /// Notes that a page of the row group was decoded, and says whether it was the first.
+  bool MarkRead(size_t row_group);
 
  private:
   ScanContext& context_;
@@ -71,6 +78,7 @@ class ScanFile {
   const SchemaMatch* match_;
 
   Lazy<std::shared_ptr<const RowMask>> dead_rows_;
+  FetchedRanges fetched_;
 
   std::atomic<int64_t> rows_skipped_ = 0;
   std::mutex read_mutex_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "prune/runs.hpp"
+#include "scan/file_opener.hpp"
 #include "scan/top_n_search.hpp"
 
 namespace winnow {
@@ -40,10 +41,12 @@ SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& env
   const TopNSearch search(context, top_n);
   RowMatcher matcher(context);
   SortSurvey survey{.is_possible = true, .is_declared = true};
+  FileOpener opener(context, OpenAndPrune);
   RankedZones found;
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     context.host.CheckInterrupt();
-    RankedZones more = RankedZones::Find(context, search.ranking(), file, file + 1, matcher, /*opens_all=*/true);
+    RankedZones more;
+    more.Add(search.ranking(), file, opener.Prune(file, matcher));
     survey.is_declared &=
         std::ranges::all_of(more.zones, [&](const RankedZone& zone) { return DeclaresOrder(zone, top_n); });
     if (!more.host_files.empty() || (only_if_declared && !survey.is_declared)) {

@@ -104,6 +104,7 @@ class SortedSchedule final : public RankedSchedule {
         unsorted_runs_.erase(open);
         return {.kind = Assignment::Kind::kEndOfRun};
       }
+      FetchFirst(open->second, CountToFetchEarly(searches_ended_));
       return Start(lock, *PopFront(open->second), last_batch, /*is_alone=*/false, matcher);
     }
     // Under a limit the first run often has all the rows, so one more may be searched at once for each that has been.
@@ -118,6 +119,9 @@ class SortedSchedule final : public RankedSchedule {
       return {};
     }
     Run run = PopFront(runs_);
+    for (size_t i = 0; i < std::min(runs_.size(), CountToFetchEarly(searches_ended_)); ++i) {
+      FetchFirst(runs_[i], 1);
+    }
     const RankedZone& zone = *PopFront(run);
     const bool is_alone = run.empty();
     const uint64_t batch = NewBatch();

@@ -63,6 +63,7 @@ class TopNSchedule final : public RankedSchedule {
 
   Assignment Search(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
     const RankedZone& zone = *PopFront(to_search_);
+    FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
     const bool is_favourite =
         searches_ended_ == 0 && !ranking().order().Promise(zone.bounds).empty() && context_.Uses(Rule::kTopNOrder);
     Contenders found = RunUnlocked(lock, [&] {

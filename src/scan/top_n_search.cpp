@@ -61,6 +61,9 @@ Contenders TopNSearch::Search(const RowGroupTask& task, bool is_favourite, RowMa
   return NamingFile(task.file->path(), [&] {
     Contenders found{.task = task, .reader = std::make_unique<RowGroupReader>(task)};
     RowGroupReader& reader = *found.reader;
+    if (is_favourite) {
+      reader.ExpectOutput();
+    }
     BestFirstWalk walk(reader, ranking_, top_n_.columns);
     if (walk.is_done()) {
       return found;

@@ -7,7 +7,7 @@
 
 #include "prune/boundary.hpp"
 #include "prune/judge.hpp"
-#include "scan/file_pruner.hpp"
+#include "scan/file_opener.hpp"
 #include "scan/scan.hpp"
 #include "scan/stand_ins.hpp"
 
@@ -244,8 +244,9 @@ bool AreStandInsTrue(Cursor& stand_ins, const Summary& summary, RowMatcher& matc
 void CheckStandIns(const ScanRequest& request, const Summary& summary, const ScanEnvironment& environment) {
   ScanContext context(request, environment);
   RowMatcher matcher(context);
+  FileOpener opener(context, CountOrOpen);
   for (size_t file = 0; file < context.table.file_count(); ++file) {
-    for (const RowGroupTask& task : PruneFile(context, file, matcher).tasks) {
+    for (const RowGroupTask& task : opener.Prune(file, matcher).tasks) {
       NamingFile(task.file->path(), [&] {
         if (const auto stand_ins = TryStandIns(task); stand_ins && !AreStandInsTrue(*stand_ins, summary, matcher)) {
           Fail(context.table, file,

@@ -15,6 +15,8 @@ class Lazy {
   Lazy& operator=(const Lazy&) = delete;
   ~Lazy() { delete value_.load(); }
 
+  bool is_made() const { return value_.load(std::memory_order_acquire) != nullptr; }
+
   /// `make` returns a `T`.
   template <class Make>
   const T& Get(const Make& make) const {

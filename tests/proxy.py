@@ -1,4 +1,4 @@
-"""Stands between Winnow and the real REST server on the loopback interface, to count requests and to fail them."""
+"""Stands between Winnow and a real server on the loopback interface, to count, delay and fail requests."""
 
 import http.client
 import json
@@ -39,6 +39,12 @@ class Reply:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.protocol_version = "HTTP/1.1" if self.server.keeps_alive else "HTTP/1.0"
+
     def do_GET(self):
         proxy = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -51,6 +57,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+        self.close_connection |= self.command != "HEAD" and len(body) != int(
+            reply.headers.get("Content-Length", len(body))
+        )
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def do_POST(self):
         self.do_GET()
@@ -62,8 +74,11 @@ class _Handler(BaseHTTPRequestHandler):
 class Proxy(ThreadingHTTPServer):
     """`intercept` is given each request. It returns a reply, or None to let the real server answer."""
 
-    def __init__(self, upstream, certificate=None):
+    request_queue_size = 128
+
+    def __init__(self, upstream, certificate=None, keeps_alive=False):
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.keeps_alive = keeps_alive
         self.upstream = urlsplit(upstream).netloc
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
         self.requests = []
@@ -79,7 +94,9 @@ class Proxy(ThreadingHTTPServer):
         connection = http.client.HTTPConnection(self.upstream)
         connection.request(request.method, request.target, request.body or None, request.headers)
         response = connection.getresponse()
-        reply = Reply(response.status, response.read())
+        passed_on = ["ETag", "Last-Modified", "Content-Range", *["Content-Length"] * (request.method == "HEAD")]
+        headers = {name: value for name in passed_on if (value := response.getheader(name))}
+        reply = Reply(response.status, response.read(), headers)
         connection.close()
         return reply
 

@@ -1,0 +1,155 @@
+"""Lists and reads an fsspec file system by versions, past any cache of its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from glob import has_magic
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from fsspec import AbstractFileSystem
+from fsspec.asyn import sync
+from fsspec.utils import glob_translate
+
+Info = dict[str, Any]
+
+_STRONG_TAGS = ("ETag", "etag", "generation", "VersionId", "version_id")
+_WEAK_TAGS = ("mtime", "LastModified", "last_modified", "modificationTime", "updated", "created", "ino")
+_LISTINGS_AT_ONCE = 16
+_CHANGED = "it changed while the query was reading it"
+
+
+class Version(NamedTuple):
+    size: int
+    tag: str
+
+
+def _version_of(info: Info) -> Version:
+    strong = next((str(info[key]) for key in _STRONG_TAGS if info.get(key)), None)
+    if strong and not strong.startswith("W/"):
+        return Version(info["size"], quote(strong.strip('"'), safe=""))
+    return Version(info["size"], "~" + quote(str([strong, *(info.get(key) for key in _WEAK_TAGS)]), safe=""))
+
+
+def _versions(infos: Iterable[Info]) -> dict[str, Version]:
+    files = {info["name"]: info for info in infos if info["type"] != "directory" and not info["name"].endswith("/")}
+    if any(info.get("size") is None for info in files.values()):
+        return {}  # The extension then asks DuckDB.
+    return {name: _version_of(info) for name, info in files.items()}
+
+
+def _matching(infos: Iterable[Info], glob: str) -> list[Info]:
+    pattern = re.compile(glob_translate(glob))
+    return [info for info in infos if pattern.match(info["name"].rstrip("/"))]
+
+
+def _for_all(folders: list[str], list_one: Callable[[str], list[Info]]) -> list[Info]:
+    with ThreadPoolExecutor(_LISTINGS_AT_ONCE) as pool:
+        return [info for infos in (pool.map if len(folders) > 1 else map)(list_one, folders) for info in infos]
+
+
+class Store:
+    """Any file system. A read takes a second request, to see that the file is still the same."""
+
+    def __init__(self, fs: AbstractFileSystem) -> None:
+        self.fs = fs
+
+    def files(self, glob: str, *folders: str) -> dict[str, Version]:
+        if not has_magic(glob):
+            return self.file(glob)
+        if not folders:
+            return _versions(self._glob(glob))
+        return _versions(_matching(_for_all(list(folders), self._list), self.fs._strip_protocol(glob)))
+
+    def folders(self, glob: str) -> list[str]:
+        """In the order of their files."""
+        names = {info["name"].rstrip("/") for info in self._glob_folders(glob) if info["type"] == "directory"}
+        return sorted(names, key=lambda name: name + "/")
+
+    def file(self, path: str) -> dict[str, Version]:
+        try:
+            return _versions([self._info(path) | {"name": self.fs._strip_protocol(path)}])
+        except FileNotFoundError:
+            return {}
+
+    def read(self, path: str, version: Version, start: int, end: int) -> bytes:
+        data: bytes = self.fs.cat_file(path, start, end)
+        if _version_of(self._info(path)) != version:
+            raise OSError(_CHANGED)
+        return data
+
+    def _info(self, path: str) -> Info:
+        self.fs.invalidate_cache(path)
+        return dict(self.fs.info(path))
+
+    def _list(self, folder: str) -> list[Info]:
+        self.fs.invalidate_cache(folder.rstrip("/"))
+        try:
+            return list(self.fs.ls(folder.rstrip("/"), detail=True))
+        except FileNotFoundError:
+            return []
+
+    def _glob(self, glob: str) -> list[Info]:
+        self.fs.invalidate_cache()
+        return [info | {"name": name} for name, info in self.fs.glob(glob, detail=True).items()]
+
+    def _glob_folders(self, glob: str) -> list[Info]:
+        return self._glob(glob)
+
+
+class S3Store(Store):
+    """s3fs, with a request for each read, and one for a thousand files in place of one for each folder."""
+
+    def read(self, path: str, version: Version, start: int, end: int) -> bytes:
+        data: bytes = sync(self.fs.loop, self._get, path, version, start, end)
+        return data
+
+    async def _get(self, path: str, version: Version, start: int, end: int) -> bytes:
+        bucket, key, _ = self.fs.split_path(path)
+        arguments = {"Bucket": bucket, "Key": key, "Range": f"bytes={start}-{end - 1}"} | self.fs.req_kw
+        attempts_left = self.fs.retries
+        while True:
+            response = await self.fs._call_s3("get_object", **arguments)
+            try:
+                if _version_of(response | {"size": version.size}) != version:
+                    raise OSError(_CHANGED)
+                try:
+                    return bytes(await response["Body"].read())
+                except Exception:  # s3fs retries a request, but this is a connection that broke afterwards.
+                    attempts_left -= 1
+                    if attempts_left <= 0:
+                        raise
+            finally:
+                response["Body"].close()
+
+    def _info(self, path: str) -> Info:
+        return dict(self.fs.info(path, refresh=True))
+
+    def _list(self, folder: str) -> list[Info]:
+        try:
+            return list(self.fs.ls(folder.rstrip("/"), detail=True, refresh=True))
+        except FileNotFoundError:
+            return []
+
+    def _glob(self, glob: str) -> list[Info]:
+        glob = self.fs._strip_protocol(glob)
+        root, _, prefix = re.split(r"[*?[]", glob)[0].rpartition("/")
+        if not root:
+            return super()._glob(glob)
+        if "/" not in glob[len(root) + 1 :] and "**" not in glob and not prefix:
+            return _matching(self._list(root), glob)
+        return _matching(self.fs.find(root, detail=True, prefix=prefix).values(), glob)
+
+    def _glob_folders(self, glob: str) -> list[Info]:
+        glob = self.fs._strip_protocol(glob)
+        parent = glob.rpartition("/")[0]
+        if not parent:
+            return super()._glob(glob)
+        return _matching(_for_all(self.folders(parent) if has_magic(parent) else [parent], self._list), glob)
+
+
+def store_for(fs: AbstractFileSystem) -> Store:
+    is_s3fs = any(base.__module__.startswith("s3fs.") for base in type(fs).__mro__)
+    return S3Store(fs) if is_s3fs and not fs.version_aware else Store(fs)

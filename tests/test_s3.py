@@ -1,0 +1,364 @@
+"""Object stores: a real S3 server through s3fs, behind a proxy that counts, delays and fails requests."""
+
+import itertools
+import os
+import threading
+import time
+from collections import Counter
+from contextlib import closing
+
+import duckdb
+import fsspec
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import s3_server
+import winnow
+from proxy import Proxy, Reply
+from support import Session, as_text, write
+
+DAYS = 30
+ROWS = 3000
+LATEST = "FROM t WHERE status = 500 ORDER BY ts DESC LIMIT 10"
+NUMBERS = itertools.count()
+
+
+def events(day, rows=ROWS, salt=0):
+    rng = np.random.default_rng([day, salt])
+    noise = {name: rng.integers(0, 2**62, rows) for name in "abc"}
+    return {
+        "ts": np.arange(day * rows, (day + 1) * rows),
+        "status": rng.choice([200, 500], rows, p=[0.99, 0.01]),
+    } | noise
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    if not s3_server.is_available():
+        assert not os.environ.get("CI"), "micromamba is missing"
+        pytest.skip("needs micromamba, to install an S3 server")
+    with closing(s3_server.S3Server(tmp_path_factory.mktemp("s3"))) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def lake(server, tmp_path_factory):
+    """The same tree, here and under s3://lake/events."""
+    folder = tmp_path_factory.mktemp("events")
+    for day in range(DAYS):
+        write(folder / f"day={day}/part.parquet", events(day), write_page_index=day % 2 == 1)
+    (folder / "day=0/_SUCCESS").touch()
+    server.files.put(f"{folder}/", "lake/events/", recursive=True)
+    return folder
+
+
+class Store(Session):
+    def __init__(self, con, server, proxy, scratch):
+        super().__init__(con)
+        self.server, self.proxy, self.scratch = server, proxy, scratch
+        self.home = f"s3://lake/{next(NUMBERS)}"
+        con.register_filesystem(s3_server.client(proxy.url))
+
+    def put(self, name, *row_groups, **options):
+        self.server.files.pipe(f"{self.home}/{name}", write(self.scratch, *row_groups, **options).read_bytes())
+
+    def view(self, url, truth=None, options=""):
+        """Makes no request for the truth, which is read from a local copy."""
+        if truth:
+            self.open(truth, options)
+        self.con.execute(f"CREATE OR REPLACE VIEW t AS FROM read_parquet('{url}'{options and ', ' + options})")
+        return self
+
+    def requests(self, sql):
+        """Checks a query's rows, and returns its listings and its other requests."""
+        expected = self.truth(sql)
+        self.proxy.requests.clear()
+        assert as_text(self.con, sql) == expected
+        made = list(self.proxy.requests)
+        return [r for r in made if "list-type" in r.arguments], [r for r in made if "list-type" not in r.arguments]
+
+
+@pytest.fixture
+def s3(server, file):
+    with Proxy(server.url, keeps_alive=True) as proxy, winnow.connect() as con:
+        yield Store(con, server, proxy, file)
+
+
+@pytest.fixture
+def tree(s3, lake):
+    return s3.view("s3://lake/events/*/*", lake / "*/*.parquet")
+
+
+def keys(requests):
+    return {request.target for request in requests}
+
+
+def is_read(request):
+    return "range" in request.headers
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM t",
+        LATEST,
+        "FROM t WHERE a % 1000 = 7",
+        "FROM t WHERE ts = 12345",
+        "FROM t WHERE day >= 28 LIMIT 5",
+        "FROM t ORDER BY ts DESC",
+        "FROM t ORDER BY a LIMIT 3",
+        "SELECT day, count(*), max(ts), sum(status) FROM t GROUP BY day ORDER BY day",
+        "SELECT day, count(*), max(ts) FROM t GROUP BY day ORDER BY day",
+        "FROM t QUALIFY rank() OVER (PARTITION BY day ORDER BY b) <= 2 ORDER BY ts",
+        "SELECT t.* FROM t JOIN (VALUES (5), (50000)) k(ts) USING (ts) ORDER BY ts",
+    ],
+)
+def test_the_rows_are_those_of_local_files(tree, sql):
+    tree.check(f"SELECT hash(r) FROM ({sql}) r")
+
+
+@pytest.mark.parametrize("url", ["events", "events/", "events/**/*.parquet", "ev*/day=?/p*", "events/day=1*/*.parquet"])
+def test_a_glob_matches_what_it_does_for_duckdb(s3, lake, url):
+    sql = f"SELECT filename, day, ts FROM read_parquet('s3://lake/{url}') WHERE ts % {ROWS} = 0"
+    ours = s3.rows(sql)
+    assert s3.scan().reason is None
+    s3.set(winnow_enabled=False)
+    assert ours == s3.rows(sql.replace("events/'", "events'"))
+
+
+def test_a_footer_takes_one_request_and_then_none(tree):
+    _, first = tree.requests(LATEST)  # The first two are for the schema: DuckDB's, and Winnow's.
+    assert all(map(is_read, first))
+    assert len(keys(first)) == DAYS
+    assert max(Counter(request.target for request in first[2:] if "day%3D29" not in request.target).values()) == 1
+    listings, again = tree.requests(LATEST)
+    assert [request.route for request in again] == ["part.parquet"]
+    assert "day%3D29" in again[0].target
+    assert len(listings) == 3  # The folders, the first of them, and all the files.
+
+
+def test_a_large_footer_takes_one_request_like_the_last(s3):
+    for number in range(5):
+        s3.put(f"{number}.parquet", {f"c{column}": [number] for column in range(1000)})
+    s3.set(threads=1)
+    s3.view(f"{s3.home}/*").proxy.requests.clear()
+    assert s3.rows("SELECT count(*) FROM t") == [(5,)]
+    assert [r.route for r in s3.proxy.requests if is_read(r) and r.route != "0.parquet"].count("4.parquet") == 1
+
+
+def test_neighbouring_columns_take_one_request(tree):
+    tree.requests("SELECT count(*) FROM t")
+    _, reads = tree.requests("SELECT sum(a), sum(b), sum(c) FROM t")
+    assert len(reads) == DAYS
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT count(*) FROM t", "SELECT sum(a) FROM t", "FROM t WHERE a % 99999 = 1 ORDER BY ts LIMIT 99"]
+)
+def test_several_requests_are_in_flight_but_no_more_than_set(tree, sql):
+    if "count" not in sql:
+        tree.requests("SELECT count(*) FROM t")  # So that those are for rows.
+    in_flight = set()
+    most = []
+
+    def delay(request):
+        in_flight.add(id(request))
+        most.append(len(in_flight))
+        time.sleep(0.03)
+        in_flight.remove(id(request))
+
+    tree.set(threads=1, async_threads=5)
+    tree.proxy.intercept = delay
+    tree.requests(sql)
+    assert 3 <= max(most) <= 6
+
+
+def test_a_limit_asks_for_little_ahead(tree):
+    tree.set(threads=1)
+    _, reads = tree.requests("FROM t LIMIT 3")
+    assert len(keys(reads)) == 1
+
+
+def test_only_the_pages_that_matter_are_fetched_of_a_large_chunk(s3, file):
+    s3.put("big.parquet", events(0, rows=1_000_000), write_page_index=True, use_dictionary=False)
+    s3.view(f"{s3.home}/big.parquet", file)
+    assert s3.check("FROM t WHERE ts = 654321").bytes_read < file.stat().st_size / 10
+
+
+def test_a_chunk_with_no_index_is_not_walked_request_by_request(s3, file):
+    s3.put("big.parquet", events(0, rows=1_000_000), data_page_size=50_000, use_dictionary=False)
+    _, reads = s3.view(f"{s3.home}/big.parquet", file).requests("SELECT a FROM t WHERE ts = 654321")
+    assert len(reads) <= 5
+
+
+def test_reading_ahead_keeps_within_a_small_memory_limit(s3):
+    s3.put("big.parquet", *[{"x": np.full(100_000, 1)}] * 40, use_dictionary=False, compression="none")
+    s3.set(memory_limit="12MB", threads=2)
+    assert s3.view(f"{s3.home}/big.parquet").rows("SELECT sum(x) FROM t") == [(4_000_000,)]
+
+
+def test_folders_are_pruned_before_they_are_listed(tree):
+    listings, reads = tree.requests("FROM t WHERE day = 17 AND status = 500")
+    assert [request.arguments["prefix"] for request in listings] == ["events/", "events/day=0/", "events/day=17/"]
+    assert len(keys(reads)) == 1
+    assert tree.scan().skipped["partition_folders"]["files"] == DAYS - 1
+    tree.set(winnow_disabled_rules="partition_folders")
+    listings, _ = tree.requests("FROM t WHERE day = 17 AND status = 500")
+    assert [request.arguments["prefix"] for request in listings] == ["events/"]
+
+
+def test_folders_of_two_levels_and_odd_names(s3):
+    for place, x in (("a=1/b=x y", 1), ("a=1/b=[z]", 2), ("a=2/b=x y", 3), ("a=2/b=100%", 4), ("a=10/b=é", 5)):
+        s3.put(f"{place}/f+g.parquet", {"x": [x]})
+    s3.view(f"{s3.home}/*/*/*.parquet")
+    assert s3.rows("SELECT x FROM t") == [(2,), (1,), (5,), (4,), (3,)]
+    assert s3.rows("SELECT x FROM t WHERE b = '[z]'") == [(2,)]
+    assert s3.rows("SELECT x FROM t WHERE a = 3") == []
+
+
+def test_columns_are_united_by_name_and_an_odd_file_falls_back(s3):
+    s3.put("0.parquet", {"x": [1]})
+    s3.put("1.parquet", {"x": ["2"], "y": [3]})
+    assert s3.view(f"{s3.home}/*", options="union_by_name = true").rows("FROM t") == [("1", None), ("2", 3)]
+    assert s3.view(f"{s3.home}/*").rows("FROM t") == [(1,), (2,)]
+    assert s3.scan().files_left_to_duckdb == 1
+
+
+@pytest.mark.parametrize("url", ["p=1/a.parquet", "p=1/*", "*/*", "**"])
+def test_each_query_sees_the_objects_as_they_are(s3, url):
+    s3.put("p=1/a.parquet", {"x": [1]})
+    assert s3.view(f"{s3.home}/{url}").rows("SELECT max(x) FROM t") == [(1,)]
+    s3.put("p=1/a.parquet", {"x": [2]})  # Of the same size, and within the same second.
+    assert s3.rows("SELECT max(x) FROM t") == [(2,)]
+    s3.put("p=1/b.parquet", {"x": [3]})
+    assert s3.rows("SELECT max(x) FROM t") == [(3 if "*" in url else 2,)]
+    s3.put("p=1/a.parquet", {"y": [4]})
+    assert s3.con.sql(f"FROM read_parquet('{s3.home}/{url}')").columns == ["y", "p"]
+
+
+@pytest.mark.parametrize("reads_before", range(5))
+def test_an_object_that_is_replaced_in_a_query_gives_no_mix(s3, reads_before):
+    def put(value):
+        s3.put("a.parquet", *[{"x": np.full(100_000, value)}] * 4, use_dictionary=False, compression="none")
+
+    def replace(request):
+        if is_read(request) and next(reads) == reads_before:
+            put(2)
+
+    put(1)
+    reads = itertools.count()
+    s3.set(threads=1, async_threads=0)
+    s3.proxy.intercept = replace
+    sql = f"SELECT sum(x) FROM '{s3.home}/a.parquet'"
+    with pytest.raises(duckdb.IOException, match=f'{s3.home}/a.parquet": .*it changed while the query was reading it'):
+        s3.rows(sql)
+    assert s3.rows(sql) == [(800_000,)]
+
+
+class TestFaults:
+    @pytest.mark.parametrize("fault", ["500", "503", "cut short"])
+    def test_a_passing_one_is_tried_again(self, tree, fault):
+        turns = itertools.count()
+
+        def fail(request):
+            if not is_read(request) or next(turns) % 20 != 3:
+                return None
+            if fault != "cut short":
+                return Reply(int(fault))
+            whole = tree.proxy.forward(request)
+            return Reply(whole.status, whole.body[:100], whole.headers | {"Content-Length": len(whole.body)})
+
+        tree.proxy.intercept = fail
+        tree.check("SELECT sum(a) FROM t")
+        assert next(turns) > 2 * DAYS
+
+    @pytest.mark.parametrize("status", [403, 404])
+    @pytest.mark.parametrize("sql", ["SELECT sum(a) FROM t", LATEST])
+    def test_a_lasting_one_names_the_object(self, tree, status, sql):
+        tree.proxy.intercept = lambda request: Reply(status) if "day%3D21/" in request.target else None
+        with pytest.raises(duckdb.IOException, match=r'Cannot read "s3://lake/events/day=21/part\.parquet"'):
+            tree.rows(sql)
+        tree.proxy.intercept = lambda request: None
+        tree.check(sql)
+
+    def test_a_listing_that_fails_is_no_empty_table(self, tree):
+        tree.proxy.intercept = lambda request: Reply(403) if "day=17" in request.arguments.get("prefix", "") else None
+        with pytest.raises(duckdb.Error, match="s3://lake/events/"):
+            tree.rows("FROM t WHERE day = 17")
+
+    def test_nothing_matches(self, s3):
+        with pytest.raises(duckdb.IOException, match="No files found"):
+            s3.rows("FROM 's3://lake/nowhere/*/*.parquet'")
+
+    def test_an_object_that_is_not_parquet(self, s3):
+        s3.server.files.pipe(f"{s3.home}/a.parquet", b"not what its name says")
+        with pytest.raises(duckdb.Error, match=f'^[^+]*"{s3.home}/a.parquet": it does not end in'):
+            s3.rows(f"FROM '{s3.home}/*.parquet'")
+
+    def test_an_interrupt_ends_the_requests(self, tree):
+        def interrupt(request):
+            if is_read(request):
+                tree.con.interrupt()
+
+        tree.set(threads=1, async_threads=2)
+        tree.proxy.requests.clear()
+        tree.proxy.intercept = interrupt
+        with pytest.raises(duckdb.InterruptException):
+            tree.rows(LATEST)
+        assert len(tree.proxy.requests) < DAYS / 2
+
+    def test_a_result_that_is_dropped_half_read(self, tree):
+        def read_a_little():
+            with tree.con.cursor() as cursor:
+                rows.append(cursor.execute("FROM t").fetchone())
+
+        rows = []
+        reader = threading.Thread(target=read_a_little, daemon=True)
+        reader.start()
+        reader.join(60)
+        assert not reader.is_alive()
+        assert rows[0][0] == 0
+
+
+class TestTheAdapter:
+    def test_it_passes_on_what_duckdb_does_itself(self, s3):
+        s3.con.execute(f"COPY (SELECT 1 x, 2 p) TO '{s3.home}/out' (FORMAT csv, PARTITION_BY p)")
+        assert s3.rows(f"FROM '{s3.home}/out/*/*.csv'") == [(1, 2)]
+        assert s3.con.filesystem_is_registered("s3")
+        s3.con.unregister_filesystem("s3")
+        assert s3.con.list_filesystems() == []
+
+    @pytest.mark.parametrize("setting", ["disabled_filesystems = 's3'", "enable_external_access = false"])
+    def test_it_keeps_to_the_restrictions(self, tree, setting):
+        tree.check(LATEST)
+        tree.con.execute(f"SET {setting}")
+        for sql in (LATEST, "FROM glob('winnow+s3://files/s3://lake/events/*/*')"):
+            with pytest.raises(duckdb.PermissionException):
+                tree.rows(sql)
+
+    def test_allowed_folders_are_read_without_it(self, tree):
+        tree.con.execute("SET allowed_directories = ['s3://lake/events']; SET enable_external_access = false")
+        tree.view("s3://lake/events/*/*.parquet").check(LATEST)
+
+    def test_a_database_without_winnow_gets_none(self, s3):
+        with duckdb.connect() as stock:
+            stock.register_filesystem(fsspec.filesystem("memory"))
+            assert stock.sql("FROM glob('winnow+memory://files/memory://*')").fetchall() == []
+        with pytest.raises(duckdb.InvalidInputException):
+            s3.con.register_filesystem(None)
+
+
+def test_a_store_with_no_tags_gives_no_mix_either(db, file):
+    class Replacing(fsspec.get_filesystem_class("memory")):
+        def cat_file(self, path, start, end):
+            if start < 100:
+                self.pipe(path, write(file, {"x": [2] * 9999}, use_dictionary=False, compression="none").read_bytes())
+            return super().cat_file(path, start, end)
+
+    files = Replacing()
+    files.pipe("/a.parquet", write(file, {"x": [1] * 9999}, use_dictionary=False, compression="none").read_bytes())
+    assert pq.read_metadata(file).row_group(0).total_byte_size > 70_000  # More than is read with the footer.
+    db.con.register_filesystem(files)
+    with pytest.raises(duckdb.IOException, match="it changed while the query was reading it"):
+        db.rows("SELECT sum(x) FROM 'memory://a.parquet'")
