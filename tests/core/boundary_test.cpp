@@ -7,6 +7,7 @@
 #include "invented_zone.hpp"
 #include "prune/judge.hpp"
 #include "prune/runs.hpp"
+#include "scan/shared_boundary.hpp"
 
 namespace winnow::test {
 namespace {
@@ -183,6 +184,63 @@ TEST_CASE("A running boundary is the N-th best key offered, of rows or of groups
     CAPTURE(round);
     REQUIRE((running.boundary() == (offered.size() < count ? Key() : Sorted(offered, order)[count - 1])));
   }
+}
+
+SortOrder Ascending(size_t keys) { return SortOrder(std::vector<SortKey>(keys)); }
+
+TEST_CASE("No key is better than itself") {
+  const Key key = {Int128{1}};
+  CHECK(!SortKey{.descending = false}.Better(key[0], key[0]));
+  CHECK(!SortKey{.descending = true}.Better(key[0], key[0]));
+  CHECK(!Ascending(1).HasBetterWorst(key, key));
+  CHECK(!Ascending(1).HasBetterBest(key, key));
+}
+
+TEST_CASE("A possible NaN is a zone's best, but not its promise") {
+  const SortOrder order({{.storage = Storage::kDouble, .descending = true}});
+  const std::vector<ColumnBounds> bounds = {{.upper = FloatKey(2), .may_have_nans = true}};
+  CHECK(order.Best(bounds) == Key{kNanKey});
+  CHECK(order.Promise(bounds) == Key{FloatKey(2)});
+}
+
+TEST_CASE("A zone knows nothing of the keys past its bounds") {
+  const std::vector bounds = {ColumnBounds::Exactly(Int128{1})};
+  CHECK(KeyZone(bounds).Bounds(1) == ColumnBounds{});
+}
+
+TEST_CASE("A zone of exactly N rows proves a counted boundary") {
+  const std::vector<CountedZone> zones = {{.worst = {Int128{9}}, .rows = 5}, {.worst = {Int128{4}}, .rows = 3}};
+  CHECK(CountedBoundary(Ascending(1), zones, 3) == zones[1].worst);
+  CHECK(CountedBoundary(Ascending(1), zones, 4) == zones[0].worst);
+}
+
+TEST_CASE("Ties with a counted boundary are kept until the rows have been read") {
+  SharedBoundary boundary(Ascending(1), 1, /*keeps_ties=*/false, Rule::kTopNBoundary);
+  const std::vector tying = {ColumnBounds::Exactly(Int128{4})};
+  boundary.SetCounted({Int128{4}});
+  CHECK(Judge(boundary.Current()->may_win, KeyZone(tying)) == Verdict::kAll);
+  boundary.OfferRows({{{Int128{4}}, 1}});
+  CHECK(Judge(boundary.Current()->may_win, KeyZone(tying)) == Verdict::kNone);
+}
+
+TEST_CASE("A running boundary is due after a change, and says whether it moved") {
+  RunningBoundary running(Ascending(1), 1);
+  running.OfferGroup({Int128{4}}, 0);
+  CHECK(running.Settle());
+  running.OfferGroup({Int128{4}}, 0);
+  CHECK(!running.is_due());
+  running.OfferGroup({Int128{5}}, 1);
+  CHECK(running.is_due());
+  CHECK(!running.Settle());
+}
+
+TEST_CASE("Zones that touch are runs of their own, unless a further key may overlap") {
+  using Runs = std::vector<std::vector<size_t>>;
+  const std::vector low = {ColumnBounds::Between(Int128{1}, Int128{2})};
+  const std::vector constant = {ColumnBounds::Exactly(Int128{2})};
+  const std::vector<KeyBounds> zones = {constant, constant, low};
+  CHECK(CutIntoRuns(Ascending(1), zones) == Runs{{2}, {0}, {1}});
+  CHECK(CutIntoRuns(Ascending(2), zones) == Runs{{2, 0, 1}});
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <catch.hpp>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "invented_zone.hpp"
 #include "prune/functions.hpp"
@@ -128,6 +129,67 @@ TEST_CASE("A date's range needs no valid date at its corners") {
   const Formula date{.function = MakeDateFunction(), .arguments = {{.column = 0}, {.column = 1}, {.column = 2}}};
   const ColumnBounds range = date.RangeIn(KeyZone(bounds));
   CHECK((range.lower == Cell(Int128{0}) && range.upper == Cell(Int128{61})));
+}
+
+/// Gives its first argument, or NULL for 13, and keeps count of its calls.
+class FirstArgument final : public Function {
+ public:
+  explicit FirstArgument(Shape shape, Int128 margin = 0) : Function(std::move(shape)), margin_(margin) {}
+
+  std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
+    calls += arguments[0].size();
+    std::vector<Cell> results = arguments[0];
+    std::ranges::replace(results, Cell(Int128{13}), Cell());
+    return results;
+  }
+  Int128 MarginAt(size_t /*parameter*/, const Scalar& /*argument*/) const override { return margin_; }
+
+  mutable size_t calls = 0;
+
+ private:
+  Int128 margin_;
+};
+
+/// With all its arguments between the same bounds.
+ColumnBounds RangeOver(const std::shared_ptr<const Function>& function, Int128 lower, Int128 upper) {
+  const std::vector bounds = {ColumnBounds::Between(lower, upper)};
+  const Formula call{.function = function, .arguments = std::vector<Formula>(function->shape().parameters.size())};
+  return call.RangeIn(KeyZone(bounds));
+}
+
+TEST_CASE("Margins and slack widen a range, but not a constant") {
+  const auto function = std::make_shared<FirstArgument>(
+      Function::Shape{.parameters = {{.is_monotonic = true}}, .slack = 1}, /*margin=*/10);
+  CHECK(RangeOver(function, 100, 200) == ColumnBounds::Between(Int128{89}, Int128{211}));
+  CHECK(RangeOver(function, 100, 100) == ColumnBounds::Exactly(Int128{100}));
+}
+
+TEST_CASE("A NULL that no argument explains leaves a range unknown") {
+  const auto function = std::make_shared<FirstArgument>(Function::Shape{.parameters = {{.is_monotonic = true}}});
+  CHECK(RangeOver(function, 1, 13) == ColumnBounds{});
+  CHECK(RangeOver(function, 13, 13) == ColumnBounds::Exactly(std::nullopt));
+}
+
+TEST_CASE("A function is called once at each corner, and at no more than 256") {
+  const auto calls = [](size_t parameters, Int128 lower, Int128 upper) {
+    const Function::Parameter turning{.is_monotonic = true, .turn = Int128{0}};
+    const auto function = std::make_shared<FirstArgument>(Function::Shape{.parameters = {parameters, turning}});
+    RangeOver(function, lower, upper);
+    return function->calls;
+  };
+  CHECK(calls(1, -5, 5) == 3);
+  CHECK(calls(1, 0, 5) == 2);
+  CHECK(calls(1, -5, 0) == 2);
+  CHECK(calls(8, 1, 5) == 256);
+  CHECK(calls(9, 1, 5) == 0);
+}
+
+TEST_CASE("A formula shows its columns, and in which it is monotonic") {
+  const auto function = std::make_shared<FirstArgument>(Function::Shape{.parameters = {{.is_monotonic = true}, {}}});
+  const Formula call{.function = function, .arguments = {{.column = 4}, {.column = 7}}};
+  std::map<size_t, bool> columns;
+  call.ForEachColumn([&](size_t column, bool is_monotonic) { columns[column] = is_monotonic; });
+  CHECK(columns == std::map<size_t, bool>{{4, true}, {7, false}});
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <set>
 
 #include "scan/group_boundaries.hpp"
+#include "scan/group_cutoffs.hpp"
 #include "support.hpp"
+#include "world.hpp"
 
 namespace winnow::test {
 namespace {
@@ -50,6 +52,9 @@ struct Row {
   Key group;
   Key key;
 };
+
+Key KeyOf(int number) { return {Int128{number}}; }
+Row RowOf(int group, int key) { return {.group = KeyOf(group), .key = KeyOf(key)}; }
 
 void Read(const GroupLimit& limit, std::span<const Row> rows, GroupedKeys& batch) {
   batch.Read(RowSet::Run(0, rows.size()), [&](size_t column, RowSet /*all*/, ColumnBatch& out) {
@@ -139,6 +144,194 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
         REQUIRE(boundaries.WorstBoundary(batch) == (places >= limit.count ? std::optional(keys.back()) : std::nullopt));
       }
     }
+  }
+}
+
+/// The least `count` integers of each group, where groups are integers too.
+class LeastOfGroups {
+ public:
+  explicit LeastOfGroups(uint32_t count = 1, size_t most_bytes = 1 << 20)
+      : boundaries_(std::make_shared<GroupBoundaries>(
+            GroupLimit{.groups = SortOrder({SortKey{}}), .order = SortOrder({SortKey{}}), .count = count},
+            Allocator::System(), GroupBoundaries::Options{.most_bytes = most_bytes})),
+        batch_(boundaries_->limit().groups, boundaries_->limit().order, Allocator::System()) {}
+
+  const GroupBoundaries& boundaries() const { return *boundaries_; }
+  Feedback goal() const { return {.columns = {}, .groups = boundaries_, .group_columns = {0}}; }
+
+  /// The positions of the rows that are kept.
+  std::vector<uint32_t> Offer(const std::vector<Row>& rows) {
+    std::vector<uint32_t> kept(rows.size());
+    Read(boundaries_->limit(), rows, batch_);
+    kept.resize(boundaries_->Offer(batch_, RowSet::Run(0, rows.size()), kept.data()));
+    return kept;
+  }
+
+  /// Offers `key` in each group from `first` to `last`.
+  void OfferToEach(int first, int last, int key) {
+    std::vector<Row> rows;
+    for (int group = first; group <= last; ++group) {
+      rows.push_back(RowOf(group, key));
+    }
+    Offer(rows);
+  }
+
+  bool Selects(const Row& row, bool or_equal) {
+    uint32_t position = 0;
+    Read(boundaries_->limit(), {&row, 1}, batch_);
+    return boundaries_->Select(batch_, RowSet::Run(0, 1), or_equal, &position) == 1;
+  }
+
+ private:
+  std::shared_ptr<GroupBoundaries> boundaries_;
+  GroupedKeys batch_;
+};
+
+TEST_CASE("A row that only ties with its group's boundary is dropped, and changes nothing") {
+  LeastOfGroups least;
+  CHECK(least.Offer({RowOf(0, 5), RowOf(0, 5)}) == std::vector<uint32_t>{0});
+  const uint64_t version = least.boundaries().version();
+  CHECK(least.Offer({RowOf(0, 5)}).empty());
+  CHECK(least.boundaries().version() == version);
+  CHECK(!least.boundaries().has_displaced());
+  CHECK(!least.Selects(RowOf(0, 5), /*or_equal=*/false));
+  CHECK(least.Selects(RowOf(0, 4), /*or_equal=*/false));
+}
+
+TEST_CASE("A group counts as full once, when it has its rows") {
+  LeastOfGroups least(2);
+  least.OfferToEach(0, 0, 9);
+  CHECK(least.boundaries().full_groups() == 0);
+  for (const int key : {8, 7}) {
+    least.OfferToEach(0, 0, key);
+    CHECK(least.boundaries().full_groups() == 1);
+  }
+}
+
+TEST_CASE("A group takes more memory only when it has no room for a key") {
+  LeastOfGroups least(1, /*most_bytes=*/4096);
+  for (int key = 200; key > 0; --key) {
+    least.OfferToEach(0, 0, key);
+  }
+  CHECK(!least.Selects(RowOf(0, 2), /*or_equal=*/true));
+}
+
+TEST_CASE("Groups of one row leave the memory to those that need it") {
+  LeastOfGroups least(8, /*most_bytes=*/4096);
+  least.OfferToEach(1, 20, 5);
+  least.Offer(std::vector(7, RowOf(20, 5)));
+  CHECK(least.boundaries().full_groups() == 1);
+}
+
+TEST_CASE("Groups fill their memory to the last byte") {
+  const auto groups_in = [](size_t most_bytes) {
+    LeastOfGroups least(1, most_bytes);
+    least.OfferToEach(0, 199, 5);
+    return least.boundaries().full_groups();
+  };
+  // The first 256 slots take a word each and serve 128 groups. A record has six words, and none starts at word 0.
+  constexpr size_t kOneGroup = (256 + 1 + 6) * sizeof(uint64_t);
+  CHECK(groups_in(kOneGroup) == 1);
+  CHECK(groups_in(kOneGroup - 1) == 0);
+  constexpr size_t kTwiceTheSlots = (512 + 1024) * sizeof(uint64_t);
+  CHECK(groups_in(kTwiceTheSlots) > 128);
+  CHECK(groups_in(kTwiceTheSlots - 1) == 128);
+}
+
+/// A scan whose one column has the groups.
+struct GroupedScan {
+  explicit GroupedScan(std::string file = "") : world(std::move(file)) {}
+
+  static ScanRequest Request() {
+    ScanRequest request;
+    request.columns.push_back({.name = "bigint_col", .type = {.id = TypeId::kInt64}});
+    return request;
+  }
+
+  /// For a zone with the groups from `first` to `last`. Empty if there is none.
+  Key CutoffFor(int first, int last) {
+    const auto cutoff = cutoffs.ByBounds({{ColumnBounds::Between(Int128{first}, Int128{last})}});
+    return cutoff ? cutoff->key : Key();
+  }
+
+  World world;
+  ScanContext context{Request(), world.environment()};
+  LeastOfGroups least;
+  GroupCutoffs cutoffs{context, least.goal()};
+};
+
+TEST_CASE("A zone's cutoff is the worst among its groups, if all of them are full") {
+  GroupedScan scan;
+  scan.least.Offer({RowOf(1, 8), RowOf(2, 5), RowOf(3, 7), RowOf(9, 1)});
+  CHECK(scan.CutoffFor(1, 2) == KeyOf(8));
+  CHECK(scan.CutoffFor(2, 3) == KeyOf(7));
+  CHECK(scan.CutoffFor(2, 4).empty());
+  scan.least.Offer({RowOf(3, 6)});
+  CHECK(scan.CutoffFor(2, 3) == KeyOf(6));
+}
+
+TEST_CASE("A zone may have a whole batch of groups") {
+  GroupedScan scan;
+  scan.least.OfferToEach(1, kBatchRows, 5);
+  CHECK(scan.CutoffFor(1, kBatchRows) == KeyOf(5));
+}
+
+TEST_CASE("After a long search, a zone makes do with the cutoff of one that holds it") {
+  GroupedScan scan;
+  scan.least.OfferToEach(0, 299, 5);
+  CHECK(scan.CutoffFor(0, 9) == KeyOf(5));
+  CHECK(scan.CutoffFor(10, 299) == KeyOf(5));
+  scan.least.OfferToEach(0, 299, 4);
+  CHECK(scan.CutoffFor(2, 3) == KeyOf(5));
+  CHECK(scan.CutoffFor(9, 10).empty());
+}
+
+TEST_CASE("Long searches grow rarer until one has skipped a zone") {
+  GroupedScan scan;
+  const auto calls_to_find = [&](int key) {
+    scan.least.OfferToEach(1, 256, key);
+    int calls = 1;
+    while (calls < 100 && scan.CutoffFor(1, 256) != KeyOf(key)) {
+      ++calls;
+    }
+    return calls;
+  };
+  scan.least.OfferToEach(1, 1, 9);
+  CHECK(scan.CutoffFor(1, 256).empty());  // With too few full groups, this is no search.
+  CHECK(calls_to_find(8) == 1);
+  CHECK(calls_to_find(7) == 2);
+  CHECK(calls_to_find(6) == 3);
+  ++scan.context.counters.By(Rule::kGroupBoundary).pages;
+  CHECK(calls_to_find(5) == 5);
+  CHECK(calls_to_find(4) == 2);
+}
+
+TEST_CASE("A zone with many groups, and nearly all of the table's, gets the table's cutoff") {
+  const auto cutoff_for = [](int in_zone, int in_table) {
+    GroupedScan scan;
+    CHECK(scan.CutoffFor(1, in_table).empty());
+    scan.least.OfferToEach(1, in_table, 9);
+    scan.least.OfferToEach(1, in_zone, 5);
+    return scan.CutoffFor(1, in_zone);
+  };
+  CHECK(cutoff_for(257, 280) == KeyOf(9));
+  CHECK(cutoff_for(256, 280) == KeyOf(5));
+  CHECK(cutoff_for(257, 400) == KeyOf(5));
+}
+
+TEST_CASE("A row group with no bounds has its groups from its dictionary") {
+  for (const auto& path : SharedFiles("parquet-testing/data")) {
+    if (path.filename() != "alltypes_plain.parquet") {
+      continue;
+    }
+    GroupedScan scan(ContentsOf(path));
+    RowGroupReader reader({.file = std::make_shared<ScanFile>(scan.context, 0), .proofs = {}});
+    scan.least.Offer({RowOf(0, 5), {.group = {Cell()}, .key = KeyOf(6)}});  // With no statistics, NULL may be one.
+    CHECK(scan.cutoffs.ByDictionaries(reader) == nullptr);
+    scan.least.Offer({RowOf(10, 7)});
+    const auto cutoff = scan.cutoffs.ByDictionaries(reader);
+    REQUIRE(cutoff != nullptr);
+    CHECK(cutoff->key == KeyOf(7));
   }
 }
 

@@ -194,5 +194,56 @@ TEST_CASE("A LIKE pattern is known as far as its first wildcard") {
   CHECK(judge("a!", "b", "c") == Verdict::kSome);
 }
 
+TEST_CASE("A LIKE pattern with no wildcard is an equality") {
+  const Predicate like = Condition::Like(0, "ab", std::nullopt).is_true;
+  REQUIRE(like.test() != nullptr);
+  CHECK(Judge(*like.test(), ColumnBounds::Exactly("ab")) == Verdict::kAll);
+  CHECK(Judge(*like.test(), ColumnBounds::Exactly("abc")) == Verdict::kNone);
+}
+
+TEST_CASE("Bounds that allow neither values nor NULLs prove nothing") {
+  const ColumnBounds nothing{.may_have_values = false, .may_have_nulls = false};
+  CHECK(Judge({.values = ValueSet::Of({Int128{5}})}, nothing) == Verdict::kSome);
+}
+
+TEST_CASE("Narrowing takes the tighter bound at each end") {
+  for (const auto& [own, outer] : {std::pair(0, 3), std::pair(3, 0)}) {
+    ColumnBounds bounds = ColumnBounds::Between(Int128{own}, Int128{own + 5});
+    bounds.Narrow(ColumnBounds::Between(Int128{outer}, Int128{outer + 5}));
+    CHECK(bounds == ColumnBounds::Between(Int128{3}, Int128{5}));
+  }
+}
+
+TEST_CASE("A column is constant only if its bounds meet") {
+  CHECK(ColumnBounds::Between(Int128{1}, Int128{1}).is_constant());
+  CHECK(!ColumnBounds::Between(Int128{1}, Int128{2}).is_constant());
+}
+
+TEST_CASE("Ranges that touch unite without a seam") {
+  const ValueSet both = ValueSet::Below(Int128{5}).Union(ValueSet::AtLeast(Int128{5}));
+  CHECK(both.Covers(Int128{0}, Int128{9}) == Verdict::kAll);
+}
+
+TEST_CASE("A set lists its members if they are few enough") {
+  const std::vector<Scalar> numbers = {Int128{1}, Int128{2}, Int128{7}};
+  CHECK(ValueSet::Of(numbers).Members(3) == numbers);
+  CHECK(!ValueSet::Of(numbers).Members(2));
+  const std::vector<Scalar> texts = {"a", std::string("a\0", 2), "b"};
+  CHECK(ValueSet::Of(texts).Members(3) == texts);
+  CHECK(!ValueSet::Between("a", "ab").Members(100));
+}
+
+TEST_CASE("A predicate shows its tests, and what they imply for one column") {
+  const auto equals = [](size_t column, Int128 value) {
+    return Predicate({.column = column, .values = ValueSet::Of({value})});
+  };
+  const Predicate either = Predicate::AnyOf({Predicate::AllOf({equals(0, 1), equals(1, 2)}), equals(0, 3)});
+  std::vector<size_t> columns;
+  either.ForEachTest([&](const ColumnTest& test) { columns.push_back(test.column); });
+  CHECK(columns == std::vector<size_t>{0, 1, 0});
+  CHECK(either.ImpliedFor(0).values.Members(9) == std::vector<Scalar>{Int128{1}, Int128{3}});
+  CHECK(Judge(either.ImpliedFor(1), ColumnBounds{}) == Verdict::kAll);
+}
+
 }  // namespace
 }  // namespace winnow::test
