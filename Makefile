@@ -48,6 +48,11 @@ bench-probe: build/release/build.ninja
 	$(NINJA) -C build/release probe_bench
 	build/release/probe_bench
 
+.PHONY: mutants
+mutants: build/release/build.ninja
+	$(NINJA) -C build/release winnow_core winnow_codecs
+	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
+
 clean:
 	rm -rf build python/winnow/winnow.duckdb_extension
 
