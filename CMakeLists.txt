@@ -7,6 +7,7 @@ project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX)
 option(WINNOW_EXTENSION "Build the DuckDB extension" ON)
 option(WINNOW_TESTS "Build the core's unit tests" OFF)
 option(WINNOW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WINNOW_SANITIZE_THREADS "Build with ThreadSanitizer, and only the tests of threads" OFF)
 option(WINNOW_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -36,6 +37,9 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-unin
 if(WINNOW_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+elseif(WINNOW_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
@@ -62,15 +66,6 @@ if(WINNOW_EXTENSION)
 endif()
 
 if(WINNOW_TESTS)
-  file(GLOB TEST_SOURCES CONFIGURE_DEPENDS tests/core/*.cpp)
-  add_executable(core_tests ${TEST_SOURCES})
-  target_include_directories(core_tests SYSTEM PRIVATE ${DUCKDB_ROOT}/third_party/catch)
-  target_link_libraries(core_tests PRIVATE winnow_paimon)
-  compile_together(core_tests)
-  set_source_files_properties(tests/core/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=all)
-  target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
-  target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
-
-  add_executable(probe_bench bench/probe.cpp)
-  target_link_libraries(probe_bench PRIVATE winnow_core)
+  include(cmake/tests.cmake)
+  include(cmake/fuzz.cmake)
 endif()

@@ -10,7 +10,7 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUT
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo test test-install lint format bench bench-probe clean
+.PHONY: build demo test test-install fuzz mutants lint format bench bench-probe clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -19,15 +19,26 @@ build: build/release/build.ninja
 demo: build
 	$(VENV)/bin/python -m winnow demo
 
-test: build build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
+test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
-	$(NINJA) -C build/sanitize core_tests
+	$(NINJA) -C build/sanitize core_tests fuzz
+	$(NINJA) -C build/threads core_tests
 	build/sanitize/core_tests & build/release/core_tests; plain=$$?; wait $$! && exit $$plain
+	build/threads/core_tests
+	$(VENV)/bin/python tests/fuzz/run.py
 	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
 	$(VENV)/bin/pytest -q -m install
+
+fuzz: build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
+	$(NINJA) -C build/sanitize fuzz
+	$(VENV)/bin/python tests/fuzz/run.py --seconds 600 $(ARGS)
+
+mutants: build/release/build.ninja
+	$(NINJA) -C build/release winnow_core winnow_codecs
+	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
 
 lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.installed bench.installed)
 	$(VENV)/bin/ruff format --check .
@@ -47,11 +58,6 @@ bench: build build/venv/test.installed build/venv/bench.installed
 bench-probe: build/release/build.ninja
 	$(NINJA) -C build/release probe_bench
 	build/release/probe_bench
-
-.PHONY: mutants
-mutants: build/release/build.ninja
-	$(NINJA) -C build/release winnow_core winnow_codecs
-	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
 
 clean:
 	rm -rf build python/winnow/winnow.duckdb_extension
@@ -73,3 +79,6 @@ build/release/build.ninja: build/venv/build.installed
 
 build/sanitize/build.ninja: build/venv/build.installed | build/release/build.ninja
 	$(CONFIGURE) -B build/sanitize -DCMAKE_CXX_FLAGS='-O1 -g1' -DWINNOW_SANITIZE=ON -DWINNOW_EXTENSION=OFF
+
+build/threads/build.ninja: build/venv/build.installed | build/release/build.ninja
+	$(CONFIGURE) -B build/threads -DCMAKE_CXX_FLAGS='-O0 -g1' -DWINNOW_SANITIZE_THREADS=ON -DWINNOW_EXTENSION=OFF

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from calendar_lake import FILES
-from support import NAN, last_scans, write
+from support import NAN, last_scans, let_clock_tick, write
 
 # Three rows, each in a file of its own, that span the whole table. No range from the least to the greatest helps.
 IDS = "(VALUES (5), (20000), (38395))"
@@ -298,3 +298,13 @@ def test_every_thread_of_the_build_side_adds_its_keys(db, shuffled, tmp_path):
     for _ in range(5):
         assert db.rows(f"SELECT count(*) FROM t SEMI JOIN ({keys} UNION ALL SELECT 1) ON id = k") == [(80_001,)]
         assert only_filter(last_scans(db.con)[-1])["keys"] == 80_001
+
+
+def test_the_bounds_of_a_build_key_are_those_of_the_file_that_is_read(db, file):
+    sql = f"SELECT count(*), sum(k) FROM range(-5000, 100000) r(n) JOIN '{file}' ON n = k"
+    for first in (10, -3000, 70_000):
+        write(file, {"k": [first, None, first + 1]}, {"k": [first + 9]})
+        let_clock_tick()
+        if first == 10:
+            db.con.execute(f"PREPARE joined AS {sql}")
+        assert db.rows("EXECUTE joined") == db.rows(sql) == [(3, 3 * first + 10)]

@@ -172,7 +172,9 @@ def test_learned_nans(db, tmp_path, use_dictionary):
     let_clock_tick()
     sql = "FROM t ORDER BY x DESC LIMIT 3"
     db.open(tmp_path / "*.parquet")
-    assert db.check(sql).files_read == FILES  # Any of them might hold a NaN, which would come first.
+    first = db.check(sql)  # Any of them might hold a NaN, which would come first.
+    assert first.files_read == first.row_groups_with_possible_nans == FILES
+    assert db.check(sql).row_groups_with_possible_nans == 0
     compare_on_and_off(db, "learned_nans", Case(sql, "files_read", 1))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import threading
 import time
 from collections import Counter
@@ -124,7 +125,7 @@ def test_a_glob_matches_what_it_does_for_duckdb(s3, lake, url):
     ours = s3.rows(sql)
     assert s3.scan().reason is None
     s3.set(winnow_enabled=False)
-    assert ours == s3.rows(sql.replace("events/'", "events'"))
+    assert ours == s3.rows(re.sub("events/?'", "events/**/*.parquet'", sql))  # DuckDB can't read a folder of s3fs.
 
 
 def test_a_footer_takes_one_request_and_then_none(tree):
@@ -133,8 +134,9 @@ def test_a_footer_takes_one_request_and_then_none(tree):
     assert len(keys(first)) == DAYS
     assert max(Counter(request.target for request in first[2:] if "day%3D29" not in request.target).values()) == 1
     listings, again = tree.requests(LATEST)
-    assert [request.route for request in again] == ["part.parquet"]
-    assert "day%3D29" in again[0].target
+    assert keys(again) == {"/lake/events/day%3D29/part.parquet"}
+    end = tree.server.files.size("lake/events/day=29/part.parquet") - 1
+    assert not [request for request in again if request.headers["range"].endswith(f"-{end}")]
     assert len(listings) == 3  # The folders, the first of them, and all the files.
 
 

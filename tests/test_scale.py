@@ -161,7 +161,7 @@ def test_a_file_that_is_written_over_in_a_query_is_an_error(db, file, tmp_path):
         "FROM {} WHERE hash(s) = 1 QUALIFY rank() OVER (PARTITION BY s ORDER BY x) = 1",
     ],
 )
-def test_ctrl_c_ends_a_query_that_would_take_hours(file, query):
+def test_ctrl_c_ends_a_query_that_would_take_long(file, query):
     write(file, {"x": np.zeros(10**6, np.int64), "s": np.arange(10**6)})
     script = """if True:
         import sys, winnow

@@ -10,28 +10,13 @@
 #include "duckdb/file_list.hpp"
 #include "duckdb/fsspec_store.hpp"
 #include "duckdb/io_pool.hpp"
+#include "duckdb/unreadable.hpp"
 #include "lake/local_file.hpp"
 
 namespace winnow::host {
 namespace {
 
 using Handle = db::unique_ptr<db::FileHandle>;
-
-/// Runs a call on DuckDB's file system. Those of Python fail with whatever words they like.
-template <class Call>
-decltype(auto) NamingUnreadable(const std::string& path, const Call& call) {
-  try {
-    return call();
-  } catch (const db::Exception& exception) {
-    const db::ErrorData error(exception);
-    const db::ExceptionType type = error.Type();
-    if (type == db::ExceptionType::INTERRUPT || type == db::ExceptionType::PERMISSION ||
-        type == db::ExceptionType::HTTP || type == db::ExceptionType::OUT_OF_MEMORY) {
-      throw;
-    }
-    throw FileError(FileError::Kind::kUnreadable, path, error.RawMessage().substr(0, error.RawMessage().find("\n\n")));
-  }
-}
 
 Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
   return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);

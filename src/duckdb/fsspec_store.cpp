@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "duckdb/unreadable.hpp"
+
 namespace winnow::host {
 namespace {
 
@@ -51,13 +53,15 @@ std::vector<db::OpenFileInfo> FsspecStore::Files(const std::string& glob, std::s
     question += '\0' + folder;
   }
   std::vector<db::OpenFileInfo> files;
-  for (const std::string& entry : Ask(question)) {
+  for (const std::string& entry : NamingUnreadable(glob, [&] { return Ask(question); })) {
     files.push_back(ParseListed(entry));
   }
   return files;
 }
 
-std::vector<std::string> FsspecStore::Folders(const std::string& glob) const { return Ask("folders/" + glob); }
+std::vector<std::string> FsspecStore::Folders(const std::string& glob) const {
+  return NamingUnreadable(glob, [&] { return Ask("folders/" + glob); });
+}
 
 std::optional<FileVersion> FsspecStore::Version(const std::string& path) const {
   const std::vector<std::string> found = Ask("version/" + path);

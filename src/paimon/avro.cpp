@@ -2,11 +2,13 @@
 
 #include <libdeflate.h>
 #include <snappy.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
-#include <memory>
+#include <utility>
 
 #include "paimon/json.hpp"
 #include "parquet/byte_cursor.hpp"
@@ -22,6 +24,7 @@ constexpr size_t kSyncBytes = 16;
 constexpr size_t kMostTypes = 1000;
 constexpr size_t kMostBlockBytes = size_t{256} << 20;
 constexpr size_t kMostValuesPerRecord = size_t{1} << 22;
+constexpr size_t kMostValuesPerByte = 8;  // A manifest has under 2. NULLs and records take no bytes.
 constexpr const char* kCorruptBlock = "a compressed Avro block is corrupt, or larger than 256 MiB";
 
 std::string_view Take(ByteCursor& in, uint64_t size) { return {reinterpret_cast<const char*>(in.Take(size)), size}; }
@@ -95,7 +98,7 @@ class TypeParser {
   std::map<std::string, Json> named_;
 };
 
-/// `budget` bounds the values that take no bytes. `value` keeps its memory from one record to the next.
+/// `budget` bounds the number of values. `value` keeps its memory from one record to the next.
 void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budget) {
   Require(budget-- > 0, "an Avro record has too many values");
   value.type = &type;
@@ -131,50 +134,48 @@ void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budg
   }
 }
 
-std::string Unzstd(std::string_view block) {
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), &ZSTD_freeDCtx);
-  std::string plain;
-  ZSTD_inBuffer in{.src = block.data(), .size = block.size(), .pos = 0};
-  ZSTD_outBuffer out{};
-  for (size_t pending = 1; pending > 0 || in.pos < in.size;) {
-    const bool is_full = out.pos == out.size;
-    Require(context && (is_full ? plain.size() < kMostBlockBytes : in.pos < in.size), kCorruptBlock);
-    plain.resize(is_full ? std::max<size_t>(ZSTD_DStreamOutSize(), 2 * plain.size()) : plain.size());
-    out = {.dst = plain.data(), .size = plain.size(), .pos = out.pos};
-    pending = ZSTD_decompressStream(context.get(), &out, &in);
-    Require(ZSTD_isError(pending) == 0, kCorruptBlock);
-  }
-  plain.resize(out.pos);
-  return plain;
+/// Its pages are not touched, so a false size costs no memory.
+Buffer RoomForBlock(std::string_view block, uint64_t size, size_t greatest_ratio) {
+  Require(size <= kMostBlockBytes && size <= block.size() * greatest_ratio, kCorruptBlock);
+  return {Allocator::System(), size};
+}
+
+Bytes Unzstd(std::string_view block) {
+  // Frames needn't give their size, but their headers bound it.
+  Buffer plain = RoomForBlock(block, ZSTD_decompressBound(block.data(), block.size()), size_t{1} << 16);
+  const size_t size = ZSTD_decompress(plain.data(), plain.size(), block.data(), block.size());
+  Require(ZSTD_isError(size) == 0, kCorruptBlock);
+  return Bytes(std::move(plain)).Slice(0, size);
 }
 
 /// Nothing says how large the block is, so the room for it grows until it fits.
-std::string Inflate(std::string_view block) {
-  for (std::string plain(size_t{1} << 17, '\0');; plain.resize(2 * plain.size())) {
+Bytes Inflate(std::string_view block) {
+  for (size_t room = size_t{1} << 17;; room *= 2) {
+    Buffer plain(Allocator::System(), room);
     size_t size = 0;
-    const auto result = libdeflate_deflate_decompress(&parquet::Inflater(), block.data(), block.size(), plain.data(),
-                                                      plain.size(), &size);
+    const auto result =
+        libdeflate_deflate_decompress(&parquet::Inflater(), block.data(), block.size(), plain.data(), room, &size);
     if (result == LIBDEFLATE_SUCCESS) {
-      return plain.erase(size);
+      return Bytes(std::move(plain)).Slice(0, size);
     }
-    Require(result == LIBDEFLATE_INSUFFICIENT_SPACE && plain.size() < kMostBlockBytes, kCorruptBlock);
+    Require(result == LIBDEFLATE_INSUFFICIENT_SPACE && room < kMostBlockBytes, kCorruptBlock);
   }
 }
 
-std::string Unsnappy(std::string_view block) {
+Bytes Unsnappy(std::string_view block) {
   Require(block.size() >= sizeof(uint32_t), kCorruptBlock);
   block.remove_suffix(sizeof(uint32_t));
   const uint32_t checksum = __builtin_bswap32(Load<uint32_t>(reinterpret_cast<const uint8_t*>(block.end())));
   size_t size = 0;
-  Require(duckdb_snappy::GetUncompressedLength(block.data(), block.size(), &size) && size <= kMostBlockBytes,
-          kCorruptBlock);
-  std::string plain(size, '\0');
-  Require(duckdb_snappy::RawUncompress(block.data(), block.size(), plain.data()) && parquet::Crc32(plain) == checksum,
-          kCorruptBlock);
+  Require(duckdb_snappy::GetUncompressedLength(block.data(), block.size(), &size), kCorruptBlock);
+  Buffer room = RoomForBlock(block, size, 32);
+  Require(duckdb_snappy::RawUncompress(block.data(), block.size(), room.As<char>()), kCorruptBlock);
+  Bytes plain(std::move(room));
+  Require(parquet::Crc32(plain.view()) == checksum, kCorruptBlock);
   return plain;
 }
 
-std::string Decompress(std::string_view codec, std::string_view block) {
+Bytes Decompress(std::string_view codec, std::string_view block) {
   if (codec == "zstandard") {
     return Unzstd(block);
   }
@@ -182,7 +183,9 @@ std::string Decompress(std::string_view codec, std::string_view block) {
     return codec == "deflate" ? Inflate(block) : Unsnappy(block);
   }
   Require(codec == "null", "Winnow reads Avro files only with zstd, snappy, deflate or no compression");
-  return std::string(block);
+  Buffer copy(Allocator::System(), block.size());
+  std::memcpy(copy.data(), block.data(), block.size());
+  return Bytes(std::move(copy));
 }
 
 void Expect(const AvroValue& value, Kind kind) {
@@ -226,12 +229,15 @@ AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroVa
   AvroValue record;
   while (in.left() > 0) {
     const auto count = static_cast<uint64_t>(in.ZigZag());
-    const std::string block = Decompress(codec, TakeSized(in));
+    const Bytes block = Decompress(codec, TakeSized(in));
     Require(Take(in, kSyncBytes) == sync && count <= block.size(), "an Avro block is corrupt");
-    ByteCursor records(block);
+    ByteCursor records(block.view());
+    size_t block_budget = kMostTypes + kMostValuesPerByte * block.size();
     for (uint64_t i = 0; i < count; ++i) {
-      size_t budget = kMostValuesPerRecord;
+      size_t budget = std::min(block_budget, kMostValuesPerRecord);
+      block_budget -= budget;
       Decode(type, records, record, budget);
+      block_budget += budget;
       visit(record);
     }
     Require(records.left() == 0, "an Avro block has more bytes than its records");

@@ -85,8 +85,10 @@ uint64_t MarkDeletedRows(std::string_view entry, uint64_t rows, RowMask& deleted
   for (uint64_t bitmaps = magic == kMagic64 ? Take<uint64_t>(in) : 1; bitmaps > 0; --bitmaps) {
     const uint64_t base = magic == kMagic64 ? uint64_t{Take<uint32_t>(in)} << 32 : 0;
     ReadRoaring(in, [&](uint64_t value) {
-      Require(base + value < rows && ++count <= rows, "a deletion vector deletes rows that its file lacks");
+      Require(base + value < rows, "a deletion vector deletes rows that its file lacks");
+      Require(!GetBit(deleted.data(), base + value), "a deletion vector deletes a row twice");
       OrBit(deleted.data(), base + value, true);
+      ++count;
     });
   }
   return count;

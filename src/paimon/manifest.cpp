@@ -132,8 +132,8 @@ Totals Totals::Of(const FileEntry& entry) {
 }
 
 void Totals::Add(const Totals& later) {
-  rows += later.rows;
-  bytes += later.bytes;
+  Require(!__builtin_add_overflow(rows, later.rows, &rows) && !__builtin_add_overflow(bytes, later.bytes, &bytes),
+          "the rows or bytes of a partition's files come to more than 2^63");
   files += later.files;
   last_created = std::max(last_created, later.last_created);
   total_buckets = later.total_buckets == 0 ? total_buckets : later.total_buckets;
@@ -162,15 +162,17 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
                          const std::vector<DataField>& partition_keys) {
   Manifest manifest;
   std::unordered_map<std::string, std::vector<FileEntry>> by_row;
+  constexpr const char* kOtherCount = "it has another number of entries than its list says";
+  const int64_t listed = info.added_files + info.deleted_files;
   int64_t entries = 0;
   const AvroHeader header = ReadAvro(file, [&](const AvroValue& record) {
     RequireVersion(record, 2);
     const FileEntry& entry = by_row[record["_PARTITION"].Bytes()].emplace_back(EntryOf(record));
     manifest.bytes +=
         sizeof(FileEntry) + 2 * entry.identity.size() + 2 * MemoryOf(entry.key_stats) + MemoryOf(entry.value_stats);
-    ++entries;
+    Require(++entries <= listed, kOtherCount);
   });
-  Require(entries == info.added_files + info.deleted_files, "it has another number of entries than its list says");
+  Require(entries == listed, kOtherCount);
 
   for (auto& [row, own] : by_row) {
     Partition partition{.totals = {},

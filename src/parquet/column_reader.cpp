@@ -98,7 +98,7 @@ void ColumnReader::AddStretches(RowRange rows) {
       return located.page->entries;
     }
     const uint32_t within = row - located.rows.first;
-    return located.page->repetitions ? located.page->row_starts[within] : within;
+    return located.page->repetitions ? located.page->row_starts.As<uint32_t>()[within] : within;
   };
 
   const ChunkReader::LocatedPage* located = &pages.PageOf(rows.first);

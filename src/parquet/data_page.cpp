@@ -59,7 +59,9 @@ class PageDecoder {
     if (page_.definitions) {
       SpreadSlotsOverEntries();
     }
-    FindRowStarts();
+    if (page_.repetitions) {
+      FindRowStarts();
+    }
     return std::move(page_);
   }
 
@@ -136,11 +138,14 @@ class PageDecoder {
   }
 
   void FindRowStarts() {
-    for (uint32_t entry = 0; page_.repetitions && entry < page_.entries; ++entry) {
-      if (page_.repetitions.data()[entry] == 0) {
-        Require(page_.row_starts.size() < chunk_.rows, "a page has more rows than its row group");
-        page_.row_starts.push_back(entry);
-      }
+    const uint8_t* levels = page_.repetitions.data();
+    const size_t rows = std::count(levels, levels + page_.entries, uint8_t{0});
+    Require(rows <= chunk_.rows, "a page has more rows than its row group");
+    page_.row_starts = Buffer(allocator_, rows * sizeof(uint32_t));
+    auto* next = page_.row_starts.As<uint32_t>();
+    for (uint32_t entry = 0, entries = page_.entries; entry < entries; ++entry) {
+      *next = entry;  // At worst in the padding.
+      next += static_cast<size_t>(levels[entry] == 0);
     }
   }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <vector>
+#include <optional>
 
 #include "parquet/column_chunk.hpp"
 #include "parquet/plain_values.hpp"
@@ -18,17 +18,17 @@ namespace winnow::parquet {
 struct DataPage {
   uint32_t entries = 0;
   uint8_t max_definition = 0;
-  Buffer definitions;                ///< A byte per entry; none if every entry is a value.
-  Buffer validity;                   ///< With those, a bit per entry that is set for a value.
-  Buffer repetitions;                ///< A byte per entry; none if the leaf doesn't repeat.
-  std::vector<uint32_t> row_starts;  ///< If it repeats: the entries at which a row starts.
+  Buffer definitions;  ///< A byte per entry; none if every entry is a value.
+  Buffer validity;     ///< With those, a bit per entry that is set for a value.
+  Buffer repetitions;  ///< A byte per entry; none if the leaf doesn't repeat.
+  Buffer row_starts;   ///< If it repeats, a `uint32_t` per row: the entry at which it starts.
 
   std::shared_ptr<const PlainValues> values;  ///< The page's own, or the chunk's dictionary.
   bool is_dictionary_encoded = false;
   /// A `uint32_t` per entry: its position in `values`, or 0 if it is no value. None if that is the entry's own number.
   Buffer slots;
 
-  uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size()) : entries; }
+  uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size() / sizeof(uint32_t)) : entries; }
   uint8_t Definition(size_t entry) const { return definitions ? definitions.data()[entry] : max_definition; }
   uint8_t Repetition(size_t entry) const { return repetitions ? repetitions.data()[entry] : 0; }
 

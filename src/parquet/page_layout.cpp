@@ -8,6 +8,7 @@ namespace winnow::parquet {
 namespace {
 
 constexpr uint64_t kUsualHeaderSize = 256;
+constexpr uint64_t kLargestHeader = uint64_t{64} << 20;  // Its statistics may hold two whole values.
 
 size_t MemoryOf(const PageDirectory& directory) {
   return directory.pages.size() * (sizeof(ByteRange) + sizeof(uint32_t)) +
@@ -83,7 +84,7 @@ const PageDirectory& PageLayout::Walked() {
 
 PageHeader PageLayout::HeaderAt(uint64_t offset) {
   Require(offset < context_.file.size(), "a column chunk runs past the end of the file");
-  const uint64_t left = context_.file.size() - offset;
+  const uint64_t left = std::min(context_.file.size() - offset, kLargestHeader);
   const uint64_t left_in_chunk = chunk_.range.end() > offset ? chunk_.range.end() - offset : left;
   const uint64_t ahead = context_.file.is_remote() ? std::min(left_in_chunk, 8 * kRemoteRequestCost) : 0;
   // Nothing says how long a header is, so guess, and guess higher if that cuts it short.
@@ -92,7 +93,7 @@ PageHeader PageLayout::HeaderAt(uint64_t offset) {
       const ByteRange range{.offset = offset, .size = std::min(guess, left)};
       return PageHeader::Read(Read(range, offset + ahead).view());
     } catch (const Truncated&) {
-      Require(guess < left, "a page header is corrupt");
+      Require(guess < left, "a page header is corrupt, or larger than 64 MiB");
     }
   }
 }

@@ -5,7 +5,8 @@
 namespace winnow::parquet {
 namespace {
 
-constexpr int kDeepestSchema = 200;  // Levels are bytes.
+constexpr int kDeepestSchema = 200;                      // Levels are bytes.
+constexpr size_t kMostSchemaElements = size_t{1} << 20;  // One byte of a footer can be an element.
 
 void RequireSupported(bool holds) {
   if (!holds) {
@@ -155,7 +156,12 @@ std::shared_ptr<const Schema> SchemaPool::Read(ThriftReader& in) {
   std::shared_ptr<const Schema> schema = known.lock();
   if (!schema) {
     std::vector<SchemaElement> elements;
-    again.List([&] { elements.push_back(SchemaElement::Read(again)); });
+    again.List([&] {
+      if (elements.size() == kMostSchemaElements) {
+        throw Unsupported("its schema has over 2^20 elements");
+      }
+      elements.push_back(SchemaElement::Read(again));
+    });
     schema = std::make_shared<const Schema>(elements);
     known = schema;
   }

@@ -5,7 +5,7 @@
 #include "scan/group_boundaries.hpp"
 #include "scan/group_cutoffs.hpp"
 #include "support.hpp"
-#include "world.hpp"
+#include "memory_scan.hpp"
 
 namespace winnow::test {
 namespace {

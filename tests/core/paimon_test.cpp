@@ -66,6 +66,12 @@ TEST_CASE("A Roaring bitmap may hold runs and bits, past its first 65,536 rows t
   }
 }
 
+TEST_CASE("A deletion vector that has a row twice is refused") {
+  CHECK(DeletedBy(Framed(FromHex("3a300000 01000000 00000100 10000000 0500 0600")), 9) == std::set<uint64_t>{5, 6});
+  CHECK_THROWS_WITH(DeletedBy(Framed(FromHex("3a300000 01000000 00000100 10000000 0500 0500")), 9),
+                    Catch::Contains("a row twice"));
+}
+
 TEST_CASE("A binary row has short strings in their slot, and wide decimals behind the slots") {
   const std::string pair = FromHex("00000002 0000000000000000 4c696c7900000084 ffffffff00000000");
   CHECK(paimon::BinaryRow(pair).At(0, {.id = TypeId::kText}) == paimon::Datum("Lily"));

@@ -271,13 +271,13 @@ std::string Hex(std::string_view bytes) {
   return text;
 }
 
-RuntimeFilter Sample() {
+RuntimeFilter SampleFilter() {
   return Collect({{.id = TypeId::kInt32}, kText}, {{Int128{-1}, Cell()}, {"é", "é"}}, {}, KeyMatch::kNotDistinct)
       .Finish();
 }
 
 TEST_CASE("The wire format of version 1 stays as it is") {
-  CHECK(Hex(Sample().ToBytes()) ==
+  CHECK(Hex(SampleFilter().ToBytes()) ==
         "574e52460100020000000000000002000000"  // The magic, the version, two keys and two columns.
         "03000001010002000000ffffffffffffffffffffffffffffffff00000000000000000000000000000000"  // NULL, and -1 up to 0.
         "1400000100000200000002000000c3a903000000c3a900"                                        // "é" up to "é\0".
@@ -290,7 +290,7 @@ TEST_CASE("The wire format of version 1 stays as it is") {
 }
 
 TEST_CASE("Bytes that are no runtime filter are refused, and say why") {
-  const std::string good = Sample().ToBytes();
+  const std::string good = SampleFilter().ToBytes();
   CHECK(RuntimeFilter::FromBytes(good).ToBytes() == good);
   for (size_t at = 0; at < good.size(); ++at) {
     std::string bad = good;
@@ -306,7 +306,7 @@ TEST_CASE("Damage under a matching checksum gives a filter or an error") {
   Random random(20);
   int refused = 0;
   for (int round = 0; round < 2'000; ++round) {
-    std::string bytes = Sample().ToBytes();
+    std::string bytes = SampleFilter().ToBytes();
     const size_t end = bytes.size() - sizeof(uint64_t);
     bytes[random.Below(end)] = static_cast<char>(random.Bits());
     Store<uint64_t>(XXH64(bytes.data(), end, 0), reinterpret_cast<uint8_t*>(&bytes[end]));

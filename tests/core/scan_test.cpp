@@ -4,46 +4,13 @@
 
 #include <catch.hpp>
 
+#include "memory_scan.hpp"
 #include "prune/condition.hpp"
 #include "scan/verify.hpp"
 #include "support.hpp"
-#include "world.hpp"
 
 namespace winnow::test {
 namespace {
-
-/// Buffers of exactly the size asked for.
-class HeapColumn final : public ColumnWriter, public RowSink {
- public:
-  void Start(size_t count) override {
-    values_ = std::vector<Int128>(count);
-    validity_ = std::vector<uint64_t>(MaskWords(count), ~uint64_t{0});
-  }
-  uint8_t* Values() override { return reinterpret_cast<uint8_t*>(values_.data()); }
-  uint64_t* Validity() override { return validity_.data(); }
-  ColumnWriter& Child(size_t index) override {
-    while (children_.size() <= index) {
-      children_.push_back(std::make_unique<HeapColumn>());
-    }
-    return *children_[index];
-  }
-  void Retain(const std::shared_ptr<const Buffer>& /*strings*/) override {}
-  ColumnWriter* Writer(size_t position) override { return &Child(position); }
-
- private:
-  std::vector<Int128> values_;
-  std::vector<uint64_t> validity_;
-  std::vector<std::unique_ptr<HeapColumn>> children_;
-};
-
-ColumnType TypeOf(const parquet::Schema& schema, const parquet::Field& field) {
-  ColumnType type = field.children.empty() ? schema.leaves()[field.leaf].type : ColumnType{.id = field.id};
-  for (const parquet::Field& child : field.children) {
-    type.children.push_back(TypeOf(schema, child));
-    type.child_names.push_back(child.name);
-  }
-  return type;
-}
 
 struct Sample {
   std::string name;
@@ -65,10 +32,7 @@ std::vector<Sample> Samples() {
     MemoryFile file(sample.bytes);
     parquet::SchemaPool schemas;
     const auto footer = parquet::Footer::Read(file, schemas);
-    for (const parquet::Field& field : footer->schema()->fields()) {
-      sample.everything.output.push_back(sample.everything.columns.size());
-      sample.everything.columns.push_back({.name = field.name, .type = TypeOf(*footer->schema(), field)});
-    }
+    sample.everything = EverythingIn(*footer->schema());
     sample.rows = footer->rows();
     samples.push_back(std::move(sample));
   }
