@@ -165,7 +165,8 @@ def test_ctrl_c_ends_a_query_that_would_take_long(file, query):
     write(file, {"x": np.zeros(10**6, np.int64), "s": np.arange(10**6)})
     script = """if True:
         import sys, winnow
-        con = winnow.connect()
+        con = winnow.connect(config={"threads": 2})
+        con.execute("SET enable_progress_bar = false")
         try:
             print(flush=True)
             con.execute(sys.argv[2].format("read_parquet($1)"), [[sys.argv[1]] * 100_000]).fetchall()
@@ -180,3 +181,15 @@ def test_ctrl_c_ends_a_query_that_would_take_long(file, query):
             assert process.communicate(timeout=120)[0].strip() == b"stopped"
         finally:
             process.kill()
+
+
+def test_a_result_that_is_dropped_leaves_its_transaction_usable(db, file):
+    write(file, {"x": np.arange(10**6)})
+    db.set(threads=4)
+    db.con.execute("BEGIN")
+    for _ in range(10):
+        rows = db.con.sql(f"FROM read_parquet({[str(file)] * 1000}) WHERE hash(x) % 10 = 0").to_arrow_reader(100)
+        assert rows.read_next_batch()
+        del rows
+        assert db.con.sql(f"SELECT max(x) FROM read_parquet('{file}', union_by_name = true)").fetchall() == [(999_999,)]
+    db.con.execute("COMMIT")

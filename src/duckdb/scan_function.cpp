@@ -18,7 +18,7 @@ namespace {
 class ScanThread final : public db::LocalTableFunctionState {
  public:
   ScanThread(db::ExecutionContext& context, ScanRun& run)
-      : context_(context), run_(run), worker_(run.scan()), sink_(run.table(), run.setup().request().output) {
+      : context_(context), run_(run), watch_(run.abandonment(), context), worker_(run.scan()), sink_(run.table(), run.setup().request().output) {
     if (const auto& top_n = run.setup().request().top_n; top_n && top_n->is_sorted) {
       sorter_ = std::make_unique<RunSorter>(context, run.setup(), *top_n);
     }
@@ -26,6 +26,21 @@ class ScanThread final : public db::LocalTableFunctionState {
 
   /// Does a bounded amount of work, which may leave `chunk` empty. Returns false at the end of the scan.
   bool Step(db::DataChunk& chunk) {
+    const bool goes_on = Work(chunk);
+    watch_.Check(chunk.size() > 0);
+    return goes_on;
+  }
+
+  db::OperatorPartitionData Partition(const db::OperatorPartitionInfo& wanted) {
+    db::OperatorPartitionData partition(worker_.batch());
+    for (const db::column_t column : wanted.partition_columns) {
+      partition.partition_data.emplace_back(run_.table().ConstantValue(file_, column));
+    }
+    return partition;
+  }
+
+ private:
+  bool Work(db::DataChunk& chunk) {
     if (stock_reader_) {
       if (!stock_reader_->Next(chunk)) {
         stock_reader_.reset();
@@ -61,17 +76,9 @@ class ScanThread final : public db::LocalTableFunctionState {
     return true;
   }
 
-  db::OperatorPartitionData Partition(const db::OperatorPartitionInfo& wanted) {
-    db::OperatorPartitionData partition(worker_.batch());
-    for (const db::column_t column : wanted.partition_columns) {
-      partition.partition_data.emplace_back(run_.table().ConstantValue(file_, column));
-    }
-    return partition;
-  }
-
- private:
   db::ExecutionContext& context_;
   ScanRun& run_;
+  Abandonment::Watch watch_;
   Scan::Worker worker_;
   ChunkSink sink_;
   std::unique_ptr<StockFileReader> stock_reader_;

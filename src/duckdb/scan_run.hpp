@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "duckdb/abandonment.hpp"
 #include "duckdb/scan_setup.hpp"
 #include "scan/scan.hpp"
 
@@ -20,11 +21,13 @@ class ScanRun final : public db::GlobalTableFunctionState {
   FileTable& table() { return setup_.table(); }
   ScanCounters& counters() const { return *counters_; }
   Scan& scan() const { return *scan_; }
+  Abandonment& abandonment() { return abandonment_; }
 
   /// Called by each thread that has come to the end.
   void End();
 
  private:
+  Abandonment abandonment_;
   db::TableFunctionInitInput input_;
   const ScanBindData& data_;
   std::shared_ptr<ScanCounters> counters_;
