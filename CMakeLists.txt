@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.27)
 
 file(STRINGS pyproject.toml WINNOW_VERSION REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
@@ -9,6 +9,7 @@ option(WINNOW_TESTS "Build the core's unit tests" OFF)
 option(WINNOW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WINNOW_SANITIZE_THREADS "Build with ThreadSanitizer, and only the tests of threads" OFF)
 option(WINNOW_WERROR "Treat warnings as errors" OFF)
+set(WINNOW_PLAIN_BUILD "" CACHE PATH "A finished build from which to take the libraries that need no sanitizer")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,6 +32,14 @@ function(compile_together target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 endfunction()
 
+function(link_unsanitized target library)
+  if(WINNOW_PLAIN_BUILD)
+    target_link_libraries(${target} PUBLIC $<COMPILE_ONLY:${library}> ${WINNOW_PLAIN_BUILD}/lib${library}.a)
+  else()
+    target_link_libraries(${target} PUBLIC ${library})
+  endif()
+endfunction()
+
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WINNOW_WERROR}>:-Werror>)
 # GCC 12 raises these falsely inside std::optional, std::string and its own AVX-512 intrinsics.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized;-Wno-stringop-overflow;-Wno-restrict>")
@@ -49,7 +58,7 @@ compile_together(winnow_core)
 file(GLOB KERNEL_SOURCES src/filter/kernels_*.cpp)  # They do: each has the same functions, for another processor.
 set_source_files_properties(${KERNEL_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(winnow_core PUBLIC src)
-target_link_libraries(winnow_core PUBLIC winnow_codecs)
+link_unsanitized(winnow_core winnow_codecs)
 target_precompile_headers(winnow_core PRIVATE
   <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
 
@@ -58,7 +67,8 @@ include(cmake/http.cmake)
 file(GLOB PAIMON_SOURCES CONFIGURE_DEPENDS src/paimon/*.cpp)
 add_library(winnow_paimon STATIC ${PAIMON_SOURCES})
 compile_together(winnow_paimon)
-target_link_libraries(winnow_paimon PUBLIC winnow_core winnow_http)
+target_link_libraries(winnow_paimon PUBLIC winnow_core)
+link_unsanitized(winnow_paimon winnow_http)
 target_precompile_headers(winnow_paimon REUSE_FROM winnow_core)
 
 if(WINNOW_EXTENSION)

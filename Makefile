@@ -7,6 +7,7 @@ export PYTHONPATH := $(CURDIR)/python
 
 CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(VENV)/bin/python \
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
+SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
@@ -23,9 +24,9 @@ test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
-	build/sanitize/core_tests & build/release/core_tests; plain=$$?; wait $$! && exit $$plain
-	build/threads/core_tests
-	$(VENV)/bin/python tests/fuzz/run.py
+	build/sanitize/core_tests & \
+	  build/release/core_tests && build/threads/core_tests && $(VENV)/bin/python tests/fuzz/run.py; \
+	  others=$$?; wait $$! && exit $$others
 	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Builds the committed package once more, as pip does for a user.
@@ -33,6 +34,7 @@ test-install: build/venv/test.installed
 	$(VENV)/bin/pytest -q -m install
 
 fuzz: build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
+	$(NINJA) -C build/release winnow_codecs winnow_http
 	$(NINJA) -C build/sanitize fuzz
 	$(VENV)/bin/python tests/fuzz/run.py --seconds 600 $(ARGS)
 
@@ -66,7 +68,7 @@ build/venv/pyvenv.cfg:
 	$(PYTHON) -m venv build/venv
 
 build/venv/%.installed: requirements/%.txt | build/venv/pyvenv.cfg
-	$(VENV)/bin/python -m pip install --quiet --requirement $<
+	$(VENV)/bin/python -m pip install --quiet --no-compile --requirement $<
 	touch $@
 
 build/pypaimon/early: requirements/pypaimon.txt
@@ -78,7 +80,7 @@ build/release/build.ninja: build/venv/build.installed
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release
 
 build/sanitize/build.ninja: build/venv/build.installed | build/release/build.ninja
-	$(CONFIGURE) -B build/sanitize -DCMAKE_CXX_FLAGS='-O1 -g1' -DWINNOW_SANITIZE=ON -DWINNOW_EXTENSION=OFF
+	$(CONFIGURE) -B build/sanitize $(SANITIZED) -DCMAKE_CXX_FLAGS='-O1 -g1' -DWINNOW_SANITIZE=ON
 
 build/threads/build.ninja: build/venv/build.installed | build/release/build.ninja
-	$(CONFIGURE) -B build/threads -DCMAKE_CXX_FLAGS='-O0 -g1' -DWINNOW_SANITIZE_THREADS=ON -DWINNOW_EXTENSION=OFF
+	$(CONFIGURE) -B build/threads $(SANITIZED) -DCMAKE_CXX_FLAGS='-O0 -g1' -DWINNOW_SANITIZE_THREADS=ON

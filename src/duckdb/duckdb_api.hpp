@@ -36,7 +36,6 @@
 #include <duckdb/parallel/interrupt.hpp>
 #include <duckdb/parallel/meta_pipeline.hpp>
 #include <duckdb/parallel/pipeline.hpp>
-#include <duckdb/parallel/pipeline.hpp>
 #include <duckdb/parallel/task_executor.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/parser/parsed_data/attach_info.hpp>

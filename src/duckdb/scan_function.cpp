@@ -18,7 +18,11 @@ namespace {
 class ScanThread final : public db::LocalTableFunctionState {
  public:
   ScanThread(db::ExecutionContext& context, ScanRun& run)
-      : context_(context), run_(run), watch_(run.abandonment(), context), worker_(run.scan()), sink_(run.table(), run.setup().request().output) {
+      : context_(context),
+        run_(run),
+        watch_(run.abandonment(), context),
+        worker_(run.scan()),
+        sink_(run.table(), run.setup().request().output) {
     if (const auto& top_n = run.setup().request().top_n; top_n && top_n->is_sorted) {
       sorter_ = std::make_unique<RunSorter>(context, run.setup(), *top_n);
     }

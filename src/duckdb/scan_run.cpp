@@ -8,7 +8,8 @@
 namespace winnow::host {
 
 ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& input)
-    : abandonment_(context), input_(input),
+    : abandonment_(context),
+      input_(input),
       data_(input.bind_data->Cast<ScanBindData>()),
       counters_(data_.is_reported ? ScanReport::Of(context).AddScan(input.op.get(), data_.source)
                                   : std::make_shared<ScanCounters>()),

@@ -90,13 +90,12 @@ const ChunkReader::LocatedPage& ChunkReader::Page(size_t index) {
 uint64_t ChunkReader::ReadAheadEnd(size_t index) const {
   const std::vector<ByteRange>& pages = directory_->pages;
   const uint64_t limit = pages[index].offset + std::max(kMergedReadBytes, 8 * context_.file.request_cost());
-  const auto is_expected = [&](size_t page) {
-    return first_rows_[std::min(page, first_rows_.size() - 1)] < expected_end_;
+  const auto is_taken_in = [&](const ByteRange& page) {
+    const size_t known = std::min<size_t>(&page - pages.data(), first_rows_.size() - 1);
+    return first_rows_[known] < expected_end_ && page.end() <= limit;
   };
-  while (index + 1 < pages.size() && is_expected(index + 1) && pages[index + 1].end() <= limit) {
-    ++index;
-  }
-  return pages[index].end();
+  const auto next = pages.begin() + static_cast<ptrdiff_t>(index) + 1;
+  return std::prev(std::partition_point(next, pages.end(), is_taken_in))->end();
 }
 
 const std::shared_ptr<const PlainValues>& ChunkReader::Dictionary() {

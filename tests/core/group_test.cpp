@@ -2,10 +2,10 @@
 #include <map>
 #include <set>
 
+#include "memory_scan.hpp"
 #include "scan/group_boundaries.hpp"
 #include "scan/group_cutoffs.hpp"
 #include "support.hpp"
-#include "memory_scan.hpp"
 
 namespace winnow::test {
 namespace {

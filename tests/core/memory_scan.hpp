@@ -17,7 +17,8 @@ class MemoryFile final : public parquet::InputFile {
  public:
   static constexpr uint64_t kNear = 64;
 
-  explicit MemoryFile(std::string_view bytes, uint64_t request_cost = kNear) : bytes_(bytes), request_cost_(request_cost) {}
+  explicit MemoryFile(std::string_view bytes, uint64_t request_cost = kNear)
+      : bytes_(bytes), request_cost_(request_cost) {}
 
   uint64_t size() const override { return bytes_.size(); }
   uint64_t request_cost() const override { return request_cost_; }

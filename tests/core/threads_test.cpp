@@ -156,12 +156,12 @@ Question QuestionOf(size_t shape) {
                            .columns = {0}}};
       break;
     default:
-      request.feedback = {
-          {.columns = {0},
-           .groups = std::make_shared<GroupBoundaries>(GroupLimit{.groups = order, .order = order, .count = 2 * kCopies},
-                                                       Allocator::System(), GroupBoundaries::Options{1 << 20}),
-           .group_columns = {1},
-           .looks_up_rows = shape >= 8}};
+      request.feedback = {{.columns = {0},
+                           .groups = std::make_shared<GroupBoundaries>(
+                               GroupLimit{.groups = order, .order = order, .count = 2 * kCopies}, Allocator::System(),
+                               GroupBoundaries::Options{1 << 20}),
+                           .group_columns = {1},
+                           .looks_up_rows = shape >= 8}};
   }
   return question;
 }

@@ -1,4 +1,4 @@
-"""Has pypaimon write tables into a folder, and makes the inputs that paimon_fuzzers.cpp takes in the folders of another.
+"""Has pypaimon write tables into a folder, and makes the inputs that paimon_fuzzers.cpp takes in another.
 
 It runs in pypaimon's environment, which has fastavro and pyroaring too.
 """

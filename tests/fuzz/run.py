@@ -1,4 +1,4 @@
-"""Seeds the fuzzers and runs them. What they learn stays in the work folder for the next long run, as do their finds."""
+"""Seeds the fuzzers and runs them. Their finds stay in the work folder, and what they learn for the next long run."""
 
 import argparse
 import os
