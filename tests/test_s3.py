@@ -83,6 +83,7 @@ class Store(Session):
 @pytest.fixture
 def s3(server, file):
     with Proxy(server.url, keeps_alive=True) as proxy, winnow.connect() as con:
+        con.execute("SET enable_external_file_cache = false")  # So that each read is a request.
         yield Store(con, server, proxy, file)
 
 
@@ -99,6 +100,7 @@ def is_read(request):
     return "range" in request.headers
 
 
+@pytest.mark.parametrize("caches", [False, True])
 @pytest.mark.parametrize(
     "sql",
     [
@@ -115,7 +117,8 @@ def is_read(request):
         "SELECT t.* FROM t JOIN (VALUES (5), (50000)) k(ts) USING (ts) ORDER BY ts",
     ],
 )
-def test_the_rows_are_those_of_local_files(tree, sql):
+def test_the_rows_are_those_of_local_files(tree, sql, caches):
+    tree.set(enable_external_file_cache=caches)
     tree.check(f"SELECT hash(r) FROM ({sql}) r")
 
 
@@ -138,6 +141,18 @@ def test_a_footer_takes_one_request_and_then_none(tree):
     end = tree.server.files.size("lake/events/day=29/part.parquet") - 1
     assert not [request for request in again if request.headers["range"].endswith(f"-{end}")]
     assert len(listings) <= 4  # The folders, a sample of them for the keys' types, and all the files.
+
+
+def test_duckdbs_file_cache_serves_a_second_read(s3, file):
+    s3.set(enable_external_file_cache=True)
+    for salt in (0, 1):
+        s3.put("big.parquet", events(0, rows=200_000, salt=salt), write_page_index=True)
+        s3.view(f"{s3.home}/*", file)
+        assert s3.requests("SELECT sum(a), sum(c) FROM t")[1]
+        assert not s3.requests("SELECT max(a % 7), min(c % 7) FROM t")[1]
+    s3.proxy.intercept = lambda request: Reply(403) if is_read(request) else None
+    with pytest.raises(duckdb.IOException, match=f'^IO Error: Cannot read "{s3.home}/big.parquet": PermissionError'):
+        s3.rows("SELECT sum(b) FROM t")
 
 
 def test_a_large_footer_takes_one_request_like_the_last(s3):
@@ -229,6 +244,7 @@ def test_columns_are_united_by_name_and_an_odd_file_falls_back(s3):
 
 @pytest.mark.parametrize("url", ["p=1/a.parquet", "p=1/*", "*/*", "**"])
 def test_each_query_sees_the_objects_as_they_are(s3, url):
+    s3.set(enable_external_file_cache=True)
     s3.put("p=1/a.parquet", {"x": [1]})
     assert s3.view(f"{s3.home}/{url}").rows("SELECT max(x) FROM t") == [(1,)]
     s3.put("p=1/a.parquet", {"x": [2]})  # Of the same size, and within the same second.
@@ -239,8 +255,9 @@ def test_each_query_sees_the_objects_as_they_are(s3, url):
     assert s3.con.sql(f"FROM read_parquet('{s3.home}/{url}')").columns == ["y", "p"]
 
 
+@pytest.mark.parametrize("caches", [False, True])
 @pytest.mark.parametrize("reads_before", range(5))
-def test_an_object_that_is_replaced_in_a_query_gives_no_mix(s3, reads_before):
+def test_an_object_that_is_replaced_in_a_query_gives_no_mix(s3, reads_before, caches):
     def put(value):
         s3.put("a.parquet", *[{"x": np.full(100_000, value)}] * 4, use_dictionary=False, compression="none")
 
@@ -250,7 +267,7 @@ def test_an_object_that_is_replaced_in_a_query_gives_no_mix(s3, reads_before):
 
     put(1)
     reads = itertools.count()
-    s3.set(threads=1, async_threads=0)
+    s3.set(threads=1, async_threads=0, enable_external_file_cache=caches)
     s3.proxy.intercept = replace
     sql = f"SELECT sum(x) FROM '{s3.home}/a.parquet'"
     with pytest.raises(duckdb.IOException, match=f'{s3.home}/a.parquet": .*it changed while the query was reading it'):
@@ -325,6 +342,8 @@ class TestFaults:
 
 class TestTheAdapter:
     def test_it_passes_on_what_duckdb_does_itself(self, s3):
+        s3.con.unregister_filesystem("s3")
+        s3.con.register_filesystem(s3_server.client(s3.server.url))  # The proxy only reads.
         s3.con.execute(f"COPY (SELECT 1 x, 2 p) TO '{s3.home}/out/a.csv'")
         assert s3.rows(f"FROM '{s3.home}/*/*.csv'") == [(1, 2)]
         assert s3.con.filesystem_is_registered("s3")

@@ -65,6 +65,8 @@
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/database_size.hpp>
+#include <duckdb/storage/external_file_cache/caching_file_system.hpp>
+#include <duckdb/storage/external_file_cache/external_file_cache.hpp>
 #include <duckdb/storage/object_cache.hpp>
 #include <duckdb/storage/storage_extension.hpp>
 #include <duckdb/storage/table_storage_info.hpp>

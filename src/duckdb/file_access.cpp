@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "duckdb/cached_file.hpp"
 #include "duckdb/database_state.hpp"
 #include "duckdb/file_list.hpp"
 #include "duckdb/fsspec_store.hpp"
@@ -98,7 +99,7 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
   if (MayReadDirectly(context, file.path)) {
     return OpenLocalFile(file.path, version);
   }
-  return std::make_unique<DuckDbFile>(context, file, version);
+  return WithFileCache(context, file.path, version, std::make_unique<DuckDbFile>(context, file, version));
 }
 
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {

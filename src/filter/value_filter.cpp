@@ -64,8 +64,8 @@ void ValueFilter::CompileRanges() {
   uses_ranges_ = true;
   const auto [least, greatest] = KeyLimits(storage_);
   for (size_t i = starts_inside_ ? 0 : 1; i <= number_flips_.size(); i += 2) {
-    const Int128 low = i == 0 ? least : std::max(least, number_flips_[i - 1]);
-    const Int128 end = i == number_flips_.size() ? greatest + 1 : std::min(greatest + 1, number_flips_[i]);
+    const Int128 low = i == 0 ? least : std::clamp(number_flips_[i - 1], least, greatest + 1);
+    const Int128 end = i == number_flips_.size() ? greatest + 1 : std::clamp(number_flips_[i], least, greatest + 1);
     if (storage_ == Storage::kDouble) {
       AddRangesOfDoubles(low, end);
     } else {

@@ -78,6 +78,7 @@ TEST_CASE("A filter on doubles takes either sign of zero and of NaN alike") {
   CHECK(marks(ValueSet::Above(Int128{0})) == 0b110001);
   CHECK(marks(ValueSet::Below(Int128{0})) == 0b000010);
   CHECK(marks(ValueSet::Below(Int128{kNanKey})) == 0b011110);
+  CHECK(marks(ValueSet::OfFlips({Int128{1} << 127}, /*starts_inside=*/true)) == 0);  // As a filter's bytes may have it.
 }
 
 TEST_CASE("Floats sort as in SQL") {
