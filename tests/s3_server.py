@@ -35,17 +35,7 @@ def _install() -> None:
     with _HOME.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not _PROGRAM.exists():
-            command = [
-                "micromamba",
-                "create",
-                "--yes",
-                "--quiet",
-                "--prefix",
-                str(_HOME),
-                "-c",
-                "conda-forge",
-                _PACKAGE,
-            ]
+            command = ["micromamba", "create", "--yes", "--quiet", f"--prefix={_HOME}", "-c", "conda-forge", _PACKAGE]
             subprocess.run(command, check=True)
 
 

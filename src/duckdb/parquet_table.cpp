@@ -68,7 +68,7 @@ void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, 
   if (!numbers_files && request.rules.Has(Rule::kPartitionValues)) {
     wanted = WantedFolders(context_, data_, hive_keys_, request, predicate);
   }
-  has_unlisted_folders_ = std::find(wanted.begin(), wanted.end(), false) != wanted.end();
+  has_unlisted_folders_ = std::ranges::find(wanted, false) != wanted.end();
   list_ = has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_);
 }
 

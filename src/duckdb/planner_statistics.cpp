@@ -97,11 +97,11 @@ void BoundBuildKey(db::LogicalOperator& op) {
   const db::LogicalType& type = key.GetReturnType();
   const auto [scan, binding] = ScanBehind(*op.children[1], key.Binding());
   ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
-  if (data == nullptr || !type.IsIntegral() || data->settings.verifies ||
-      !data->settings.rules.Has(Rule::kFileBounds)) {
+  if (data == nullptr || !data->only_file || !data->only_file->version.is_settled || !type.IsIntegral() ||
+      data->settings.verifies || !data->settings.rules.Has(Rule::kFileBounds)) {
     return;
   }
-  if (const auto range = RangeOf(*data, scan->GetColumnIndex(binding)); range && data->only_file->version.is_settled) {
+  if (const auto range = RangeOf(*data, scan->GetColumnIndex(binding))) {
     auto bounds = db::NumericStats::CreateUnknown(type).ToUnique();
     db::NumericStats::SetMin(*bounds, db::Value::Numeric(type, range->least));
     db::NumericStats::SetMax(*bounds, db::Value::Numeric(type, range->most));

@@ -67,7 +67,8 @@ TEST_CASE("A page header that never ends is not read to the end of its file") {
   CappedAllocator allocator(size_t{100} << 20);
   const parquet::Leaf leaf{.element = {}, .type = {.id = TypeId::kInt32}};
   std::atomic<size_t> memory_used = 0;
-  parquet::ColumnChunk chunk({"\0", 1}, {leaf, 0, true, parquet::WriterFlaw::kNone, memory_used});
+  parquet::ColumnChunk chunk(
+      {"\0", 1}, {.leaf = leaf, .rows = 0, .has_known_order = true, .flaw = {}, .memory_used = memory_used});
   chunk.range = {.size = bytes.size()};
   chunk.value_count = 1;
   const parquet::ReadContext context{.file = file, .allocator = allocator};

@@ -159,7 +159,7 @@ Question QuestionOf(size_t shape) {
       request.feedback = {{.columns = {0},
                            .groups = std::make_shared<GroupBoundaries>(
                                GroupLimit{.groups = order, .order = order, .count = 2 * kCopies}, Allocator::System(),
-                               GroupBoundaries::Options{1 << 20}),
+                               GroupBoundaries::Options{.most_bytes = 1 << 20}),
                            .group_columns = {1},
                            .looks_up_rows = shape >= 8}};
   }

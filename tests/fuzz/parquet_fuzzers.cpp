@@ -85,7 +85,8 @@ void ConvertValues(const Leaf& leaf, const PlainValues& values, RowSet positions
     return;
   }
   for (const TypeId other : {TypeId::kOther, TypeId::kInt64, TypeId::kDouble, TypeId::kTimestampNanos}) {
-    if (const auto conversion = Conversion::AsDeclared(leaf, other == TypeId::kOther ? leaf.type : ColumnType{other})) {
+    if (const auto conversion =
+            Conversion::AsDeclared(leaf, other == TypeId::kOther ? leaf.type : ColumnType{.id = other})) {
       const Buffer out(Allocator::System(), positions.size() * conversion->width());
       conversion->Apply(values, positions, out.data());
       TouchStrings(out.data(), conversion->storage() == Storage::kString ? positions.size() : 0);
