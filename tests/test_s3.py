@@ -383,3 +383,15 @@ def test_a_store_with_no_tags_gives_no_mix_either(db, file):
     db.con.register_filesystem(files)
     with pytest.raises(duckdb.IOException, match="it changed while the query was reading it"):
         db.rows("SELECT sum(x) FROM 'memory://a.parquet'")
+
+
+def test_a_store_whose_listing_says_more_of_a_file_than_it_does_alone(db, file):
+    class Terse(fsspec.get_filesystem_class("memory")):
+        def info(self, path, **options):
+            return super().info(path, **options) | {"created": None}
+
+    files = Terse()
+    files.pipe("/terse/p=1/a.parquet", write(file, {"x": [1, 2]}).read_bytes())
+    db.con.register_filesystem(files)
+    for glob in ("*/*", "p=1/*", "p=1/a.parquet"):
+        assert db.rows(f"SELECT sum(x) FROM read_parquet('memory://terse/{glob}')") == [(3,)]

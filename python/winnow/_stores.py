@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from glob import has_magic
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -30,7 +31,8 @@ def _version_of(info: Info) -> Version:
     strong = next((str(info[key]) for key in _STRONG_TAGS if info.get(key)), None)
     if strong and not strong.startswith("W/"):
         return Version(info["size"], quote(strong.strip('"'), safe=""))
-    return Version(info["size"], "~" + quote(str([strong, *(info.get(key) for key in _WEAK_TAGS)]), safe=""))
+    weak = [value.timestamp() if isinstance(value, datetime) else value for value in map(info.get, _WEAK_TAGS)]
+    return Version(info["size"], "~" + quote(str([strong, *weak]), safe=""))
 
 
 def _versions(infos: Iterable[Info]) -> dict[str, Version]:
@@ -76,9 +78,13 @@ class Store:
 
     def read(self, path: str, version: Version, start: int, end: int) -> bytes:
         data: bytes = self.fs.cat_file(path, start, end)
-        if _version_of(self._info(path)) != version:
+        # Some describe a file otherwise in a listing than alone.
+        if _version_of(self._info(path)) != version and self._listed_version(path) != version:
             raise OSError(_CHANGED)
         return data
+
+    def _listed_version(self, path: str) -> Version | None:
+        return _versions(self._list(self.fs._parent(path))).get(self.fs._strip_protocol(path))
 
     def _info(self, path: str) -> Info:
         self.fs.invalidate_cache(path)
