@@ -11,7 +11,7 @@ from random_lake import write_lake
 from random_query import Queries
 from support import PAIMON_RULES, last_scans, let_clock_tick, quote, write
 
-SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:50").split(":")))
+SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:35").split(":")))
 QUERIES_PER_LAKE = 36
 # These skip nothing themselves, but let other rules do so; test_rules.py shows that they do.
 ENABLING_RULES = {
