@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import statistics
 import tarfile
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from bench import lake
@@ -16,10 +18,9 @@ from bench.worker import Worker
 _ENGINES = ["winnow", "duckdb"]
 _DOWNLOADS = Path(__file__).resolve().parent.parent / "build" / "downloads"
 _MARGIN = 1.1
-_MARGIN_SECONDS = 0.005
-_COLD_ROUNDS = 3
+_FURTHER_ROUNDS = 10
 
-Times = dict[str, list[float]]  # By query, for each engine.
+Measure = Callable[[int], list[float]]  # Each engine's median of that many rounds.
 
 
 def queries(benchmark: str) -> dict[str, str]:
@@ -33,22 +34,29 @@ def queries(benchmark: str) -> dict[str, str]:
     return dict(sorted(found.items(), key=lambda query: int(query[0])))
 
 
-def _cold(tables: dict[str, Table], sql: str) -> list[float]:
+def _cold(tables: dict[str, Table], sql: str, rounds: int) -> list[float]:
     def once(engine: str) -> float:
         with closing(Worker(engine, tables, sql)) as worker:
             return worker.cold.seconds
 
-    rounds = [[once(engine) for engine in _ENGINES] for _ in range(_COLD_ROUNDS)]
-    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+    runs = [[once(engine) for engine in _ENGINES] for _ in range(rounds)]
+    return [statistics.median(seconds) for seconds in zip(*runs, strict=True)]
 
 
-def _summarize(label: str, times: Times) -> None:
+def _warm(workers: dict[str, Worker], name: str, sql: str, rounds: int) -> list[float]:
+    return [each.seconds for each in median_of_rounds(workers, name, sql, rounds).values()]
+
+
+def _losses(times: dict[str, list[float]]) -> dict[str, list[float]]:
+    return {number: [ours, stock] for number, (ours, stock) in times.items() if ours > stock * _MARGIN}
+
+
+def _report(label: str, measures: dict[str, Measure], rounds: int) -> None:
+    times = {number: measure(rounds) for number, measure in measures.items()}
+    # A few rounds can't tell a loss from noise. The second look stays out of the mean, which it would flatter.
+    again = {number: measures[number](rounds + _FURTHER_ROUNDS) for number in _losses(times)}
+    losses = [f"{number} ({ms(ours)} against {ms(stock)})" for number, (ours, stock) in _losses(again).items()]
     mean = statistics.geometric_mean(stock / ours for ours, stock in times.values())
-    losses = [
-        f"{number} ({ms(ours)} against {ms(stock)})"
-        for number, (ours, stock) in times.items()
-        if ours > max(stock * _MARGIN, stock + _MARGIN_SECONDS)
-    ]
     totals = [ms(sum(seconds)) for seconds in zip(*times.values(), strict=True)]
     print_row([label, *totals, f"{mean:.2f}x", ", ".join(losses) or "none"])
 
@@ -59,11 +67,8 @@ def run(data: Path, benchmark: str, scale: float, is_cold: bool) -> None:
     title = f"TPC-{benchmark.removeprefix('tpc').upper()} at scale {scale:g}, medians, in ms"
     print_header(title, ["", *_ENGINES, "geometric mean", "queries over 10% slower"])
     texts = queries(benchmark)
-    warm: Times = {}
     with started(_ENGINES, tables) as workers:
-        for number, sql in texts.items():
-            runs = median_of_rounds(workers, f"{benchmark} {number}", sql, rounds=3 if scale > 1 else 5)
-            warm[number] = [each.seconds for each in runs.values()]
-    _summarize("warm", warm)
+        warm: dict[str, Measure] = {n: partial(_warm, workers, f"{benchmark} {n}", sql) for n, sql in texts.items()}
+        _report("warm", warm, rounds=3 if scale > 1 else 5)
     if is_cold:
-        _summarize("cold", {number: _cold(tables, sql) for number, sql in texts.items()})
+        _report("cold", {number: partial(_cold, tables, sql) for number, sql in texts.items()}, rounds=1)
