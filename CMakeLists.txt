@@ -34,7 +34,9 @@ endfunction()
 
 function(link_unsanitized target library)
   if(WINNOW_PLAIN_BUILD)
-    target_link_libraries(${target} PUBLIC $<COMPILE_ONLY:${library}> ${WINNOW_PLAIN_BUILD}/lib${library}.a)
+    # Any link to the library's target, even COMPILE_ONLY, would have it built here too.
+    target_include_directories(${target} SYSTEM PUBLIC $<TARGET_PROPERTY:${library},INTERFACE_SYSTEM_INCLUDE_DIRECTORIES>)
+    target_link_libraries(${target} PUBLIC ${WINNOW_PLAIN_BUILD}/lib${library}.a)
   else()
     target_link_libraries(${target} PUBLIC ${library})
   endif()

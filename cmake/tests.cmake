@@ -14,7 +14,8 @@ else()
 endif()
 link_unsanitized(core_tests catch_main)
 compile_together(core_tests)
-target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared")
+target_compile_definitions(core_tests PRIVATE WINNOW_SHARED="${CMAKE_SOURCE_DIR}/../shared"
+  WINNOW_SANITIZED=$<BOOL:${WINNOW_SANITIZE}>)
 target_compile_options(core_tests PRIVATE -O0)  # Optimizing the tests themselves takes longer than it saves.
 
 add_executable(probe_bench bench/probe.cpp)

@@ -61,7 +61,7 @@ void Append(const std::vector<Key>& rows, std::vector<Key>& to) { to.insert(to.e
 TEST_CASE("The zones that a counted boundary keeps hold the first N rows") {
   Random random(4);
   int dropped = 0;
-  for (int round = 0; round < 3'000; ++round) {
+  for (int round = 0; round < Rounds(3'000); ++round) {
     const SortOrder order = RandomOrder(random);
     const size_t count = 1 + random.Below(8);
     const auto zones = RandomZones(random, order, 6);
@@ -87,13 +87,13 @@ TEST_CASE("The zones that a counted boundary keeps hold the first N rows") {
     CAPTURE(round);
     REQUIRE((kept == all));
   }
-  CHECK(dropped > 1'500);
+  CHECK(dropped > Rounds(1'500));
 }
 
 TEST_CASE("Sorting each run sorts them all") {
   Random random(14);
-  size_t cuts = 0;
-  for (int round = 0; round < 3'000; ++round) {
+  int cuts = 0;
+  for (int round = 0; round < Rounds(3'000); ++round) {
     const SortOrder order = RandomOrder(random);
     const auto zones = RandomZones(random, order, 3);
     const std::vector<KeyBounds> bounds = {zones[0].bounds, zones[1].bounds, zones[2].bounds};
@@ -106,7 +106,7 @@ TEST_CASE("Sorting each run sorts them all") {
       }
       Append(Sorted(rows, order), run_by_run);
     }
-    cuts += runs.size() - 1;
+    cuts += static_cast<int>(runs.size()) - 1;
     std::vector<Key> all;
     for (const KeyedZone& zone : zones) {
       Append(zone.rows, all);
@@ -114,7 +114,7 @@ TEST_CASE("Sorting each run sorts them all") {
     CAPTURE(round);
     REQUIRE((run_by_run == Sorted(all, order)));
   }
-  CHECK(cuts > 1'000);
+  CHECK(cuts > Rounds(1'000));
 }
 
 TEST_CASE("Batches of keys compare and filter as single keys do") {

@@ -92,7 +92,7 @@ bool Allows(const ColumnBounds& bounds, const Cell& value) {
 TEST_CASE("The range of a formula holds its value in every row") {
   Random random(16);
   int known = 0;
-  for (int round = 0; round < 10'000; ++round) {
+  for (int round = 0; round < Rounds(10'000); ++round) {
     const InventedZone a(random);
     const InventedZone b(random);
     const std::vector bounds = {a.Bounds(kFloatColumn), b.Bounds(kFloatColumn)};
@@ -107,7 +107,7 @@ TEST_CASE("The range of a formula holds its value in every row") {
       }
     }
   }
-  CHECK(known > 300);
+  CHECK(known > Rounds(300));
 }
 
 TEST_CASE("A prefix keeps the order of any bytes") {

@@ -124,7 +124,7 @@ bool IsTrueOfRows(Verdict verdict, const Case& invented, const InventedZone& zon
 TEST_CASE("No verdict contradicts the rows, and most zones get one") {
   Random random(1);
   std::map<Verdict, int> verdicts;
-  for (int round = 0; round < 40'000; ++round) {
+  for (int round = 0; round < Rounds(40'000); ++round) {
     const Case invented = RandomCase(random, 3);
     const InventedZone zone(random);
     const Verdict verdict = Judge(invented.condition.is_true, zone);
@@ -132,13 +132,13 @@ TEST_CASE("No verdict contradicts the rows, and most zones get one") {
     REQUIRE(IsTrueOfRows(verdict, invented, zone));
     ++verdicts[verdict];
   }
-  CHECK(verdicts[Verdict::kNone] > 10'000);
-  CHECK(verdicts[Verdict::kAll] > 4'000);
+  CHECK(verdicts[Verdict::kNone] > Rounds(10'000));
+  CHECK(verdicts[Verdict::kAll] > Rounds(4'000));
 }
 
 TEST_CASE("On a zone of one known row the verdict is SQL's own") {
   Random random(2);
-  for (int round = 0; round < 20'000; ++round) {
+  for (int round = 0; round < Rounds(20'000); ++round) {
     const Case invented = RandomCase(random, 3);
     const std::vector<Cell> row = InventedZone(random).rows().front();
     const FixedZone zone([&](size_t column) { return ColumnBounds::Exactly(row[column]); });
@@ -152,7 +152,7 @@ TEST_CASE("On a zone of one known row the verdict is SQL's own") {
 
 TEST_CASE("Bounds stay true when they are widened over two zones, and narrowed back to one") {
   Random random(3);
-  for (int round = 0; round < 20'000; ++round) {
+  for (int round = 0; round < Rounds(20'000); ++round) {
     const Case invented = RandomTest(random);
     const InventedZone a(random);
     const InventedZone b(random);

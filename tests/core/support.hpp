@@ -33,6 +33,9 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+/// A sanitizer slows a test tenfold, and finds its faults in the first rounds. The plain build runs them all.
+constexpr int Rounds(int all) { return WINNOW_SANITIZED ? all / 10 : all; }
+
 /// What lies in a folder of `../shared/data`, by name. Without it, the test says that it is skipped.
 inline std::vector<std::filesystem::path> SharedFiles(std::string_view name) {
   const auto folder = std::filesystem::path(WINNOW_SHARED) / "data" / name;

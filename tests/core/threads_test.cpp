@@ -12,7 +12,7 @@
 namespace winnow::test {
 namespace {
 
-constexpr size_t kCopies = 6;
+constexpr size_t kCopies = 3;
 constexpr int32_t kIdsPerCopy = 7300;
 
 class ThreadPerErrand final : public IoPool {

@@ -141,7 +141,7 @@ def build(mutants: int) -> None:
     catch = max(ROOT.glob("build/downloads/duckdb-*/external/duckdb/third_party/catch"))
     compiler = [os.environ.get("CXX", "c++"), "-std=c++20", "-w", f"-I{WORK}/src", f"-I{catch}"]
     compiler += ["-D_GLIBCXX_ASSERTIONS", f"-DWINNOW_MUTANTS={mutants}", f'-DWINNOW_REACHED="{REACHED}"']
-    compiler += [f'-DWINNOW_SHARED="{ROOT.parent}/shared"', "-include", f"{HERE}/switch.hpp"]
+    compiler += [f'-DWINNOW_SHARED="{ROOT.parent}/shared"', "-DWINNOW_SANITIZED=0", "-include", f"{HERE}/switch.hpp"]
     units = {
         "mutated": ("-O1", [WORK / f"src/{module}.cpp" for module in MODULES]),
         "tests": ("-O0", [ROOT / f"tests/core/{name}_test.cpp" for name in TESTS]),
