@@ -140,7 +140,7 @@ def test_a_footer_takes_one_request_and_then_none(tree):
     assert keys(again) == {"/lake/events/day%3D29/part.parquet"}
     end = tree.server.files.size("lake/events/day=29/part.parquet") - 1
     assert not [request for request in again if request.headers["range"].endswith(f"-{end}")]
-    assert len(listings) <= 4  # The folders, a sample of them for the keys' types, and all the files.
+    assert len(listings) == 3  # The folders, a sample of them for the keys' types, and all the files.
 
 
 def test_duckdbs_file_cache_serves_a_second_read(s3, file):
@@ -223,6 +223,11 @@ def test_folders_are_pruned_before_they_are_listed(tree):
     tree.set(winnow_disabled_rules="partition_folders")
     listings, _ = tree.requests("FROM t WHERE day = 17 AND status = 500")
     assert [request.arguments["prefix"] for request in listings] == ["events/"]
+
+
+def test_a_sort_is_planned_and_run_on_one_listing(tree):
+    listings, _ = tree.requests("SELECT ts FROM t WHERE day = 17 ORDER BY ts")
+    assert [request.arguments["prefix"] for request in listings] == ["events/", "events/day=0/", "events/day=17/"]
 
 
 def test_folders_of_two_levels_and_odd_names(s3):

@@ -11,7 +11,8 @@
 namespace winnow::host {
 namespace {
 
-/// One in an object store, where nothing short of a listing shows a change. It serves one query.
+/// One in an object store, where nothing short of a listing shows a change. It serves one query, whose
+/// plan and run share their listings.
 class RemoteHiveTree final : public HiveTree {
  public:
   RemoteHiveTree(db::ClientContext& context, FsspecStore store, std::string glob)
@@ -39,13 +40,29 @@ class RemoteHiveTree final : public HiveTree {
     if (folders.size() > 1 + estimated_files() / kFilesWorthARequest) {
       return ListAll(context);
     }
-    return std::make_shared<const FileList>(folders.empty() ? std::vector<db::OpenFileInfo>()
-                                                            : WithoutStrays(store_.Files(glob_, folders)));
+    return ListOnce(folders, [&] {
+      return std::make_shared<const FileList>(folders.empty() ? std::vector<db::OpenFileInfo>()
+                                                              : WithoutStrays(store_.Files(glob_, folders)));
+    });
+  }
+
+  std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const override {
+    return ListOnce(folders_, [&] { return HiveTree::ListAll(context); });
   }
 
  private:
+  std::shared_ptr<const FileList> ListOnce(const std::vector<std::string>& folders,
+                                           const std::function<std::shared_ptr<const FileList>()>& list) const {
+    const std::scoped_lock lock(listings_mutex_);
+    auto& files = listings_[folders];
+    files = files ? files : list();
+    return files;
+  }
+
   FsspecStore store_;
   std::vector<std::string> folders_;
+  mutable std::mutex listings_mutex_;
+  mutable std::map<std::vector<std::string>, std::shared_ptr<const FileList>> listings_;
 };
 
 std::shared_ptr<const HiveTree> FindTree(db::ClientContext& context, const std::string& pattern) {

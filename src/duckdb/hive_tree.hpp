@@ -37,7 +37,7 @@ class HiveTree {
 
   /// The files of at least the folders that are `wanted`, in the order that they have among all.
   virtual std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const = 0;
-  std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
+  virtual std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
 
   /// Calls `parse` only the first time that it is given this name.
   std::shared_ptr<const KeyBounds> Remembered(const std::string& name,
