@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -50,6 +51,29 @@ def test_a_small_cache_evicts_and_the_answer_stays(db, many_files):
     assert db.check(sql).bytes_read == 0
     db.set(winnow_cache_memory="100KB")
     assert db.check(sql).bytes_read > uncached * 0.8
+
+
+def test_a_lone_files_columns_are_kept_until_it_or_a_setting_changes(db, file):
+    sql = f"FROM '{file}'"
+
+    def opens_by_duckdb():
+        db.con.execute("CALL truncate_duckdb_logs(); CALL enable_logging('FileSystem')")
+        db.rows(sql)
+        return len(db.rows("FROM duckdb_logs_parsed('FileSystem') WHERE op = 'OPEN'"))
+
+    write(file, {"x": [b"a"]})
+    let_clock_tick()
+    assert opens_by_duckdb() > 0
+    assert opens_by_duckdb() == 0
+    assert str(file) not in [os.path.realpath(entry) for entry in Path("/proc/self/fd").iterdir()]
+    assert db.rows(sql) == [(b"a",)]
+    db.set(binary_as_string=True)
+    assert db.rows(sql) == [("a",)]
+    write(file, {"y": [1], "z": [2]})
+    let_clock_tick()
+    assert db.rows(sql) == [(1, 2)]
+    db.set(winnow_cache_memory="0B")
+    assert opens_by_duckdb() > 0
 
 
 def test_a_filter_on_a_hive_key_finds_its_folders_among_many(db, many_files):

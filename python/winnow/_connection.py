@@ -72,6 +72,13 @@ def _adapt_file_systems() -> None:
     duckdb.register_filesystem = register_by_default
 
 
+def _load_unchecked(con: duckdb.DuckDBPyConnection) -> None:
+    # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
+    ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
+    _run(con, f"LOAD {literal(_EXTENSION)}")
+    _adapt_file_systems()
+
+
 def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """Loads Winnow into the database of a connection that was opened with `allow_unsigned_extensions`."""
     _require_matching_duckdb()
@@ -82,10 +89,7 @@ def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
             "This database refuses unsigned extensions. Open it with winnow.connect(), "
             f"or with duckdb.connect(config={{'{_UNSIGNED}': True}})."
         )
-    # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
-    ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
-    _run(con, f"LOAD {literal(_EXTENSION)}")
-    _adapt_file_systems()
+    _load_unchecked(con)
     return con
 
 
@@ -117,7 +121,7 @@ def connect(
     except duckdb.ConnectionException:
         return _join(path, read_only, dict(config or {}))
     try:
-        load(con)
+        _load_unchecked(con)  # The checks would take longer than the loading.
         for name, value in later.items():
             _run(con, f"SET GLOBAL {identifier(name)} = ?", value)
     except BaseException:

@@ -6,6 +6,7 @@
 #include "duckdb/duckdb_api.hpp"
 #include "duckdb/hive_tree.hpp"
 #include "duckdb/settings.hpp"
+#include "duckdb/stock_bind.hpp"
 #include "lake/lru_cache.hpp"
 #include "lake/metadata_cache.hpp"
 #include "paimon/store.hpp"
@@ -23,6 +24,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
     const size_t budget = CacheBudget(context);
     state.metadata.SetBudget(budget);
     state.manifests.SetBudget(budget);
+    state.binds.SetBudget(budget);
     state.globs.SetBudget(budget / 4);
     state.trees.SetBudget(budget / 4);
     return state;
@@ -44,6 +46,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
 
   MetadataCache metadata{0};
   paimon::ManifestCache manifests{0};
+  LruCache<KeptBind> binds{0};
   LruCache<ListedGlob> globs{0};
   LruCache<LocalHiveTree> trees{0};
 

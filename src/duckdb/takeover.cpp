@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "duckdb/database_state.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/file_access.hpp"
 #include "duckdb/fsspec_store.hpp"
@@ -194,27 +195,51 @@ class Call {
       throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
     }
     const auto samples = Samples(*data->list);
-    const auto stock = BindSamples(samples);
-    RequireKnownTypes(stock->Cast<db::MultiFileBindData>());
-
-    if (!data->tree && files == 1) {
-      data->only_file = TryReadFooter(context_, data->list->files.front());
-    }
+    const StockBind stock = !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : BindColumns(samples);
     data->source = Source();
     data->settings = settings_;
     data->binary_as_text = Flag("binary_as_string", BooleanSetting(context_, "binary_as_string", false));
     data->assumes_no_nans = !Flag("can_have_nan", true);
-    const auto sampled = stock_->cardinality(context_, stock.get());
-    data->estimated_rows = sampled ? sampled->estimated_cardinality : 0;
+    data->estimated_rows = stock.estimated_rows;
     if (!Option("explicit_cardinality")) {
       data->estimated_rows = data->estimated_rows / samples.size() * files;
     }
-    stock_->get_virtual_columns(context_, stock.get());  // It records them in the bind data.
     data->stock_function = stock_;
-    // A copy holds no open file.
-    data->stock.reset(&stock->Copy().release()->Cast<db::MultiFileBindData>());
+    data->stock = stock.data;
+    types_ = stock.data->types;
+    names_ = stock.data->names;
     UseWinnowScan(input_.table_function);
     return data;
+  }
+
+  StockBind BindOnlyFile(const db::OpenFileInfo& file, ScanBindData& data) {
+    const bool may_keep = input_.named_parameters.empty() && MayReadDirectly(context_, file.path);
+    const FileVersion version = may_keep ? VersionOf(context_, file) : FileVersion();
+    std::string key = file.path + '\0';
+    for (const char* setting : {"binary_as_string", "enable_geoparquet_conversion"}) {
+      key += BooleanSetting(context_, setting, false) ? 't' : 'f';
+    }
+    LruCache<KeptBind>& cache = DatabaseState::Of(context_).binds;
+    const auto kept = version.is_settled ? cache.Find(key) : nullptr;
+    const bool is_current = kept && kept->version.SameAs(version);
+    StockBind bind = is_current ? kept->bind : BindColumns({file});
+    data.only_file = TryReadFooter(context_, file);
+    if (!is_current && version.is_settled && data.only_file) {
+      cache.Put(key, std::make_shared<const KeptBind>(
+                         KeptBind{.bind = bind, .version = version, .footer_size = data.only_file->footer->size()}));
+    }
+    return bind;
+  }
+
+  StockBind BindColumns(const db::vector<db::OpenFileInfo>& samples) {
+    const auto bound = BindSamples(samples);
+    RequireKnownTypes(bound->Cast<db::MultiFileBindData>());
+    const auto sampled = stock_->cardinality(context_, bound.get());
+    stock_->get_virtual_columns(context_, bound.get());  // It records them in the bind data.
+    // A copy holds no open file.
+    return {
+        .data = std::shared_ptr<const db::MultiFileBindData>(&bound->Copy().release()->Cast<db::MultiFileBindData>()),
+        .estimated_rows = sampled ? sampled->estimated_cardinality : 0};
   }
 
   db::unique_ptr<db::FunctionData> BindSamples(const db::vector<db::OpenFileInfo>& samples) {
