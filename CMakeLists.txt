@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
 project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX)
 
 option(WINNOW_EXTENSION "Build the DuckDB extension" ON)
+option(WINNOW_SPARK "Build the jar for Spark, if there are a JDK and Maven" ON)
 option(WINNOW_TESTS "Build the core's unit tests" OFF)
 option(WINNOW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WINNOW_SANITIZE_THREADS "Build with ThreadSanitizer, and only the tests of threads" OFF)
@@ -75,6 +76,10 @@ target_precompile_headers(winnow_paimon REUSE_FROM winnow_core)
 
 if(WINNOW_EXTENSION)
   include(cmake/extension.cmake)
+endif()
+
+if(WINNOW_SPARK)
+  include(cmake/spark.cmake)
 endif()
 
 if(WINNOW_TESTS)

@@ -7,11 +7,11 @@ export PYTHONPATH := $(CURDIR)/python
 
 CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(VENV)/bin/python \
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
-SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
+SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_SPARK=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo test test-install fuzz mutants lint format bench bench-probe clean
+.PHONY: build demo spark spark-demo test test-install fuzz mutants lint format bench bench-probe clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -19,6 +19,13 @@ build: build/release/build.ninja
 
 demo: build
 	$(VENV)/bin/python -m winnow demo
+
+spark: build/release/build.ninja
+	$(NINJA) -C build/release jar
+	cp --remove-destination build/release/spark/winnow-spark.jar python/winnow/
+
+spark-demo: spark build/venv/spark.installed
+	$(VENV)/bin/python -m winnow.spark_demo
 
 test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
@@ -54,7 +61,7 @@ format: build/venv/lint.installed
 	$(VENV)/bin/ruff check --fix .
 	$(VENV)/bin/clang-format -i $(CXX_FILES)
 
-bench: build build/venv/test.installed build/venv/bench.installed
+bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed)
 	$(VENV)/bin/python -m bench $(ARGS)
 
 bench-probe: build/release/build.ninja

@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import groups, growth, lake, partitions, s3, tpc
+from bench import groups, growth, lake, partitions, s3, spark, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
@@ -24,6 +24,7 @@ _PARTS = [
     "partitions",
     "s3",
     "growth",
+    "spark",
     "tpch",
     "tpch10",
     "tpcds",
@@ -117,6 +118,8 @@ def main() -> int:
         s3.run(events)
     if "growth" in arguments.parts:
         growth.run(data)
+    if "spark" in arguments.parts:
+        spark.run(data, arguments.scale, arguments.queries)
     for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):
         if part in arguments.parts:
             tpc.run(data, benchmark, scale * arguments.scale, is_cold="tpc-cold" in arguments.parts)

@@ -2,6 +2,7 @@
 
 from importlib.metadata import PackageNotFoundError, version
 
+from winnow import spark
 from winnow._connection import DUCKDB_VERSION, LoadError, connect, install, load
 
 try:
@@ -9,4 +10,4 @@ try:
 except PackageNotFoundError:  # Run from a checkout.
     __version__ = "0+unknown"
 
-__all__ = ["DUCKDB_VERSION", "LoadError", "__version__", "connect", "install", "load"]
+__all__ = ["DUCKDB_VERSION", "LoadError", "__version__", "connect", "install", "load", "spark"]

@@ -35,7 +35,8 @@ class _Measurement:
         return f"{self.seconds * 1000:8.1f} ms {megabytes:>8} MB read"
 
 
-def _write_lake(folder: Path) -> None:
+def write_lake(folder: Path) -> None:
+    print(f"Writing {_DAYS * _ROWS_PER_DAY:,} events into {_DAYS} temporary Parquet files...", flush=True)
     with duckdb.connect() as con:
         for day in range(_DAYS):
             [(date,)] = con.execute("SELECT DATE '2025-01-01' + ?", [day]).fetchall()
@@ -75,8 +76,7 @@ def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measure
 def run() -> None:
     with tempfile.TemporaryDirectory() as name, duckdb.connect() as stock, winnow.connect() as con:
         folder = Path(name)
-        print(f"Writing {_DAYS * _ROWS_PER_DAY:,} events into {_DAYS} temporary Parquet files...", flush=True)
-        _write_lake(folder)
+        write_lake(folder)
         print(f"Each time is the best of {_RUNS} runs.")
         for sql in _QUERIES:
             theirs, ours = _measure(stock, folder, sql), _measure(con, folder, sql)

@@ -10,8 +10,10 @@
 
 #include "lake/file_version.hpp"
 #include "parquet/column_plan.hpp"
+#include "parquet/footer.hpp"
 #include "parquet/input_file.hpp"
 #include "prune/zone.hpp"
+#include "types/row_set.hpp"
 #include "types/scalar.hpp"
 
 namespace winnow {
@@ -40,16 +42,25 @@ class Table {
   /// The value of an ordered column that comes with the file and not from it, such as a partition key.
   virtual std::optional<Scalar> Constant(size_t file, size_t column) = 0;
 
+  /// Those of a file's row groups that belong to the scan. Throws `Unsupported` to leave the file to the host.
+  virtual RowRange RowGroupsOf(size_t /*file*/, const parquet::Footer& footer) const {
+    return {.end = static_cast<uint32_t>(footer.row_groups().size())};
+  }
+
+  /// If not, the scan finds its columns by name, in either case.
+  virtual bool locates_columns() const { return has_manifests(); }
+  /// Files that agree in this and in their Parquet schema hold their columns alike.
+  virtual int64_t SchemaId(size_t /*file*/) const { return 0; }
+  /// Throws `Unsupported` to leave such files to the host.
+  virtual StoredColumn Locate(size_t /*file*/, const parquet::Schema& /*schema*/, size_t /*column*/) const {
+    return {};
+  }
+
   /// Whether it knows its files without opening them. Only then is the rest asked for.
   virtual bool has_manifests() const { return false; }
   virtual uint64_t RowCount(size_t /*file*/) const { return 0; }
   /// Of a stored column.
   virtual ColumnBounds Bounds(size_t /*file*/, size_t /*column*/) const { return {}; }
-  /// Files that agree in this and in their Parquet schema hold their columns alike.
-  virtual int64_t SchemaId(size_t /*file*/) const { return 0; }
-  virtual StoredColumn Locate(size_t /*file*/, const parquet::Schema& /*schema*/, size_t /*column*/) const {
-    return {};
-  }
 
   /// Dead rows are in a file but not in the table: they were deleted, or a newer version has taken their place.
   virtual bool MayHaveDeadRows(size_t /*file*/) const { return false; }

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "lake/table.hpp"
@@ -44,6 +45,12 @@ class DataFiles final : public Table {
   FileVersion Version(size_t file) override { return scan_.store.Version(Path(file)); }
   std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override;
+
+  uint64_t StoredSize(size_t file) const { return files_[file].entry->size; }
+  /// Leaves out the files with other paths. Those that stay keep their sections.
+  void KeepOnly(const std::unordered_set<std::string>& paths) {
+    std::erase_if(files_, [&](const DataFile& file) { return !paths.contains(file.path); });
+  }
 
   bool has_manifests() const override { return true; }
   uint64_t RowCount(size_t file) const override { return files_[file].entry->rows; }

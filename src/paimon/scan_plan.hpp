@@ -14,7 +14,7 @@ class ScanPlan {
   /// A column of the request that is constant and has a name is a partition key.
   ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& predicate);
 
-  Table& files() { return *files_; }
+  DataFiles& files() { return *files_; }
 
  private:
   DataFile Describe(const LiveFile& live);

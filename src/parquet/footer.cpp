@@ -1,6 +1,7 @@
 #include "parquet/footer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -79,6 +80,9 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
         lists_row_groups = true;
         in.List([&] { ReadRowGroup(in, chunk_counts); });
         break;
+      case 5:
+        properties_ = in.Skip();
+        break;
       case 6:
         flaw_ = FlawOf(in.Binary());
         break;
@@ -121,6 +125,23 @@ void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
   chunk_counts.push_back(chunk_offsets_.size() - chunks_before);
   row_groups_.push_back({.first_row = rows_, .rows = static_cast<uint32_t>(rows), .sorted_by = std::move(sorted_by)});
   rows_ += rows;
+}
+
+std::optional<std::string_view> Footer::Property(std::string_view key) const {
+  std::optional<std::string_view> found;
+  if (!properties_.empty()) {
+    ThriftReader in = ThriftReader::OfList(properties_);
+    in.List([&] {
+      std::array<std::string_view, 2> pair;
+      in.Struct([&](int id) {
+        if (id == 1 || id == 2) {
+          pair.at(id - 1) = in.Binary();
+        }
+      });
+      found = pair[0] == key ? pair[1] : found;
+    });
+  }
+  return found;
 }
 
 const ColumnChunk& Footer::Chunk(size_t row_group, size_t leaf) const {

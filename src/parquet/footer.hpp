@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "parquet/column_chunk.hpp"
@@ -43,6 +45,8 @@ class Footer {
   int64_t rows() const { return rows_; }
   size_t size() const { return bytes_.size(); }
   const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
+  /// One of the writer's own keys and values.
+  std::optional<std::string_view> Property(std::string_view key) const;
 
   /// Roughly. It grows as chunks and page indexes are parsed.
   size_t memory_used() const { return memory_used_; }
@@ -56,6 +60,7 @@ class Footer {
   int64_t rows_ = 0;
   std::vector<bool> has_unknown_order_;  ///< By leaf.
   WriterFlaw flaw_ = WriterFlaw::kNone;
+  std::string_view properties_;  ///< Their list, in `bytes_`.
 
   // By row group, then leaf.
   std::vector<uint32_t> chunk_offsets_;

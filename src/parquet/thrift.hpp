@@ -15,6 +15,11 @@ namespace winnow::parquet {
 class ThriftReader {
  public:
   explicit ThriftReader(std::string_view bytes) : in_(bytes) {}
+  static ThriftReader OfList(std::string_view bytes) {
+    ThriftReader in(bytes);
+    in.next_ = Type::kList;
+    return in;
+  }
 
   bool IsInteger() const { return next_ >= Type::kByte && next_ <= Type::kI64; }
   int64_t Integer();

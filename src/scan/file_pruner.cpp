@@ -59,9 +59,9 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
 std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, Proofs proofs) {
   ScanContext& context = file->context();
   std::vector<RowGroupTask> tasks;
-  const auto& row_groups = file->footer().row_groups();
-  for (size_t i = 0; i < row_groups.size(); ++i) {
-    if (row_groups[i].rows > 0) {
+  const RowRange own = context.table.RowGroupsOf(file->index(), file->footer());
+  for (size_t i = own.first; i < own.end; ++i) {
+    if (file->footer().row_groups()[i].rows > 0) {
       tasks.push_back({.file = file, .row_group = i, .proofs = {}});
     }
   }

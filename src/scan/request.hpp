@@ -69,6 +69,8 @@ struct TopN {
   bool keeps_ties = false;  ///< Further keys choose among the rows that tie with the last.
   /// The scan stands in for the sort, and delivers its rows in runs: see `Arrangement`.
   bool is_sorted = false;
+  /// If the scan is a part of a larger one: a boundary that the whole has proved.
+  Key known_boundary = {};
 };
 
 /// A top-N that lies above operators which drop or merge rows, or a group limit. The host offers the rows that get

@@ -137,7 +137,7 @@ SchemaMatch ScanContext::MakeMatch(size_t file, const std::shared_ptr<const parq
   match.schema = schema;
   for (const ScanColumn& column : request_.columns) {
     const bool is_stored = column.source == ScanColumn::Source::kStored;
-    if (is_stored && table.has_manifests()) {
+    if (is_stored && table.locates_columns()) {
       match.columns.push_back(table.Locate(file, *schema, match.columns.size()));
       continue;
     }

@@ -42,12 +42,12 @@ TopNSearch::TopNSearch(ScanContext& context, const TopN& top_n)
                   (!top_n.is_sorted || top_n.count <= kBatchRows)) {}
 
 void TopNSearch::Count(const std::vector<RankedZone>& zones) {
-  if (!context_.Uses(Rule::kTopNCounted)) {
-    return;
-  }
   std::vector<CountedZone> counted;
+  if (!top_n_.known_boundary.empty()) {
+    counted.push_back({.worst = top_n_.known_boundary, .rows = top_n_.count});
+  }
   for (const RankedZone& zone : zones) {
-    if (context_.IsFullMatch(zone.task.proofs)) {
+    if (context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.proofs)) {
       counted.push_back({.worst = top_n_.order.Worst(zone.bounds), .rows = zone.rows});
     }
   }

@@ -1,0 +1,17 @@
+package winnow.spark
+
+import org.apache.spark.sql.{SparkSessionExtensions, SparkSessionExtensionsProvider}
+import org.apache.spark.sql.classic.SparkSession
+
+/** Spark finds this in the jar by itself. Applying it twice changes nothing. */
+final class Extensions extends SparkSessionExtensionsProvider {
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectPreCBORule { session =>
+      // Spark has no other hook after it has inferred window limits and turned subqueries into joins.
+      val late = session.asInstanceOf[SparkSession].experimental
+      late.synchronized(if (!late.extraOptimizations.contains(DemandWalk)) late.extraOptimizations :+= DemandWalk)
+      Takeover
+    }
+    extensions.injectPlannerStrategy(_ => GroupLimitStrategy)
+  }
+}

@@ -1,0 +1,27 @@
+package org.apache.spark.sql.execution
+
+import org.apache.spark.TaskContext
+import org.apache.spark.rdd.InputFileBlockHolder
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.execution.datasources.DataSourceStrategy
+import org.apache.spark.sql.execution.vectorized.WritableColumnVector
+import org.apache.spark.sql.sources.Filter
+import org.apache.spark.sql.types.StructType
+
+/** All that Winnow uses of what Spark keeps to its own packages. */
+object SparkInternals {
+  def checkInterrupt(): Unit = Option(TaskContext.get()) match {
+    case Some(task) => task.killTaskIfInterrupted()
+    case None => if (Thread.interrupted()) throw new InterruptedException
+  }
+
+  /** For `input_file_name()`. */
+  def setInputFile(url: String, size: Long): Unit = InputFileBlockHolder.set(url, 0, size)
+
+  def toSourceFilter(filter: Expression): Option[Filter] =
+    DataSourceStrategy.translateFilter(filter, supportNestedPredicatePushdown = true)
+
+  def rowAppender(schema: StructType): (InternalRow, Array[WritableColumnVector]) => Unit =
+    new RowToColumnConverter(schema).convert
+}

@@ -1,0 +1,80 @@
+package winnow.spark
+
+import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.{Files, StandardCopyOption}
+
+import scala.util.Using
+
+import org.apache.spark.TaskContext
+
+/** An error of the core's. It names the file, if there is one to blame. */
+final class WinnowException(text: Array[Byte]) extends RuntimeException(new String(text, UTF_8)) {
+  def this(text: String) = this(text.getBytes(UTF_8))
+}
+
+/** The core: see src/jni/entry_points.cpp. A `host` is a `Host`, and a `handle` a `Handle`'s address. */
+final class Native private () {
+  @native def findPaimon(host: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
+
+  @native def openTask(host: AnyRef, message: Array[Byte]): Long
+  @native def nextStep(handle: Long, step: Array[Long]): Long
+  @native def taskCounters(handle: Long): Array[Byte]
+
+  @native def openJoinKeys(message: Array[Byte]): Long
+  @native def addJoinKeys(handle: Long, rows: Array[Byte], size: Int, count: Int): Int
+  @native def finishJoinKeys(handle: Long): Array[Byte]
+  @native def mergeJoinFilters(message: Array[Byte]): Array[Byte]
+
+  @native def openGroupLimit(message: Array[Byte]): Long
+  @native def offerToGroups(handle: Long, rows: Array[Byte], size: Int, count: Int, kept: Array[Int]): Int
+
+  @native def free(handle: Long): Unit
+
+  /** The bytes that this JVM's tasks hold outside its heap. */
+  @native def liveBytes(): Long
+}
+
+object Native {
+
+  /** The most rows in one of the core's batches. */
+  val BatchRows = 2048
+
+  /** Or why it can't be loaded. */
+  lazy val loaded: Either[String, Native] = {
+    val processor = System.getProperty("os.arch").replace("amd64", "x86_64")
+    val platform = s"${System.getProperty("os.name")}-$processor"
+    Option(getClass.getResourceAsStream(s"$platform/libwinnow_jni.so"))
+      .toRight(s"Winnow's jar has no library for $platform")
+      .flatMap { library =>
+        val copy = Files.createTempFile("libwinnow_jni", ".so")
+        try {
+          Using.resource(library)(Files.copy(_, copy, StandardCopyOption.REPLACE_EXISTING))
+          System.load(copy.toString)
+          Right(new Native)
+        } catch {
+          case error: UnsatisfiedLinkError => Left(s"Winnow's library can't be loaded: ${error.getMessage}")
+        } finally Files.delete(copy)
+      }
+  }
+
+  def core: Native = loaded.fold(cause => throw new WinnowException(cause), identity)
+}
+
+/** An object of the core's. It is freed when it is closed, or else when the task that made it ends in any way. */
+final class Handle(private var address: Long) extends AutoCloseable {
+  TaskContext.get().addTaskCompletionListener[Unit](_ => close())
+
+  def isOpen: Boolean = synchronized(address != 0)
+
+  def use[T](call: (Native, Long) => T): T = synchronized {
+    if (address == 0) throw new IllegalStateException("The task has ended")
+    call(Native.core, address)
+  }
+
+  override def close(): Unit = synchronized {
+    Native.core.free(address)
+    address = 0
+  }
+}

@@ -1,0 +1,110 @@
+package winnow.spark
+
+import java.io.{FileNotFoundException, IOException}
+import java.time.ZoneId
+
+import scala.collection.mutable
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.{FileStatus, FSDataInputStream, Path}
+import org.apache.spark.sql.catalyst.util.DateTimeUtils
+import org.apache.spark.sql.execution.SparkInternals
+import org.apache.spark.unsafe.Platform
+
+/** Answers src/jni/hadoop_store.hpp through Hadoop's `FileSystem`. For one thread. */
+class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable {
+  import Store._
+
+  private lazy val hadoop = configuration
+  private val streams = mutable.LinkedHashMap.empty[Path, FSDataInputStream]
+  private lazy val buffer = new Array[Byte](BytesPerRead)
+
+  def exists(call: Array[Byte]): Array[Byte] = onPath(call)((path, _, out) => out.flag(find(path).nonEmpty))
+
+  def isFolder(call: Array[Byte]): Array[Byte] =
+    onPath(call)((path, _, out) => out.flag(find(path).exists(_.isDirectory)))
+
+  def list(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
+    val entries = find(path).filter(_.isDirectory).toSeq.flatMap(_ => path.getFileSystem(hadoop).listStatus(path))
+    out.list(entries)(entry => out.text(entry.getPath.getName))
+  }
+
+  def version(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
+    val status = path.getFileSystem(hadoop).getFileStatus(path)
+    out.number(status.getLen).number(status.getModificationTime)
+  }
+
+  def read(call: Array[Byte]): Array[Byte] = onPath(call) { (path, in, _) =>
+    val stream = open(path, in.number(), in.number())
+    val (offset, size, address) = (in.number(), in.number(), in.number())
+    for (done <- 0L until size by BytesPerRead.toLong) {
+      val part = (size - done).min(BytesPerRead).toInt
+      stream.readFully(offset + done, buffer, 0, part)
+      Platform.copyMemory(buffer, Platform.BYTE_ARRAY_OFFSET, null, address + done, part)
+    }
+  }
+
+  def offsetAt(call: Array[Byte]): Array[Byte] = answer(call) { (in, out) =>
+    out.number(zone.getRules.getOffset(DateTimeUtils.microsToInstant(in.number())).getTotalSeconds * 1000000L)
+  }
+
+  def checkInterrupt(call: Array[Byte]): Array[Byte] = {
+    SparkInternals.checkInterrupt()
+    call
+  }
+
+  override def close(): Unit = {
+    streams.values.foreach(_.close())
+    streams.clear()
+  }
+
+  protected def answer(call: Array[Byte])(work: (MessageReader, MessageWriter) => Any): Array[Byte] = {
+    val out = new MessageWriter
+    work(new MessageReader(call), out)
+    out.result
+  }
+
+  private def onPath(call: Array[Byte])(work: (Path, MessageReader, MessageWriter) => Any): Array[Byte] =
+    answer(call) { (in, out) =>
+      val name = in.text()
+      try work(toPath(name), in, out)
+      catch {
+        case error: IOException =>
+          SparkInternals.checkInterrupt()
+          throw new WinnowException(s"Cannot read \"$name\": $error").initCause(error)
+      }
+    }
+
+  private def find(path: Path): Option[FileStatus] =
+    try Some(path.getFileSystem(hadoop).getFileStatus(path))
+    catch { case _: FileNotFoundException => None }
+
+  private def open(path: Path, size: Long, modified: Long): FSDataInputStream = streams.getOrElse(
+    path, {
+      if (streams.size == MostStreams) streams.remove(streams.head._1).foreach(_.close())
+      val files = path.getFileSystem(hadoop)
+      val status = files.getFileStatus(path)
+      requireUnchanged(status, size, modified)
+      val options = files.openFile(path).withFileStatus(status).opt("fs.option.openfile.read.policy", "random")
+      streams(path) = org.apache.hadoop.util.functional.FutureIO.awaitFuture(options.build())
+      streams(path)
+    })
+}
+
+object Store {
+  private val MostStreams = 8
+  private val BytesPerRead = 4 << 20
+
+  /** The core's name for a path. It reads those without a scheme by itself. */
+  def nameOf(qualified: Path): String =
+    if (qualified.toUri.getScheme == "file") qualified.toUri.getPath else qualified.toString
+
+  def toPath(name: String): Path = if (name.startsWith("/")) new Path("file", "", name) else new Path(name)
+
+  /** In whole seconds, as an object store's listing may have milliseconds that the object's own header lacks. */
+  def requireUnchanged(now: FileStatus, size: Long, modified: Long): Unit =
+    if (now.getLen != size || now.getModificationTime / 1000 != modified / 1000) throw changed(nameOf(now.getPath))
+
+  def changed(name: String): WinnowException = new WinnowException(
+    s"Cannot read \"$name\": it has changed since Spark listed it. Load the table again, or run REFRESH TABLE")
+}

@@ -1,0 +1,55 @@
+package winnow.spark
+
+import org.apache.spark.sql.catalyst.expressions._
+
+/** What the operators above a scan need of its rows, in terms of `Field`s. The scan may deliver more. */
+sealed trait Demand
+
+object Demand {
+  case object AllRows extends Demand
+
+  final case class Limit(count: Int) extends Demand
+
+  final case class TopN(order: Seq[SortOrder], count: Int, keepsTies: Boolean) extends Demand
+
+  object TopN {
+
+    /** By as many of the first keys as the core can take. An absent key is one that is not the scan's. */
+    def of(order: Seq[Option[SortOrder]], count: Int, keepsTies: Boolean, settings: Settings): Option[TopN] = {
+      val usable = order.takeWhile(_.exists(key => Field.isKey(key.child))).flatten
+      val keys = if (settings.uses("top_n_further_keys")) usable else usable.take(1)
+      Option.when(keys.nonEmpty && count > 0)(TopN(keys, count, keepsTies || keys.size < order.size))
+    }
+  }
+
+  /** The rows that rank within `count` in their group. */
+  final case class GroupLimit(groups: Seq[Expression], order: Seq[SortOrder], count: Int, rank: Expression)
+      extends Demand {
+    def keys: Seq[Expression] = groups ++ order.map(_.child)
+
+    /** As src/jni/group_limiter.cpp reads it. */
+    def write(out: MessageWriter): MessageWriter = {
+      def writeKey(key: SortOrder) = writeDirection(key, out.dataType(key.dataType))
+      out.list(groups.map(SortOrder(_, Ascending)))(writeKey).list(order)(writeKey).number(count)
+      out.number(rank match {
+        case _: RowNumber => 0
+        case _: Rank => 1
+        case _ => 2
+      })
+    }
+  }
+
+  /** Each row is its own partial result, and may stand for many: see `Summary` in src/scan/request.hpp. */
+  final case class Aggregates(groups: Seq[Field], functions: Seq[Aggregate]) extends Demand {
+    def inputs: Seq[Field] = (groups ++ functions.flatMap(_.input)).distinct
+  }
+
+  sealed abstract class Aggregate(val input: Option[Field]) extends Serializable
+  case object CountRows extends Aggregate(None)
+  final case class Count(of: Field) extends Aggregate(Some(of))
+  final case class Min(of: Field) extends Aggregate(Some(of))
+  final case class Max(of: Field) extends Aggregate(Some(of))
+
+  def writeDirection(key: SortOrder, out: MessageWriter): MessageWriter =
+    out.flag(key.direction == Descending).flag(key.nullOrdering == NullsFirst)
+}

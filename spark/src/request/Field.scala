@@ -1,0 +1,42 @@
+package winnow.spark
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.types.{DataType, StructType}
+
+/** A table's column, or a field within its structs, by name. So two scans that do the same compare as equal. */
+final case class Field(path: Seq[String], dataType: DataType) extends LeafExpression with Unevaluable {
+  override def nullable: Boolean = true
+  override def toString: String = path.mkString(".")
+  override def sql: String = toString
+}
+
+object Field {
+  def all(columns: StructType): Seq[Field] = columns.map(column => Field(Seq(column.name), column.dataType))
+
+  def in(expression: Expression): Seq[Field] = expression.collect { case field: Field => field }.distinct
+
+  /** Puts fields in the place of attributes, whose names must be the table's own. */
+  def replacing(expression: Expression): Expression = expression.transformUp {
+    case column: AttributeReference => Field(Seq(column.name), column.dataType)
+    case get @ GetStructField(Field(path, struct: StructType), ordinal, _) =>
+      Field(path :+ struct(ordinal).name, get.dataType)
+  }
+
+  /** The reverse. */
+  def resolving(expression: Expression, columns: Seq[Attribute]): Expression = expression.transformUp {
+    case Field(path, _) =>
+      path.tail.foldLeft[Expression](columns.find(_.name == path.head).get) { (struct, name) =>
+        GetStructField(struct, struct.dataType.asInstanceOf[StructType].fieldIndex(name), Some(name))
+      }
+  }
+
+  /** Whether a scan can evaluate it, on any rows and any number of times. */
+  def isEvaluable(expression: Expression): Boolean = expression.deterministic && !expression.exists {
+    case field: Field => !Types.isFlat(field.dataType)
+    case _: Unevaluable | _: PlanExpression[_] | _: UserDefinedExpression | _: NonSQLExpression => true
+    case _ => false
+  }
+
+  /** Whether the core can also compare its values. */
+  def isKey(expression: Expression): Boolean = Types.isOrdered(expression.dataType) && isEvaluable(expression)
+}

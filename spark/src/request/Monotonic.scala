@@ -1,0 +1,70 @@
+package winnow.spark
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.types._
+
+/** Which of Catalyst's functions are monotonic, so that their range in a zone follows from its bounds. */
+object Monotonic {
+
+  /** See `Function::Parameter` in src/prune/formula.hpp. */
+  final case class Parameter(argument: Expression, margin: Long, isDivisor: Boolean, turnsAtZero: Boolean) {
+    def domain: Seq[Any] = argument.dataType match {
+      case FloatType | DoubleType => Seq(-LargestFloat, LargestFloat)
+      case DateType => Seq(FirstDay, LastDay)
+      case TimestampType | TimestampNTZType => Seq(FirstDay * MicrosPerDay, LastDay * MicrosPerDay)
+      case _ => Nil
+    }
+  }
+
+  /** `function` takes the arguments that are not literals as `BoundReference`s. */
+  final case class Call(function: Expression, parameters: Seq[Parameter])
+
+  private val LargestFloat = 1e300
+  private val FirstDay = -719162 // Of the years 1 to 9999.
+  private val LastDay = 2932896
+  private val MicrosPerDay = 86400000000L
+  private val MostDaysAdded = 1000000000 // More could overflow.
+
+  def callOf(expression: Expression): Option[Call] = strictForm(expression).flatMap { function =>
+    val places = function.children.indices.filterNot(function.children(_).isInstanceOf[Literal])
+    val parameters = places.map { place =>
+      val argument = function.children(place)
+      val isDivisor = place == 1 && function.isInstanceOf[DivModLike]
+      Parameter(argument, marginOf(function, argument), isDivisor, turnsAtZero = function.isInstanceOf[Abs])
+    }
+    val bound = function.children.zipWithIndex.map { case (child, place) =>
+      if (places.contains(place)) BoundReference(places.indexOf(place), child.dataType, nullable = true) else child
+    }
+    val isSound = parameters.nonEmpty && parameters.forall(parameter => isNumberOrTime(parameter.argument.dataType))
+    Option.when(isSound && isNumberOrTime(function.dataType))(Call(function.withNewChildren(bound), parameters))
+  }
+
+  def hasRange(expression: Expression): Boolean =
+    expression.isInstanceOf[Field] || callOf(expression).exists(_.parameters.forall(each => hasRange(each.argument)))
+
+  /** It fails where the function would wrap round or give NULL. If it fails at no bound, the two agree between them. */
+  private def strictForm(expression: Expression): Option[Expression] = Some(expression).collect {
+    case add: Add => add.copy(evalContext = add.evalContext.copy(evalMode = EvalMode.ANSI))
+    case subtract: Subtract => subtract.copy(evalContext = subtract.evalContext.copy(evalMode = EvalMode.ANSI))
+    case multiply: Multiply => multiply.copy(evalContext = multiply.evalContext.copy(evalMode = EvalMode.ANSI))
+    case divide: IntegralDivide => divide.copy(evalContext = divide.evalContext.copy(evalMode = EvalMode.ANSI))
+    case minus: UnaryMinus => minus.copy(failOnError = true)
+    case abs: Abs => abs.copy(failOnError = true)
+    case cast: Cast if isTime(cast.child.dataType) == isTime(cast.dataType) => cast.copy(evalMode = EvalMode.ANSI)
+    case DateAdd(_, IntegerLiteral(days)) if days.toLong.abs < MostDaysAdded => expression
+    case DateSub(_, IntegerLiteral(days)) if days.toLong.abs < MostDaysAdded => expression
+    case _: Divide | _: Floor | _: Ceil | _: Sqrt | _: Year | _: TruncDate | _: TruncTimestamp => expression
+    case _: UnixDate | _: UnixSeconds | _: UnixMillis | _: UnixMicros => expression
+  }
+
+  /** Local time runs backwards when clocks go back, which they have done by up to a day. */
+  private def marginOf(function: Expression, argument: Expression): Long = function match {
+    case zoned: TimeZoneAwareExpression
+        if argument.dataType != DateType && Seq(argument, function).exists(_.dataType == TimestampType) =>
+      if (zoned.zoneId.getRules.isFixedOffset) 0 else 2 * MicrosPerDay
+    case _ => 0
+  }
+
+  private def isTime(of: DataType): Boolean = of == DateType || of == TimestampType || of == TimestampNTZType
+  private def isNumberOrTime(of: DataType): Boolean = Types.isOrdered(of) && (isTime(of) || of.isInstanceOf[NumericType])
+}

@@ -1,0 +1,116 @@
+package winnow.spark
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression}
+import org.apache.spark.sql.types.DataType
+
+/** What a scan is to do, in terms of `Field`s. Spark applies the `hints` again, and not the `filters`. */
+final case class Query(
+    output: Seq[Expression],
+    filters: Seq[Expression],
+    hints: Seq[Expression] = Nil,
+    demand: Demand = Demand.AllRows)
+
+/** A query as src/jni/request_reader.cpp reads it, and the parts of it that the core leaves to the `Host`. */
+final class Request(
+    val message: Array[Byte],
+    val output: Seq[DataType],
+    val joinColumns: Seq[Seq[Int]],
+    val expressions: IndexedSeq[Request.Evaluated],
+    val functions: IndexedSeq[Expression])
+    extends Serializable
+
+object Request {
+  final case class Evaluated(bound: Expression, inputs: Seq[DataType])
+
+  def apply(query: Query, joinKeys: Seq[Seq[Field]], source: Source, settings: Settings): Request =
+    new Builder(source, settings).build(query, joinKeys)
+
+  // The core's `ScanColumn::Source`.
+  private val Stored = 0
+  private val FileConstant = 1
+  private val Computed = 4
+
+  private final class Builder(source: Source, settings: Settings) {
+    private val columnNumbers = mutable.Map.empty[Expression, Int]
+    private val columns = mutable.Buffer.empty[Array[Byte]]
+    private val expressions = mutable.Buffer.empty[(Evaluated, Seq[Int])]
+    private val functions = mutable.Buffer.empty[Expression]
+
+    def build(query: Query, joinKeys: Seq[Seq[Field]]): Request = {
+      source.leadingColumns.foreach(columnOf)
+      val joinColumns = joinKeys.map(_.map(columnOf))
+      val body = new MessageWriter().numbers(query.output.map(columnOf))
+      body.list(query.filters.map((_, false)) ++ query.hints.map((_, true))) { case (filter, isHint) =>
+        new Conditions(body.number(expressionOf(filter)), columnOf).write(filter).flag(isHint)
+      }
+      writeDemand(query.demand, body)
+
+      val out = new MessageWriter().text(settings.disabledInCore).flag(!settings.canHaveNan)
+      out.list(expressions)(each => out.numbers(each._2)).list(columns)(out.append).append(body.result)
+      new Request(out.result, query.output.map(_.dataType), joinColumns, expressions.map(_._1).toVector, functions.toVector)
+    }
+
+    private def writeDemand(demand: Demand, out: MessageWriter): MessageWriter = {
+      def writeColumns(keys: Seq[Expression]) = out.numbers(keys.map(columnOf))
+      demand match {
+        case Demand.AllRows => out.text("all")
+        case Demand.Limit(count) => out.text("limit").number(count)
+        case Demand.TopN(order, count, keepsTies) =>
+          out.text("top").list(order)(key => Demand.writeDirection(key, out.number(columnOf(key.child))))
+          out.number(count).flag(keepsTies)
+        case limit: Demand.GroupLimit =>
+          limit.write(out.text("groups"))
+          writeColumns(limit.groups)
+          writeColumns(limit.order.map(_.child))
+        case Demand.Aggregates(groups, aggregates) =>
+          out.text("summary")
+          writeColumns(groups)
+          writeColumns(aggregates.collect { case Demand.Min(of) => of })
+          writeColumns(aggregates.collect { case Demand.Max(of) => of })
+          writeColumns(aggregates.collect { case Demand.Count(of) => of })
+      }
+    }
+
+    /** A computed column comes after its inputs. */
+    private def columnOf(expression: Expression): Int = columnNumbers.getOrElse(
+      expression, {
+        val out = new MessageWriter
+        expression match {
+          case field: Field =>
+            out.text(field.path.head).dataType(field.dataType)
+            out.number(if (source.isPartitionKey(field)) FileConstant else Stored).list(field.path.tail)(out.text)
+          case _ =>
+            out.text("").dataType(expression.dataType).number(Computed).numbers(Nil).number(expressionOf(expression))
+            writeFormula(expression, out)
+        }
+        columnNumbers(expression) = columns.size
+        columns += out.result
+        columns.size - 1
+      })
+
+    private def expressionOf(expression: Expression): Int = {
+      val inputs = Field.in(expression)
+      val bound = expression.transform { case field: Field =>
+        BoundReference(inputs.indexOf(field), field.dataType, nullable = true)
+      }
+      expressions += Evaluated(bound, inputs.map(_.dataType)) -> inputs.map(columnOf)
+      expressions.size - 1
+    }
+
+    private def writeFormula(expression: Expression, out: MessageWriter): MessageWriter =
+      (expression, Monotonic.callOf(expression)) match {
+        case (field: Field, _) => out.text("column").number(columnOf(field))
+        case (_, None) => out.text("unknown")
+        case (_, Some(Monotonic.Call(function, parameters))) =>
+          out.text("call").number(functions.size).flag(Types.isFloat(function.dataType))
+          functions += function
+          out.list(parameters) { parameter =>
+            val of = parameter.argument.dataType
+            out.flag(Types.isFloat(of)).number(parameter.margin).list(parameter.domain)(out.value(_, of))
+            writeFormula(parameter.argument, out.flag(parameter.isDivisor).flag(parameter.turnsAtZero))
+          }
+      }
+  }
+}

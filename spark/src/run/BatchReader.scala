@@ -1,0 +1,109 @@
+package winnow.spark
+
+import org.apache.spark.TaskContext
+import org.apache.spark.paths.SparkPath
+import org.apache.spark.sql.connector.metric.CustomTaskMetric
+import org.apache.spark.sql.connector.read.PartitionReader
+import org.apache.spark.sql.execution.SparkInternals
+import org.apache.spark.sql.vectorized.ColumnarBatch
+
+/** Delivers a task's rows: the core's batches in place, and Spark's own for the files that the core leaves to it. */
+final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
+  private val (leftToSpark, pieces) = task.pieces.partition(_.isLeftToSpark)
+  private val core = task.work.filter(_ => pieces.nonEmpty || leftToSpark.isEmpty).map(new CoreReader(_, pieces))
+  private var ownCounters = Counters.Zero
+  private var fromSpark = leftToSpark.iterator.flatMap(readBySpark)
+  private var batch: ColumnarBatch = _
+
+  /** How many rows each row of the batch stands for. */
+  var weight = 1L
+
+  override def get(): ColumnarBatch = batch
+
+  @scala.annotation.tailrec
+  override def next(): Boolean =
+    if (fromSpark.hasNext) deliver(fromSpark.next(), 1)
+    else
+      core.flatMap(_.next()) match {
+        case Some(CoreReader.Rows(rows, standsFor)) => deliver(rows, standsFor)
+        case Some(CoreReader.LeftToSpark(piece)) =>
+          fromSpark = readBySpark(piece)
+          next()
+        case None => false
+      }
+
+  def counters: Counters = {
+    val all = core.fold(ownCounters)(_.counters + ownCounters).without("files_total")
+    val unlisted = if (task.pieces.isEmpty) all else all.without("manifests_read") // The survey has counted them.
+    if (task.countsFooters) unlisted else unlisted.without("files_opened")
+  }
+
+  override def currentMetricsValues(): Array[CustomTaskMetric] = counters.asMetrics
+  override def close(): Unit = core.foreach(_.close())
+
+  private def deliver(rows: ColumnarBatch, standsFor: Long): Boolean = {
+    batch = rows
+    weight = standsFor
+    true
+  }
+
+  private def readBySpark(piece: Piece): Iterator[ColumnarBatch] = {
+    if (piece.first == 0) ownCounters += Counters.of("files_left_to_spark", 1)
+    task.sparkReader.getOrElse(throw Store.changed(piece.file.name)).batches(piece)
+  }
+}
+
+/** Drives src/jni/task.hpp. */
+private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends AutoCloseable {
+  import CoreReader._
+
+  private val host = work.newHost()
+  TaskContext.get().addTaskCompletionListener[Unit](_ => host.close())
+  private val handle = new Handle(Native.core.openTask(host, work.message(pieces)))
+  private val view = new NativeVector.Batch(work.request.output)
+  private val step = new Array[Long](4)
+  private var currentFile = -1
+  private var lastCounters = Counters.Zero
+
+  @scala.annotation.tailrec
+  def next(): Option[Step] = {
+    SparkInternals.checkInterrupt()
+    val slots = handle.use(_.nextStep(_, step))
+    val (rows, file, weight) = (step(1).toInt, step(2).toInt, step(3))
+    step(0) match {
+      case HasRows if rows == 0 => next()
+      case HasRows =>
+        if (file != currentFile && work.layout.isInstanceOf[ParquetLayout]) {
+          val DataFile(name, size, _, _, _) = pieces(file).file
+          SparkInternals.setInputFile(SparkPath.fromPath(Store.toPath(name)).urlEncoded, size)
+        }
+        currentFile = file
+        Some(Rows(view.at(slots, rows), weight))
+      case HasHostFile =>
+        currentFile = file
+        Some(LeftToSpark(pieces(file)))
+      case _ =>
+        lastCounters = counters
+        None
+    }
+  }
+
+  def counters: Counters =
+    if (handle.isOpen) Counters.read(new MessageReader(handle.use(_.taskCounters(_)))) else lastCounters
+
+  override def close(): Unit = {
+    lastCounters = counters
+    handle.close()
+    host.close()
+  }
+}
+
+private object CoreReader {
+  sealed trait Step
+  final case class Rows(batch: ColumnarBatch, weight: Long) extends Step
+  final case class LeftToSpark(piece: Piece) extends Step
+
+  // The core's `Scan::Step::Kind`.
+  private final val HasRows = 0L
+  private final val HasHostFile = 1L
+}

@@ -1,0 +1,49 @@
+package winnow.spark
+
+import org.apache.spark.sql.connector.metric.{CustomMetric, CustomSumMetric, CustomTaskMetric}
+
+/** Some of a scan's work, by the names of its SQL metrics. */
+final case class Counters(values: Map[String, Long]) {
+  def +(other: Counters): Counters = Counters(values ++ other.values.map { case (name, value) =>
+    name -> (value + values.getOrElse(name, 0L))
+  })
+
+  def without(names: String*): Counters = Counters(values -- names)
+
+  def asMetrics: Array[CustomTaskMetric] = values.toArray.map { case (key, count) =>
+    new CustomTaskMetric {
+      override def name(): String = key
+      override def value(): Long = count
+    }
+  }
+}
+
+object Counters {
+  val Zero: Counters = Counters(Map.empty[String, Long])
+
+  def of(name: String, value: Long): Counters = Counters(Map(name -> value))
+
+  def read(in: MessageReader): Counters = Counters(in.list(in.text() -> in.number()).toMap)
+
+  def metrics: Array[CustomMetric] = Array(
+    "files_total",
+    "files_opened",
+    "files_read",
+    "row_groups_read",
+    "pages_read",
+    "bytes_read",
+    "manifests_read",
+    "files_left_to_spark",
+    "join_filter_rows_removed",
+    "group_boundary_rows_removed",
+    "survey_tasks",
+    "waves").map(new CounterMetric(_))
+}
+
+final class CounterMetric(val name: String) extends CustomSumMetric {
+
+  /** Spark's user interface makes one by its class, only to add up. */
+  def this() = this("")
+
+  override def description(): String = name.replace('_', ' ')
+}

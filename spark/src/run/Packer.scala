@@ -1,0 +1,53 @@
+package winnow.spark
+
+import scala.collection.mutable
+
+import org.apache.spark.sql.classic.SparkSession
+
+/**
+ * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order.
+ *
+ * @param isReducing
+ *   whether a task delivers few rows however much it is given, so that larger ones do less in all
+ */
+final class Packer(session: SparkSession, isReducing: Boolean) {
+  private val conf = session.sessionState.conf
+
+  def pack(pieces: Seq[Piece]): Seq[IndexedSeq[Piece]] = {
+    val joined = Packer.joinNeighbours(pieces)
+    val total = joined.map(cost).sum
+    val leastTasks = conf.filesMinPartitionNum.getOrElse(session.sparkContext.defaultParallelism)
+    val largest = if (isReducing) conf.filesMaxPartitionBytes.min(Long.MaxValue / 32) * 32 else conf.filesMaxPartitionBytes
+    val even = (total / leastTasks + 1).max(conf.filesOpenCostInBytes).min(largest)
+    val target = even.max(conf.filesMaxPartitionNum.fold(1L)(total / _ + 1))
+
+    val tasks = mutable.Buffer.empty[mutable.Buffer[Piece]]
+    var room = 0L
+    for (piece <- joined.flatMap(split(_, target))) {
+      if (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2)) {
+        tasks += mutable.Buffer.empty
+        room = target
+      }
+      tasks.last += piece
+      room -= cost(piece)
+    }
+    tasks.map(_.toVector).toSeq
+  }
+
+  private def cost(piece: Piece): Long = piece.bytes + conf.filesOpenCostInBytes
+
+  private def split(piece: Piece, target: Long): Seq[Piece] = {
+    val length = piece.end - piece.first
+    val parts = ((piece.bytes - 1) / target + 1).min(length).max(1)
+    val cuts = (0L to parts).map(part => piece.first + (BigInt(length) * part / parts).toLong)
+    cuts.lazyZip(cuts.tail).map((first, end) => piece.copy(first = first, end = end))
+  }
+}
+
+object Packer {
+  private def joinNeighbours(pieces: Seq[Piece]): Seq[Piece] = pieces.foldLeft(Vector.empty[Piece]) {
+    case (earlier :+ last, next) if last.file.name == next.file.name && last.end == next.first =>
+      earlier :+ last.copy(end = next.end)
+    case (earlier, next) => earlier :+ next
+  }
+}

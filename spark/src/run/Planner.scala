@@ -1,0 +1,95 @@
+package winnow.spark
+
+import org.apache.spark.sql.connector.read.InputPartition
+
+/** Turns one run of a scan into tasks. It may run jobs of its own first: for join filters, footers and waves. */
+final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files: IndexedSeq[DataFile], settings: Settings) {
+  import Planner._
+
+  private val context = source.session.sparkContext
+  private val packer = new Packer(source.session, isReducing = query.demand match {
+    case Demand.AllRows | Demand.Limit(_) => false
+    case _ => true
+  })
+  private val isLocal = source.isInstanceOf[ParquetSource] && files.forall(_.isLocal)
+
+  /** The work that planning has done. */
+  var counters: Counters = Counters.Zero
+
+  private lazy val work = Work(
+    Request(query, joins.map(_.keys), source, settings),
+    source match {
+      case parquet: ParquetSource => parquet.layout
+      case _ => source.asInstanceOf[PaimonSource].layout
+    },
+    Option.unless(isLocal)(source.sharedHadoop),
+    Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.build(source.session)))),
+    settings.zone)
+
+  private val topN = Some(query.demand).collect { case top: Demand.TopN => top }
+
+  def plan(): Seq[InputPartition] = source match {
+    case paimon: PaimonSource if paimon.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
+    case _: PaimonSource => planZones(note(work.survey(Vector.empty)), hasFooters = false)
+    case _ =>
+      val pieces = files.map(Piece.all(_))
+      val areFew = files.size.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
+      val stopsAtOnce = query.demand.isInstanceOf[Demand.Limit] && query.filters.isEmpty
+      if (areFew && !stopsAtOnce) planZones(note(work.survey(pieces)), hasFooters = true)
+      else if (topN.nonEmpty) planZones(surveyOnExecutors(pieces), hasFooters = true)
+      else tasks(Some(work), pieces, mayNeedSpark = true, countsFooters = true)
+  }
+
+  def leaveToSpark(): Seq[InputPartition] =
+    tasks(None, files.map(Piece.all(_, isLeftToSpark = true)), mayNeedSpark = true, countsFooters = false)
+
+  private def planZones(zones: IndexedSeq[Zone], hasFooters: Boolean): Seq[InputPartition] = {
+    val (bounded, left) = topN.fold((work, zones)) { top =>
+      val keys = Query(top.order.map(_.child), query.filters, query.hints, top.copy(keepsTies = false))
+      val waves = new Waves(context, work.copy(request = Request(keys, Nil, source, settings)), top.count, settings)
+      val (boundary, contenders) = waves.run(zones)
+      counters += (if (hasFooters) waves.counters.without("files_opened") else waves.counters)
+      (work.copy(boundary = boundary), contenders)
+    }
+    tasks(Some(bounded), left.map(_.piece), left.exists(_.piece.isLeftToSpark), countsFooters = !hasFooters)
+  }
+
+  /** Each task sends back only the zones that its own row counts leave, so the driver never holds them all. */
+  private def surveyOnExecutors(pieces: IndexedSeq[Piece]): IndexedSeq[Zone] = {
+    val filesPerTask = (pieces.size / context.defaultParallelism + 1).min(MostFilesPerSurvey)
+    val (shares, shipped) = (pieces.grouped(filesPerTask).toSeq, work)
+    counters += Counters.of("survey_tasks", shares.size)
+    val surveys = context.parallelize(shares, shares.size.max(1)).map { share =>
+      val (zones, counted) = shipped.survey(share)
+      (shipped.rank(zones, Nil)._2.sorted.map(zones), counted)
+    }
+    surveys.collect().toVector.flatMap(note)
+  }
+
+  private def note(survey: (IndexedSeq[Zone], Counters)): IndexedSeq[Zone] = {
+    counters += survey._2
+    survey._1
+  }
+
+  private def tasks(work: Option[Work], pieces: Seq[Piece], mayNeedSpark: Boolean, countsFooters: Boolean) = {
+    val sparkReader = Some(source).collect {
+      case parquet: ParquetSource if mayNeedSpark =>
+        counters = counters.without("files_total") + Counters.of("files_total", files.size)
+        SparkReader(parquet, query)
+    }
+    val shares = packer.pack(pieces).map(Task(work, sparkReader, query.demand, _, countsFooters))
+    query.demand match {
+      // Spark sums the counts, and a sum of none would be NULL.
+      case Demand.Aggregates(Nil, _) =>
+        shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty)).copy(addsZeros = true) +: shares.drop(1)
+      case _ => shares
+    }
+  }
+}
+
+private object Planner {
+
+  /** How many local footers are read in the time of one from a store. */
+  private val RemoteFooterCost = 500
+  private val MostFilesPerSurvey = 2000
+}

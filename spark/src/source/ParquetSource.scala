@@ -1,0 +1,77 @@
+package winnow.spark
+
+import org.apache.hadoop.fs.LocatedFileStatus
+import org.apache.spark.sql.catalyst.FileSourceOptions
+import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
+import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation
+import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.types.StructType
+
+/** Parquet files. Spark lists them, finds their partitions and infers their schema, as it does for its own reader. */
+final case class ParquetSource(relation: HadoopFsRelation) extends Source {
+  override def session: SparkSession = relation.sparkSession.asInstanceOf[SparkSession]
+  override def name: String = relation.location.rootPaths.take(3).mkString(", ")
+  override def schema: StructType = relation.schema
+  override def partitionSchema: StructType = relation.partitionSchema
+  override def options: Map[String, String] = relation.options
+
+  /** Winnow gives no partial result. */
+  def ignoresBadFiles: Boolean = {
+    val parsed = new FileSourceOptions(options)
+    parsed.ignoreCorruptFiles || parsed.ignoreMissingFiles
+  }
+
+  /** Why all the files are left to Spark's reader, if they are. */
+  def obstacle(columns: StructType, settings: Settings): Option[String] = {
+    Seq(
+      !settings.isEnabled -> "spark.winnow.enabled is false",
+      (session.sessionState.conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(schema)) -> "columns have ids",
+      ResolveDefaultColumns.hasExistenceDefaultValues(schema) -> "columns have defaults",
+      !columns.forall(column => Types.isReadable(column.dataType)) -> "a column has a type that Winnow lacks")
+      .collectFirst { case (true, reason) => reason }
+      .orElse(Native.loaded.left.toOption)
+  }
+
+  def files(partitionFilters: Seq[Expression]): IndexedSeq[DataFile] = {
+    val keys = DataTypeUtils.toAttributes(partitionSchema)
+    for {
+      partition <- relation.location.listFiles(partitionFilters.map(Field.resolving(_, keys)), Nil).toVector
+      file <- partition.files if file.getLen > 0
+    } yield {
+      val hosts = file.fileStatus match {
+        case located: LocatedFileStatus => located.getBlockLocations.take(1).flatMap(_.getHosts).toSeq
+        case _ => Nil
+      }
+      DataFile(Store.nameOf(file.getPath), file.getLen, file.getModificationTime, partition.values, hosts)
+    }
+  }
+
+  def layout: Layout = {
+    val conf = session.sessionState.conf
+    val parquet = new ParquetOptions(options, conf)
+    val trustsInt96 = parquet.int96RebaseModeInRead.toString == "CORRECTED"
+    val trustsDates = parquet.datetimeRebaseModeInRead.toString == "CORRECTED"
+    ParquetLayout(partitionSchema, conf.caseSensitiveAnalysis, trustsDates, trustsInt96 && !conf.isParquetINT96TimestampConversion)
+  }
+}
+
+/** See src/jni/parquet_pieces.cpp. */
+private final case class ParquetLayout(keys: StructType, isCaseSensitive: Boolean, trustsDates: Boolean, trustsInt96: Boolean)
+    extends Layout {
+
+  override def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter = {
+    out.text("parquet").flag(isCaseSensitive).flag(trustsDates).flag(trustsInt96).list(keys)(key => out.text(key.name))
+    out.list(pieces) { case Piece(file, first, end, whole, _) =>
+      out.text(file.name).number(file.size).number(file.modified).number(first).number(end).number(whole)
+      out.list(keys.indices) { key =>
+        val of = keys(key).dataType
+        out.value(if (Types.isFlat(of)) file.partition.get(key, of) else null, of)
+      }
+    }
+  }
+
+  override def readFile(pieces: IndexedSeq[Piece], in: MessageReader): DataFile = pieces(in.int()).file
+}

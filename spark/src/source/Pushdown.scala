@@ -1,0 +1,108 @@
+package winnow.spark
+
+import scala.util.Try
+
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation
+import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.connector.{expressions => v2}
+import org.apache.spark.sql.connector.expressions.aggregate
+import org.apache.spark.sql.connector.read._
+import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters
+import org.apache.spark.sql.types.StructType
+
+/**
+ * Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left.
+ *
+ * @param isGuarded
+ *   whether Spark holds back a filter, which may be what keeps another from failing
+ */
+final class Pushdown(source: Source, private var isGuarded: Boolean = false)
+    extends SupportsPushDownCatalystFilters
+    with SupportsPushDownRequiredColumns
+    with SupportsPushDownLimit
+    with SupportsPushDownTopN
+    with SupportsPushDownAggregates {
+
+  private val settings = Settings.current
+  private var columns = source.schema
+  private var filters = Vector.empty[Expression]
+  private var hints = Seq.empty[Expression]
+  private var demand: Demand = Demand.AllRows
+
+  private def isSystemTable = source.leadingColumns.nonEmpty
+
+  override def pushFilters(offered: Seq[Expression]): Seq[Expression] =
+    if (isSystemTable) {
+      hints = offered.map(Field.replacing).filter(filter => Field.isEvaluable(filter) && Conditions.cannotFail(filter))
+      offered
+    } else offered.filterNot(filter => take(Field.replacing(filter)))
+
+  private def take(filter: Expression): Boolean = {
+    val isOnPartitions = Field.in(filter).forall(source.isPartitionKey) // Spark too puts those first.
+    val isTaken = Field.isEvaluable(filter) && (!isGuarded || isOnPartitions || Conditions.cannotFail(filter))
+    if (isTaken) filters :+= filter else isGuarded = true
+    isTaken
+  }
+
+  /** The scan's description shows them. */
+  override def pushedFilters: Array[v2.filter.Predicate] = Array.empty
+
+  /** A struct stays whole if a filter looks into it, or if it is Paimon's, whose fields go by their ids. */
+  override def pruneColumns(required: StructType): Unit = {
+    val filtered = filters.flatMap(Field.in).map(_.path.head).toSet
+    val staysWhole = (name: String) => filtered(name) || source.isInstanceOf[PaimonSource]
+    columns = StructType(required.map(column => if (staysWhole(column.name)) source.schema(column.name) else column))
+  }
+
+  override def isPartiallyPushed: Boolean = true
+
+  override def pushLimit(count: Int): Boolean = accept(Option.when(count > 0)(Demand.Limit(count)))
+
+  override def pushTopN(order: Array[v2.SortOrder], count: Int): Boolean = {
+    val keys = order.toSeq.map { key =>
+      val direction = if (key.direction == v2.SortDirection.ASCENDING) Ascending else Descending
+      val nulls = if (key.nullOrdering == v2.NullOrdering.NULLS_FIRST) NullsFirst else NullsLast
+      toCatalyst(key.expression).map(SortOrder(_, direction, nulls, Nil))
+    }
+    accept(Demand.TopN.of(keys, count, keepsTies = false, settings))
+  }
+
+  override def pushAggregation(aggregation: aggregate.Aggregation): Boolean = {
+    def field(expression: v2.Expression) = toCatalyst(expression).collect { case of: Field if Field.isKey(of) => of }
+    val groups = aggregation.groupByExpressions.toSeq.map(field(_).filter(source.isPartitionKey))
+    val functions = aggregation.aggregateExpressions.toSeq.map {
+      case _: aggregate.CountStar => Some(Demand.CountRows)
+      case count: aggregate.Count if !count.isDistinct => field(count.column).map(Demand.Count)
+      case min: aggregate.Min => field(min.column).map(Demand.Min)
+      case max: aggregate.Max => field(max.column).map(Demand.Max)
+      case _ => None
+    }
+    val isPossible = settings.uses("metadata_aggregates") && (groups ++ functions).forall(_.nonEmpty)
+    accept(Option.when(isPossible)(Demand.Aggregates(groups.flatten, functions.flatten)))
+  }
+
+  override def build(): Scan = WinnowScan(source, columns, filters, hints, demand, Nil, settings)
+
+  private def accept(offered: Option[Demand]): Boolean = {
+    val accepted = offered.filter(_ => !isSystemTable && demand == Demand.AllRows)
+    accepted.foreach(demand = _)
+    accepted.nonEmpty
+  }
+
+  /** Only arithmetic and casts, which are sure to come back as they were. `DemandWalk` brings any other key. */
+  private def toCatalyst(expression: v2.Expression): Option[Expression] = {
+    val table = LocalRelation(DataTypeUtils.toAttributes(source.schema))
+    Try(V2ExpressionUtils.toCatalystOpt(expression, table)).toOption.flatten
+      .map(_.transformUp {
+        case Alias(child, _) => child
+        case cast: Cast => cast.withTimeZone(settings.zone.getId)
+      })
+      .filter(_.resolved)
+      .map(Field.replacing)
+      .filterNot(_.exists {
+        case _: Field | _: Literal | _: Add | _: Subtract | _: Multiply | _: Cast => false
+        case _ => true
+      })
+  }
+}

@@ -1,0 +1,56 @@
+package winnow.spark
+
+import org.apache.hadoop.conf.Configuration
+import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.types.StructType
+import org.apache.spark.util.SerializableConfiguration
+
+/** A table as it was when it was loaded. It stays on the driver. */
+trait Source {
+  def session: SparkSession
+  def name: String
+  def schema: StructType
+  def partitionSchema: StructType
+  def options: Map[String, String]
+
+  def isPartitionKey(field: Field): Boolean = partitionSchema.fieldNames.contains(field.path.head)
+
+  /** The columns that a request must start with, used or not. */
+  def leadingColumns: Seq[Field] = Nil
+
+  lazy val hadoop: Configuration = session.sessionState.newHadoopConfWithOptions(options)
+  lazy val sharedHadoop: Broadcast[SerializableConfiguration] =
+    session.sparkContext.broadcast(new SerializableConfiguration(hadoop))
+}
+
+/** `name` is as `Store.nameOf` gives it. Of a Paimon table's file the core needs no more. */
+final case class DataFile(
+    name: String,
+    size: Long,
+    modified: Long = 0,
+    partition: InternalRow = InternalRow.empty,
+    hosts: Seq[String] = Nil) {
+  def isLocal: Boolean = name.startsWith("/")
+}
+
+/**
+ * The row groups that lie from `first` to `end` if the file's are spread evenly over `whole`. That is their number once
+ * the footer has been read, and until then the file's size, so that Spark's own reader can take the same piece.
+ */
+final case class Piece(file: DataFile, first: Long, end: Long, whole: Long, isLeftToSpark: Boolean = false) {
+  def bytes: Long = (file.size.toDouble * (end - first) / whole).toLong
+}
+
+object Piece {
+  def all(file: DataFile, isLeftToSpark: Boolean = false): Piece = Piece(file, 0, file.size, file.size, isLeftToSpark)
+}
+
+/** What a task needs to know of a table, to tell the core of its pieces and to read what the core says of them. */
+trait Layout extends Serializable {
+  def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter
+
+  /** The file of a zone in a survey of `pieces`. */
+  def readFile(pieces: IndexedSeq[Piece], in: MessageReader): DataFile
+}

@@ -1,0 +1,128 @@
+package winnow.spark
+
+import java.util.OptionalLong
+
+import org.apache.spark.sql.catalyst.expressions.{Expression, InSet}
+import org.apache.spark.sql.catalyst.util.QuotingUtils
+import org.apache.spark.sql.connector.expressions.{Expressions, NamedReference}
+import org.apache.spark.sql.connector.metric.{CustomMetric, CustomTaskMetric}
+import org.apache.spark.sql.connector.read._
+import org.apache.spark.sql.execution.{InSubqueryExec, ScalarSubquery}
+import org.apache.spark.sql.internal.connector.SupportsRuntimeCatalystFiltering
+import org.apache.spark.sql.types.{LongType, StructField, StructType}
+
+/** A scan, and all that is demanded of it. Nothing is read, and no job is run, until Spark asks for its partitions. */
+final case class WinnowScan(
+    source: Source,
+    columns: StructType,
+    filters: Seq[Expression],
+    hints: Seq[Expression],
+    demand: Demand,
+    joinFilters: Seq[JoinFilter],
+    settings: Settings)
+    extends Batch
+    with SupportsReportStatistics
+    with SupportsRuntimeCatalystFiltering {
+
+  /** Spark gives them just before it asks for partitions, and one scan may stand in several places of a plan. */
+  private val runtimeFilters = ThreadLocal.withInitial[Seq[Expression]](() => Nil)
+  @volatile private var planningCounters = Counters.Zero
+
+  private def output: Seq[Field] = demand match {
+    case aggregates: Demand.Aggregates => aggregates.inputs
+    case _ => Field.all(columns)
+  }
+
+  private def outputSchema = StructType(output.map(field => StructField(field.toString, field.dataType)))
+
+  private lazy val obstacle: Option[String] = source match {
+    case parquet: ParquetSource => parquet.obstacle(outputSchema, settings)
+    case _ => None
+  }
+
+  /** Spark's own listing applies those on the partitions of Parquet files. */
+  private def isForListing(filter: Expression) =
+    source.isInstanceOf[ParquetSource] && Field.in(filter).nonEmpty && Field.in(filter).forall(source.isPartitionKey)
+
+  private def list(runtime: Seq[Expression]): IndexedSeq[DataFile] = source match {
+    case parquet: ParquetSource => parquet.files((filters ++ runtime).filter(isForListing))
+    case _ => Vector.empty
+  }
+
+  private lazy val listed = list(Nil)
+
+  /** The bytes of all its files. */
+  lazy val storedSize: BigInt = source match {
+    case paimon: PaimonSource => paimon.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
+    case parquet: ParquetSource if !filters.exists(isForListing) => parquet.relation.sizeInBytes
+    case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
+  }
+
+  def acceptsDemands: Boolean = source.leadingColumns.isEmpty && obstacle.isEmpty
+
+  override def readSchema(): StructType = demand match {
+    case Demand.Aggregates(groups, functions) =>
+      val types = groups.map(_.dataType) ++ functions.map {
+        case Demand.CountRows | Demand.Count(_) => LongType
+        case extreme => extreme.input.get.dataType
+      }
+      StructType((groups ++ functions).lazyZip(types).map((column, of) => StructField(column.toString, of)))
+    case _ => columns
+  }
+
+  override def description(): String = {
+    val parts = Seq(
+      "Filters" -> (filters ++ hints),
+      "Demand" -> Seq(demand).filter(_ != Demand.AllRows),
+      "JoinFilters" -> joinFilters.map(_.keys.mkString("(", ", ", ")")),
+      "LeftToSpark" -> obstacle.toSeq)
+    "WinnowScan" + parts.collect { case (name, items) if items.nonEmpty => s" $name: ${items.mkString("[", ", ", "]")}" }.mkString
+  }
+
+  /** As for Spark's own reader, so that it plans the same joins. */
+  override def estimateStatistics(): Statistics = new Statistics {
+    override def numRows(): OptionalLong = OptionalLong.empty
+    override def sizeInBytes(): OptionalLong = {
+      val share = storedSize * (8 + readSchema().defaultSize) / (8 + source.schema.defaultSize)
+      OptionalLong.of(share.max(1).min(Long.MaxValue).toLong)
+    }
+  }
+
+  override def filterAttributes(): Array[NamedReference] = {
+    val usable = columns.filter(column => demand == Demand.AllRows && Types.isOrdered(column.dataType))
+    usable.map(column => Expressions.column(QuotingUtils.quoteIdentifier(column.name))).toArray
+  }
+
+  override def filter(offered: Array[Expression]): Unit = runtimeFilters.set(
+    offered.toSeq
+      .map(_.transformUp {
+        case scalar: ScalarSubquery => scalar.toLiteral
+        case in: InSubqueryExec if in.values().nonEmpty => InSet(in.child, in.values().get.toSet)
+      })
+      .map(Field.replacing)
+      .filter(filter => Field.isEvaluable(filter) && Field.in(filter).forall(field => columns.fieldNames.contains(field.path.head)))
+      .filter(filter => isForListing(filter) || (Conditions.cannotFail(filter) && settings.uses("host_hints"))))
+
+  override def toBatch: Batch = this
+
+  override def columnarSupportMode(): Scan.ColumnarSupportMode =
+    if (obstacle.isEmpty || output.forall(field => Types.isReadable(field.dataType))) Scan.ColumnarSupportMode.SUPPORTED
+    else Scan.ColumnarSupportMode.UNSUPPORTED
+
+  override def planInputPartitions(): Array[InputPartition] = {
+    val runtime = runtimeFilters.get()
+    runtimeFilters.remove()
+    val query = Query(output, filters.filterNot(isForListing), (hints ++ runtime).filterNot(isForListing), demand)
+    val files = if (runtime.exists(isForListing)) list(runtime) else listed
+    val planner = new Planner(source, query, joinFilters, files, settings)
+    val partitions = if (obstacle.isEmpty) planner.plan() else planner.leaveToSpark()
+    planningCounters = planner.counters
+    partitions.toArray
+  }
+
+  override def createReaderFactory(): PartitionReaderFactory =
+    new Readers(columnarSupportMode() == Scan.ColumnarSupportMode.SUPPORTED)
+
+  override def supportedCustomMetrics(): Array[CustomMetric] = Counters.metrics
+  override def reportDriverMetrics(): Array[CustomTaskMetric] = planningCounters.asMetrics
+}

@@ -1,0 +1,192 @@
+// The methods of winnow.spark.Native.
+
+#include <array>
+#include <utility>
+
+#include "filter/runtime_filter_builder.hpp"
+#include "jni/task.hpp"
+#include "jni/unsafe_rows.hpp"
+
+namespace winnow::jni {
+namespace {
+
+/// One task's part of a join filter.
+struct JoinKeys {
+  explicit JoinKeys(MessageReader& in)
+      : types(in.List([&] { return in.Type(); })), keys(types.size()), builder(Columns(types), {}) {}
+
+  static std::vector<RuntimeFilter::Column> Columns(const std::vector<ColumnType>& types) {
+    std::vector<RuntimeFilter::Column> columns(types.size());
+    std::ranges::transform(types, columns.begin(),
+                           [](const auto& type) { return RuntimeFilter::Column{.type = type}; });
+    return columns;
+  }
+
+  std::vector<ColumnType> types;
+  std::vector<ColumnBatch> keys;
+  RuntimeFilterBuilder builder;
+};
+
+/// What the JVM holds by its address, and frees.
+struct Handle {
+  virtual ~Handle() = default;
+};
+
+template <class T>
+struct HandleOf final : Handle {
+  template <class... Arguments>
+  explicit HandleOf(MessageReader& in, Arguments... arguments) : held(in, std::move(arguments)...) {}
+  T held;
+};
+
+Handle* HandleAt(jlong address) { return std::bit_cast<Handle*>(address); }
+
+template <class T>
+T& Held(jlong address) {
+  return static_cast<HandleOf<T>*>(HandleAt(address))->held;
+}
+
+template <class T, class... Arguments>
+jlong Make(JNIEnv* env, jbyteArray message, Arguments... arguments) {
+  const std::string bytes = FromJava(env, message);
+  MessageReader in(bytes);
+  return std::bit_cast<jlong>(static_cast<Handle*>(new HandleOf<T>(in, std::move(arguments)...)));
+}
+
+template <class Answer>
+jbyteArray Reply(JNIEnv* env, jbyteArray message, const Answer& answer) {
+  return Guarded(env, [&] {
+    const std::string bytes = FromJava(env, message);
+    MessageReader in(bytes);
+    return ToJava(env, answer(in));
+  });
+}
+
+Bytes CopyOfRows(JNIEnv* env, jbyteArray rows, jint size) {
+  Buffer copy(Process::Get(), size);
+  env->GetByteArrayRegion(rows, 0, size, copy.As<jbyte>());
+  return Bytes(std::move(copy));
+}
+
+jbyteArray FindPaimon(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    HadoopStore store({env, host});
+    return PaimonPin::Find(in, store);
+  });
+}
+
+jbyteArray SurveyFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) { return ScanPart(in, {env, host}).Survey(); });
+}
+
+jbyteArray Rank(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) { return RankSurveyedZones(in, {env, host}); });
+}
+
+jlong OpenTask(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Guarded(env, [&] { return Make<Task>(env, message, JavaObject(env, host)); });
+}
+
+/// Returns the address of the batch's slots.
+jlong NextStep(JNIEnv* env, jobject /*native*/, jlong task, jlongArray out) {
+  return Guarded(env, [&] {
+    const Scan::Step step = Held<Task>(task).Next();
+    const auto fields = std::to_array<jlong>(
+        {static_cast<jlong>(step.kind), static_cast<jlong>(step.rows), static_cast<jlong>(step.file), step.weight});
+    env->SetLongArrayRegion(out, 0, fields.size(), fields.data());
+    return std::bit_cast<jlong>(Held<Task>(task).slots());
+  });
+}
+
+jbyteArray TaskCounters(JNIEnv* env, jobject /*native*/, jlong task) {
+  return Guarded(env, [&] {
+    MessageWriter out;
+    Held<Task>(task).part().WriteCounters(out);
+    return ToJava(env, out.bytes());
+  });
+}
+
+jlong OpenJoinKeys(JNIEnv* env, jobject /*native*/, jbyteArray message) {
+  return Guarded(env, [&] { return Make<JoinKeys>(env, message); });
+}
+
+jint AddJoinKeys(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray rows, jint size, jint count) {
+  return Guarded(env, [&] {
+    auto& [types, keys, builder] = Held<JoinKeys>(handle);
+    ReadUnsafeRows(CopyOfRows(env, rows, size), count, types, keys);
+    builder.Add(keys);
+    return count;
+  });
+}
+
+jbyteArray FinishJoinKeys(JNIEnv* env, jobject /*native*/, jlong handle) {
+  return Guarded(env, [&] { return ToJava(env, std::move(Held<JoinKeys>(handle).builder).Finish().ToBytes()); });
+}
+
+jbyteArray MergeJoinFilters(JNIEnv* env, jobject /*native*/, jbyteArray message) {
+  return Reply(env, message, [](MessageReader& in) {
+    const RuntimeFilter first = RuntimeFilter::FromBytes(in.View());
+    return RuntimeFilter::Merge(first, RuntimeFilter::FromBytes(in.View())).ToBytes();
+  });
+}
+
+jlong OpenGroupLimit(JNIEnv* env, jobject /*native*/, jbyteArray message) {
+  return Guarded(env, [&] { return Make<GroupLimiter>(env, message); });
+}
+
+/// Lists the rows to pass on, and returns how many.
+jint OfferToGroups(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray rows, jint size, jint count,
+                   jintArray out) {
+  return Guarded(env, [&] {
+    auto& limiter = Held<GroupLimiter>(handle);
+    ReadUnsafeRows(CopyOfRows(env, rows, size), count, limiter.key_types(), limiter.keys());
+    const RowSet kept = limiter.Offer(count);
+    std::array<jint, kBatchRows> positions;
+    kept.ForEach([&](size_t i, size_t position) { positions[i] = static_cast<jint>(position); });
+    env->SetIntArrayRegion(out, 0, static_cast<jsize>(kept.size()), positions.data());
+    return static_cast<jint>(kept.size());
+  });
+}
+
+void FreeHandle(JNIEnv* /*env*/, jobject /*native*/, jlong handle) { delete HandleAt(handle); }
+
+jlong LiveBytes(JNIEnv* /*env*/, jobject /*native*/) { return Process::Get().live_bytes; }
+
+template <class Function>
+JNINativeMethod Method(const char* name, const char* signature, Function* function) {
+  return {.name = const_cast<char*>(name),
+          .signature = const_cast<char*>(signature),
+          .fnPtr = reinterpret_cast<void*>(function)};
+}
+
+bool RegisterMethods(JNIEnv* env) {
+  const std::array methods{
+      Method("findPaimon", "(Ljava/lang/Object;[B)[B", FindPaimon),
+      Method("survey", "(Ljava/lang/Object;[B)[B", SurveyFiles),
+      Method("rank", "(Ljava/lang/Object;[B)[B", Rank),
+      Method("openTask", "(Ljava/lang/Object;[B)J", OpenTask),
+      Method("nextStep", "(J[J)J", NextStep),
+      Method("taskCounters", "(J)[B", TaskCounters),
+      Method("openJoinKeys", "([B)J", OpenJoinKeys),
+      Method("addJoinKeys", "(J[BII)I", AddJoinKeys),
+      Method("finishJoinKeys", "(J)[B", FinishJoinKeys),
+      Method("mergeJoinFilters", "([B)[B", MergeJoinFilters),
+      Method("openGroupLimit", "([B)J", OpenGroupLimit),
+      Method("offerToGroups", "(J[BII[I)I", OfferToGroups),
+      Method("free", "(J)V", FreeHandle),
+      Method("liveBytes", "()J", LiveBytes),
+  };
+  jclass native = env->FindClass("winnow/spark/Native");
+  return native != nullptr && env->RegisterNatives(native, methods.data(), methods.size()) == JNI_OK;
+}
+
+}  // namespace
+}  // namespace winnow::jni
+
+extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
+  winnow::jni::AttachTo(vm);
+  void* env = nullptr;
+  const bool is_ready =
+      vm->GetEnv(&env, JNI_VERSION_10) == JNI_OK && winnow::jni::RegisterMethods(static_cast<JNIEnv*>(env));
+  return is_ready ? JNI_VERSION_10 : JNI_ERR;
+}

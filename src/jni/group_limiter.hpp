@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "jni/message.hpp"
+#include "scan/group_boundaries.hpp"
+
+namespace winnow::jni {
+
+/// One task's group limit. It holds no rows: it passes on each that is among its group's best so far, and leaves the
+/// exact cut to Spark's own `WindowGroupLimit`.
+class GroupLimiter {
+ public:
+  explicit GroupLimiter(MessageReader& in);
+
+  const std::shared_ptr<GroupBoundaries>& boundaries() const { return boundaries_; }
+  /// Those of the groups, and then those of the order.
+  std::span<const ColumnType> key_types() const { return types_; }
+  std::span<ColumnBatch> keys() { return columns_; }
+
+  /// Takes the `count` rows in `keys`, and gives the positions of those that are to be passed on.
+  RowSet Offer(size_t count);
+
+ private:
+  SortOrder ReadOrder(MessageReader& in);
+  std::shared_ptr<GroupBoundaries> ReadBoundaries(MessageReader& in);
+
+  std::vector<ColumnType> types_;
+  std::shared_ptr<GroupBoundaries> boundaries_;
+  std::vector<ColumnBatch> columns_;
+  GroupedKeys grouped_;
+  PositionBatch kept_{};
+  size_t rows_kept_ = 0;
+  size_t review_at_ = GroupTrial::kFirstRows;
+};
+
+}  // namespace winnow::jni

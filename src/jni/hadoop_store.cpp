@@ -1,0 +1,72 @@
+#include "jni/hadoop_store.hpp"
+
+#include <chrono>
+
+#include "lake/local_file.hpp"
+
+namespace winnow::jni {
+namespace {
+
+constexpr int64_t kNanosPerMilli = 1'000'000;
+
+/// The JVM keeps a few streams open, and closes the rest with the task.
+class HadoopFile final : public parquet::InputFile {
+ public:
+  HadoopFile(JavaObject host, std::string path, FileVersion version)
+      : host_(std::move(host)), path_(std::move(path)), version_(std::move(version)) {}
+
+  uint64_t size() const override { return version_.size; }
+  uint64_t request_cost() const override { return parquet::kRemoteRequestCost; }
+
+  void Read(parquet::ByteRange range, uint8_t* out) override {
+    MessageWriter call;
+    call.Text(path_).Number(version_.size).Number(version_.modified_nanos / kNanosPerMilli);
+    host_.Call("read", call.Number(range.offset).Number(range.size).Address(out));
+  }
+
+ private:
+  JavaObject host_;
+  std::string path_;
+  FileVersion version_;
+};
+
+}  // namespace
+
+FileVersion HadoopStore::ReadVersion(MessageReader& in) {
+  // Stores stamp in whole seconds, by a clock of their own. One that gives no time gives nothing to cache under.
+  constexpr std::chrono::seconds kTimeToSettle{10};
+  FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli};
+  const std::chrono::nanoseconds modified(version.modified_nanos);
+  version.is_settled =
+      modified.count() > 0 && modified + kTimeToSettle < std::chrono::system_clock::now().time_since_epoch();
+  return version;
+}
+
+bool HadoopStore::Ask(const char* question, const std::string& path) const {
+  return MessageReader(host_.Call(question, MessageWriter().Text(path))).Flag();
+}
+
+std::vector<std::string> HadoopStore::List(const std::string& folder) {
+  const std::string reply = host_.Call("list", MessageWriter().Text(folder));
+  MessageReader in(reply);
+  return in.List([&] { return in.Text(); });
+}
+
+FileVersion HadoopStore::Version(const std::string& file) {
+  if (IsLocal(file)) {
+    return LocalFileVersion(file);
+  }
+  const std::string reply = host_.Call("version", MessageWriter().Text(file));
+  MessageReader in(reply);
+  return ReadVersion(in);
+}
+
+std::unique_ptr<parquet::InputFile> HadoopStore::Open(const std::string& file, const FileVersion& version) {
+  return IsLocal(file) ? OpenLocalFile(file, version) : std::make_unique<HadoopFile>(host_, file, version);
+}
+
+int64_t HadoopStore::OffsetAt(int64_t instant) {
+  return MessageReader(host_.Call("offsetAt", MessageWriter().Number(instant))).Number();
+}
+
+}  // namespace winnow::jni

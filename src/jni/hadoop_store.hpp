@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "jni/jvm.hpp"
+#include "jni/process.hpp"
+#include "paimon/store.hpp"
+
+namespace winnow::jni {
+
+/// Files through Hadoop's `FileSystem`: see Store.scala. A path that starts with a slash is read directly.
+class HadoopStore final : public paimon::Store {
+ public:
+  explicit HadoopStore(JavaObject host) : host_(std::move(host)) {}
+
+  static bool IsLocal(const std::string& path) { return path.starts_with('/'); }
+  /// Of a file that Hadoop has described.
+  static FileVersion ReadVersion(MessageReader& in);
+
+  bool Exists(const std::string& file) override { return Ask("exists", file); }
+  bool IsFolder(const std::string& path) override { return Ask("isFolder", path); }
+  std::vector<std::string> List(const std::string& folder) override;
+  FileVersion Version(const std::string& file) override;
+  std::unique_ptr<parquet::InputFile> Open(const std::string& file, const FileVersion& version) override;
+
+  int64_t OffsetAt(int64_t instant) override;
+  paimon::ManifestCache& manifests() override { return Process::Get().manifests; }
+  void CheckInterrupt() override { host_.Call("checkInterrupt"); }
+
+ private:
+  bool Ask(const char* question, const std::string& path) const;
+
+  JavaObject host_;
+};
+
+}  // namespace winnow::jni

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "jni/hadoop_store.hpp"
+#include "jni/spark_columns.hpp"
+#include "lake/table.hpp"
+
+namespace winnow::jni {
+
+/// Parts of the Parquet files that Spark has listed: see `Piece` in Source.scala.
+class ParquetPieces final : public Table {
+ public:
+  /// `columns` must outlive it.
+  ParquetPieces(MessageReader& in, HadoopStore& store, const std::vector<ScanColumn>& columns);
+
+  size_t file_count() const override { return pieces_.size(); }
+  const std::string& Path(size_t file) const override { return pieces_[file].path; }
+  /// Throws unless that is still as it was listed.
+  FileVersion Version(size_t file) override;
+  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override {
+    return store_.Open(Path(file), version);
+  }
+  std::optional<Scalar> Constant(size_t file, size_t column) override {
+    return pieces_[file].partition[partition_key_[column]];
+  }
+
+  RowRange RowGroupsOf(size_t file, const parquet::Footer& footer) const override;
+  bool locates_columns() const override { return true; }
+  StoredColumn Locate(size_t /*file*/, const parquet::Schema& schema, size_t column) const override {
+    return {.plan = reading_.Locate(schema, columns_[column])};
+  }
+
+ private:
+  struct Piece {
+    std::string path;
+    FileVersion listed;
+    uint64_t first = 0;
+    uint64_t end = 0;
+    uint64_t whole = 0;
+    Key partition;
+  };
+
+  HadoopStore& store_;
+  const std::vector<ScanColumn>& columns_;
+  SparkReading reading_;
+  bool reads_dates_;
+  std::vector<size_t> partition_key_;  ///< By column.
+  std::vector<Piece> pieces_;
+};
+
+}  // namespace winnow::jni

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "lake/metadata_cache.hpp"
+#include "paimon/store.hpp"
+
+namespace winnow::jni {
+
+/// What the tasks of one JVM share. Thread-safe.
+class Process final : public Allocator {
+ public:
+  /// Never destroyed, as a task may still be running when the JVM exits.
+  static Process& Get() {
+    static Process& process = *new Process();
+    return process;
+  }
+
+  uint8_t* Allocate(size_t size) override {
+    uint8_t* data = System().Allocate(size);
+    live_bytes += static_cast<int64_t>(size);
+    return data;
+  }
+  void Free(uint8_t* data, size_t size) noexcept override {
+    System().Free(data, size);
+    live_bytes -= static_cast<int64_t>(size);
+  }
+
+  MetadataCache metadata{kCacheBytes};
+  paimon::ManifestCache manifests{kCacheBytes};
+  std::atomic<int64_t> live_bytes = 0;  ///< Of pages, batches and groups: not of the caches.
+
+ private:
+  static constexpr size_t kCacheBytes = size_t{128} << 20;
+};
+
+}  // namespace winnow::jni

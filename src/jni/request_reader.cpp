@@ -1,0 +1,189 @@
+#include "jni/request_reader.hpp"
+
+#include <utility>
+
+#include "prune/condition.hpp"
+#include "prune/functions.hpp"
+#include "scan/join_filter.hpp"
+
+namespace winnow::jni {
+namespace {
+
+/// One of Catalyst's, of a shape that Monotonic.scala knows.
+class JvmFunction final : public Function {
+ public:
+  struct Argument {
+    bool is_float = false;
+    Int128 margin = 0;
+  };
+
+  JvmFunction(JavaObject host, int64_t id, Shape shape, std::vector<Argument> arguments)
+      : Function(std::move(shape)), host_(std::move(host)), id_(id), arguments_(std::move(arguments)) {}
+
+  std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
+    MessageWriter call;
+    call.Number(id_);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      call.Values(arguments[i], arguments_[i].is_float);
+    }
+    const std::string reply = host_.Call("callFunction", call);
+    MessageReader in(reply);
+    return in.Flag() ? std::optional(in.Values()) : std::nullopt;
+  }
+
+  Int128 MarginAt(size_t parameter, const Scalar& /*argument*/) const override { return arguments_[parameter].margin; }
+
+ private:
+  JavaObject host_;
+  int64_t id_;
+  std::vector<Argument> arguments_;
+};
+
+Function::Parameter ReadParameter(MessageReader& in) {
+  Function::Parameter parameter{.is_monotonic = true};
+  if (const Key range = in.Values(); range.size() == 2 && range[0] && range[1]) {
+    parameter.domain = ValueSet::Between(range[0].value_or(Scalar()), range[1].value_or(Scalar()));
+  }
+  if (const bool is_divisor = in.Flag(); is_divisor) {
+    parameter.domain = parameter.domain.Intersection(ValueSet::Of({Int128{0}}).Complement());
+  }
+  if (const bool turns_at_zero = in.Flag(); turns_at_zero) {
+    parameter.turn = Int128{0};
+  }
+  return parameter;
+}
+
+Formula ReadFormula(MessageReader& in, const JavaObject& host) {
+  const std::string_view kind = in.View();
+  if (kind != "call") {
+    return kind == "column" ? Formula{.column = in.Size()} : Formula{.function = UnknownFunction()};
+  }
+  const int64_t id = in.Number();
+  Function::Shape shape{.parameters = {}, .returns_float = in.Flag()};
+  std::vector<JvmFunction::Argument> described;
+  std::vector<Formula> arguments = in.List([&] {
+    described.push_back({.is_float = in.Flag(), .margin = in.Number()});
+    shape.parameters.push_back(ReadParameter(in));
+    return ReadFormula(in, host);
+  });
+  return {.function = std::make_shared<JvmFunction>(host, id, std::move(shape), std::move(described)),
+          .arguments = std::move(arguments)};
+}
+
+Condition ReadCondition(MessageReader& in) {
+  const std::string_view kind = in.View();
+  if (kind == "and" || kind == "or") {
+    auto parts = in.List([&] { return ReadCondition(in); });
+    return kind == "and" ? Condition::And(std::move(parts)) : Condition::Or(std::move(parts));
+  }
+  if (kind == "not") {
+    return Condition::Not(ReadCondition(in));
+  }
+  if (kind == "opaque") {
+    return Condition::Opaque();
+  }
+  const size_t column = in.Size();
+  if (kind == "in") {
+    return Condition::In(column, in.Values());
+  }
+  if (kind == "starts with") {
+    return Condition::StartsWith(column, in.Text());
+  }
+  const Cell constant = in.Value();
+  return kind == "<=>" ? Condition::IsNotDistinct(column, constant)
+                       : Condition::Compare(column, static_cast<Comparison>(in.Number()), constant);
+}
+
+class RequestReader {
+ public:
+  RequestReader(MessageReader& in, const JavaObject& host) : in_(in), host_(host) {}
+
+  SparkRequest Read() && {
+    scan_.rules = RuleSet::Without(in_.View());
+    scan_.assumes_no_nans = in_.Flag();
+    request_.inputs = in_.List([&] { return in_.Sizes(); });
+    scan_.columns = in_.List([&] { return ReadColumn(); });
+    scan_.output = in_.Sizes();
+    scan_.filters = in_.List([&] { return ReadFilter(); });
+    const std::string_view demand = in_.View();
+    if (demand == "limit") {
+      scan_.limit = {.count = in_.Size()};
+    } else if (demand == "top") {
+      scan_.top_n = ReadTopN();
+    } else if (demand == "groups") {
+      ReadGroupLimit();
+    } else if (demand == "summary") {
+      scan_.summary = {.constants = in_.Sizes(), .minima = in_.Sizes(), .maxima = in_.Sizes(), .counted = in_.Sizes()};
+    }
+    for (Filter& filter : in_.List([&] { return ReadJoinFilter(); })) {
+      scan_.filters.push_back(std::move(filter));
+    }
+    return std::move(request_);
+  }
+
+ private:
+  ScanColumn ReadColumn() {
+    ScanColumn column{.name = in_.Text(),
+                      .type = in_.Type(),
+                      .source = static_cast<ScanColumn::Source>(in_.Number()),
+                      .fields = in_.List([&] { return in_.Text(); })};
+    if (column.is_computed()) {
+      column.host_id = in_.Size();
+      column.inputs = request_.inputs.at(column.host_id);
+      column.formula = ReadFormula(in_, host_);
+      if (!scan_.rules.Has(Rule::kExpressionRanges)) {
+        column.formula = {.function = UnknownFunction()};
+      }
+    }
+    return column;
+  }
+
+  Filter ReadFilter() {
+    const size_t id = in_.Size();
+    return {.predicate = ReadCondition(in_).is_true,
+            .columns = request_.inputs.at(id),
+            .host_id = id,
+            .may_throw = true,
+            .is_hint = in_.Flag()};
+  }
+
+  Filter ReadJoinFilter() {
+    const std::vector<size_t> keys = in_.Sizes();
+    auto filter = std::make_shared<const RuntimeFilter>(RuntimeFilter::FromBytes(in_.View()));
+    return MakeJoinFilter(std::move(filter), scan_.columns, keys, /*tests_rows=*/true, /*name=*/"");
+  }
+
+  TopN ReadTopN() {
+    TopN top_n;
+    top_n.order = SortOrder(in_.List([&] {
+      const ColumnType& type = scan_.columns.at(top_n.columns.emplace_back(in_.Size())).type;
+      return SortKey{.storage = StorageOf(type), .descending = in_.Flag(), .nulls_first = in_.Flag()};
+    }));
+    top_n.count = in_.Size();
+    top_n.keeps_ties = in_.Flag();
+    return top_n;
+  }
+
+  void ReadGroupLimit() {
+    request_.groups = std::make_unique<GroupLimiter>(in_);
+    Feedback& feedback = scan_.feedback.emplace_back();
+    feedback.groups = request_.groups->boundaries();
+    feedback.group_columns = in_.Sizes();
+    feedback.columns = in_.Sizes();
+    feedback.looks_up_rows = true;
+    for (const auto* keys : {&feedback.group_columns, &feedback.columns}) {
+      scan_.output.insert(scan_.output.end(), keys->begin(), keys->end());
+    }
+  }
+
+  MessageReader& in_;
+  const JavaObject& host_;
+  SparkRequest request_;
+  ScanRequest& scan_ = request_.scan;
+};
+
+}  // namespace
+
+SparkRequest SparkRequest::Read(MessageReader& in, const JavaObject& host) { return RequestReader(in, host).Read(); }
+
+}  // namespace winnow::jni

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "jni/batch.hpp"
+#include "jni/scan_part.hpp"
+#include "scan/scan.hpp"
+
+namespace winnow::jni {
+
+/// Reads one of Spark's input partitions, a batch at a time. For one thread.
+class Task final : private RowSink {
+ public:
+  Task(MessageReader& in, JavaObject host);
+
+  /// A batch lasts until the next call.
+  Scan::Step Next();
+
+  const Slot* slots() const { return output_.slots(); }
+  const ScanPart& part() const { return part_; }
+
+ private:
+  ColumnWriter* Writer(size_t position) override;
+  Scan::Step NextOfSystemTable();
+
+  ScanPart part_;
+  size_t shown_columns_;  ///< The rest of the scan's output are the keys of its group limit.
+  Batch output_;
+  std::optional<Scan> scan_;
+  std::optional<Scan::Worker> worker_;
+
+  paimon::SystemRows system_rows_;
+  size_t next_system_row_ = 0;
+};
+
+}  // namespace winnow::jni

@@ -1,0 +1,102 @@
+#include "scan/survey.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "prune/boundary.hpp"
+#include "prune/judge.hpp"
+#include "scan/file_pruner.hpp"
+
+namespace winnow {
+namespace {
+
+ZoneStanding StandingOf(const ScanContext& context, const Zone& zone, const Proofs& proofs, uint64_t rows) {
+  ZoneStanding standing{.counted_rows = context.IsFullMatch(proofs) ? rows : 0, .bounds = {}};
+  if (const auto& top_n = context.request().top_n) {
+    for (const size_t column : top_n->columns) {
+      standing.bounds.push_back(context.WithComputed(zone).Bounds(column));
+    }
+  }
+  return standing;
+}
+
+void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, std::vector<SurveyedZone>& zones) {
+  const PrunedFile pruned = OpenAndPrune(context, file, proofs);
+  if (pruned.is_left_to_host) {
+    zones.push_back({.file = file, .is_left_to_host = true});
+  }
+  for (const RowGroupTask& task : pruned.tasks) {
+    const auto row_group = static_cast<uint32_t>(task.row_group);
+    if (!context.request().top_n && !zones.empty() && zones.back().file == file &&
+        zones.back().row_groups.end == row_group) {
+      ++zones.back().row_groups.end;
+      continue;
+    }
+    zones.push_back({.file = file,
+                     .row_groups = {.first = row_group, .end = row_group + 1},
+                     .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
+                     .standing = StandingOf(context, RowGroupZone(task), task.proofs, task.rows())});
+  }
+}
+
+Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones, std::vector<Key> found) {
+  std::vector<CountedZone> counted;
+  for (const ZoneStanding& zone : zones) {
+    if (zone.counted_rows > 0 && rules.Has(Rule::kTopNCounted)) {
+      counted.push_back({.worst = top_n.order.Worst(zone.bounds), .rows = zone.counted_rows});
+    }
+  }
+  // The rows that were found may be among those counted, so together they prove only one boundary.
+  RunningBoundary running(top_n.order, top_n.count);
+  for (Key& key : found) {
+    running.OfferRows(std::move(key), 1);
+  }
+  if (running.Settle()) {
+    counted.push_back({.worst = running.boundary(), .rows = top_n.count});
+  }
+  return CountedBoundary(top_n.order, std::move(counted), top_n.count);
+}
+
+}  // namespace
+
+std::vector<SurveyedZone> Survey(ScanContext& context) {
+  RowMatcher matcher(context);
+  std::vector<SurveyedZone> zones;
+  for (size_t file = 0; file < context.table.file_count(); ++file) {
+    context.host.CheckInterrupt();
+    const auto proofs = JudgeUnopened(context, file, matcher);
+    if (proofs && context.table.has_manifests()) {
+      const UnopenedZone zone(context, file, context.Uses(Rule::kFileBounds));
+      zones.push_back({.file = file, .standing = StandingOf(context, zone, *proofs, context.table.RowCount(file))});
+    } else if (proofs) {
+      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *proofs, zones); });
+    }
+  }
+  return zones;
+}
+
+ContendingZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones,
+                          std::vector<Key> found) {
+  ContendingZones contending{.boundary = BoundaryOf(top_n, rules, zones, std::move(found)), .zones = {}};
+  // The rows that set the boundary have yet to be delivered, so ties stay.
+  const Predicate may_win =
+      contending.boundary.empty() ? Predicate() : top_n.order.BetterThan(contending.boundary, /*or_equal=*/true);
+  std::vector<Key> promises(zones.size());
+  for (size_t i = 0; i < zones.size(); ++i) {
+    if (Judge(may_win, KeyZone(zones[i].bounds)) != Verdict::kNone) {
+      contending.zones.push_back(i);
+      promises[i] = top_n.order.Promise(zones[i].bounds);
+    }
+  }
+  if (rules.Has(Rule::kTopNOrder)) {
+    std::ranges::sort(contending.zones, [&](size_t a, size_t b) {
+      if (promises[a] != promises[b]) {
+        return top_n.order.HasBetterBest(promises[a], promises[b]);
+      }
+      return top_n.order[0].descending ? b < a : a < b;
+    });
+  }
+  return contending;
+}
+
+}  // namespace winnow
