@@ -7,6 +7,7 @@ import winnow
 from calendar_lake import write_calendar
 from java_paimon import Java, missing_tools
 from paimon.session import PaimonSession
+from spark.session import started
 from support import Session
 
 
@@ -56,3 +57,9 @@ def warehouse(java, tmp_path_factory):
 @pytest.fixture(scope="session")
 def rest(java, tmp_path_factory):
     return java.serve(tmp_path_factory.mktemp("rest"))
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with started("local[2]", tmp_path_factory.mktemp("spark")) as session:
+        yield session

@@ -35,19 +35,18 @@ class FieldMatcher {
       : schema_(schema), is_case_sensitive_(is_case_sensitive) {}
 
   const Field* Find(const std::vector<Field>& fields, const std::string& name) const {
-    const auto is_ascii = [](const std::string& text) {
-      return std::ranges::all_of(text, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
-    };
-    const std::string folded = FoldName(name);
-    const Field* found = nullptr;
-    for (const Field& field : fields) {
-      if (field.name == name ||
-          (!is_case_sensitive_ && field.name.size() == name.size() && FoldName(field.name) == folded)) {
-        RequireLikeSpark(std::exchange(found, &field) == nullptr, name);
-      }
+    RequireLikeSpark(std::ranges::none_of(fields, &Field::was_renamed), name);
+    const auto found = std::ranges::find_if(fields, [&](const Field& field) {
+      return field.name == name ||
+             (!is_case_sensitive_ && field.name.size() == name.size() && FoldName(field.name) == FoldName(name));
+    });
+    if (found != fields.end()) {
+      return &*found;
     }
-    RequireLikeSpark(found != nullptr || is_case_sensitive_ || is_ascii(name), name);  // Spark folds any letter.
-    return found;
+    // Spark folds any letter.
+    const bool is_ascii = std::ranges::all_of(name, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
+    RequireLikeSpark(is_case_sensitive_ || is_ascii, name);
+    return nullptr;
   }
 
   ColumnPlan Match(const Field* field, const ColumnType& wanted) const {

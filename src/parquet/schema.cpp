@@ -21,6 +21,7 @@ void MakeNamesDistinct(std::vector<Field>& fields) {
     while (clashes.contains(FoldName(field.name))) {
       const int suffix = ++clashes[FoldName(field.name)];
       field.name.append("_").append(std::to_string(suffix));
+      field.was_renamed = true;
     }
     clashes[FoldName(field.name)] = 0;
   }

@@ -36,6 +36,7 @@ struct Field {
   uint8_t definition = 0;
   /// The repetition level at which a list starts its next element.
   uint8_t repetition = 0;
+  bool was_renamed = false;  ///< It had the name of an earlier field, but for its case.
 };
 
 class Schema {

@@ -40,6 +40,7 @@ object Conditions {
   /** Whether it may be put to rows that an earlier filter would have dropped. */
   def cannotFail(filter: Expression): Boolean = !filter.exists {
     case _: Field | _: Literal | _: And | _: Or | _: Not | _: IsNull | _: IsNotNull => false
+    case cast: Cast => !Cast.canUpCast(cast.child.dataType, cast.dataType)
     case _: BinaryComparison | _: In | _: InSet | _: StringPredicate => false
     case _ => true
   }

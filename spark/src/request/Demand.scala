@@ -10,7 +10,9 @@ object Demand {
 
   final case class Limit(count: Int) extends Demand
 
-  final case class TopN(order: Seq[SortOrder], count: Int, keepsTies: Boolean) extends Demand
+  final case class TopN(order: Seq[SortOrder], count: Int, keepsTies: Boolean) extends Demand {
+    override def toString: String = s"Top $count${if (keepsTies) " with ties" else ""} by ${order.mkString(", ")}"
+  }
 
   object TopN {
 
@@ -27,6 +29,8 @@ object Demand {
       extends Demand {
     def keys: Seq[Expression] = groups ++ order.map(_.child)
 
+    override def toString: String = s"Top $count by ${order.mkString(", ")} of each ${groups.mkString("(", ", ", ")")}"
+
     /** As src/jni/group_limiter.cpp reads it. */
     def write(out: MessageWriter): MessageWriter = {
       def writeKey(key: SortOrder) = writeDirection(key, out.dataType(key.dataType))
@@ -42,6 +46,8 @@ object Demand {
   /** Each row is its own partial result, and may stand for many: see `Summary` in src/scan/request.hpp. */
   final case class Aggregates(groups: Seq[Field], functions: Seq[Aggregate]) extends Demand {
     def inputs: Seq[Field] = (groups ++ functions.flatMap(_.input)).distinct
+
+    override def toString: String = (groups ++ functions).mkString(", ")
   }
 
   sealed abstract class Aggregate(val input: Option[Field]) extends Serializable

@@ -13,6 +13,13 @@ final case class Field(path: Seq[String], dataType: DataType) extends LeafExpres
 object Field {
   def all(columns: StructType): Seq[Field] = columns.map(column => Field(Seq(column.name), column.dataType))
 
+  def find(columns: StructType, path: Seq[String]): Option[Field] = path
+    .foldLeft(Option[DataType](columns)) {
+      case (Some(struct: StructType), name) => struct.find(_.name == name).map(_.dataType)
+      case _ => None
+    }
+    .map(Field(path, _))
+
   def in(expression: Expression): Seq[Field] = expression.collect { case field: Field => field }.distinct
 
   /** Puts fields in the place of attributes, whose names must be the table's own. */

@@ -18,8 +18,9 @@ object Scanned {
 /** After Spark's own passes, carries sort keys, group limits and join keys down to scans. They are right without it. */
 object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   override def apply(plan: LogicalPlan): LogicalPlan = {
-    val settings = Settings.current
-    if (!settings.isEnabled || Native.loaded.isLeft) plan
+    lazy val settings = Settings.current
+    val isOfInterest = plan.exists(node => node.isInstanceOf[Window] || node.isInstanceOf[DataSourceV2ScanRelation])
+    if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft) plan
     else
       WindowLimits(plan, settings).transformUp {
         case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = underLimit(child, count, settings))

@@ -2,7 +2,7 @@ package winnow.spark
 
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.plans.logical.{Join, LocalRelation, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.execution.datasources._
@@ -13,17 +13,26 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 /** Puts Winnow's source in the place of Spark's Parquet scans, just before Spark offers sources their pushdowns. */
 object Takeover extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = {
-    val settings = Settings.current
-    if (!settings.isEnabled || asksForSplits(plan)) plan
-    else
+    lazy val settings = Settings.current // A bad one mustn't fail the SET that would mend it.
+    if (!plan.exists(_.isInstanceOf[LogicalRelation]) || !settings.isEnabled || asksForSplits(plan)) plan
+    else {
+      val smallSides = smallSidesOfJoins(plan)
       plan.transformDown { case whole @ PhysicalOperation(projections, filters, scan: LogicalRelation) =>
         val used = scan.output.filter(AttributeSet(projections ++ filters).contains)
         sourceOf(scan).filter(_.obstacle(DataTypeUtils.fromAttributes(used), settings).isEmpty).fold(whole) { source =>
-          val table = ParquetTable(source, isGuarded = filters.exists(SubqueryExpression.hasSubquery))
+          val table = ParquetTable(source, Surroundings(filters.exists(SubqueryExpression.hasSubquery), smallSides(scan)))
           val relation = DataSourceV2Relation(table, scan.output, None, None, CaseInsensitiveStringMap.empty)
           whole.transformUp { case _: LogicalRelation => relation }
         }
       }
+    }
+  }
+
+  private def smallSidesOfJoins(plan: LogicalPlan): Set[LogicalPlan] = {
+    val joined = plan.collect { case join: Join => join.collectLeaves() }.flatten.distinct
+    val (files, others) = joined.partition(_.isInstanceOf[LogicalRelation])
+    val mayBeLarger = others.exists(!_.isInstanceOf[LocalRelation]) // Other sources have no statistics yet.
+    files.toSet -- files.maxByOption(_.stats.sizeInBytes).filterNot(_ => mayBeLarger)
   }
 
   private def sourceOf(scan: LogicalRelation): Option[ParquetSource] = Some(scan.relation)

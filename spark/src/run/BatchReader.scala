@@ -58,8 +58,11 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
   import CoreReader._
 
   private val host = work.newHost()
-  TaskContext.get().addTaskCompletionListener[Unit](_ => host.close())
-  private val handle = new Handle(Native.core.openTask(host, work.message(pieces)))
+  private val handle =
+    try new Handle(Native.core.openTask(host, work.message(pieces)))
+    finally host.close() // If it has opened any stream, it opens that again.
+  // The last listener runs first, and so keeps the counters before the handle is freed.
+  TaskContext.get().addTaskCompletionListener[Unit](_ => close())
   private val view = new NativeVector.Batch(work.request.output)
   private val step = new Array[Long](4)
   private var currentFile = -1
@@ -82,9 +85,7 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
       case HasHostFile =>
         currentFile = file
         Some(LeftToSpark(pieces(file)))
-      case _ =>
-        lastCounters = counters
-        None
+      case _ => None
     }
   }
 

@@ -30,10 +30,15 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
       !settings.isEnabled -> "spark.winnow.enabled is false",
       (session.sessionState.conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(schema)) -> "columns have ids",
       ResolveDefaultColumns.hasExistenceDefaultValues(schema) -> "columns have defaults",
+      hasNegativeZero -> "a partition key is -0.0",
       !columns.forall(column => Types.isReadable(column.dataType)) -> "a column has a type that Winnow lacks")
       .collectFirst { case (true, reason) => reason }
       .orElse(Native.loaded.left.toOption)
   }
+
+  /** To the core the two zeros are one. */
+  private lazy val hasNegativeZero = partitionSchema.exists(key => Types.isFloat(key.dataType)) &&
+    files(Nil).exists(_.partition.toSeq(partitionSchema).exists(value => s"$value" == "-0.0"))
 
   def files(partitionFilters: Seq[Expression]): IndexedSeq[DataFile] = {
     val keys = DataTypeUtils.toAttributes(partitionSchema)

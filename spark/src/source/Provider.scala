@@ -62,11 +62,11 @@ final case class PaimonTable(source: PaimonSource) extends SupportsRead {
   override def name(): String = source.name
   override def schema(): StructType = source.schema
   override def capabilities(): util.Set[TableCapability] = util.EnumSet.of(TableCapability.BATCH_READ)
-  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source)
+  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, Surroundings())
 }
 
-/** It is a `FileTable` so that `Dataset.inputFiles` finds its files. See `Pushdown` for `isGuarded`. */
-final case class ParquetTable(source: ParquetSource, isGuarded: Boolean = false)
+/** It is a `FileTable` so that `Dataset.inputFiles` finds its files. */
+final case class ParquetTable(source: ParquetSource, surroundings: Surroundings = Surroundings())
     extends FileTable(source.session, CaseInsensitiveStringMap.empty, Nil, Some(source.schema)) {
 
   override def name(): String = source.name
@@ -78,7 +78,7 @@ final case class ParquetTable(source: ParquetSource, isGuarded: Boolean = false)
 
   override def partitioning: Array[Transform] = Array.empty
   override def capabilities: util.Set[TableCapability] = util.EnumSet.of(TableCapability.BATCH_READ)
-  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, isGuarded)
+  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, surroundings)
 
   override def inferSchema(files: Seq[FileStatus]): Option[StructType] = Some(source.relation.dataSchema)
   override def formatName: String = "Parquet"

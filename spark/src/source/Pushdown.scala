@@ -1,10 +1,7 @@
 package winnow.spark
 
-import scala.util.Try
-
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation
-import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.connector.{expressions => v2}
 import org.apache.spark.sql.connector.expressions.aggregate
 import org.apache.spark.sql.connector.read._
@@ -12,12 +9,17 @@ import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters
 import org.apache.spark.sql.types.StructType
 
 /**
- * Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left.
+ * What `Takeover` has seen of the plan around a scan, and Spark won't tell it.
  *
  * @param isGuarded
  *   whether Spark holds back a filter, which may be what keeps another from failing
+ * @param mayPruneOthers
+ *   whether it is a join's small side, by which Spark prunes the other only if it sees a filter above it
  */
-final class Pushdown(source: Source, private var isGuarded: Boolean = false)
+final case class Surroundings(isGuarded: Boolean = false, mayPruneOthers: Boolean = false)
+
+/** Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left. */
+final class Pushdown(source: Source, surroundings: Surroundings)
     extends SupportsPushDownCatalystFilters
     with SupportsPushDownRequiredColumns
     with SupportsPushDownLimit
@@ -25,6 +27,7 @@ final class Pushdown(source: Source, private var isGuarded: Boolean = false)
     with SupportsPushDownAggregates {
 
   private val settings = Settings.current
+  private var isGuarded = surroundings.isGuarded
   private var columns = source.schema
   private var filters = Vector.empty[Expression]
   private var hints = Seq.empty[Expression]
@@ -36,7 +39,7 @@ final class Pushdown(source: Source, private var isGuarded: Boolean = false)
     if (isSystemTable) {
       hints = offered.map(Field.replacing).filter(filter => Field.isEvaluable(filter) && Conditions.cannotFail(filter))
       offered
-    } else offered.filterNot(filter => take(Field.replacing(filter)))
+    } else offered.filter(filter => !take(Field.replacing(filter)) || surroundings.mayPruneOthers)
 
   private def take(filter: Expression): Boolean = {
     val isOnPartitions = Field.in(filter).forall(source.isPartitionKey) // Spark too puts those first.
@@ -91,18 +94,16 @@ final class Pushdown(source: Source, private var isGuarded: Boolean = false)
   }
 
   /** Only arithmetic and casts, which are sure to come back as they were. `DemandWalk` brings any other key. */
-  private def toCatalyst(expression: v2.Expression): Option[Expression] = {
-    val table = LocalRelation(DataTypeUtils.toAttributes(source.schema))
-    Try(V2ExpressionUtils.toCatalystOpt(expression, table)).toOption.flatten
-      .map(_.transformUp {
-        case Alias(child, _) => child
-        case cast: Cast => cast.withTimeZone(settings.zone.getId)
-      })
-      .filter(_.resolved)
-      .map(Field.replacing)
-      .filterNot(_.exists {
-        case _: Field | _: Literal | _: Add | _: Subtract | _: Multiply | _: Cast => false
-        case _ => true
-      })
-  }
+  private def toCatalyst(expression: v2.Expression): Option[Expression] = V2ExpressionUtils
+    .toCatalyst(expression)
+    .map(_.transformUp {
+      case column @ UnresolvedAttribute(path) =>
+        Field.find(source.schema, path).getOrElse(column)
+      case cast: Cast => cast.withTimeZone(settings.zone.getId)
+    })
+    .filterNot(_.exists {
+      case _: Field | _: Literal | _: Add | _: Subtract | _: Multiply | _: Cast => false
+      case _ => true
+    })
+    .filter(_.resolved)
 }

@@ -93,15 +93,15 @@ final case class WinnowScan(
     usable.map(column => Expressions.column(QuotingUtils.quoteIdentifier(column.name))).toArray
   }
 
-  override def filter(offered: Array[Expression]): Unit = runtimeFilters.set(
-    offered.toSeq
-      .map(_.transformUp {
-        case scalar: ScalarSubquery => scalar.toLiteral
-        case in: InSubqueryExec if in.values().nonEmpty => InSet(in.child, in.values().get.toSet)
-      })
-      .map(Field.replacing)
-      .filter(filter => Field.isEvaluable(filter) && Field.in(filter).forall(field => columns.fieldNames.contains(field.path.head)))
-      .filter(filter => isForListing(filter) || (Conditions.cannotFail(filter) && settings.uses("host_hints"))))
+  override def filter(offered: Array[Expression]): Unit = {
+    val settled = offered.toSeq.map(_.transformUp {
+      case scalar: ScalarSubquery => scalar.toLiteral
+      case in: InSubqueryExec if in.values().nonEmpty => InSet(in.child, in.values().get.toSet)
+    })
+    runtimeFilters.set(settled.map(Field.replacing).filter(Field.isEvaluable).filter { filter =>
+      isForListing(filter) || (settings.uses("host_hints") && WinnowScan.suitsTasks(filter))
+    })
+  }
 
   override def toBatch: Batch = this
 
@@ -125,4 +125,15 @@ final case class WinnowScan(
 
   override def supportedCustomMetrics(): Array[CustomMetric] = Counters.metrics
   override def reportDriverMetrics(): Array[CustomTaskMetric] = planningCounters.asMetrics
+}
+
+object WinnowScan {
+
+  /** A hint is sent along with each task. */
+  private val MostListedValues = 10000
+
+  private def suitsTasks(hint: Expression): Boolean = Conditions.cannotFail(hint) && !hint.exists {
+    case InSet(_, values) => values.size > MostListedValues
+    case _ => false
+  }
 }
