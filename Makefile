@@ -27,7 +27,8 @@ spark: build/release/build.ninja
 spark-demo: spark build/venv/spark.installed
 	$(VENV)/bin/python -m winnow.spark_demo
 
-test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early
+test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early \
+  $(if $(and $(shell command -v javac),$(shell command -v mvn)),spark build/venv/spark.installed)
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
@@ -49,7 +50,7 @@ mutants: build/release/build.ninja
 	$(NINJA) -C build/release winnow_core winnow_codecs
 	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
 
-lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.installed bench.installed)
+lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.installed bench.installed spark.installed)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy

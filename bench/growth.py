@@ -25,7 +25,7 @@ _LATEST = "FROM t ORDER BY ts DESC LIMIT 10"
 _EVERYTHING = "SELECT sum(COLUMNS(*)) FROM t"
 
 
-def _write_files(folder: Path, count: int) -> None:
+def write_files(folder: Path, count: int) -> None:
     for number in range(count):
         day, part = divmod(number, _FILES_PER_DAY)
         path = folder / f"day={lake.FIRST_DAY + timedelta(days=day)}" / f"part-{part}.parquet"
@@ -47,7 +47,7 @@ _CASES: list[tuple[str, tuple[int, int], Callable[[Path, int], None], dict[str, 
     (
         "files",
         (1_000, 100_000),
-        _write_files,
+        write_files,
         {"one partition": "SELECT sum(bytes) FROM t WHERE day = '2025-02-01'", "`latest`": _LATEST},
     ),
     (

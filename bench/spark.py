@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import winnow
-from bench import lake
+from bench import growth, lake
 from bench.queries import QUERIES, TPCDS_67_TABLES, TPCDS_67_VARIANT, Query
 from bench.report import compare, mb, ms, print_header, print_row, speed_up
 from bench.rounds import best
@@ -52,6 +53,30 @@ def _report(spark: SparkSession, name: str, query: Query) -> None:
     print_row([name, *times, speed_up(fastest), mb(fastest["winnow"].bytes_read), *map(mb, shuffled.values())])
 
 
+def _heap_in_use(spark: SparkSession) -> int:
+    jvm: Any = spark._jvm
+    jvm.System.gc()
+    return int(jvm.Runtime.getRuntime().totalMemory() - jvm.Runtime.getRuntime().freeMemory())
+
+
+def _many_files(spark: SparkSession, data: Path) -> None:
+    columns = ["files", "first run, ms", "second", "tasks that read footers", "MB of Spark's listing", "MB of the plan"]
+    print_header("`latest_errors` on Spark with small files", columns)
+    spark.conf.set("spark.winnow.enabled", True)
+    for count in 1_000, 100_000:
+        folder = data / f"{count}-files"
+        lake.once(folder, partial(growth.write_files, folder, count))
+        idle = _heap_in_use(spark)
+        spark.read.parquet(str(folder)).createOrReplaceTempView("events")
+        listed, times = _heap_in_use(spark), []
+        for _ in range(2):
+            start, frame = time.perf_counter(), spark.sql(QUERIES["latest_errors"].sql)
+            frame.collect()
+            times.append(ms(time.perf_counter() - start))
+        [scan], planned = winnow.spark.scans(frame), _heap_in_use(spark)
+        print_row([f"{count:,}", *times, scan["survey_tasks"], mb(listed - idle), mb(planned - listed)])
+
+
 def run(data: Path, scale: float, queries: list[str]) -> None:
     from winnow.spark_demo import local_builder
 
@@ -69,3 +94,4 @@ def run(data: Path, scale: float, queries: list[str]) -> None:
             for table in TPCDS_67_TABLES:
                 spark.read.parquet(str(folder / f"{table}.parquet")).createTempView(table)
             _report(spark, "The variant of query 67", Query(TPCDS_67_VARIANT, only_counted=True))
+            _many_files(spark, data)

@@ -56,9 +56,7 @@ def test_an_executor_is_killed_in_mid_query(cluster, root):
 
     def scanning_stages():
         stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
-        return [
-            stage for stage in stages if stage.numTasks >= 8 and stage.numCompletedTasks and stage.numActiveTasks == 2
-        ]
+        return [stage for stage in stages if 0 < stage.numCompletedTasks <= stage.numTasks - 4]
 
     with cluster.using({"spark.sql.files.maxPartitionBytes": "1m"}), ThreadPoolExecutor() as pool:
         result = pool.submit(cluster.run, slow)

@@ -76,7 +76,10 @@ jbyteArray FindPaimon(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray 
 }
 
 jbyteArray SurveyFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
-  return Reply(env, message, [&](MessageReader& in) { return ScanPart(in, {env, host}).Survey(); });
+  return Reply(env, message, [&](MessageReader& in) {
+    ScanPart part(in, {env, host});
+    return part.Survey(/*most_per_file=*/in.Size());
+  });
 }
 
 jbyteArray Rank(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {

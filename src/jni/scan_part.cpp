@@ -117,10 +117,10 @@ std::unique_ptr<HostExpression> ScanPart::MakeExpression(size_t host_id) {
   return std::make_unique<JvmExpression>(host_, host_id, request_, *files());
 }
 
-std::string ScanPart::Survey() {
+std::string ScanPart::Survey(size_t most_per_file) {
   ScanContext context(request(), environment());
   MessageWriter out;
-  out.List(winnow::Survey(context), [&](const SurveyedZone& zone) {
+  out.List(winnow::Survey(context, most_per_file), [&](const SurveyedZone& zone) {
     if (paimon_) {
       out.Text(files()->Path(zone.file)).Number(paimon_->files().StoredSize(zone.file));
     } else {

@@ -27,9 +27,9 @@ class ScanPart final : public ScanHost {
   ScanEnvironment environment();
   paimon::SystemRows ReadSystemTable();
 
-  /// The zones that are left, as Planner.scala reads them.
-  std::string Survey();
-  /// As Metrics.scala names them.
+  /// The zones that are left, as Work.scala reads them.
+  std::string Survey(size_t most_per_file);
+  /// As Counters.scala names them.
   void WriteCounters(MessageWriter& out) const;
 
   Allocator& allocator() override { return Process::Get(); }

@@ -20,22 +20,33 @@ ZoneStanding StandingOf(const ScanContext& context, const Zone& zone, const Proo
   return standing;
 }
 
-void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, std::vector<SurveyedZone>& zones) {
+void Absorb(const SurveyedZone& next, SurveyedZone& zone) {
+  zone.row_groups.end = next.row_groups.end;
+  zone.standing.counted_rows += next.standing.counted_rows;
+  for (size_t key = 0; key < zone.standing.bounds.size(); ++key) {
+    zone.standing.bounds[key].Widen(next.standing.bounds[key]);
+  }
+}
+
+void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, size_t most_zones,
+                     std::vector<SurveyedZone>& zones) {
   const PrunedFile pruned = OpenAndPrune(context, file, proofs);
   if (pruned.is_left_to_host) {
     zones.push_back({.file = file, .is_left_to_host = true});
   }
-  for (const RowGroupTask& task : pruned.tasks) {
+  const size_t least_per_zone = (pruned.tasks.size() + most_zones - 1) / most_zones;
+  for (size_t i = 0; i < pruned.tasks.size(); ++i) {
+    const RowGroupTask& task = pruned.tasks[i];
     const auto row_group = static_cast<uint32_t>(task.row_group);
-    if (!context.request().top_n && !zones.empty() && zones.back().file == file &&
-        zones.back().row_groups.end == row_group) {
-      ++zones.back().row_groups.end;
-      continue;
+    SurveyedZone zone{.file = file,
+                      .row_groups = {.first = row_group, .end = row_group + 1},
+                      .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
+                      .standing = StandingOf(context, RowGroupZone(task), task.proofs, task.rows())};
+    if (i % least_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
+      Absorb(zone, zones.back());
+    } else {
+      zones.push_back(std::move(zone));
     }
-    zones.push_back({.file = file,
-                     .row_groups = {.first = row_group, .end = row_group + 1},
-                     .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
-                     .standing = StandingOf(context, RowGroupZone(task), task.proofs, task.rows())});
   }
 }
 
@@ -59,7 +70,7 @@ Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStan
 
 }  // namespace
 
-std::vector<SurveyedZone> Survey(ScanContext& context) {
+std::vector<SurveyedZone> Survey(ScanContext& context, size_t most_per_file) {
   RowMatcher matcher(context);
   std::vector<SurveyedZone> zones;
   for (size_t file = 0; file < context.table.file_count(); ++file) {
@@ -69,7 +80,7 @@ std::vector<SurveyedZone> Survey(ScanContext& context) {
       const UnopenedZone zone(context, file, context.Uses(Rule::kFileBounds));
       zones.push_back({.file = file, .standing = StandingOf(context, zone, *proofs, context.table.RowCount(file))});
     } else if (proofs) {
-      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *proofs, zones); });
+      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *proofs, most_per_file, zones); });
     }
   }
   return zones;

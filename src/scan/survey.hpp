@@ -17,7 +17,7 @@ struct ZoneStanding {
   std::vector<ColumnBounds> bounds;  ///< On the keys.
 };
 
-/// A part of a file that the filters leave.
+/// A part of a file in which the filters leave some row groups.
 struct SurveyedZone {
   size_t file = 0;
   RowRange row_groups = {.end = 1};
@@ -26,8 +26,9 @@ struct SurveyedZone {
   ZoneStanding standing = {};
 };
 
-/// Judges a table by its manifests, or else by its footers, and reads no page. Under a top-N each row group is a zone.
-std::vector<SurveyedZone> Survey(ScanContext& context);
+/// Judges a table by its manifests, or else by its footers, and reads no page. Neighbouring row groups share a zone,
+/// under a top-N only as far as it takes to keep to `most_per_file`.
+std::vector<SurveyedZone> Survey(ScanContext& context, size_t most_per_file);
 
 struct ContendingZones {
   Key boundary;

@@ -59,7 +59,7 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
 
   private val host = work.newHost()
   private val handle =
-    try new Handle(Native.core.openTask(host, work.message(pieces)))
+    try new Handle(Native.core.openTask(host, work.message(pieces).result))
     finally host.close() // If it has opened any stream, it opens that again.
   // The last listener runs first, and so keeps the counters before the handle is freed.
   TaskContext.get().addTaskCompletionListener[Unit](_ => close())

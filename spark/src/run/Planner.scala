@@ -12,6 +12,7 @@ final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files:
     case _ => true
   })
   private val isLocal = source.isInstanceOf[ParquetSource] && files.forall(_.isLocal)
+  private val zonesPerFile = (MostZones / files.size.max(1)).max(1)
 
   /** The work that planning has done. */
   var counters: Counters = Counters.Zero
@@ -30,12 +31,12 @@ final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files:
 
   def plan(): Seq[InputPartition] = source match {
     case paimon: PaimonSource if paimon.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
-    case _: PaimonSource => planZones(note(work.survey(Vector.empty)), hasFooters = false)
+    case _: PaimonSource => planZones(note(work.survey(Vector.empty, 1)), hasFooters = false)
     case _ =>
       val pieces = files.map(Piece.all(_))
       val areFew = files.size.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
       val stopsAtOnce = query.demand.isInstanceOf[Demand.Limit] && query.filters.isEmpty
-      if (areFew && !stopsAtOnce) planZones(note(work.survey(pieces)), hasFooters = true)
+      if (areFew && !stopsAtOnce) planZones(note(work.survey(pieces, zonesPerFile)), hasFooters = true)
       else if (topN.nonEmpty) planZones(surveyOnExecutors(pieces), hasFooters = true)
       else tasks(Some(work), pieces, mayNeedSpark = true, countsFooters = true)
   }
@@ -54,13 +55,13 @@ final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files:
     tasks(Some(bounded), left.map(_.piece), left.exists(_.piece.isLeftToSpark), countsFooters = !hasFooters)
   }
 
-  /** Each task sends back only the zones that its own row counts leave, so the driver never holds them all. */
+  /** Each task sends back only the zones that its own row counts leave. */
   private def surveyOnExecutors(pieces: IndexedSeq[Piece]): IndexedSeq[Zone] = {
     val filesPerTask = (pieces.size / context.defaultParallelism + 1).min(MostFilesPerSurvey)
-    val (shares, shipped) = (pieces.grouped(filesPerTask).toSeq, work)
+    val (shares, shipped, mostPerFile) = (pieces.grouped(filesPerTask).toSeq, work, zonesPerFile)
     counters += Counters.of("survey_tasks", shares.size)
     val surveys = context.parallelize(shares, shares.size.max(1)).map { share =>
-      val (zones, counted) = shipped.survey(share)
+      val (zones, counted) = shipped.survey(share, mostPerFile)
       (shipped.rank(zones, Nil)._2.sorted.map(zones), counted)
     }
     surveys.collect().toVector.flatMap(note)
@@ -92,4 +93,7 @@ private object Planner {
   /** How many local footers are read in the time of one from a store. */
   private val RemoteFooterCost = 500
   private val MostFilesPerSurvey = 2000
+
+  /** The driver holds no more zones than this, or than there are files, however many row groups those have. */
+  private val MostZones = 100000
 }

@@ -30,11 +30,12 @@ final case class Work(
 
   def newHost(): Host = new Host(request, hadoop.get.value.value, timeZone)
 
-  def message(pieces: Seq[Piece]): Array[Byte] = layout.write(pieces, requestMessage.bytes(boundary)).result
+  def message(pieces: Seq[Piece]): MessageWriter = layout.write(pieces, requestMessage.bytes(boundary))
 
   /** Reads the footers or manifests, and gives what the filters leave. */
-  def survey(pieces: IndexedSeq[Piece]): (IndexedSeq[Zone], Counters) = {
-    val in = new MessageReader(Using.resource(newHost())(Native.core.survey(_, message(pieces))))
+  def survey(pieces: IndexedSeq[Piece], mostPerFile: Int): (IndexedSeq[Zone], Counters) = {
+    val out = message(pieces).number(mostPerFile)
+    val in = new MessageReader(Using.resource(newHost())(Native.core.survey(_, out.result)))
     val zones = in.list {
       val piece = Piece(layout.readFile(pieces, in), in.number(), in.number(), in.number(), in.flag())
       Zone(if (piece.isLeftToSpark) Piece.all(piece.file, isLeftToSpark = true) else piece, in.bytes())
