@@ -9,6 +9,8 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUT
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
 SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_SPARK=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
+MAVEN := mvn --batch-mode --quiet --file spark/pom.xml
+HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
 .PHONY: build demo spark spark-demo test test-install fuzz mutants lint format bench bench-probe clean
@@ -28,7 +30,7 @@ spark-demo: spark build/venv/spark.installed
 	$(VENV)/bin/python -m winnow.spark_demo
 
 test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early \
-  $(if $(and $(shell command -v javac),$(shell command -v mvn)),spark build/venv/spark.installed)
+  $(if $(HAS_JAVA),spark build/venv/spark.installed)
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
@@ -54,13 +56,15 @@ lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.inst
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
-	$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	@$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	$(if $(HAS_JAVA),$(MAVEN) spotless:check)
 	$(VENV)/bin/python cmake/clang_tidy.py build/release
 
 format: build/venv/lint.installed
 	$(VENV)/bin/ruff format .
 	$(VENV)/bin/ruff check --fix .
-	$(VENV)/bin/clang-format -i $(CXX_FILES)
+	@$(VENV)/bin/clang-format -i $(CXX_FILES)
+	$(if $(HAS_JAVA),$(MAVEN) spotless:apply)
 
 bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed)
 	$(VENV)/bin/python -m bench $(ARGS)
@@ -70,7 +74,7 @@ bench-probe: build/release/build.ninja
 	build/release/probe_bench
 
 clean:
-	rm -rf build python/winnow/winnow.duckdb_extension
+	rm -rf build python/winnow/winnow.duckdb_extension python/winnow/winnow-spark.jar
 
 build/venv/pyvenv.cfg:
 	$(PYTHON) -m venv build/venv

@@ -20,71 +20,88 @@
   <!-- Spark brings them all at run time. Compiling needs few of the hundreds that they depend on. -->
   <dependencies>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-sql_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-sql_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-sql-api_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-sql-api_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-catalyst_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-catalyst_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-core_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-core_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-unsafe_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-unsafe_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-common-utils_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-common-utils_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-common-utils-java_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-common-utils-java_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId><artifactId>spark-tags_2.13</artifactId><version>${spark.version}</version><scope>provided</scope>
+      <groupId>org.apache.spark</groupId><artifactId>spark-tags_2.13</artifactId>
+      <version>${spark.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId><version>${scala.version}</version><scope>provided</scope>
+      <groupId>org.scala-lang</groupId><artifactId>scala-library</artifactId>
+      <version>${scala.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.scala-lang</groupId><artifactId>scala-reflect</artifactId><version>${scala.version}</version><scope>provided</scope>
+      <groupId>org.scala-lang</groupId><artifactId>scala-reflect</artifactId>
+      <version>${scala.version}</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-api</artifactId><version>3.5.0</version><scope>provided</scope>
+      <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-api</artifactId>
+      <version>3.5.0</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.json4s</groupId><artifactId>json4s-ast_2.13</artifactId><version>4.0.7</version><scope>provided</scope>
+      <groupId>org.json4s</groupId><artifactId>json4s-ast_2.13</artifactId>
+      <version>4.0.7</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>com.esotericsoftware</groupId><artifactId>kryo-shaded</artifactId><version>4.0.3</version><scope>provided</scope>
+      <groupId>com.esotericsoftware</groupId><artifactId>kryo-shaded</artifactId>
+      <version>4.0.3</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-databind</artifactId><version>2.21.2</version><scope>provided</scope>
+      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-databind</artifactId>
+      <version>2.21.2</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-core</artifactId><version>2.21.2</version><scope>provided</scope>
+      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-core</artifactId>
+      <version>2.21.2</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-annotations</artifactId><version>2.21</version><scope>provided</scope>
+      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-annotations</artifactId>
+      <version>2.21</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>2.0.17</version><scope>provided</scope>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId>
+      <version>2.0.17</version><scope>provided</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
   </dependencies>
@@ -99,7 +116,7 @@
       <resource>
         <directory>..</directory>
         <targetPath>META-INF</targetPath>
-        <includes><include>LICENSE</include><include>NOTICE</include><include>THIRD_PARTY_NOTICES.md</include></includes>
+        <includes><include>LICENSE</include><include>*NOTICE*</include></includes>
       </resource>
     </resources>
     <plugins>
@@ -122,6 +139,17 @@
             <arg>-Xlint</arg>
             <arg>-Werror:${winnow.strict}</arg>
           </args>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <configuration>
+          <scala>
+            <includes><include>src/**/*.scala</include></includes>
+            <scalafmt><version>3.7.17</version><file>${project.basedir}/.scalafmt.conf</file></scalafmt>
+          </scala>
         </configuration>
       </plugin>
     </plugins>

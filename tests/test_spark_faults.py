@@ -50,6 +50,11 @@ def test_memory_is_freed_when_a_task_ends_early_or_fails(spark, files):
     wait_until(lambda: spark.live_bytes() == 0)
 
 
+def test_memory_outlives_a_task_while_another_thread_feeds_a_script_from_it(spark, files):
+    assert spark.rows("SELECT * FROM (SELECT TRANSFORM(n) USING 'cat' AS (n) FROM t) LIMIT 1") == [("0",)]
+    wait_until(lambda: spark.live_bytes() == 0)
+
+
 def test_memory_is_freed_when_a_query_is_cancelled(spark, files):
     errors = []
 

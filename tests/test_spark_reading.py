@@ -1,5 +1,6 @@
 """On Spark, files are read as its own reader reads them, or else are left to it."""
 
+import os
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -126,6 +127,39 @@ def test_collations_are_not_taken_for_bytes(spark, tmp_path):
     assert spark.rows("SELECT min(s) FROM t WHERE s <> 'KIWI'") == [("apple",)]
 
 
+def test_collated_strings_in_a_file_that_is_left_to_spark(spark, file):
+    write(file, {"s": ["b", "A"], "list": [["x"], None], "u": pa.array([1, 2], pa.uint8())})
+    spark.open(file, schema="s STRING COLLATE UTF8_LCASE, list ARRAY<STRING COLLATE UNICODE>, u SHORT")
+    assert spark.check("SELECT * FROM t WHERE s = 'a'").files_left_to_spark == 1
+
+
+@pytest.mark.parametrize("source", ["parquet", "winnow"])
+def test_a_distinct_count_of_a_constant(spark, file, source):
+    spark.open(write(file, {"n": range(5)}, {"n": range(3)}), source=source)
+    assert spark.rows("SELECT count(DISTINCT 1), count(*) FROM t") == [(1, 8)]
+
+
+def test_a_quotient_of_decimals_that_wraps_round(spark, file):
+    spark.open(write(file, {"d": pa.array(map(Decimal, [0, 2**63, 2**64 + 5]), pa.decimal128(38, 0))}))
+    assert spark.check("SELECT * FROM t WHERE d div 1 < 0").rows_out == 1
+
+
+def test_a_join_filter_sees_the_rows_of_a_csv_file_as_the_join_does(spark, tmp_path):
+    (tmp_path / "small.csv").write_text("1,abc\n2,3\n")
+    spark.open(write(tmp_path / "large.parquet", {"id": range(9000)}))
+    spark.open(tmp_path / "small.csv", "small", "csv", "id INT, v INT, _corrupt_record STRING")
+    assert spark.check("SELECT * FROM t JOIN small USING (id) WHERE _corrupt_record IS NOT NULL").rows_out == 1
+
+
+def test_a_streaming_sink_whose_files_were_touched(spark, tmp_path):
+    write(tmp_path / "in/a.parquet", {"n": [1, 2]})
+    stream = spark.session.readStream.schema("n LONG").parquet(str(tmp_path / "in")).writeStream.trigger(once=True)
+    stream.start(str(tmp_path / "out"), "parquet", checkpointLocation=str(tmp_path / "state")).awaitTermination()
+    for part in tmp_path.glob("out/*.parquet"):
+        os.utime(part, (1, 1))
+    assert spark.open(tmp_path / "out").check("SELECT * FROM t").files_read == 1
+
+
 def test_strings_need_not_be_utf_8(spark, file):
     spark.open(write(file, {"s": pa.array([b"\xff\xfe", b"a"]).view(pa.string())}))
     assert spark.check("SELECT hex(s) FROM t WHERE s > 'a'").files_read == 1
@@ -182,9 +216,8 @@ def test_the_source_by_name_reads_what_the_core_cannot(spark, tmp_path):
 
 
 def test_tables_of_the_catalog_and_paths_in_sql(spark, tmp_path):
-    spark.rows(
-        f"CREATE TABLE kept USING parquet PARTITIONED BY (p) LOCATION {quote(tmp_path)} AS SELECT id, id % 3 p FROM range(0, 9, 1, 1)"
-    )
+    rows = "SELECT id, id % 3 p FROM range(0, 9, 1, 1)"
+    spark.rows(f"CREATE TABLE kept USING parquet PARTITIONED BY (p) LOCATION {quote(tmp_path)} AS {rows}")
     assert spark.check("SELECT * FROM kept WHERE p = 1").files_total == 1
     spark.rows("INSERT INTO kept SELECT id + 9, p FROM kept WHERE p = 1")
     assert spark.check("SELECT max(id) FROM kept").files_total == 4

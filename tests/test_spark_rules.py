@@ -117,6 +117,19 @@ def test_joins_that_get_no_filter(spark, sql):
     assert "JoinFilters" not in spark.plan(sql)
 
 
+def test_a_small_side_is_run_once_more_however_often_it_is_joined(spark):
+    def jobs(joins):
+        group = f"{joins} joins"
+        spark.session.sparkContext.setJobGroup(group, "")
+        with spark.using({"spark.sql.adaptive.enabled": False}):
+            _, scans = spark.run(" UNION ALL ".join(f"{JOIN} WHERE cost <> {n}" for n in range(joins)))
+        assert sum(scan.rows_out for scan in scans if scan.files_total == FILES) == 2 * joins
+        spark.session._jsc.sc().listenerBus().waitUntilEmpty()
+        return len(spark.session.sparkContext.statusTracker().getJobIdsForGroup(group))
+
+    assert jobs(3) == jobs(1) > 1
+
+
 def test_a_limit_outside_a_window_is_a_group_limit_on_both_sides_of_the_shuffle(spark):
     sql = f"SELECT country, id, rank() {BY_COST} r FROM t ORDER BY country, r LIMIT 7 OFFSET 2"
     assert spark.check(sql).rows_out < ROWS / 10

@@ -40,8 +40,8 @@ FileVersion ParquetPieces::Version(size_t file) {
     return piece.listed;  // The JVM checks it on opening the file.
   }
   FileVersion now = store_.Version(piece.path);
-  if (now.size != piece.listed.size ||
-      now.modified_nanos / kNanosPerMilli != piece.listed.modified_nanos / kNanosPerMilli) {
+  const int64_t listed_millis = piece.listed.modified_nanos / kNanosPerMilli;  // Or 0, if that isn't known.
+  if (now.size != piece.listed.size || (listed_millis != 0 && now.modified_nanos / kNanosPerMilli != listed_millis)) {
     throw FileError(FileError::Kind::kUnreadable, piece.path,
                     "it has changed since Spark listed it. Load the table again, or run REFRESH TABLE");
   }

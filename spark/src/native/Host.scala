@@ -47,7 +47,9 @@ final class Host(request: Request, configuration: => Configuration, zone: ZoneId
   def callFunction(call: Array[Byte]): Array[Byte] = answer(call) { (in, out) =>
     val function = request.functions(in.int())
     val values = Try {
-      val arguments = function.children.collect { case parameter: BoundReference => in.list(in.value(parameter.dataType)) }
+      val arguments = function.children.collect { case parameter: BoundReference =>
+        in.list(in.value(parameter.dataType))
+      }
       arguments.transpose.map(row => function.eval(InternalRow.fromSeq(row)))
     }
     out.flag(values.isSuccess).list(values.getOrElse(Nil))(out.value(_, function.dataType))

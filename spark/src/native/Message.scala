@@ -93,7 +93,8 @@ final class MessageReader(message: Array[Byte]) {
     case _ =>
       val integer = new BigInteger(Array.fill(16)(in.get()).reverse)
       of match {
-        case declared: DecimalType => Decimal(new BigDecimal(integer, declared.scale), declared.precision, declared.scale)
+        case declared: DecimalType =>
+          Decimal(new BigDecimal(integer, declared.scale), declared.precision, declared.scale)
         case ByteType => integer.byteValueExact
         case ShortType => integer.shortValueExact
         case IntegerType | DateType => integer.intValueExact

@@ -1,5 +1,6 @@
 package winnow.spark
 
+import java.io.{InputStream, IOException}
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.{Files, StandardCopyOption}
 
@@ -48,22 +49,28 @@ object Native {
     Option(getClass.getResourceAsStream(s"$platform/libwinnow_jni.so"))
       .toRight(s"Winnow's jar has no library for $platform")
       .flatMap { library =>
-        val copy = Files.createTempFile("libwinnow_jni", ".so")
-        try {
-          Using.resource(library)(Files.copy(_, copy, StandardCopyOption.REPLACE_EXISTING))
-          System.load(copy.toString)
-          Right(new Native)
-        } catch {
-          case error: UnsatisfiedLinkError => Left(s"Winnow's library can't be loaded: ${error.getMessage}")
-        } finally Files.delete(copy)
+        try Using.resource(library)(load)
+        catch {
+          case error @ (_: IOException | _: UnsatisfiedLinkError) => Left(s"Winnow can't load its library: $error")
+        }
       }
   }
 
   def core: Native = loaded.fold(cause => throw new WinnowException(cause), identity)
+
+  private def load(library: InputStream): Either[String, Native] = {
+    val copy = Files.createTempFile("libwinnow_jni", ".so")
+    try {
+      Files.copy(library, copy, StandardCopyOption.REPLACE_EXISTING)
+      System.load(copy.toString)
+      Right(new Native)
+    } finally Files.delete(copy)
+  }
 }
 
 /** An object of the core's. It is freed when it is closed, or else when the task that made it ends in any way. */
 final class Handle(private var address: Long) extends AutoCloseable {
+  private var borrower: Option[Thread] = None
   TaskContext.get().addTaskCompletionListener[Unit](_ => close())
 
   def isOpen: Boolean = synchronized(address != 0)
@@ -73,8 +80,22 @@ final class Handle(private var address: Long) extends AutoCloseable {
     call(Native.core, address)
   }
 
+  /** The same, for a call after which the caller reads the object's memory. */
+  def borrow[T](call: (Native, Long) => T): T = synchronized {
+    borrower = Some(Thread.currentThread)
+    use(call)
+  }
+
   override def close(): Unit = synchronized {
-    Native.core.free(address)
+    val closed = address
     address = 0
+    // The thread that feeds a script or a pipe may outlive its task by a moment.
+    borrower.filter(thread => closed != 0 && thread.isAlive && thread != Thread.currentThread) match {
+      case None => Native.core.free(closed)
+      case Some(thread) =>
+        val waiter = new Thread(() => { thread.join(); Native.core.free(closed) })
+        waiter.setDaemon(true)
+        waiter.start()
+    }
   }
 }

@@ -24,7 +24,7 @@ final class NativeVector(of: DataType) extends ColumnVector(of) {
     children.foldLeft(slot + SlotBytes)((next, child) => child.attach(next))
   }
 
-  override def hasNull: Boolean = numNulls > 0
+  override def hasNull: Boolean = validity != 0
   override def numNulls: Int = if (validity == 0) 0 else (0 until count).count(isNullAt)
   override def isNullAt(row: Int): Boolean =
     validity != 0 && (Platform.getByte(null, validity + (row >> 3)) >> (row & 7) & 1) == 0

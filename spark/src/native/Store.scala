@@ -7,6 +7,7 @@ import scala.collection.mutable
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileStatus, FSDataInputStream, Path}
+import org.apache.hadoop.util.functional.FutureIO
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.execution.SparkInternals
 import org.apache.spark.unsafe.Platform
@@ -17,7 +18,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
 
   private lazy val hadoop = configuration
   private val streams = mutable.LinkedHashMap.empty[Path, FSDataInputStream]
-  private lazy val buffer = new Array[Byte](BytesPerRead)
+  private var buffer = Array.emptyByteArray
 
   def exists(call: Array[Byte]): Array[Byte] = onPath(call)((path, _, out) => out.flag(find(path).nonEmpty))
 
@@ -37,6 +38,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   def read(call: Array[Byte]): Array[Byte] = onPath(call) { (path, in, _) =>
     val stream = open(path, in.number(), in.number())
     val (offset, size, address) = (in.number(), in.number(), in.number())
+    if (buffer.length < size.min(BytesPerRead)) buffer = new Array[Byte](size.min(BytesPerRead).toInt)
     for (done <- 0L until size by BytesPerRead.toLong) {
       val part = (size - done).min(BytesPerRead).toInt
       stream.readFully(offset + done, buffer, 0, part)
@@ -56,6 +58,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   override def close(): Unit = {
     streams.values.foreach(_.close())
     streams.clear()
+    buffer = Array.emptyByteArray // A task that coalesces partitions keeps all their readers.
   }
 
   protected def answer(call: Array[Byte])(work: (MessageReader, MessageWriter) => Any): Array[Byte] = {
@@ -79,16 +82,17 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     try Some(path.getFileSystem(hadoop).getFileStatus(path))
     catch { case _: FileNotFoundException => None }
 
-  private def open(path: Path, size: Long, modified: Long): FSDataInputStream = streams.getOrElse(
-    path, {
+  private def open(path: Path, size: Long, modified: Long): FSDataInputStream = {
+    if (!streams.contains(path)) {
       if (streams.size == MostStreams) streams.remove(streams.head._1).foreach(_.close())
       val files = path.getFileSystem(hadoop)
       val status = files.getFileStatus(path)
       requireUnchanged(status, size, modified)
       val options = files.openFile(path).withFileStatus(status).opt("fs.option.openfile.read.policy", "random")
-      streams(path) = org.apache.hadoop.util.functional.FutureIO.awaitFuture(options.build())
-      streams(path)
-    })
+      streams(path) = FutureIO.awaitFuture(options.build())
+    }
+    streams(path)
+  }
 }
 
 object Store {
@@ -103,7 +107,8 @@ object Store {
 
   /** In whole seconds, as an object store's listing may have milliseconds that the object's own header lacks. */
   def requireUnchanged(now: FileStatus, size: Long, modified: Long): Unit =
-    if (now.getLen != size || now.getModificationTime / 1000 != modified / 1000) throw changed(nameOf(now.getPath))
+    if (now.getLen != size || (modified != 0 && now.getModificationTime / 1000 != modified / 1000))
+      throw changed(nameOf(now.getPath))
 
   def changed(name: String): WinnowException = new WinnowException(
     s"Cannot read \"$name\": it has changed since Spark listed it. Load the table again, or run REFRESH TABLE")

@@ -30,5 +30,14 @@ object Types {
     case _ => Nil
   }
 
+  /** A collation changes no bytes, and Spark converts only rows without one to columns. */
+  def uncollated(of: DataType): DataType = of match {
+    case _: StringType => StringType
+    case struct: StructType => StructType(struct.map(field => field.copy(dataType = uncollated(field.dataType))))
+    case list: ArrayType => list.copy(elementType = uncollated(list.elementType))
+    case map: MapType => map.copy(keyType = uncollated(map.keyType), valueType = uncollated(map.valueType))
+    case _ => of
+  }
+
   def pair(key: DataType, value: DataType): StructType = new StructType().add("key", key).add("value", value)
 }

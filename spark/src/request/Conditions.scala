@@ -22,7 +22,8 @@ final class Conditions(out: MessageWriter, columnOf: Expression => Int) extends 
     case Reversed(comparison) => write(comparison)
     case In(Ranged(tested), list) if list.nonEmpty && list.forall(_.isInstanceOf[Literal]) =>
       test("in", tested).list(list)(item => out.value(item.eval(), tested.dataType))
-    case InSet(Ranged(tested), values) if values.nonEmpty => test("in", tested).list(values)(out.value(_, tested.dataType))
+    case InSet(Ranged(tested), values) if values.nonEmpty =>
+      test("in", tested).list(values)(out.value(_, tested.dataType))
     case StartsWith(tested @ Field(_, StringType), Literal(prefix: UTF8String, _)) =>
       test("starts with", tested).bytes(prefix.getBytes)
     case Field(_, BooleanType) => write(EqualTo(filter, Literal.TrueLiteral))

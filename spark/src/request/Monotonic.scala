@@ -47,7 +47,8 @@ object Monotonic {
     case add: Add => add.copy(evalContext = add.evalContext.copy(evalMode = EvalMode.ANSI))
     case subtract: Subtract => subtract.copy(evalContext = subtract.evalContext.copy(evalMode = EvalMode.ANSI))
     case multiply: Multiply => multiply.copy(evalContext = multiply.evalContext.copy(evalMode = EvalMode.ANSI))
-    case divide: IntegralDivide => divide.copy(evalContext = divide.evalContext.copy(evalMode = EvalMode.ANSI))
+    case divide: IntegralDivide if divide.left.dataType == LongType => // That of decimals wraps round in any mode.
+      divide.copy(evalContext = divide.evalContext.copy(evalMode = EvalMode.ANSI))
     case minus: UnaryMinus => minus.copy(failOnError = true)
     case abs: Abs => abs.copy(failOnError = true)
     case cast: Cast if isTime(cast.child.dataType) == isTime(cast.dataType) => cast.copy(evalMode = EvalMode.ANSI)
@@ -66,5 +67,6 @@ object Monotonic {
   }
 
   private def isTime(of: DataType): Boolean = of == DateType || of == TimestampType || of == TimestampNTZType
-  private def isNumberOrTime(of: DataType): Boolean = Types.isOrdered(of) && (isTime(of) || of.isInstanceOf[NumericType])
+  private def isNumberOrTime(of: DataType): Boolean =
+    Types.isOrdered(of) && (isTime(of) || of.isInstanceOf[NumericType])
 }

@@ -49,7 +49,12 @@ object Request {
 
       val out = new MessageWriter().text(settings.disabledInCore).flag(!settings.canHaveNan)
       out.list(expressions)(each => out.numbers(each._2)).list(columns)(out.append).append(body.result)
-      new Request(out.result, query.output.map(_.dataType), joinColumns, expressions.map(_._1).toVector, functions.toVector)
+      new Request(
+        out.result,
+        query.output.map(_.dataType),
+        joinColumns,
+        expressions.map(_._1).toVector,
+        functions.toVector)
     }
 
     private def writeDemand(demand: Demand, out: MessageWriter): MessageWriter = {
@@ -74,8 +79,8 @@ object Request {
     }
 
     /** A computed column comes after its inputs. */
-    private def columnOf(expression: Expression): Int = columnNumbers.getOrElse(
-      expression, {
+    private def columnOf(expression: Expression): Int = {
+      if (!columnNumbers.contains(expression)) {
         val out = new MessageWriter
         expression match {
           case field: Field =>
@@ -87,8 +92,9 @@ object Request {
         }
         columnNumbers(expression) = columns.size
         columns += out.result
-        columns.size - 1
-      })
+      }
+      columnNumbers(expression)
+    }
 
     private def expressionOf(expression: Expression): Int = {
       val inputs = Field.in(expression)

@@ -12,21 +12,25 @@ object Scanned {
   }.collect { case (relation, scan: WinnowScan) if scan.acceptsDemands => (relation, scan) }
 
   def inFields(expression: Expression, relation: DataSourceV2ScanRelation): Expression =
-    Field.replacing(expression.transform { case column: Attribute => relation.output.find(_.exprId == column.exprId).get })
+    Field.replacing(expression.transform { case column: Attribute =>
+      relation.output.find(_.exprId == column.exprId).get
+    })
 }
 
 /** After Spark's own passes, carries sort keys, group limits and join keys down to scans. They are right without it. */
 object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   override def apply(plan: LogicalPlan): LogicalPlan = {
     lazy val settings = Settings.current
+    lazy val joinFilters = new JoinFilters(settings)
     val isOfInterest = plan.exists(node => node.isInstanceOf[Window] || node.isInstanceOf[DataSourceV2ScanRelation])
     if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft) plan
     else
       WindowLimits(plan, settings).transformUp {
         case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = underLimit(child, count, settings))
         case limit: WindowGroupLimit if settings.uses("group_boundary") =>
-          limit.copy(child = carry(limit.child, limit.partitionSpec ++ limit.orderSpec.map(_.child))(ofGroups(limit, _, settings)))
-        case join: Join if settings.uses("join_filter") => JoinFilters(join, settings)
+          val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
+          limit.copy(child = carry(limit.child, keys)(ofGroups(limit, _, settings)))
+        case join: Join if settings.uses("join_filter") => joinFilters(join)
       }
   }
 
@@ -47,7 +51,8 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   }
 
   private def ofGroups(limit: WindowGroupLimit, keys: Seq[Expression], settings: Settings): Option[Demand] = {
-    val (groups, order) = (keys.take(limit.partitionSpec.size), ordered(limit.orderSpec, keys.drop(limit.partitionSpec.size)))
+    val (groups, rest) = keys.splitAt(limit.partitionSpec.size)
+    val order = ordered(limit.orderSpec, rest)
     val rank = limit.rankLikeFunction.mapChildren(_ => Literal(0))
     if (groups.isEmpty && !rank.isInstanceOf[DenseRank])
       Demand.TopN.of(order.map(Some(_)), limit.limit, keepsTies = rank.isInstanceOf[Rank], settings)
@@ -58,7 +63,9 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     order.lazyZip(keys).map((old, key) => SortOrder(key, old.direction, old.nullOrdering, Nil))
 
   /** Follows keys through the operators that neither drop nor add a row. */
-  private def carry(plan: LogicalPlan, keys: Seq[Expression])(demandOn: Seq[Expression] => Option[Demand]): LogicalPlan =
+  private def carry(
+      plan: LogicalPlan,
+      keys: Seq[Expression])(demandOn: Seq[Expression] => Option[Demand]): LogicalPlan =
     plan match {
       case project: Project if project.projectList.forall(_.deterministic) =>
         project.copy(child = carry(project.child, keys.map(replaceAlias(_, getAliasMap(project))))(demandOn))
@@ -68,7 +75,8 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
           carry(child, keys.map(_.transform { case column: Attribute => own(column) }))(demandOn)
         }
       case Scanned(relation, scan) if scan.demand == Demand.AllRows || scan.demand.isInstanceOf[Demand.TopN] =>
-        val inFields = keys.map(key => if (key.references.subsetOf(relation.outputSet)) Scanned.inFields(key, relation) else key)
+        val inFields =
+          keys.map(key => if (key.references.subsetOf(relation.outputSet)) Scanned.inFields(key, relation) else key)
         demandOn(inFields).fold(plan)(demand => relation.copy(scan = scan.copy(demand = demand)))
       case _ => plan
     }

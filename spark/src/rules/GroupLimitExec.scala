@@ -12,7 +12,8 @@ import org.apache.spark.sql.execution.window.{Final, Partial, WindowGroupLimitEx
 /** The rule `group_limit`: Spark's own limit sorts all of a task's rows first, so the core's goes before it. */
 object GroupLimitStrategy extends SparkStrategy {
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-    case WindowGroupLimit(groups, order, rank, count, child) if applies(groups ++ order.map(_.child), order, count, child) =>
+    case WindowGroupLimit(groups, order, rank, count, child)
+        if applies(groups ++ order.map(_.child), order, count, child) =>
       val thinned = WinnowGroupLimitExec(groups, order, rank, count, planLater(child))
       val partial = WindowGroupLimitExec(groups, order, rank, count, Partial, thinned)
       Seq(WindowGroupLimitExec(groups, order, rank, count, Final, partial))
@@ -51,7 +52,12 @@ final case class WinnowGroupLimitExec(
   }
 }
 
-private final class BestSoFar(input: Iterator[InternalRow], limit: Array[Byte], keys: Seq[Expression], width: Int, passed: SQLMetric)
+private final class BestSoFar(
+    input: Iterator[InternalRow],
+    limit: Array[Byte],
+    keys: Seq[Expression],
+    width: Int,
+    passed: SQLMetric)
     extends Iterator[InternalRow] {
 
   private val handle = new Handle(Native.core.openGroupLimit(limit))

@@ -20,7 +20,9 @@ object Takeover extends Rule[LogicalPlan] {
       plan.transformDown { case whole @ PhysicalOperation(projections, filters, scan: LogicalRelation) =>
         val used = scan.output.filter(AttributeSet(projections ++ filters).contains)
         sourceOf(scan).filter(_.obstacle(DataTypeUtils.fromAttributes(used), settings).isEmpty).fold(whole) { source =>
-          val table = ParquetTable(source, Surroundings(filters.exists(SubqueryExpression.hasSubquery), smallSides(scan)))
+          val inSubqueryFilters =
+            scan.output.filter(AttributeSet(filters.filter(SubqueryExpression.hasSubquery)).contains)
+          val table = ParquetTable(source, Surroundings(Some(inSubqueryFilters.map(_.name).toSet), smallSides(scan)))
           val relation = DataSourceV2Relation(table, scan.output, None, None, CaseInsensitiveStringMap.empty)
           whole.transformUp { case _: LogicalRelation => relation }
         }
@@ -32,7 +34,8 @@ object Takeover extends Rule[LogicalPlan] {
     val joined = plan.collect { case join: Join => join.collectLeaves() }.flatten.distinct
     val (files, others) = joined.partition(_.isInstanceOf[LogicalRelation])
     val mayBeLarger = others.exists(!_.isInstanceOf[LocalRelation]) // Other sources have no statistics yet.
-    files.toSet -- files.maxByOption(_.stats.sizeInBytes).filterNot(_ => mayBeLarger)
+    lazy val largest = files.map(_.stats.sizeInBytes).max
+    files.filter(mayBeLarger || _.stats.sizeInBytes < largest).toSet
   }
 
   private def sourceOf(scan: LogicalRelation): Option[ParquetSource] = Some(scan.relation)

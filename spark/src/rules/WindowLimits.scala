@@ -15,7 +15,8 @@ object WindowLimits extends AliasHelper {
   private def below(plan: LogicalPlan, count: Int, outer: Seq[SortOrder]): LogicalPlan = plan match {
     case project: Project if project.projectList.forall(_.deterministic) =>
       val aliases = getAliasMap(project)
-      project.copy(child = below(project.child, count, outer.map(key => key.copy(child = replaceAlias(key.child, aliases)))))
+      project.copy(child =
+        below(project.child, count, outer.map(key => key.copy(child = replaceAlias(key.child, aliases)))))
     case sort: Sort if sort.global && outer.isEmpty => sort.copy(child = below(sort.child, count, sort.order))
     case window: Window if isWorthIt(window, count) && agrees(outer, window.orderSpec, window) =>
       val needs = window.windowExpressions.map(needsPeers)

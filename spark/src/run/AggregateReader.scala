@@ -21,7 +21,8 @@ final class AggregateReader(rows: BatchReader, aggregates: Demand.Aggregates, pr
       val read = rows.get()
       val column = (field: Field) => read.column(inputs.indexOf(field))
       // A batch is of one file, and so of one group.
-      batch = if (onlyCountsRows) present(column, 1, rows.weight * read.numRows) else present(column, read.numRows, rows.weight)
+      batch = if (onlyCountsRows) present(column, 1, rows.weight * read.numRows)
+      else present(column, read.numRows, rows.weight)
     } else batch = null
     owesZeros = false
     batch != null

@@ -71,7 +71,7 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
   @scala.annotation.tailrec
   def next(): Option[Step] = {
     SparkInternals.checkInterrupt()
-    val slots = handle.use(_.nextStep(_, step))
+    val slots = handle.borrow(_.nextStep(_, step))
     val (rows, file, weight) = (step(1).toInt, step(2).toInt, step(3))
     step(0) match {
       case HasRows if rows == 0 => next()

@@ -3,42 +3,51 @@ package winnow.spark
 import scala.util.Using
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection
+import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeProjection}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.QueryExecution
-import org.apache.spark.sql.types.DataType
 
-/** A scan's `keys` must be among the rows of `buildSide`, which is run apart from the join, whatever its strategy. */
-final class JoinFilter(val keys: Seq[Field], private val buildSide: LogicalPlan) {
+/** A scan's `keys` must be among those of a join's other side. */
+final case class JoinFilter(keys: Seq[Field], built: BuildSide)
 
-  /** Each task makes a filter of its own rows, and they are merged. Gives the wire format. */
-  def build(session: SparkSession): Array[Byte] = {
-    val types = buildSide.output.map(_.dataType)
-    val rows = QueryExecution.prepareExecutedPlan(session, buildSide).execute()
+/**
+ * A join's small side, which is run once more for a filter of its keys, whatever the join's strategy. It is run with all
+ * its columns, as those may decide which rows of a CSV file are malformed.
+ *
+ * @param keys
+ *   bound to the plan's output
+ */
+final class BuildSide(session: SparkSession, private val plan: LogicalPlan, private val keys: Seq[Expression]) {
+
+  /** In the wire format. Each task makes a filter of its own rows, and they are merged. */
+  lazy val filter: Array[Byte] = {
+    val bound = keys // The tasks must not capture the plan.
+    val rows = QueryExecution.prepareExecutedPlan(session, plan).execute()
     val parts = if (rows.getNumPartitions > 0) rows else session.sparkContext.parallelize(Seq.empty[InternalRow], 1)
-    parts.mapPartitions(part => Iterator(JoinFilter.collect(part, types))).treeReduce(JoinFilter.merge)
+    parts.mapPartitions(part => Iterator(BuildSide.collect(part, bound))).treeReduce(BuildSide.merge)
   }
 
   override def equals(other: Any): Boolean = other match {
-    case that: JoinFilter => keys == that.keys && buildSide.sameResult(that.buildSide)
+    case that: BuildSide => (this eq that) || (keys == that.keys && plan.sameResult(that.plan))
     case _ => false
   }
 
   override def hashCode(): Int = keys.hashCode()
 }
 
-private object JoinFilter {
-  private def collect(rows: Iterator[InternalRow], types: Seq[DataType]): Array[Byte] = {
+private object BuildSide {
+  private def collect(rows: Iterator[InternalRow], keys: Seq[Expression]): Array[Byte] = {
     val out = new MessageWriter
-    Using.resource(new Handle(Native.core.openJoinKeys(out.list(types)(out.dataType).result))) { handle =>
-      val (toUnsafe, batch) = (UnsafeProjection.create(types.toArray), new RowBuffer)
-      while (rows.hasNext) {
-        batch.clear()
-        while (!batch.isFull && rows.hasNext) batch.add(toUnsafe(rows.next()))
-        handle.use(_.addJoinKeys(_, batch.bytes, batch.size, batch.count))
-      }
-      handle.use(_.finishJoinKeys(_))
+    Using.resource(new Handle(Native.core.openJoinKeys(out.list(keys.map(_.dataType))(out.dataType).result))) {
+      handle =>
+        val (toUnsafe, batch) = (UnsafeProjection.create(keys), new RowBuffer)
+        while (rows.hasNext) {
+          batch.clear()
+          while (!batch.isFull && rows.hasNext) batch.add(toUnsafe(rows.next()))
+          handle.use(_.addJoinKeys(_, batch.bytes, batch.size, batch.count))
+        }
+        handle.use(_.finishJoinKeys(_))
     }
   }
 

@@ -17,7 +17,8 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
     val joined = Packer.joinNeighbours(pieces)
     val total = joined.map(cost).sum
     val leastTasks = conf.filesMinPartitionNum.getOrElse(session.sparkContext.defaultParallelism)
-    val largest = if (isReducing) conf.filesMaxPartitionBytes.min(Long.MaxValue / 32) * 32 else conf.filesMaxPartitionBytes
+    val largest =
+      if (isReducing) conf.filesMaxPartitionBytes.min(Long.MaxValue / 32) * 32 else conf.filesMaxPartitionBytes
     val even = (total / leastTasks + 1).max(conf.filesOpenCostInBytes).min(largest)
     val target = even.max(conf.filesMaxPartitionNum.fold(1L)(total / _ + 1))
 

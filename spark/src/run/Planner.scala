@@ -3,14 +3,21 @@ package winnow.spark
 import org.apache.spark.sql.connector.read.InputPartition
 
 /** Turns one run of a scan into tasks. It may run jobs of its own first: for join filters, footers and waves. */
-final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files: IndexedSeq[DataFile], settings: Settings) {
+final class Planner(
+    source: Source,
+    query: Query,
+    joins: Seq[JoinFilter],
+    files: IndexedSeq[DataFile],
+    settings: Settings) {
   import Planner._
 
   private val context = source.session.sparkContext
-  private val packer = new Packer(source.session, isReducing = query.demand match {
-    case Demand.AllRows | Demand.Limit(_) => false
-    case _ => true
-  })
+  private val packer = new Packer(
+    source.session,
+    isReducing = query.demand match {
+      case Demand.AllRows | Demand.Limit(_) => false
+      case _ => true
+    })
   private val isLocal = source.isInstanceOf[ParquetSource] && files.forall(_.isLocal)
   private val zonesPerFile = (MostZones / files.size.max(1)).max(1)
 
@@ -24,7 +31,7 @@ final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files:
       case _ => source.asInstanceOf[PaimonSource].layout
     },
     Option.unless(isLocal)(source.sharedHadoop),
-    Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.build(source.session)))),
+    Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.built.filter))),
     settings.zone)
 
   private val topN = Some(query.demand).collect { case top: Demand.TopN => top }
@@ -82,7 +89,8 @@ final class Planner(source: Source, query: Query, joins: Seq[JoinFilter], files:
     query.demand match {
       // Spark sums the counts, and a sum of none would be NULL.
       case Demand.Aggregates(Nil, _) =>
-        shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty)).copy(addsZeros = true) +: shares.drop(1)
+        shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty)).copy(addsZeros = true) +: shares.drop(
+          1)
       case _ => shares
     }
   }

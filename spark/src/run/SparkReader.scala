@@ -25,8 +25,10 @@ final class SparkReader private (
 
   @transient private lazy val passes = Predicate.create(filter)
   @transient private lazy val project = UnsafeProjection.create(output)
-  @transient private lazy val schema = StructType(output.map(column => StructField("", column.dataType)))
-  @transient private lazy val vectors = OnHeapColumnVector.allocateColumns(Native.BatchRows, schema).toArray[WritableColumnVector]
+  @transient private lazy val schema =
+    StructType(output.map(column => StructField("", Types.uncollated(column.dataType))))
+  @transient private lazy val vectors =
+    OnHeapColumnVector.allocateColumns(Native.BatchRows, schema).toArray[WritableColumnVector]
   @transient private lazy val append = SparkInternals.rowAppender(schema)
 
   def rows(piece: Piece): Iterator[InternalRow] = stored(piece).filter(passes.eval).map(project)
@@ -71,7 +73,8 @@ object SparkReader {
     val relation = source.relation
     val shown = query.output.collect { case Field(Seq(name), of) => source.schema(name).copy(dataType = of) }
     val others = (query.output ++ query.filters).flatMap(Field.in).map(field => source.schema(field.path.head))
-    val stored = (shown ++ others).distinctBy(_.name).filterNot(column => source.partitionSchema.fieldNames.contains(column.name))
+    val stored =
+      (shown ++ others).distinctBy(_.name).filterNot(column => source.partitionSchema.fieldNames.contains(column.name))
     val input = DataTypeUtils.toAttributes(StructType(stored ++ source.partitionSchema))
     def bind(expression: Expression) = BindReferences.bindReference(Field.resolving(expression, input), input)
 

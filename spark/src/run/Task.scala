@@ -40,15 +40,16 @@ final class Readers(isColumnar: Boolean) extends PartitionReaderFactory {
   }
 
   /** For columns of types that only Spark's reader has. */
-  override def createReader(partition: InputPartition): PartitionReader[InternalRow] = new PartitionReader[InternalRow] {
-    private val task = partition.asInstanceOf[Task]
-    private val rows = task.pieces.iterator.flatMap(task.sparkReader.get.rows)
-    private var row: InternalRow = _
+  override def createReader(partition: InputPartition): PartitionReader[InternalRow] =
+    new PartitionReader[InternalRow] {
+      private val task = partition.asInstanceOf[Task]
+      private val rows = task.pieces.iterator.flatMap(task.sparkReader.get.rows)
+      private var row: InternalRow = _
 
-    override def next(): Boolean = rows.hasNext && { row = rows.next(); true }
-    override def get(): InternalRow = row
-    override def close(): Unit = ()
-    override def currentMetricsValues(): Array[CustomTaskMetric] =
-      Counters.of("files_left_to_spark", task.pieces.count(_.first == 0)).asMetrics
-  }
+      override def next(): Boolean = rows.hasNext && { row = rows.next(); true }
+      override def get(): InternalRow = row
+      override def close(): Unit = ()
+      override def currentMetricsValues(): Array[CustomTaskMetric] =
+        Counters.of("files_left_to_spark", task.pieces.count(_.first == 0)).asMetrics
+    }
 }

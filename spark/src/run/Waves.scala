@@ -65,7 +65,8 @@ private object Waves {
       val rows = Iterator.continually(reader.next()).takeWhile(identity).flatMap(_ => reader.get().rowIterator.asScala)
       val keys = rows.take(most).map { row =>
         val out = new MessageWriter
-        out.list(types.indices)(key => out.value(if (row.isNullAt(key)) null else row.get(key, types(key)), types(key))).result
+        out.list(types.indices)(key =>
+          out.value(if (row.isNullAt(key)) null else row.get(key, types(key)), types(key))).result
       }
       (keys.toVector, reader.counters)
     }

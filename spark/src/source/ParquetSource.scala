@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, ParquetUtils}
+import org.apache.spark.sql.execution.streaming.runtime.MetadataLogFileIndex
 import org.apache.spark.sql.types.StructType
 
 /** Parquet files. Spark lists them, finds their partitions and infers their schema, as it does for its own reader. */
@@ -42,6 +43,8 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
 
   def files(partitionFilters: Seq[Expression]): IndexedSeq[DataFile] = {
     val keys = DataTypeUtils.toAttributes(partitionSchema)
+    // A streaming sink's log has the times at which it wrote its files, which a copy of them doesn't keep.
+    val hasTimes = !relation.location.isInstanceOf[MetadataLogFileIndex]
     for {
       partition <- relation.location.listFiles(partitionFilters.map(Field.resolving(_, keys)), Nil).toVector
       file <- partition.files if file.getLen > 0
@@ -50,7 +53,12 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
         case located: LocatedFileStatus => located.getBlockLocations.take(1).flatMap(_.getHosts).toSeq
         case _ => Nil
       }
-      DataFile(Store.nameOf(file.getPath), file.getLen, file.getModificationTime, partition.values, hosts)
+      DataFile(
+        Store.nameOf(file.getPath),
+        file.getLen,
+        if (hasTimes) file.getModificationTime else 0,
+        partition.values,
+        hosts)
     }
   }
 
@@ -59,12 +67,20 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     val parquet = new ParquetOptions(options, conf)
     val trustsInt96 = parquet.int96RebaseModeInRead.toString == "CORRECTED"
     val trustsDates = parquet.datetimeRebaseModeInRead.toString == "CORRECTED"
-    ParquetLayout(partitionSchema, conf.caseSensitiveAnalysis, trustsDates, trustsInt96 && !conf.isParquetINT96TimestampConversion)
+    ParquetLayout(
+      partitionSchema,
+      conf.caseSensitiveAnalysis,
+      trustsDates,
+      trustsInt96 && !conf.isParquetINT96TimestampConversion)
   }
 }
 
 /** See src/jni/parquet_pieces.cpp. */
-private final case class ParquetLayout(keys: StructType, isCaseSensitive: Boolean, trustsDates: Boolean, trustsInt96: Boolean)
+private final case class ParquetLayout(
+    keys: StructType,
+    isCaseSensitive: Boolean,
+    trustsDates: Boolean,
+    trustsInt96: Boolean)
     extends Layout {
 
   override def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter = {

@@ -50,7 +50,8 @@ final class Provider extends TableProvider with DataSourceRegister {
       case None =>
         for (option <- Seq("versionAsOf", "timestampAsOf", "branch") if options.contains(option))
           throw new IllegalArgumentException(s"$option needs a Paimon table, and ${paths.head} is none")
-        val files = DataSource(session, classOf[ParquetFileFormat].getName, paths, schema, options = options - "path" - "paths")
+        val files =
+          DataSource(session, classOf[ParquetFileFormat].getName, paths, schema, options = options - "path" - "paths")
         val parquet = ParquetSource(files.resolveRelation().asInstanceOf[HadoopFsRelation])
         require(!parquet.ignoresBadFiles, "Winnow doesn't ignore corrupt or missing files: use spark.read.parquet")
         (ParquetTable(parquet), parquet.schema)

@@ -11,12 +11,12 @@ import org.apache.spark.sql.types.StructType
 /**
  * What `Takeover` has seen of the plan around a scan, and Spark won't tell it.
  *
- * @param isGuarded
- *   whether Spark holds back a filter, which may be what keeps another from failing
+ * @param inSubqueryFilters
+ *   the columns of the filters that Spark holds back for their subqueries, if they are known
  * @param mayPruneOthers
  *   whether it is a join's small side, by which Spark prunes the other only if it sees a filter above it
  */
-final case class Surroundings(isGuarded: Boolean = false, mayPruneOthers: Boolean = false)
+final case class Surroundings(inSubqueryFilters: Option[Set[String]] = None, mayPruneOthers: Boolean = false)
 
 /** Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left. */
 final class Pushdown(source: Source, surroundings: Surroundings)
@@ -27,7 +27,9 @@ final class Pushdown(source: Source, surroundings: Surroundings)
     with SupportsPushDownAggregates {
 
   private val settings = Settings.current
-  private var isGuarded = surroundings.isGuarded
+
+  /** Whether Spark keeps a filter, which may be what keeps a later one from failing. */
+  private var isGuarded = surroundings.inSubqueryFilters.exists(_.nonEmpty)
   private var columns = source.schema
   private var filters = Vector.empty[Expression]
   private var hints = Seq.empty[Expression]
@@ -85,7 +87,11 @@ final class Pushdown(source: Source, surroundings: Surroundings)
     accept(Option.when(isPossible)(Demand.Aggregates(groups.flatten, functions.flatten)))
   }
 
-  override def build(): Scan = WinnowScan(source, columns, filters, hints, demand, Nil, settings)
+  /** Offering every column for runtime filters would have Spark plan dynamic pruning for each key of each join. */
+  override def build(): Scan = {
+    val wanted = surroundings.inSubqueryFilters.fold(columns.fieldNames.toSet)(_ ++ source.partitionSchema.fieldNames)
+    WinnowScan(source, columns, filters, hints, demand, Nil, columns.map(_.name).filter(wanted), settings)
+  }
 
   private def accept(offered: Option[Demand]): Boolean = {
     val accepted = offered.filter(_ => !isSystemTable && demand == Demand.AllRows)

@@ -25,7 +25,7 @@ trait Source {
     session.sparkContext.broadcast(new SerializableConfiguration(hadoop))
 }
 
-/** `name` is as `Store.nameOf` gives it. Of a Paimon table's file the core needs no more. */
+/** `name` is as `Store.nameOf` gives it. `modified` is 0 where no listing has given it. */
 final case class DataFile(
     name: String,
     size: Long,

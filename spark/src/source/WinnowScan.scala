@@ -19,6 +19,7 @@ final case class WinnowScan(
     hints: Seq[Expression],
     demand: Demand,
     joinFilters: Seq[JoinFilter],
+    runtimeColumns: Seq[String],
     settings: Settings)
     extends Batch
     with SupportsReportStatistics
@@ -58,6 +59,9 @@ final case class WinnowScan(
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }
 
+  /** Those of the columns that it delivers, roughly. */
+  def usedSize: BigInt = storedSize * (8 + readSchema().defaultSize) / (8 + source.schema.defaultSize)
+
   def acceptsDemands: Boolean = source.leadingColumns.isEmpty && obstacle.isEmpty
 
   override def readSchema(): StructType = demand match {
@@ -76,21 +80,20 @@ final case class WinnowScan(
       "Demand" -> Seq(demand).filter(_ != Demand.AllRows),
       "JoinFilters" -> joinFilters.map(_.keys.mkString("(", ", ", ")")),
       "LeftToSpark" -> obstacle.toSeq)
-    "WinnowScan" + parts.collect { case (name, items) if items.nonEmpty => s" $name: ${items.mkString("[", ", ", "]")}" }.mkString
+    "WinnowScan" + parts.collect {
+      case (name, items) if items.nonEmpty => s" $name: ${items.mkString("[", ", ", "]")}"
+    }.mkString
   }
 
   /** As for Spark's own reader, so that it plans the same joins. */
   override def estimateStatistics(): Statistics = new Statistics {
     override def numRows(): OptionalLong = OptionalLong.empty
-    override def sizeInBytes(): OptionalLong = {
-      val share = storedSize * (8 + readSchema().defaultSize) / (8 + source.schema.defaultSize)
-      OptionalLong.of(share.max(1).min(Long.MaxValue).toLong)
-    }
+    override def sizeInBytes(): OptionalLong = OptionalLong.of(usedSize.max(1).min(Long.MaxValue).toLong)
   }
 
   override def filterAttributes(): Array[NamedReference] = {
-    val usable = columns.filter(column => demand == Demand.AllRows && Types.isOrdered(column.dataType))
-    usable.map(column => Expressions.column(QuotingUtils.quoteIdentifier(column.name))).toArray
+    val usable = runtimeColumns.filter(name => demand == Demand.AllRows && Types.isOrdered(columns(name).dataType))
+    usable.map(name => Expressions.column(QuotingUtils.quoteIdentifier(name))).toArray
   }
 
   override def filter(offered: Array[Expression]): Unit = {
