@@ -55,7 +55,9 @@ def _report(spark: SparkSession, name: str, query: Query) -> None:
 
 def _heap_in_use(spark: SparkSession) -> int:
     jvm: Any = spark._jvm
-    jvm.System.gc()
+    for _ in range(3):  # Spark drops a broadcast only some time after a collection has found it unused.
+        jvm.System.gc()
+        time.sleep(1)
     return int(jvm.Runtime.getRuntime().totalMemory() - jvm.Runtime.getRuntime().freeMemory())
 
 
