@@ -4,6 +4,14 @@ file(STRINGS pyproject.toml WINNOW_VERSION REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
 project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX)
 
+if(COMMAND build_extension_library)
+  set(WINNOW_IS_INSIDE_DUCKDB ON)
+  set(WINNOW_SPARK OFF)
+  # DuckDB's folders have headers of zstd and Mbed TLS, which would hide Winnow's.
+  set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "")
+  set(CMAKE_CXX_EXTENSIONS ON)
+endif()
+
 option(WINNOW_EXTENSION "Build the DuckDB extension" ON)
 option(WINNOW_SPARK "Build the jar for Spark, if there are a JDK and Maven" ON)
 option(WINNOW_TESTS "Build the core's unit tests" OFF)

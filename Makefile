@@ -11,9 +11,10 @@ SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_SPARK=OFF -DWINNOW_PLAIN_BUILD=$(CU
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
 MAVEN := mvn --batch-mode --quiet --file spark/pom.xml
 HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
+DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo test test-install fuzz mutants lint format bench bench-probe clean
+.PHONY: build demo spark spark-demo portable test test-install test-portable fuzz mutants lint format bench bench-probe clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -29,6 +30,11 @@ spark: build/release/build.ninja
 spark-demo: spark build/venv/spark.installed
 	$(VENV)/bin/python -m winnow.spark_demo
 
+# Compiles DuckDB too.
+portable: build/portable/build.ninja
+	$(NINJA) -C build/portable winnow_loadable_extension
+	cp --remove-destination build/portable/extension/winnow/winnow.duckdb_extension build/
+
 test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early \
   $(if $(HAS_JAVA),spark build/venv/spark.installed)
 	$(NINJA) -C build/release core_tests
@@ -42,6 +48,9 @@ test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test
 # Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
 	$(VENV)/bin/pytest -q -m install
+
+test-portable: portable build/venv/test.installed build/venv/portable.installed
+	$(VENV)/bin/pytest -q -m portable
 
 fuzz: build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release winnow_codecs winnow_http
@@ -96,3 +105,12 @@ build/sanitize/build.ninja: build/venv/build.installed | build/release/build.nin
 
 build/threads/build.ninja: build/venv/build.installed | build/release/build.ninja
 	$(CONFIGURE) -B build/threads $(SANITIZED) -DCMAKE_CXX_FLAGS='-O0 -g1' -DWINNOW_SANITIZE_THREADS=ON
+
+# Given no commit, DuckDB would take Winnow's for its own, and compile again after each.
+build/portable/build.ninja: | build/release/build.ninja
+	mkdir -p build/duckdb
+	tar -xzf build/downloads/duckdb-$(DUCKDB_VERSION).tar.gz -C build/duckdb --strip-components=3 --wildcards '*/external/duckdb'
+	$(VENV)/bin/cmake -S build/duckdb -B build/portable -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+	  -DDUCKDB_EXTENSION_CONFIGS=$(CURDIR)/extension_config.cmake -DEXTENSION_STATIC_BUILD=ON -DBUILD_UNITTESTS=OFF \
+	  -DBUILD_SHELL=OFF -DDUCKDB_EXPLICIT_VERSION=v$(DUCKDB_VERSION) -DPython_EXECUTABLE=$(VENV)/bin/python \
+	  -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DGIT_COMMIT_HASH=0000000000

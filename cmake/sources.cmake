@@ -1,5 +1,5 @@
 # Sets DUCKDB_ROOT and its kin to unpacked source packages. They come through pip, and so from whichever index the
-# user has set up. DuckDB itself is never compiled: only its headers and third-party libraries are used.
+# user has set up. Of DuckDB, only the headers and third-party libraries are used.
 
 set(WINNOW_DOWNLOADS ${CMAKE_BINARY_DIR}/downloads CACHE PATH "Where source packages are kept")
 
@@ -19,9 +19,15 @@ function(fetch_source_package name version sha256)
 endfunction()
 
 set(DUCKDB_VERSION 2.0.1)
-fetch_source_package(duckdb ${DUCKDB_VERSION} 5b3f493140e35b75298ee0fc606d98e3065e8601e64fe81b09326de7a6fd68e0
-  "*/external/duckdb/src/include" "*/external/duckdb/third_party")
-set(DUCKDB_ROOT ${WINNOW_DOWNLOADS}/duckdb-${DUCKDB_VERSION}/external/duckdb)
+if(NOT WINNOW_IS_INSIDE_DUCKDB)
+  fetch_source_package(duckdb ${DUCKDB_VERSION} 5b3f493140e35b75298ee0fc606d98e3065e8601e64fe81b09326de7a6fd68e0
+    "*/external/duckdb/src/include" "*/external/duckdb/third_party")
+  set(DUCKDB_ROOT ${WINNOW_DOWNLOADS}/duckdb-${DUCKDB_VERSION}/external/duckdb)
+elseif(DUCKDB_VERSION_NUMBER VERSION_EQUAL DUCKDB_VERSION)
+  set(DUCKDB_ROOT ${DUCKDB_MODULE_BASE_DIR})
+else()
+  message(FATAL_ERROR "Winnow is written for DuckDB ${DUCKDB_VERSION}, and this is ${DUCKDB_VERSION_NUMBER}")
+endif()
 
 # DuckDB's copy of zstd is older, and a fifth slower.
 set(ZSTD_VERSION 1.5.7.2)
