@@ -7,7 +7,7 @@
 namespace winnow {
 namespace {
 
-bool IsInteger(const ColumnType& type) { return type.id >= TypeId::kInt8 && type.id <= TypeId::kUInt64; }
+bool IsInteger(const ColumnType& type) { return type.is_signed_integer() || type.is_unsigned_integer(); }
 
 void AddTo(BloomFilter& bloom, const HashFilter& part) {
   if (const auto* set = dynamic_cast<const ExactSet*>(&part)) {

@@ -161,8 +161,6 @@ bool IsKnownAscii(const PlainValues& values, size_t wanted) {
   return values.is_ascii.value_or(false);
 }
 
-bool IsSignedInteger(TypeId id) { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
-
 }  // namespace
 
 void CopyValues(const uint8_t* values, size_t width, RowSet positions, uint8_t* out) {
@@ -187,7 +185,7 @@ Conversion::Conversion(const Leaf& leaf, const ColumnType& wanted)
 std::optional<Conversion> Conversion::To(const Leaf& leaf, const ColumnType& wanted, bool binary_as_text) {
   const ColumnType& stored = leaf.type;
   const bool same = stored.id == wanted.id && stored.scale == wanted.scale && stored.precision == wanted.precision;
-  const bool wider = (IsSignedInteger(stored.id) && IsSignedInteger(wanted.id) && stored.id < wanted.id) ||
+  const bool wider = (stored.is_signed_integer() && wanted.is_signed_integer() && stored.id < wanted.id) ||
                      (stored.id == TypeId::kFloat && leaf.width() == 4 && wanted.id == TypeId::kDouble);
   if (stored.id == TypeId::kBinary && binary_as_text) {
     return wanted.id == TypeId::kText ? std::optional(Conversion(leaf, wanted)) : std::nullopt;
@@ -213,7 +211,7 @@ std::optional<Conversion> Conversion::AsDeclared(const Leaf& leaf, const ColumnT
 }
 
 Conversion::Step Conversion::ChooseStep(TypeId wanted) const {
-  const bool is_bytes = leaf_->physical == PhysicalType::kByteArray || leaf_->physical == PhysicalType::kFixedByteArray;
+  const bool is_bytes = IsByteArray(leaf_->physical);
   switch (wanted) {
     case TypeId::kText:
     case TypeId::kJson:

@@ -93,7 +93,7 @@ PlainValues DecodeValues(const Leaf& leaf, Encoding encoding, const Bytes& encod
   }
   const PhysicalType physical = leaf.physical;
   const bool is_integer = physical == PhysicalType::kInt32 || physical == PhysicalType::kInt64;
-  const bool is_bytes = physical == PhysicalType::kByteArray || physical == PhysicalType::kFixedByteArray;
+  const bool is_bytes = IsByteArray(physical);
   if (encoding == Encoding::kPlain) {
     return Plain(leaf, encoded, count, allocator);
   }

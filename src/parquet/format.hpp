@@ -17,6 +17,10 @@ enum class PhysicalType : int32_t {
   kFixedByteArray = 7,
 };
 
+constexpr bool IsByteArray(PhysicalType type) {
+  return type == PhysicalType::kByteArray || type == PhysicalType::kFixedByteArray;
+}
+
 enum class Encoding : int32_t {
   kPlain = 0,
   kPlainDictionary = 2,

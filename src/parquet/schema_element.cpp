@@ -27,9 +27,7 @@ bool IsFixed(const SchemaElement& element, uint32_t length) {
   return element.physical == PhysicalType::kFixedByteArray && element.fixed_length == length;
 }
 
-bool IsBytes(const SchemaElement& element) {
-  return element.physical == PhysicalType::kByteArray || element.physical == PhysicalType::kFixedByteArray;
-}
+bool IsBytes(const SchemaElement& element) { return element.physical && IsByteArray(*element.physical); }
 
 TypeId TimeType(const SchemaElement& element) {
   const auto stored_as = element.unit == TimeUnit::kMillis ? PhysicalType::kInt32 : PhysicalType::kInt64;

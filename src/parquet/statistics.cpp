@@ -10,10 +10,7 @@ namespace winnow::parquet {
 namespace {
 
 /// The deprecated fields compare as signed, which is wrong for unsigned integers and for anything held in bytes.
-bool SortsAsSigned(const Leaf& leaf) {
-  const bool is_unsigned = leaf.type.id >= TypeId::kUInt8 && leaf.type.id <= TypeId::kUInt64;
-  return !is_unsigned && leaf.physical != PhysicalType::kByteArray && leaf.physical != PhysicalType::kFixedByteArray;
-}
+bool SortsAsSigned(const Leaf& leaf) { return !leaf.type.is_unsigned_integer() && !IsByteArray(leaf.physical); }
 
 std::optional<Scalar> ToScalar(const Leaf& leaf, std::optional<std::string_view> bytes) {
   if (!bytes) {

@@ -52,6 +52,8 @@ struct ColumnType {
   std::vector<std::string> child_names = {};  ///< Of a struct.
   bool is_used = true;  ///< False for a struct's field that the query doesn't look at. It is read as NULL.
 
+  bool is_signed_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
+  bool is_unsigned_integer() const { return id >= TypeId::kUInt8 && id <= TypeId::kUInt64; }
   bool is_float() const { return id == TypeId::kFloat || id == TypeId::kDouble; }
   bool is_nested() const { return id == TypeId::kStruct || id == TypeId::kList || id == TypeId::kMap; }
   /// Whether its values have `Scalar`s, and so can be pruned and filtered without the host.
