@@ -20,10 +20,14 @@ constexpr size_t kRecentHashes = 4096;
 /// A Bloom filter that passes more than this is not worth its probes.
 constexpr double kWorstRate = 0.6;
 
+bool IsEquality(KeyMatch match) { return match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct; }
+
+size_t BlocksIn(size_t bytes) { return std::max<size_t>(1, bytes / sizeof(BloomBlock)); }
+
 /// The values that are at most, or at least, one of `values`.
 ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
   const std::vector<Scalar>& flips = values.flips();
-  if (flips.empty() || match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct) {
+  if (flips.empty() || IsEquality(match)) {
     return values;
   }
   if (match == KeyMatch::kAtLeast) {
@@ -35,8 +39,8 @@ ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
 /// The different ones of the hashes, ascending, unless there are more than `most`.
 std::optional<std::vector<uint64_t>> Distinct(std::span<const uint64_t> hashes, size_t most) {
   std::vector<uint64_t> distinct;
-  std::vector<uint32_t> slots(
-      std::bit_ceil(2 * std::min(most, hashes.size()) + 2));  // A place in `distinct`, plus one.
+  // Each holds a place in `distinct`, plus one.
+  std::vector<uint32_t> slots(std::bit_ceil(2 * std::min(most, hashes.size()) + 2));
   for (const uint64_t hash : hashes) {
     size_t slot = hash & (slots.size() - 1);
     while (slots[slot] != 0 && distinct[slots[slot] - 1] != hash) {
@@ -61,7 +65,7 @@ RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> co
     : filter_{.columns = std::move(columns)},
       options_(options),
       bytes_for_hashes_(options.most_bytes / 4 * 3),
-      is_equality_(filter_.columns[0].match == KeyMatch::kEqual || filter_.columns[0].match == KeyMatch::kNotDistinct),
+      is_equality_(IsEquality(filter_.columns[0].match)),
       recent_(kRecentHashes) {
   for (const RuntimeFilter::Column& column : filter_.columns) {
     const bool is_string = StorageOf(column.type) == Storage::kString;
@@ -140,7 +144,7 @@ void RuntimeFilterBuilder::AddHashes(std::span<const uint64_t> hashes) {
 /// As the number of keys is not known yet, it takes all the memory.
 BloomFilter& RuntimeFilterBuilder::StartBloom() {
   if (!bloom_) {
-    bloom_.emplace(std::max<size_t>(1, bytes_for_hashes_ / sizeof(BloomBlock))).Add(std::exchange(hashes_, {}));
+    bloom_.emplace(BlocksIn(bytes_for_hashes_)).Add(std::exchange(hashes_, {}));
   }
   return *bloom_;
 }
@@ -150,7 +154,7 @@ std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
   if (auto distinct = bloom_ ? std::nullopt : Distinct(hashes_, most_exact)) {
     return std::make_shared<ExactSet>(std::move(*distinct));
   }
-  const size_t most_blocks = std::max<size_t>(1, bytes_for_hashes_ / sizeof(BloomBlock));
+  const size_t most_blocks = BlocksIn(bytes_for_hashes_);
   const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
   // A block that is shared out between two smaller ones would fill both, so a filter shrinks only by a whole factor.
   size_t blocks = std::min(wanted, most_blocks);

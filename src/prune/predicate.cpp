@@ -3,6 +3,15 @@
 #include <utility>
 
 namespace winnow {
+namespace {
+
+/// Makes `test` pass what both tests of its column do, or else what either does.
+void MergeTest(ColumnTest& test, const ColumnTest& other, bool both) {
+  test.values = both ? test.values.Intersection(other.values) : test.values.Union(other.values);
+  test.null_passes = both ? test.null_passes && other.null_passes : test.null_passes || other.null_passes;
+}
+
+}  // namespace
 
 Predicate Predicate::Combine(Kind kind, std::vector<Predicate> parts) {
   const Kind deciding = kind == Kind::kAllOf ? Kind::kAnyOf : Kind::kAllOf;
@@ -28,14 +37,10 @@ void Predicate::Add(Predicate part) {
   }
   if (const ColumnTest* added = part.test()) {
     for (Predicate& child : children_) {
-      ColumnTest& known = child.test_;
-      if (child.kind_ != Kind::kTest || known.column != added->column) {
-        continue;
+      if (child.kind_ == Kind::kTest && child.test_.column == added->column) {
+        MergeTest(child.test_, *added, /*both=*/kind_ == Kind::kAllOf);
+        return;
       }
-      const bool both = kind_ == Kind::kAllOf;
-      known.values = both ? known.values.Intersection(added->values) : known.values.Union(added->values);
-      known.null_passes = both ? known.null_passes && added->null_passes : known.null_passes || added->null_passes;
-      return;
     }
   }
   children_.push_back(std::move(part));
@@ -48,9 +53,7 @@ ColumnTest Predicate::ImpliedFor(size_t column) const {
   const bool any_of = kind_ == Kind::kAnyOf;
   ColumnTest implied{.column = column, .values = any_of ? ValueSet() : ValueSet::Everything(), .null_passes = !any_of};
   for (const Predicate& child : children_) {
-    const ColumnTest part = child.ImpliedFor(column);
-    implied.values = any_of ? implied.values.Union(part.values) : implied.values.Intersection(part.values);
-    implied.null_passes = any_of ? implied.null_passes || part.null_passes : implied.null_passes && part.null_passes;
+    MergeTest(implied, child.ImpliedFor(column), /*both=*/!any_of);
   }
   return implied;
 }
