@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +39,7 @@ class Table {
   virtual std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) = 0;
 
   /// The value of an ordered column that comes with the file and not from it, such as a partition key.
-  virtual std::optional<Scalar> Constant(size_t file, size_t column) = 0;
+  virtual Cell Constant(size_t file, size_t column) = 0;
 
   /// Those of a file's row groups that belong to the scan. Throws `Unsupported` to leave the file to the host.
   virtual RowRange RowGroupsOf(size_t /*file*/, const parquet::Footer& footer) const {

@@ -37,7 +37,7 @@ Condition Condition::Constant(std::optional<bool> value) {
   return {.is_true = Predicate::Constant(value == true), .is_false = Predicate::Constant(value == false)};
 }
 
-Condition Condition::Compare(size_t column, Comparison comparison, const std::optional<Scalar>& constant) {
+Condition Condition::Compare(size_t column, Comparison comparison, const Cell& constant) {
   return constant ? Membership(column, ValuesThat(comparison, *constant)) : Constant(std::nullopt);
 }
 
@@ -57,7 +57,7 @@ Condition Condition::CompareRows(std::span<const std::pair<size_t, Scalar>> fiel
   return {.is_true = outcome(passing, rest.is_true), .is_false = outcome(passing.Complement(), rest.is_false)};
 }
 
-Condition Condition::In(size_t column, const std::vector<std::optional<Scalar>>& constants) {
+Condition Condition::In(size_t column, const std::vector<Cell>& constants) {
   std::vector<Scalar> values;
   for (const auto& constant : constants) {
     if (constant) {
@@ -98,7 +98,7 @@ Condition Condition::Like(size_t column, const std::string& pattern, std::option
   return prefix.empty() ? Opaque() : And({StartsWith(column, prefix), Opaque()});
 }
 
-Condition Condition::IsNotDistinct(size_t column, const std::optional<Scalar>& constant) {
+Condition Condition::IsNotDistinct(size_t column, const Cell& constant) {
   const ValueSet same = constant ? ValueSet::Of({*constant}) : ValueSet();
   return {.is_true = Predicate({.column = column, .values = same, .null_passes = !constant}),
           .is_false = Predicate({.column = column, .values = same.Complement(), .null_passes = constant.has_value()})};

@@ -15,22 +15,22 @@ namespace winnow {
 enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual };
 
 /// An SQL condition, as the rows for which it is true and those for which it is false. For the rest it is NULL, which
-/// is why one is not the complement of the other. An absent constant is NULL.
+/// is why one is not the complement of the other.
 struct Condition {
   Predicate is_true;
   Predicate is_false;
 
   static Condition Opaque();
   static Condition Constant(std::optional<bool> value);
-  static Condition Compare(size_t column, Comparison comparison, const std::optional<Scalar>& constant);
+  static Condition Compare(size_t column, Comparison comparison, const Cell& constant);
   /// Of a row of columns with a row of constants, field by field. It is opaque for a row in which a NULL has to decide,
   /// as hosts differ on that.
   static Condition CompareRows(std::span<const std::pair<size_t, Scalar>> fields, Comparison comparison);
-  static Condition In(size_t column, const std::vector<std::optional<Scalar>>& constants);
+  static Condition In(size_t column, const std::vector<Cell>& constants);
   static Condition StartsWith(size_t column, const std::string& prefix);
   /// Case-sensitive. Exact for a plain string or a prefix; otherwise it knows what comes before the first wildcard.
   static Condition Like(size_t column, const std::string& pattern, std::optional<char> escape);
-  static Condition IsNotDistinct(size_t column, const std::optional<Scalar>& constant);
+  static Condition IsNotDistinct(size_t column, const Cell& constant);
   static Condition IsNull(size_t column) { return IsNotDistinct(column, std::nullopt); }
 
   static Condition Not(Condition condition);

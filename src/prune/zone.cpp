@@ -4,7 +4,7 @@
 
 namespace winnow {
 
-ColumnBounds ColumnBounds::Exactly(const std::optional<Scalar>& value) {
+ColumnBounds ColumnBounds::Exactly(const Cell& value) {
   return {.lower = value, .upper = value, .may_have_values = value.has_value(), .may_have_nulls = !value};
 }
 

@@ -18,7 +18,7 @@ struct ColumnBounds {
   bool may_have_nans = false;  ///< Even though `upper` is below NaN.
 
   /// Of a column in which every row is `value`, or NULL.
-  static ColumnBounds Exactly(const std::optional<Scalar>& value);
+  static ColumnBounds Exactly(const Cell& value);
   static ColumnBounds Between(Scalar lower, Scalar upper);
 
   /// Whether every row is known to be the same: one value, or NULL.

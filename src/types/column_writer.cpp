@@ -40,7 +40,7 @@ void WriteNulls(const ColumnType& type, size_t count, ColumnWriter& out) {
   }
 }
 
-void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, size_t count, ColumnWriter& out) {
+void WriteConstant(const ColumnType& type, const Cell& value, size_t count, ColumnWriter& out) {
   if (!value) {
     WriteNulls(type, count, out);
     return;
@@ -92,7 +92,7 @@ uint64_t* ColumnBatch::Validity() {
 
 ColumnWriter& ColumnBatch::Child(size_t /*index*/) { throw std::logic_error("a ColumnBatch is flat"); }
 
-std::optional<Scalar> ColumnBatch::At(Storage storage, size_t row) const {
+Cell ColumnBatch::At(Storage storage, size_t row) const {
   if (IsNull(row)) {
     return std::nullopt;
   }

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -45,7 +44,7 @@ class ColumnWriter {
 void WriteNulls(const ColumnType& type, size_t count, ColumnWriter& out);
 
 /// Makes `out` a batch that repeats one value of an ordered type.
-void WriteConstant(const ColumnType& type, const std::optional<Scalar>& value, size_t count, ColumnWriter& out);
+void WriteConstant(const ColumnType& type, const Cell& value, size_t count, ColumnWriter& out);
 
 /// Makes `out` a batch of these values of an ordered type.
 void WriteCells(Storage storage, std::span<const Cell> cells, ColumnWriter& out);
@@ -63,7 +62,7 @@ class ColumnBatch final : public ColumnWriter {
   const uint8_t* values() const { return values_.data(); }
   bool has_nulls() const { return has_nulls_; }
   bool IsNull(size_t row) const { return has_nulls_ && !GetBit(validity_.data(), row); }
-  std::optional<Scalar> At(Storage storage, size_t row) const;
+  Cell At(Storage storage, size_t row) const;
 
   /// Makes `out` a batch of `count` rows that has these at `positions`, and NULL elsewhere.
   void Spread(Storage storage, RowSet positions, size_t count, ColumnWriter& out) const;
