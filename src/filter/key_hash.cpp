@@ -17,7 +17,7 @@ uint64_t Mix(uint64_t bits) {
   return bits ^ (bits >> 32);
 }
 
-uint64_t Join(uint64_t earlier, uint64_t next) { return Mix(earlier * 3 + kNullHash) ^ next; }
+uint64_t ChainHashes(uint64_t earlier, uint64_t next) { return Mix(earlier * 3 + kNullHash) ^ next; }
 
 }  // namespace
 
@@ -28,7 +28,7 @@ void HashValues(Storage storage, const uint8_t* values, size_t count, uint64_t* 
       if constexpr (std::is_same_v<T, StringRef>) {
         out[i] = XXH64(key.data(), key.size(), 0);
       } else if constexpr (std::is_same_v<T, Int128>) {
-        out[i] = Join(static_cast<uint64_t>(key >> 64), Mix(static_cast<uint64_t>(key)));
+        out[i] = ChainHashes(static_cast<uint64_t>(key >> 64), Mix(static_cast<uint64_t>(key)));
       } else {
         out[i] = Mix(static_cast<uint64_t>(key));
       }
@@ -44,7 +44,7 @@ void HashColumn(Storage storage, const ColumnBatch& column, bool is_first, uint6
     out[i] = column.IsNull(i) ? kNullHash : out[i];
   }
   for (size_t i = 0; !is_first && i < column.size(); ++i) {
-    hashes[i] = Join(hashes[i], own[i]);
+    hashes[i] = ChainHashes(hashes[i], own[i]);
   }
 }
 

@@ -35,11 +35,11 @@ FileVersion VersionOf(const struct stat& status, int64_t clock_before) {
           .is_settled = Nanos(status.st_ctim) + tick < clock_before};
 }
 
-[[noreturn]] void Fail(const std::string& path, const std::string& cause) {
+[[noreturn]] void FailToRead(const std::string& path, const std::string& cause) {
   throw FileError(FileError::Kind::kUnreadable, path, cause);
 }
 
-[[noreturn]] void FailWithErrno(const std::string& path) { Fail(path, std::generic_category().message(errno)); }
+[[noreturn]] void FailWithErrno(const std::string& path) { FailToRead(path, std::generic_category().message(errno)); }
 
 class LocalFile final : public parquet::InputFile {
  public:
@@ -73,14 +73,14 @@ class LocalFile final : public parquet::InputFile {
       if (got > 0) {
         done += static_cast<uint64_t>(got);
       } else if (got == 0) {
-        Fail(path_, kChanged);
+        FailToRead(path_, kChanged);
       } else if (errno != EINTR) {
         FailWithErrno(path_);
       }
     }
     // An open file stays whole if another takes its name, but not if it is written over.
     if (CurrentVersion().modified_nanos != modified_nanos_) {
-      Fail(path_, kChanged);
+      FailToRead(path_, kChanged);
     }
   }
 
@@ -111,7 +111,7 @@ FileVersion LocalFileVersion(const std::string& path) {
     FailWithErrno(path);
   }
   if (entry->kind != LocalEntry::Kind::kFile) {
-    Fail(path, "it is not a regular file");
+    FailToRead(path, "it is not a regular file");
   }
   return std::move(entry->version);
 }
@@ -119,7 +119,7 @@ FileVersion LocalFileVersion(const std::string& path) {
 std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
   auto file = std::make_unique<LocalFile>(path, version);
   if (!file->CurrentVersion().SameAs(version)) {
-    Fail(path, kChanged);
+    FailToRead(path, kChanged);
   }
   return file;
 }
