@@ -1,10 +1,11 @@
 #pragma once
 
-#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <mutex>
 #include <utility>
 
-#include "scan/fetch_plan.hpp"
 #include "scan/file_opener.hpp"
 #include "scan/ranked_zones.hpp"
 #include "scan/schedule.hpp"
@@ -14,25 +15,7 @@ namespace winnow {
 /// A schedule that has the threads judge all the files together, and only then decides what to read.
 class RankedSchedule : public Schedule {
  public:
-  Assignment Next(RowMatcher& matcher, uint64_t last_batch) final {
-    std::unique_lock lock(mutex_);
-    if (!has_failed_ && next_file_ < context_.table.file_count()) {
-      OpenFiles(lock, matcher);
-      return {.kind = Assignment::Kind::kAskAgain};
-    }
-    job_ended_.wait(lock, [&] { return is_planned_ || running_jobs_ == 0; });
-    if (has_failed_) {
-      return {};
-    }
-    if (!std::exchange(is_planned_, true)) {
-      Plan();
-      job_ended_.notify_all();
-    }
-    if (!found_.host_files.empty()) {
-      return {.kind = Assignment::Kind::kHostFile, .file = PopFront(found_.host_files), .batch = NewBatch()};
-    }
-    return NextOfPlan(lock, matcher, last_batch);
-  }
+  Assignment Next(RowMatcher& matcher, uint64_t last_batch) final;
 
  protected:
   explicit RankedSchedule(ScanContext& context) : context_(context), opener_(context, OpenAndPrune) {}
@@ -46,38 +29,15 @@ class RankedSchedule : public Schedule {
   uint64_t NewBatch() { return ++batches_; }
 
   /// Skips the first zones for as long as they can't win, and says whether any are left.
-  bool HasContender(std::deque<const RankedZone*>& zones) const {
-    while (!zones.empty() && zones.front()->SkipIfBeyond(ranking())) {
-      zones.pop_front();
-    }
-    return !zones.empty();
-  }
+  bool HasContender(std::deque<const RankedZone*>& zones) const;
 
   /// The more row groups have failed to settle the matter, the more of the next are asked of a remote store.
-  size_t CountToFetchEarly(size_t ended) const {
-    return context_.read_ahead() == nullptr ? 0 : std::min(ended / 2, ReadAhead::kMostAhead);
-  }
-
-  void FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const {
-    for (size_t i = 0; i < std::min(count, zones.size()); ++i) {
-      if (!zones[i]->is_unopened_file() && ranking().Judge(zones[i]->bounds).verdict != Verdict::kNone) {
-        FetchEarly(zones[i]->task);
-      }
-    }
-  }
+  size_t CountToFetchEarly(size_t ended) const;
+  /// Asks for those of the first `count` zones that are row groups, and may still win.
+  void FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const;
 
   /// Puts the row groups of the first zone, which is an unopened file, in its place. Returns whether there were any.
-  bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
-    const RankedZone& file = *PopFront(zones);
-    RankedZones opened = RunUnlocked(lock, [&] {
-      RankedZones row_groups;
-      row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.proofs));
-      return row_groups;
-    });
-    const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
-    zones.insert(zones.begin(), order.begin(), order.end());
-    return !order.empty();
-  }
+  bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones);
 
   template <class T>
   static T PopFront(std::deque<T>& queue) {
@@ -90,28 +50,11 @@ class RankedSchedule : public Schedule {
   RankedZones found_;
 
  private:
-  void OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
-    const size_t files = context_.table.file_count();
-    const size_t first = next_file_;
-    const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
-    const bool is_sorted = context_.request().top_n && context_.request().top_n->is_sorted;
-    const bool opens_all = is_sorted || !context_.table.has_manifests() || !context_.Uses(Rule::kFileBounds);
-    found_.Append(RunUnlocked(lock, [&] {
-      RankedZones found;
-      for (size_t file = first; file < end; ++file) {
-        context_.host.CheckInterrupt();
-        if (opens_all) {
-          found.Add(ranking(), file, opener_.Prune(file, matcher));
-        } else {
-          found.AddUnopened(ranking(), file, matcher);
-        }
-      }
-      return found;
-    }));
-  }
+  /// Adds what is left of the next few files to `found_`.
+  void OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher);
 
   FileOpener opener_;
-  std::deque<RankedZones> opened_;
+  std::deque<RankedZones> opened_;  ///< Owns the zones that `OpenFirst` has listed.
   size_t next_file_ = 0;
   bool is_planned_ = false;
   uint64_t batches_ = 0;
