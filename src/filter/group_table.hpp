@@ -75,6 +75,7 @@ class GroupTable {
     return header.size == count_ ? std::optional(PackedKey(worst, header.width)) : std::nullopt;
   }
 
+  /// Doubles the slots if they are half full, as far as the memory goes.
   bool HasRoomForGroup();
   /// The place of a new record with no keys, or 0.
   uint32_t NewRecord(PackedKey group, uint32_t capacity, size_t width);
@@ -88,7 +89,7 @@ class GroupTable {
   Buffer slots_;
   size_t slot_mask_ = 0;
   Buffer words_;
-  size_t words_used_ = 1;
+  size_t words_used_ = 1;  ///< Place 0 stands for no record.
   size_t groups_ = 0;
   size_t full_groups_ = 0;
   bool has_displaced_ = false;

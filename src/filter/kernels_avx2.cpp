@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "filter/kernels.hpp"
@@ -11,7 +12,8 @@
 // Per function and not per file, so that no shared inline function is compiled with these instructions.
 #define WINNOW_AVX2 __attribute__((target("avx2,popcnt")))
 
-// Each kernel leaves the values that don't fill a vector, or a word of the mask, to its portable twin.
+// Unless it may write past its output, a kernel leaves the values that don't fill a vector, or a word of the mask, to
+// its portable twin.
 
 namespace winnow {
 namespace {

@@ -23,13 +23,13 @@ class KeyRanges {
 
   /// `is_full` says that each value in between was added too.
   void Add(Value least, Value most, bool is_full);
+  void Add(const KeyRanges& other);
   /// It may miss what was added lately.
   template <class View>
   bool Holds(const View& value) const {
     const auto next = std::ranges::upper_bound(ranges_, value, std::less(), &Range::least);
     return next != ranges_.begin() && value <= std::prev(next)->most;
   }
-  void Add(const KeyRanges& other);
 
   ValueSet Finish();
   /// Whether they hold nothing but the values added.
@@ -72,6 +72,7 @@ class NumberRanges {
   explicit NumberRanges(size_t most) : ranges_(most) {}
 
   void Add(Int128 value);
+  /// Moves all that it has gathered into the ranges.
   KeyRanges<Int128>& Drain();
 
  private:

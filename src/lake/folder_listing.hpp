@@ -18,16 +18,16 @@ class FolderListing {
  public:
   using NameMatcher = std::function<bool(std::string_view name, std::string_view pattern)>;
 
-  /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
-  static bool CanList(std::string_view glob);
-
   /// A folder in which a part of a glob is matched. Its name is taken as it is.
   struct Root {
     std::string path;
     bool is_descended = true;  ///< If not, a leading `**` matches only the folder itself.
   };
 
-  /// Where the last wildcard in the name of a folder ends. Nothing if there is none, or if `**` is any other.
+  /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
+  static bool CanList(std::string_view glob);
+  /// The place of the slash after the last folder whose name has a wildcard. Nothing if there is no such folder, or if
+  /// `glob` has a `**` that is not its last folder.
   static std::optional<size_t> EndOfFolders(std::string_view glob);
 
   FolderListing(std::string_view glob, const NameMatcher& matches);

@@ -46,7 +46,7 @@ class Table {
     return {.end = static_cast<uint32_t>(footer.row_groups().size())};
   }
 
-  /// If not, the scan finds its columns by name, in either case.
+  /// Whether `Locate` finds the columns in a file. If not, the scan finds them by name, in either case.
   virtual bool locates_columns() const { return has_manifests(); }
   /// Files that agree in this and in their Parquet schema hold their columns alike.
   virtual int64_t SchemaId(size_t /*file*/) const { return 0; }

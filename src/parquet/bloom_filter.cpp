@@ -35,7 +35,7 @@ bool AddHashes(const Leaf& leaf, const Scalar& value, std::vector<uint64_t>& has
     case PhysicalType::kInt64:
       hashes.push_back(leaf.width() == 4 ? HashOf(static_cast<uint32_t>(number))
                                          : HashOf(static_cast<uint64_t>(number)));
-      return leaf.element.unit != TimeUnit::kMillis;
+      return leaf.element.unit != TimeUnit::kMillis;  // Its scalars are microseconds.
     case PhysicalType::kFloat:
     case PhysicalType::kDouble: {
       const double real = FloatOfKey(static_cast<int64_t>(number));
@@ -44,7 +44,7 @@ bool AddHashes(const Leaf& leaf, const Scalar& value, std::vector<uint64_t>& has
       }
       return number != kNanKey;  // NaN has too many forms.
     }
-    default: {
+    default: {  // As a UUID is stored, which is the only one of the rest that is known.
       const auto upper = static_cast<uint64_t>(number >> 64) ^ (uint64_t{1} << 63);
       hashes.push_back(HashOf(std::array{__builtin_bswap64(upper), __builtin_bswap64(static_cast<uint64_t>(number))}));
       return leaf.type.id == TypeId::kUuid;

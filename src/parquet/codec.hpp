@@ -11,7 +11,7 @@ struct libdeflate_decompressor;  // NOLINT(readability-identifier-naming)
 
 namespace winnow::parquet {
 
-/// The calling thread's.
+/// The calling thread's decompressor for gzip and raw DEFLATE.
 libdeflate_decompressor& Inflater();
 uint32_t Crc32(std::string_view bytes);
 

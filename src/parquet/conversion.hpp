@@ -22,7 +22,7 @@ class Conversion {
   /// To the type that a table format declares for the leaf, whose writers annotate times and bytes as they please.
   static std::optional<Conversion> AsDeclared(const Leaf& leaf, const ColumnType& wanted);
 
-  /// Whether the leaf's bounds are the result's.
+  /// Whether the leaf's bounds are the result's. Those of an INT96 are in microseconds.
   bool keeps_bounds() const { return step_ != Step::kInt96Nanos; }
   Storage storage() const { return storage_; }
   size_t width() const { return width_; }

@@ -40,6 +40,7 @@ class GroupCutoffs {
   std::vector<Axis> AxesOf(KeyBounds bounds, size_t most_groups) const;
   Known Search(KeyBounds bounds, uint64_t version);
   std::shared_ptr<const Cutoff> WorstAmong(const std::vector<Axis>& axes) const;
+  /// The newest cutoff that is known for bounds which hold these, or null.
   std::shared_ptr<const Cutoff> Inherited(KeyBounds bounds) const;
 
   const ScanContext& context_;

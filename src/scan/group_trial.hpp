@@ -43,8 +43,8 @@ class GroupTrial {
   double expected_rows_;
   mutable std::mutex mutex_;
   Tally tally_;
-  double rest_ = 0;
-  double allowance_;
+  double rest_ = 0;   ///< The rows to let by before the next trial.
+  double allowance_;  ///< The rows that it may yet look at. Each row that the scan is spared adds one.
 };
 
 }  // namespace winnow

@@ -27,6 +27,7 @@ class ReadAhead {
   /// The other half is kept for the row groups that are being read.
   bool has_room_to_spare() const { return *bytes_held_ < budget_ / 2; }
 
+  // Of the row groups that were searched, how many have needed their output columns too.
   void NoteSearch() { ++searches_; }
   void NoteOutput() { ++outputs_; }
   bool has_mostly_needed_output() const { return outputs_ > 1 && 2 * outputs_ > searches_; }

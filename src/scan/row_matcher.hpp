@@ -44,11 +44,12 @@ class RowMatcher {
  private:
   struct Step {
     size_t filter = 0;
-    const ValueFilter* compiled = nullptr;
+    const ValueFilter* compiled = nullptr;  ///< If the filter is a single test that a kernel runs.
     std::unique_ptr<HostExpression> host;
     std::vector<ColumnBatch> join_keys;
     bool needs_host = false;
     HintThrottle throttle;
+    // At first it is taken to drop half, so their difference is never 0.
     double rows_in = 2;
     double rows_out = 1;
     double cost_per_dropped_row = 0;
@@ -56,6 +57,7 @@ class RowMatcher {
 
   const Filter& FilterOf(const Step& step) const { return context_.request().filters[step.filter]; }
   HostExpression& HostFilterOf(Step& step);
+  /// Tests the rows and keeps count, unless the filter is a hint that is switched off.
   RowSet Run(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "prune/runs.hpp"
@@ -11,6 +12,7 @@
 namespace winnow {
 namespace {
 
+/// Whether a row group says that it is in this order, or wholly in its reverse. A constant key may be left out.
 bool DeclaresOrder(const RankedZone& zone, const TopN& top_n) {
   const RowGroupTask& task = zone.task;
   const auto& declared = task.file->footer().row_groups()[task.row_group].sorted_by;
@@ -20,9 +22,10 @@ bool DeclaresOrder(const RankedZone& zone, const TopN& top_n) {
     const parquet::ColumnPlan& plan = task.file->plan(top_n.columns[key]);
     if (next < declared.size() && plan.is_leaf() && plan.field->leaf == declared[next].leaf) {
       const bool differs = declared[next++].descending != top_n.order[key].descending;
-      if (std::exchange(is_reversed, differs) == !differs) {
+      if (is_reversed.value_or(differs) != differs) {
         return false;
       }
+      is_reversed = differs;
     } else if (!zone.bounds[key].is_constant()) {
       return false;
     }
