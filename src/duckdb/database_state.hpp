@@ -5,6 +5,7 @@
 
 #include "duckdb/duckdb_api.hpp"
 #include "duckdb/hive_tree.hpp"
+#include "duckdb/scan_history.hpp"
 #include "duckdb/settings.hpp"
 #include "duckdb/stock_bind.hpp"
 #include "lake/lru_cache.hpp"
@@ -49,6 +50,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   LruCache<KeptBind> binds{0};
   LruCache<ListedGlob> globs{0};
   LruCache<LocalHiveTree> trees{0};
+  ScanHistory history;
 
  private:
   db::Allocator& allocator_;

@@ -6,6 +6,7 @@
 
 #include "duckdb/type_map.hpp"
 #include "prune/judge.hpp"
+#include "scan/computed_zone.hpp"
 
 namespace winnow::host {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <ranges>
+#include <string>
 #include <utility>
 
 #include "duckdb/demand.hpp"
@@ -43,6 +45,7 @@ struct Place {
   bool is_repeated = false;
   bool is_under_several_windows = false;
   std::optional<Rule> window_rule = {};  ///< The one by which the nearest window above uses only some of its rows.
+  std::string top_n_stopped_at = {};     ///< The operator above that a top-N couldn't pass, under `winnow_trace`.
 
   Place Below(const db::LogicalOperator& op, size_t child) const {
     constexpr auto kKeepingOrder =
@@ -57,7 +60,8 @@ struct Place {
                 is_order_kept && !is_parted && (is_body_of_cte || std::ranges::count(kKeepingOrder, op.type) > 0),
             .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE,
             .is_under_several_windows = is_under_several_windows || HasSeveralWindows(op),
-            .window_rule = window_rule};
+            .window_rule = window_rule,
+ .top_n_stopped_at = top_n_stopped_at};
   }
 };
 
@@ -68,6 +72,9 @@ class PlanWalk {
 
   void Walk(Operator& plan, const MaybeDemand& demand, Place place) {
     MoveFilterIntoScan(context_, plan, demand.has_value());
+    if (settings_.traces) {
+      NoteObstacles(*plan, demand, place);
+    }
     if (plan->type == OperatorType::LOGICAL_GET) {
       Deliver(plan, demand, place);
     }
@@ -106,6 +113,20 @@ class PlanWalk {
   }
 
  private:
+  /// Tells the scans below of a filter or a top-N that gets no further than this operator.
+  void NoteObstacles(db::LogicalOperator& op, const MaybeDemand& demand, Place& place) const {
+    if (const auto chain = op.type == OperatorType::LOGICAL_FILTER ? ScanChain::From(op.children[0]) : std::nullopt) {
+      for (const ExpressionPtr& condition : op.expressions) {
+        chain->data().filters_above.push_back(condition->ToString());
+      }
+    }
+    const bool has_top_n = (demand && !demand->goals.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
+    const auto passes_to = [&](size_t child) { return DemandBelow(op, child, demand, rules_).has_value(); };
+    if (has_top_n && std::ranges::none_of(std::views::iota(size_t{0}, op.children.size()), passes_to)) {
+      place.top_n_stopped_at = db::LogicalOperatorToString(op.type);
+    }
+  }
+
   /// What an operator learns while it runs: a join's keys, or the extremes so far.
   void SendFindingsDown(db::LogicalOperator& op) {
     SendJoinFilters(context_, op, settings_);
@@ -185,7 +206,7 @@ class PlanWalk {
     return keys;
   }
 
-  void Deliver(Operator& plan, const MaybeDemand& demand, Place place) {
+  void Deliver(Operator& plan, const MaybeDemand& demand, const Place& place) {
     const auto chain = ScanChain::From(plan);
     if (!chain) {
       return;
@@ -194,6 +215,7 @@ class PlanWalk {
     data.has_filters =
         chain->scan().table_filters.HasFilters() || chain->scan().dynamic_filters || !data.moved_filters.empty();
     data.offers_partitions = !place.is_under_several_windows;
+    data.top_n_stopped_at = place.top_n_stopped_at;
     if (place.window_rule) {
       data.rules_above.push_back(*place.window_rule);
     }

@@ -83,6 +83,9 @@ struct ScanBindData final : db::FunctionData {
   bool is_tied_to_version = false;  ///< The plan rests on the bounds of `only_file`.
   bool has_filters = true;
   bool is_reported = false;
+  // What the walk could not bring to it, under `winnow_trace`.
+  std::vector<std::string> filters_above;
+  std::string top_n_stopped_at;
 
   bool has_feedback() const { return !feedback.empty() || !extremes.empty(); }
 

@@ -1,79 +1,56 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "duckdb/hive_tree.hpp"
-#include "scan/counters.hpp"
+#include "duckdb/scan_history.hpp"
 
 namespace winnow::host {
 
-/// The Parquet and Paimon scans of a connection's last query that ran one. Thread-safe.
+class TracedScan;
+
+/// The Parquet and Paimon scans of a connection's last query that ran one. Each is known by its operator, so one that a
+/// recursive CTE starts again keeps its entry. Thread-safe.
 class ScanReport final : public db::ClientContextState {
  public:
   struct Entry {
-    const void* scan = nullptr;  ///< Its operator. A scan that a recursive CTE starts again keeps its entry.
-    std::string source;
-    std::shared_ptr<ScanCounters> counters;     ///< Null if the whole scan was left to DuckDB,
-    std::string reason;                         ///< for this reason.
+    const void* scan = nullptr;
+    std::shared_ptr<ScanRecord> record;
     std::shared_ptr<const HiveTree> tree = {};  ///< If some of its folders weren't listed.
+    std::shared_ptr<const TracedScan> trace = {};
   };
 
-  static ScanReport& Of(db::ClientContext& context) {
-    return *context.registered_state->GetOrCreate<ScanReport>("winnow_scan_report");
-  }
+  explicit ScanReport(db::ClientContext& context) : context_(context) {}
+  static ScanReport& Of(db::ClientContext& context);
 
-  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source) {
-    return Add({.scan = scan, .source = source, .counters = std::make_shared<ScanCounters>(), .reason = {}});
-  }
+  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source);
+  void AddStockScan(const void* scan, const std::string& source, const std::string& reason);
 
-  void NoteUnlistedFolders(const void* scan, std::shared_ptr<const HiveTree> tree) {
-    const std::scoped_lock lock(mutex_);
-    if (const auto entry = std::ranges::find(entries_, scan, &Entry::scan); entry != entries_.end()) {
-      entry->tree = std::move(tree);
-    }
-  }
-
-  void AddStockScan(const void* scan, const std::string& source, const std::string& reason) {
-    Add({.scan = scan, .source = source, .counters = nullptr, .reason = reason});
-  }
+  // These three are for a scan that has been added.
+  void NoteUnlistedFolders(const void* scan, std::shared_ptr<const HiveTree> tree);
+  bool HasTrace(const void* scan);
+  void SetTrace(const void* scan, std::shared_ptr<const TracedScan> trace);
 
   /// Only now are the files counted that lie in folders which a scan didn't list.
-  std::vector<Entry> Entries(db::ClientContext& context) {
-    const std::scoped_lock lock(mutex_);
-    for (Entry& entry : entries_) {
-      if (const auto tree = std::exchange(entry.tree, nullptr)) {
-        const uint64_t listed = entry.counters->files_total;
-        entry.counters->files_total = std::max<uint64_t>(listed, tree->ListAll(context)->files.size());
-        entry.counters->By(Rule::kPartitionFolders).files = entry.counters->files_total - listed;
-      }
-    }
-    return entries_;
-  }
+  std::vector<Entry> Entries();
+  /// The same, unless they have been taken before or weren't traced. The report lets go of their traces.
+  std::vector<Entry> TakeTraced();
 
   using db::ClientContextState::QueryEnd;
-  void QueryEnd() override {
-    const std::scoped_lock lock(mutex_);
-    is_of_an_ended_query_ = true;
-  }
+  void QueryEnd() override;
 
  private:
-  std::shared_ptr<ScanCounters> Add(const Entry& entry) {
-    const std::scoped_lock lock(mutex_);
-    if (std::exchange(is_of_an_ended_query_, false)) {
-      entries_.clear();
-    }
-    const auto known = std::ranges::find(entries_, entry.scan, &Entry::scan);
-    return known != entries_.end() ? known->counters : entries_.emplace_back(entry).counters;
-  }
+  std::shared_ptr<ScanRecord> Add(const void* scan, const std::string& source, const std::string& reason);
+  Entry& EntryOf(const void* scan);
 
+  db::ClientContext& context_;
   std::mutex mutex_;
   std::vector<Entry> entries_;
-  bool is_of_an_ended_query_ = false;
+  bool is_of_an_ended_query_ = true;
+  bool has_traces_ = false;
 };
 
 }  // namespace winnow::host

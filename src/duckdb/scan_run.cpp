@@ -15,13 +15,19 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
                                   : std::make_shared<ScanCounters>()),
       setup_(context, data_, input.column_indexes, {input.projection_ids.begin(), input.projection_ids.end()},
              input.filters.get(), *counters_) {
-  if (table().has_unlisted_folders()) {
+  if (data_.is_reported && table().has_unlisted_folders()) {
     ScanReport::Of(context).NoteUnlistedFolders(input.op.get(), data_.tree);
   }
   if (data_.settings.verifies && !data_.has_feedback()) {
     VerifyScan(setup_.request(), setup_.Environment());
   }
-  scan_ = std::make_unique<Scan>(setup_.request(), setup_.Environment());
+  ScanEnvironment environment = setup_.Environment();
+  if (data_.settings.traces && data_.is_reported && !ScanReport::Of(context).HasTrace(input.op.get())) {
+    traced_ = std::make_shared<TracedScan>(input.op->Cast<db::PhysicalTableScan>(), data_, setup_);
+    ScanReport::Of(context).SetTrace(input.op.get(), traced_);
+    environment.trace = &traced_->trace();
+  }
+  scan_ = std::make_unique<Scan>(setup_.request(), environment);
 }
 
 db::idx_t ScanRun::MaxThreads() const {

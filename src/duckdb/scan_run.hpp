@@ -4,6 +4,7 @@
 
 #include "duckdb/abandonment.hpp"
 #include "duckdb/scan_setup.hpp"
+#include "duckdb/traced_scan.hpp"
 #include "scan/scan.hpp"
 
 namespace winnow::host {
@@ -32,6 +33,7 @@ class ScanRun final : public db::GlobalTableFunctionState {
   const ScanBindData& data_;
   std::shared_ptr<ScanCounters> counters_;
   ScanSetup setup_;
+  std::shared_ptr<TracedScan> traced_;
   std::unique_ptr<Scan> scan_;
 };
 

@@ -10,11 +10,14 @@ namespace {
 
 constexpr const char* kEnabled = "winnow_enabled";
 constexpr const char* kVerify = "winnow_verify";
+constexpr const char* kTrace = "winnow_trace";
+constexpr const char* kHistorySize = "winnow_history_size";
 constexpr const char* kDisabledRules = "winnow_disabled_rules";
 constexpr const char* kJoinFilterMemory = "winnow_join_filter_memory";
 constexpr const char* kJoinFilterRate = "winnow_join_filter_false_positive_rate";
 constexpr const char* kCacheMemory = "winnow_cache_memory";
 constexpr const char* kLargestGroupLimit = "winnow_group_limit_threshold";
+constexpr int64_t kUsualHistorySize = 1000;
 
 db::Value SettingOf(db::ClientContext& context, const char* name) {
   db::Value value;
@@ -43,16 +46,22 @@ double ParseRate(const db::Value& value) {
   return rate;
 }
 
-uint64_t ParseGroupLimit(const db::Value& value) {
+uint64_t ParseCount(const char* name, const db::Value& value, uint64_t otherwise) {
   constexpr int64_t kMost = 1'000'000;
   if (value.IsNull()) {
-    return Settings().largest_group_limit;
+    return otherwise;
   }
   if (value.GetValue<int64_t>() < 0 || value.GetValue<int64_t>() > kMost) {
-    throw db::InvalidInputException("%s must be from 0 to 1000000", kLargestGroupLimit);
+    throw db::InvalidInputException("%s must be from 0 to 1000000", name);
   }
   return value.GetValue<int64_t>();
 }
+
+uint64_t ParseGroupLimit(const db::Value& value) {
+  return ParseCount(kLargestGroupLimit, value, Settings().largest_group_limit);
+}
+
+uint64_t ParseHistorySize(const db::Value& value) { return ParseCount(kHistorySize, value, kUsualHistorySize); }
 
 std::optional<size_t> ParseCacheMemory(const db::Value& size) {
   if (size.IsNull() || size.ToString().empty()) {
@@ -80,6 +89,13 @@ void Settings::Register(db::DBConfig& config) {
                             db::LogicalType::BOOLEAN, db::Value::BOOLEAN(true));
   config.AddExtensionOption(kVerify, "Also decode the rows that Winnow skips, and fail if one could have mattered",
                             db::LogicalType::BOOLEAN, db::Value::BOOLEAN(false));
+  config.AddExtensionOption(kTrace, "Record what becomes of each row group, for winnow.explain and winnow.advise",
+                            db::LogicalType::BOOLEAN, db::Value::BOOLEAN(false));
+  config.AddExtensionOption(
+      kHistorySize, "How many scans winnow_scan_history() keeps", db::LogicalType::BIGINT,
+      db::Value::BIGINT(kUsualHistorySize),
+      [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseHistorySize(value); },
+      db::SetScope::GLOBAL);
   config.AddExtensionOption(
       kDisabledRules, "The names of the rules of winnow_rules() to switch off, with commas between",
       db::LogicalType::VARCHAR, db::Value(""),
@@ -104,9 +120,15 @@ void Settings::Register(db::DBConfig& config) {
 }
 
 Settings Settings::Of(db::ClientContext& context) {
+  const bool traces = BooleanSetting(context, kTrace, false);
+  RuleSet rules = ParseRules(SettingOf(context, kDisabledRules));
+  if (traces) {
+    rules.Disable(Rule::kPartitionFolders);  // A trace accounts for every file, and so must list them all.
+  }
   return {.is_enabled = BooleanSetting(context, kEnabled, true),
           .verifies = BooleanSetting(context, kVerify, false),
-          .rules = ParseRules(SettingOf(context, kDisabledRules)),
+          .traces = traces,
+          .rules = rules,
           .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
                            .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))},
           .largest_group_limit = ParseGroupLimit(SettingOf(context, kLargestGroupLimit))};
@@ -117,6 +139,8 @@ size_t CacheBudget(db::ClientContext& context) {
   return ParseCacheMemory(SettingOf(context, kCacheMemory))
       .value_or(std::min<size_t>(kUsualBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16));
 }
+
+size_t HistorySize(db::ClientContext& context) { return ParseHistorySize(SettingOf(context, kHistorySize)); }
 
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise) {
   const db::Value value = SettingOf(context, name);

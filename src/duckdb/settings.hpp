@@ -10,6 +10,7 @@ namespace winnow::host {
 struct Settings {
   bool is_enabled = true;
   bool verifies = false;
+  bool traces = false;
   RuleSet rules;
   RuntimeFilterOptions join_filters;
   uint64_t largest_group_limit = 10'000;
@@ -18,10 +19,13 @@ struct Settings {
   static Settings Of(db::ClientContext& context);
 };
 
-/// The value of a boolean setting, or `otherwise` if it is NULL.
 /// In bytes, for each cache.
 size_t CacheBudget(db::ClientContext& context);
 
+/// In scans.
+size_t HistorySize(db::ClientContext& context);
+
+/// The value of a boolean setting, or `otherwise` if it is NULL.
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise);
 
 }  // namespace winnow::host

@@ -3,8 +3,10 @@
 #include <array>
 #include <utility>
 
+#include "duckdb/database_state.hpp"
 #include "duckdb/scan_report.hpp"
 #include "duckdb/settings.hpp"
+#include "duckdb/traced_scan.hpp"
 
 namespace winnow::host {
 namespace {
@@ -100,18 +102,19 @@ struct LastScans {
     return db::Value::MAP(db::LogicalType::VARCHAR, SkippedType(), std::move(names), std::move(amounts));
   }
 
-  static Row RowOf(const ScanReport::Entry& entry) {
-    if (!entry.counters) {
-      Row row{entry.source, db::Value::BOOLEAN(false), entry.reason};
+  static Row RowOf(const ScanRecord& record) {
+    if (!record.reason.empty()) {
+      Row row{record.source, db::Value::BOOLEAN(false), record.reason};
       row.resize(Describe().size());
       return row;
     }
-    const ScanCounters& counters = *entry.counters;
+    const ScanCounters& counters = record.counters;
     const bool any_left = counters.files_left_to_host > 0;
-    Row row{entry.source, db::Value::BOOLEAN(!any_left || counters.files_left_to_host < counters.files_opened),
+    Row row{record.source, db::Value::BOOLEAN(!any_left || counters.files_left_to_host < counters.files_opened),
             any_left ? db::Value(counters.reason()) : db::Value()};
-    for (const auto& counter : kCounters) {
-      row.push_back(Number(counters.*counter.second));
+    for (const auto& [_, counter] : kCounters) {
+      const bool is_unknown = counter == &ScanCounters::files_total && record.has_uncounted_files;
+      row.push_back(is_unknown ? db::Value() : Number(counters.*counter));
     }
     row.push_back(SkippedByRule(counters));
     row.push_back(JoinFilters(counters));
@@ -121,8 +124,46 @@ struct LastScans {
 
   static std::vector<Row> Rows(db::ClientContext& context) {
     std::vector<Row> rows;
-    for (const ScanReport::Entry& entry : ScanReport::Of(context).Entries(context)) {
-      rows.push_back(RowOf(entry));
+    for (const ScanReport::Entry& entry : ScanReport::Of(context).Entries()) {
+      rows.push_back(RowOf(*entry.record));
+    }
+    return rows;
+  }
+};
+
+template <class List>
+List Concatenated(List first, const List& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+struct History {
+  static Columns Describe() {
+    return Concatenated<Columns>({{"started", db::LogicalType::TIMESTAMP_TZ},
+                                  {"connection_id", db::LogicalType::UBIGINT},
+                                  {"query", db::LogicalType::VARCHAR}},
+                                 LastScans::Describe());
+  }
+
+  static std::vector<Row> Rows(db::ClientContext& context) {
+    std::vector<Row> rows;
+    for (const auto& record : DatabaseState::Of(context).history.Latest(HistorySize(context))) {
+      rows.push_back(Concatenated<Row>({db::Value::TIMESTAMPTZ(db::timestamp_tz_t(record->started.value)),
+                                        db::Value::UBIGINT(record->connection), record->query},
+                                       LastScans::RowOf(*record)));
+    }
+    return rows;
+  }
+};
+
+struct Traces {
+  static Columns Describe() { return Concatenated(LastScans::Describe(), {{"trace", db::LogicalType::VARCHAR}}); }
+
+  static std::vector<Row> Rows(db::ClientContext& context) {
+    std::vector<Row> rows;
+    for (const ScanReport::Entry& entry : ScanReport::Of(context).TakeTraced()) {
+      rows.push_back(LastScans::RowOf(*entry.record));
+      rows.back().push_back(entry.trace ? db::Value(entry.trace->ToJson()) : db::Value());
     }
     return rows;
   }
@@ -166,6 +207,8 @@ db::TableFunction MakeFunction(const char* name) {
 void RegisterSqlFunctions(db::ExtensionLoader& loader) {
   loader.RegisterFunction(MakeFunction<Rules>("winnow_rules"));
   loader.RegisterFunction(MakeFunction<LastScans>("winnow_last_scans"));
+  loader.RegisterFunction(MakeFunction<History>("winnow_scan_history"));
+  loader.RegisterFunction(MakeFunction<Traces>("winnow_take_traces"));
 }
 
 }  // namespace winnow::host

@@ -122,10 +122,13 @@ class FolderListing::Walk {
     if (!entries && errno != ENOENT && errno != ENOTDIR && errno != EACCES) {
       throw FileError(FileError::Kind::kUnreadable, folder, std::generic_category().message(errno));
     }
-    while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
+    for (errno = 0; const dirent* entry = entries ? readdir(entries.get()) : nullptr; errno = 0) {
       if (const std::string_view name = entry->d_name; name != "." && name != "..") {
         on_entry(*entry);
       }
+    }
+    if (errno != 0) {  // Only this tells a listing that broke off from one that ended.
+      throw FileError(FileError::Kind::kUnreadable, folder, std::generic_category().message(errno));
     }
   }
 

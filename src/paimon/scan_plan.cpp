@@ -6,6 +6,7 @@
 
 #include "paimon/merge_section.hpp"
 #include "prune/judge.hpp"
+#include "scan/computed_zone.hpp"
 
 namespace winnow::paimon {
 namespace {

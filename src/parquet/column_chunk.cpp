@@ -21,8 +21,7 @@ struct Location {
   std::optional<ByteRange> IfGiven() const { return is_given() ? std::optional(range()) : std::nullopt; }
 };
 
-std::optional<bool> ReadOnlyDictionaryPages(ThriftReader& in) {
-  std::optional<bool> only_dictionary;
+void ReadEncodingStats(ThriftReader& in, ColumnChunk& chunk) {
   in.List([&] {
     auto type = PageType::kIndex;
     auto encoding = Encoding::kPlain;
@@ -31,13 +30,14 @@ std::optional<bool> ReadOnlyDictionaryPages(ThriftReader& in) {
         type = in.Enumeration<PageType>();
       } else if (id == 2) {
         encoding = in.Enumeration<Encoding>();
+      } else if (id == 3 && in.IsInteger()) {
+        chunk.page_count += static_cast<uint32_t>(in.Integer());
       }
     });
     if (HoldsRows(type)) {
-      only_dictionary = only_dictionary.value_or(true) && UsesDictionary(encoding);
+      chunk.only_dictionary_pages = chunk.only_dictionary_pages.value_or(true) && UsesDictionary(encoding);
     }
   });
-  return only_dictionary;
 }
 
 Statistics ReadMetadata(ThriftReader& in, ColumnChunk& chunk) {
@@ -55,7 +55,7 @@ Statistics ReadMetadata(ThriftReader& in, ColumnChunk& chunk) {
       case 9:  pages.offset = in.Integer(); break;
       case 11: dictionary.offset = in.Integer(); break;
       case 12: statistics = Statistics::Read(in); break;
-      case 13: chunk.only_dictionary_pages = ReadOnlyDictionaryPages(in); break;
+      case 13: ReadEncodingStats(in, chunk); break;
       case 14: bloom_filter.offset = in.Integer(); break;
       case 15: bloom_filter.size = in.IsInteger() ? in.Integer() : 0; break;  // Dremio once had a list here.
       default: break;

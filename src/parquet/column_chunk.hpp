@@ -53,6 +53,7 @@ struct ColumnChunk {
   Codec codec = Codec::kNone;
   int64_t value_count = 0;  ///< NULLs and empty lists included.
   ByteRange range;          ///< Some old writers understate its size.
+  uint32_t page_count = 0;  ///< With the dictionary. 0 if the footer doesn't say.
   bool lists_dictionary = false;
   std::optional<bool> only_dictionary_pages;
   bool trusts_order;

@@ -31,9 +31,9 @@ RowSet BestFirstWalk::Next(RowMatcher& matcher) {
   auto [verdict, cutoff] = ranking_.Judge(bounds_ = span.key_bounds);
   cutoff_ = std::move(cutoff);
   if (verdict == Verdict::kNone) {
-    Skipped& skipped = reader_.context().counters.By(cutoff_->rule);
-    skipped.pages += static_cast<uint64_t>(taken_ == 0);
-    skipped.rows += span.rows.size() - std::exchange(taken_, 0);
+    const RowGroupTask& task = reader_.task();
+    task.file->CountPagesAsSkipped(task.row_group, cutoff_->rule, span.rows.size() - taken_, taken_ == 0);
+    taken_ = 0;
     ++span_;
     return {};
   }

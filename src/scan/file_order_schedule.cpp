@@ -75,8 +75,9 @@ class FileOrderSchedule final : public Schedule {
       if (delivered_ >= limit_->count) {
         // Enough rows lie at or before the furthest batch, so only earlier batches can still displace them.
         needed_before_ = limit_->any_order ? 0 : furthest_batch_;
-        context_.counters.By(Rule::kLimit).files += context_.table.file_count() - next_file_;
-        next_file_ = context_.table.file_count();
+        while (next_file_ < context_.table.file_count()) {
+          context_.SkipFile(next_file_++, Rule::kLimit);
+        }
         DropUnneeded();
       }
     }

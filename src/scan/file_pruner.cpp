@@ -113,8 +113,7 @@ std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatche
   if (!rule) {
     return proofs;
   }
-  ++context.counters.By(*rule).files;
-  context.AddProgress(1);
+  context.SkipFile(file, *rule);
   return std::nullopt;
 }
 
@@ -122,9 +121,7 @@ PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs) 
   if (!IsAnsweredByManifest(context, file, proofs)) {
     return OpenAndPrune(context, file, proofs);
   }
-  ++context.counters.By(Rule::kMetadataAggregates).files;
-  context.counters.By(Rule::kMetadataAggregates).rows += context.table.RowCount(file);
-  context.AddProgress(1);
+  context.SkipFile(file, Rule::kMetadataAggregates, context.table.RowCount(file));
   return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
 }
 

@@ -159,8 +159,7 @@ class PagePruner {
       return {};
     }
     for (const auto& [rows, by] : skipped_pages_) {
-      ++context_.counters.By(by).pages;
-      context_.counters.By(by).rows += rows;
+      reader_.task().file->CountPagesAsSkipped(reader_.task().row_group, by, rows);
     }
     return std::move(spans_);
   }

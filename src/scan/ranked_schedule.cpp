@@ -18,6 +18,9 @@ Assignment RankedSchedule::Next(RowMatcher& matcher, uint64_t last_batch) {
     return {};
   }
   if (!std::exchange(is_planned_, true)) {
+    if (context_.trace != nullptr && ranking().goal_count() == 1) {
+      context_.trace->SetBoundary(ranking().goal(0).boundary);
+    }
     Plan();
     job_ended_.notify_all();
   }

@@ -10,7 +10,7 @@
 namespace winnow {
 namespace {
 
-std::pair<size_t, size_t> PlaceInTable(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
+std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
 
 std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
                                          size_t goal) {
@@ -25,8 +25,8 @@ std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& z
       return order.HasBetterBest(a.first, b.first);
     }
     // Among equals, such as zones with no bounds, a descending key is likelier to be best at the table's end.
-    return order[0].descending ? PlaceInTable(b.second) < PlaceInTable(a.second)
-                               : PlaceInTable(a.second) < PlaceInTable(b.second);
+    return order[0].descending ? FileAndRowGroup(b.second) < FileAndRowGroup(a.second)
+                               : FileAndRowGroup(a.second) < FileAndRowGroup(b.second);
   });
   std::vector<const RankedZone*> sorted(ranked.size());
   std::ranges::transform(ranked, sorted.begin(), [](const auto& entry) { return entry.second; });
@@ -64,9 +64,7 @@ bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
     return false;
   }
   if (is_unopened_file()) {
-    ++ranking.context().counters.By(cutoff->rule).files;
-    ranking.context().counters.By(cutoff->rule).rows += rows;
-    ranking.context().AddProgress(1);
+    ranking.context().SkipFile(file, cutoff->rule, rows);
   } else {
     task.Skip(cutoff->rule);
   }
@@ -106,7 +104,7 @@ std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context
     }
   }
   if (!context.Uses(Rule::kTopNOrder)) {
-    std::ranges::sort(left, {}, PlaceInTable);
+    std::ranges::sort(left, {}, FileAndRowGroup);
     return {left.begin(), left.end()};
   }
   std::vector<std::vector<const RankedZone*>> by_goal(ranking.goal_count());

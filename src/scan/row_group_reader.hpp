@@ -60,6 +60,8 @@ class RowGroupReader {
       if (!task_.file->fetched().TryRead(task_.row_group, range, out)) {
         stored_.Read(range, out);
       }
+      task_.file->context().Trace(task_.file->index(), task_.row_group,
+                                  [&](ScanTrace::Fate& fate) { fate.bytes_read += range.size; });
     }
 
    private:

@@ -108,6 +108,13 @@ Rule ScanContext::NoteRuledOut(size_t filter, Rule rule) const {
   return request_.filters[filter].is_hint ? Rule::kHostHints : rule;
 }
 
+void ScanContext::SkipFile(size_t file, Rule rule, uint64_t rows) {
+  ++counters.By(rule).files;
+  counters.By(rule).rows += rows;
+  Trace(file, ScanTrace::kWholeFile, [&](ScanTrace::Fate& fate) { fate.skipped_by = rule; });
+  AddProgress(1);
+}
+
 const ValueFilter* ScanContext::Compiled(const ColumnTest& test) const {
   const auto found = compiled_.find(&test);
   return found == compiled_.end() ? nullptr : &found->second;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <bitset>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -16,27 +15,16 @@
 #include "lake/table.hpp"
 #include "parquet/column_plan.hpp"
 #include "prune/zone.hpp"
+#include "scan/computed_zone.hpp"
 #include "scan/counters.hpp"
 #include "scan/crew.hpp"
 #include "scan/host.hpp"
+#include "scan/proofs.hpp"
 #include "scan/read_ahead.hpp"
 #include "scan/request.hpp"
+#include "scan/trace.hpp"
 
 namespace winnow {
-
-/// The filters that provably pass every row of a zone, and so of its parts. Those past the 64th are never proven.
-class Proofs {
- public:
-  bool Has(size_t filter) const { return filter < proven_.size() && proven_[filter]; }
-  void Add(size_t filter) { proven_ |= decltype(proven_)(1) << filter; }
-  void Add(const Proofs& other) { proven_ |= other.proven_; }
-  void KeepOnly(const Proofs& other) { proven_ &= other.proven_; }
-  size_t count() const { return proven_.count(); }
-  bool operator==(const Proofs&) const = default;
-
- private:
-  std::bitset<64> proven_;
-};
 
 /// How a scan's columns are read from the files of one schema.
 struct SchemaMatch {
@@ -51,6 +39,7 @@ struct ScanEnvironment {
   ScanHost& host;
   MetadataCache& metadata;
   ScanCounters& counters;
+  ScanTrace* trace = nullptr;
 };
 
 /// What all the threads of one run of a scan share. Thread-safe.
@@ -81,6 +70,16 @@ class ScanContext : public ScanEnvironment {
   /// The compiled form of a test within the request's filters. Null for a join's, whose ranges are for zones.
   const ValueFilter* Compiled(const ColumnTest& test) const;
   const SchemaMatch& Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema);
+
+  /// Credits a rule with a file that is never opened. `rows` is 0 if they are not known.
+  void SkipFile(size_t file, Rule rule, uint64_t rows = 0);
+  /// Calls `change` with the row group's `Fate`, if the scan is traced.
+  template <class Change>
+  void Trace(size_t file, size_t row_group, const Change& change) const {
+    if (trace != nullptr) {
+      trace->Note(file, row_group, change);
+    }
+  }
 
   void AddProgress(double files) { files_done_ += files; }
   /// From 0 to 1.

@@ -83,7 +83,15 @@ void ScanFile::CountAsSkipped(size_t row_group, Rule rule) {
   skipped.rows += rows;
   if (rows_skipped_.fetch_add(rows) + rows == footer_->rows()) {
     ++skipped.files;
+    context_.Trace(index_, ScanTrace::kWholeFile, [&](ScanTrace::Fate& fate) { fate.skipped_by = rule; });
   }
+  context_.Trace(index_, row_group, [&](ScanTrace::Fate& fate) { fate.skipped_by = rule; });
+}
+
+void ScanFile::CountPagesAsSkipped(size_t row_group, Rule rule, uint64_t rows, bool is_whole_run) {
+  context_.counters.By(rule).pages += static_cast<uint64_t>(is_whole_run);
+  context_.counters.By(rule).rows += rows;
+  context_.Trace(index_, row_group, [&](ScanTrace::Fate& fate) { fate.rows_in_skipped_pages[rule] += rows; });
 }
 
 void ScanFile::Finish(size_t row_group) {
@@ -93,6 +101,7 @@ void ScanFile::Finish(size_t row_group) {
 
 bool ScanFile::MarkRead(size_t row_group) {
   ++context_.counters.pages_read;
+  context_.Trace(index_, row_group, [](ScanTrace::Fate& fate) { ++fate.pages_read; });
   const std::scoped_lock lock(read_mutex_);
   if (was_read_.empty()) {
     was_read_.resize(footer_->row_groups().size());

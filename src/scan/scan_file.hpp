@@ -64,6 +64,8 @@ class ScanFile {
 
   /// Credits a rule with a row group of which no row is decoded.
   void CountAsSkipped(size_t row_group, Rule rule);
+  /// Credits a rule with a run of pages within a row group, or with the rest of one that was begun.
+  void CountPagesAsSkipped(size_t row_group, Rule rule, uint64_t rows, bool is_whole_run = true);
   /// Each row group with rows ends in this.
   void Finish(size_t row_group);
 

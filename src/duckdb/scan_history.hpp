@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "duckdb/duckdb_api.hpp"
+#include "scan/counters.hpp"
+
+namespace winnow::host {
+
+/// One Parquet or Paimon scan, as users are told of it.
+struct ScanRecord {
+  db::timestamp_t started;
+  db::connection_t connection = 0;
+  std::string query;
+  std::string source;
+  ScanCounters counters;
+  std::string reason;  ///< Why the whole scan was left to DuckDB, if it was.
+  std::atomic<bool> has_uncounted_files = false;  ///< In folders that it didn't list.
+};
+
+/// The latest scans of all of a database's connections. Thread-safe.
+class ScanHistory {
+ public:
+  void Add(std::shared_ptr<const ScanRecord> record, size_t most) {
+    const std::scoped_lock lock(mutex_);
+    records_.push_back(std::move(record));
+    Trim(most);
+  }
+
+  /// Oldest first.
+  std::vector<std::shared_ptr<const ScanRecord>> Latest(size_t most) {
+    const std::scoped_lock lock(mutex_);
+    Trim(most);
+    return {records_.begin(), records_.end()};
+  }
+
+ private:
+  void Trim(size_t most) {
+    while (records_.size() > most) {
+      records_.pop_front();
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<const ScanRecord>> records_;
+};
+
+}  // namespace winnow::host

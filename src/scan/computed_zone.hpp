@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "prune/zone.hpp"
+#include "scan/request.hpp"
+
+namespace winnow {
+
+/// Adds a scan's computed columns to a zone that knows the others.
+class ComputedZone final : public Zone {
+ public:
+  ComputedZone(const std::vector<ScanColumn>& columns, const Zone& zone) : columns_(columns), zone_(zone) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    return columns_[column].is_computed() ? columns_[column].formula.RangeIn(zone_) : zone_.Bounds(column);
+  }
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    return columns_[test.column].is_computed() ? Verdict::kSome : zone_.LookCloser(test);
+  }
+
+ private:
+  const std::vector<ScanColumn>& columns_;
+  const Zone& zone_;
+};
+
+}  // namespace winnow
