@@ -41,7 +41,9 @@ set(http_third_party ${mbedtls_sources} ${LLHTTP_ROOT}/src/api.c ${LLHTTP_ROOT}/
 set_source_files_properties(${http_third_party} PROPERTIES COMPILE_OPTIONS "-w;-fno-sanitize=all")
 
 find_package(Threads REQUIRED)
-add_library(winnow_http STATIC src/http/client.cpp src/http/connection.cpp ${http_third_party})
+add_library(winnow_http STATIC
+  src/http/client.cpp src/http/deadline.cpp src/http/response.cpp src/http/tcp.cpp src/http/tls.cpp src/http/url.cpp
+  ${http_third_party})
 target_include_directories(winnow_http PUBLIC src)
 target_include_directories(winnow_http SYSTEM PRIVATE
   ${CMAKE_BINARY_DIR}/http ${MBEDTLS_ROOT}/include ${LLHTTP_ROOT}/include)

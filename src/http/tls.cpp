@@ -1,26 +1,20 @@
-#include "http/connection.hpp"
+#include "http/tls.hpp"
 
 #include <mbedtls/aes.h>
 #include <mbedtls/error.h>
 #include <mbedtls/net_sockets.h>
 #include <mbedtls/ssl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <psa/crypto.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <future>
 #include <sstream>
-#include <system_error>
-#include <thread>
 #include <utility>
+
+#include "http/failure.hpp"
 
 /// All of Mbed TLS's randomness comes from the kernel: a generator in the process would repeat itself after a fork.
 extern "C" psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context_t* /*context*/,
@@ -38,10 +32,6 @@ extern "C" psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_ran
 namespace winnow::http {
 namespace {
 
-using std::chrono::milliseconds;
-
-constexpr milliseconds kInterruptInterval{50};
-constexpr milliseconds kLongestTimeout = std::chrono::years(1);  // The clock's nanoseconds must not overflow.
 constexpr std::array kSystemBundles = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                                        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem",
                                        "/etc/ssl/cert.pem"};
@@ -56,8 +46,6 @@ struct Owned : T {
 };
 
 using Certificates = Owned<mbedtls_x509_crt, mbedtls_x509_crt_init, mbedtls_x509_crt_free>;
-
-std::string SystemCause(int code) { return std::generic_category().message(code); }
 
 std::string TlsCause(int code) {
   std::array<char, 256> text{};
@@ -111,126 +99,6 @@ psa_status_t StartCrypto() {
   return psa_crypto_init();
 }
 
-using Addresses = std::shared_ptr<addrinfo>;
-
-/// The addresses, or the error of `getaddrinfo`.
-std::pair<Addresses, int> LookUp(const std::string& host, uint16_t port, int flags) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  hints.ai_flags = flags | AI_NUMERICSERV;
-  addrinfo* found = nullptr;
-  const int code = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found);
-  return {code == 0 ? Addresses(found, freeaddrinfo) : nullptr, code};
-}
-
-Addresses Resolve(const std::string& host, uint16_t port, const Deadline& deadline) {
-  if (Addresses literal = LookUp(host, port, AI_NUMERICHOST).first) {
-    return literal;
-  }
-  // The resolver has no timeout and cannot be cancelled, so it gets a thread that can be left behind.
-  std::packaged_task<std::pair<Addresses, int>()> task([host, port] { return LookUp(host, port, 0); });
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  while (result.wait_for(kInterruptInterval) != std::future_status::ready) {
-    deadline.Check();
-  }
-  const auto [addresses, code] = result.get();
-  if (code == 0) {
-    return addresses;
-  }
-  const std::string cause = std::string("cannot look the host up: ") + gai_strerror(code);
-  if (code == EAI_AGAIN) {
-    throw Dropped(cause);
-  }
-  throw Failure(cause);
-}
-
-bool WouldBlock() { return errno == EAGAIN || errno == EINTR; }
-
-class TcpConnection final : public Connection {
- public:
-  explicit TcpConnection(int family) : descriptor_(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {}
-  TcpConnection(const TcpConnection&) = delete;
-  TcpConnection& operator=(const TcpConnection&) = delete;
-  ~TcpConnection() override {
-    if (descriptor_ >= 0) {
-      close(descriptor_);
-    }
-  }
-
-  int descriptor() const { return descriptor_; }
-
-  /// Returns 0 or an `errno`.
-  int Open(const addrinfo& address, const Deadline& deadline, Deadline::Clock::time_point until) const {
-    if (descriptor_ < 0) {
-      return errno;
-    }
-    const int on = 1;
-    setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-    if (connect(descriptor_, address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS) {
-      return errno;
-    }
-    if (!deadline.Wait(descriptor_, POLLOUT, until)) {
-      return ETIMEDOUT;
-    }
-    int code = 0;
-    socklen_t size = sizeof(code);
-    return getsockopt(descriptor_, SOL_SOCKET, SO_ERROR, &code, &size) == 0 ? code : errno;
-  }
-
-  ssize_t Send(const void* bytes, size_t size) const { return send(descriptor_, bytes, size, MSG_NOSIGNAL); }
-  ssize_t Receive(void* bytes, size_t size) const { return recv(descriptor_, bytes, size, 0); }
-
-  void Write(std::string_view bytes, const Deadline& deadline) override {
-    while (!bytes.empty()) {
-      bytes.remove_prefix(Run(POLLOUT, deadline, [&] { return Send(bytes.data(), bytes.size()); }));
-    }
-  }
-
-  size_t Read(std::span<char> buffer, const Deadline& deadline) override {
-    return Run(POLLIN, deadline, [&] { return Receive(buffer.data(), buffer.size()); });
-  }
-
-  bool IsReusable() const override {
-    // After a fork the socket is the parent's too, and either might get the other's reply.
-    pollfd entry{.fd = descriptor_, .events = POLLIN, .revents = 0};
-    return process_ == getpid() && poll(&entry, 1, 0) == 0;
-  }
-
- private:
-  template <class Step>
-  size_t Run(int16_t events, const Deadline& deadline, const Step& step) const {
-    while (true) {
-      deadline.Wait(descriptor_, events);
-      if (const ssize_t size = step(); size >= 0) {
-        return static_cast<size_t>(size);
-      }
-      if (!WouldBlock()) {
-        throw Dropped("the connection was lost: " + SystemCause(errno));
-      }
-    }
-  }
-
-  pid_t process_ = getpid();
-  int descriptor_;
-};
-
-std::unique_ptr<TcpConnection> ConnectTcp(const std::string& host, uint16_t port, const Deadline& deadline) {
-  const Addresses addresses = Resolve(host, port, deadline);
-  int code = 0;
-  for (const addrinfo* address = addresses.get(); address; address = address->ai_next) {
-    // An address that never answers must leave time for the others.
-    const auto now = Deadline::Clock::now();
-    const auto until = address->ai_next ? now + (deadline.end() - now) / 4 : Deadline::Clock::time_point::max();
-    auto connection = std::make_unique<TcpConnection>(address->ai_family);
-    code = connection->Open(*address, deadline, until);
-    if (code == 0) {
-      return connection;
-    }
-  }
-  throw Dropped("cannot connect: " + SystemCause(code));
-}
-
 class TlsConnection final : public Connection {
  public:
   TlsConnection(std::unique_ptr<TcpConnection> tcp, const std::string& host, const mbedtls_ssl_config& config,
@@ -271,7 +139,7 @@ class TlsConnection final : public Connection {
     if (size >= 0) {
       return static_cast<int>(size);
     }
-    return WouldBlock() ? if_blocked : MBEDTLS_ERR_NET_CONN_RESET;
+    return TcpConnection::WouldBlock() ? if_blocked : MBEDTLS_ERR_NET_CONN_RESET;
   }
 
   static int Send(void* self, const uint8_t* bytes, size_t size) {
@@ -331,35 +199,6 @@ class TlsConnection final : public Connection {
 
 }  // namespace
 
-Deadline::Deadline(milliseconds timeout, const std::function<void()>& check_interrupt)
-    : timeout_(std::clamp(timeout, milliseconds(0), kLongestTimeout)),
-      end_(Clock::now() + timeout_),
-      check_interrupt_(check_interrupt) {}
-
-void Deadline::Check() const {
-  if (check_interrupt_) {
-    check_interrupt_();
-  }
-  if (Clock::now() >= end_) {
-    throw Failure("timed out after " + std::to_string(timeout_.count()) + " ms");
-  }
-}
-
-bool Deadline::Wait(int descriptor, int16_t events, Clock::time_point until) const {
-  while (true) {
-    Check();
-    const auto now = Clock::now();
-    if (now >= until) {
-      return false;
-    }
-    const auto left = std::chrono::ceil<milliseconds>(std::min(until, end_) - now);
-    pollfd entry{.fd = descriptor, .events = events, .revents = 0};
-    if (poll(&entry, 1, static_cast<int>(std::clamp(left, milliseconds(0), kInterruptInterval).count())) > 0) {
-      return true;
-    }
-  }
-}
-
 struct TlsConfig {
   Certificates roots;
   Owned<mbedtls_ssl_config, mbedtls_ssl_config_init, mbedtls_ssl_config_free> ssl;
@@ -383,13 +222,9 @@ std::shared_ptr<const TlsConfig> LoadTlsConfig(const std::string& ca_file) {
   return config;
 }
 
-std::unique_ptr<Connection> Connect(const std::string& host, uint16_t port, const TlsConfig* tls,
-                                    const Deadline& deadline) {
-  auto tcp = ConnectTcp(host, port, deadline);
-  if (!tls) {
-    return tcp;
-  }
-  return std::make_unique<TlsConnection>(std::move(tcp), host, tls->ssl, deadline);
+std::unique_ptr<Connection> StartTls(std::unique_ptr<TcpConnection> tcp, const std::string& host,
+                                     const TlsConfig& config, const Deadline& deadline) {
+  return std::make_unique<TlsConnection>(std::move(tcp), host, config.ssl, deadline);
 }
 
 }  // namespace winnow::http
