@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "paimon/parse_text.hpp"
 #include "paimon/text.hpp"
 #include "parquet/utf8.hpp"
 
@@ -70,7 +71,7 @@ Result CastMoment(Int128 nanos, bool is_instant, const DataType& to, TimeZone& z
     return is_instant ? FloorDivide(nanos, kNanosPerDay) : millis / (kNanosPerDay / 1'000'000);
   }
   if (to.id == TypeId::kTime) {
-    return (millis - FloorDivide(nanos, kNanosPerDay) * (kNanosPerDay / 1'000'000)) * 1000;
+    return WithinDay(nanos) / 1'000'000 * 1000;
   }
   // Java cuts milliseconds toward 1970, and what lies within them downward.
   const Int128 unit = PowerOfTen(9 - to.precision);

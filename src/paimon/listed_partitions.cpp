@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "paimon/parse_text.hpp"
 #include "paimon/rest_catalog.hpp"
 #include "paimon/text.hpp"
 

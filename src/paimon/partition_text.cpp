@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "paimon/parse_text.hpp"
 #include "paimon/text.hpp"
 
 namespace winnow::paimon {
