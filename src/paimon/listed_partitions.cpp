@@ -53,7 +53,7 @@ std::string NamePrefix(std::string prefix, const Schema& schema, const Partition
   for (size_t i = 0; i < schema.partition_keys.size(); ++i) {
     const DataType& type = schema.partition_keys[i].type;
     const bool is_named_alike =
-        IsNamedByItsText(type) || (type.id == TypeId::kDate && !schema.Flag("partition.legacy-name", true));
+        IsNamedByItsText(type) || (type.id == TypeId::kDate && !schema.has_legacy_partition_names());
     if (const size_t at = prefix.find(text.LiteralBefore(i)); !is_named_alike && at != std::string::npos) {
       prefix.resize(at);
     }
@@ -70,12 +70,12 @@ Datum ValueOfName(const DataField& key, const std::string& name, const Schema& s
   if (name == schema.default_partition_name()) {
     return {};
   }
-  const bool is_legacy = schema.Flag("partition.legacy-name", true);
   auto value = ParseTextOrCount(type, name);
   if (!value) {
     throw FormatError("it lists a partition whose " + key.name + " is not of type " + type.text);
   }
-  if (auto* number = std::get_if<Int128>(&*value); number != nullptr && type.has_zone() && !is_legacy) {
+  if (auto* number = std::get_if<Int128>(&*value);
+      number != nullptr && type.has_zone() && !schema.has_legacy_partition_names()) {
     const auto local = static_cast<int64_t>(FloorDivide(*number * type.nanos_per_tick(), 1000));
     *number += Int128{zone.ToInstant(local) - local} * 1000 / type.nanos_per_tick();
   }

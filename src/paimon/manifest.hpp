@@ -76,10 +76,11 @@ struct FileEntry {
   int64_t min_sequence = 0;
   int64_t max_sequence = 0;
   std::optional<int64_t> created;  ///< In milliseconds, by the writer's wall clock.
-  std::optional<int64_t> source;
+  std::optional<int64_t> source;   ///< 0 if a writer appended it, and 1 if a compaction made it.
   std::optional<int64_t> first_row_id;
   std::optional<std::vector<std::string>> written_columns;
 
+  std::string format() const { return name.substr(name.rfind('.') + 1); }
   /// Where `value_stats` has a field of the file's schema.
   std::optional<size_t> StatsPlace(const Schema& own, const DataField& field) const;
 };

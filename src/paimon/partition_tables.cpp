@@ -180,10 +180,10 @@ SystemRows ReadFiles(const SystemQuery& query) {
     const auto stats = uses_stats ? StatsTexts(*entry, own, by_name, query.store) : std::array<std::string, 3>();
     const std::string source = entry->source == 0 ? "APPEND" : "COMPACT";
     rows.Add(text.Of(partition->values), entry->bucket, entry->external_path.value_or(folder + entry->name),
-             entry->name.substr(entry->name.rfind('.') + 1), entry->schema_id, entry->level, entry->rows, entry->size,
-             KeyText(entry->min_key, own), KeyText(entry->max_key, own), stats[0], stats[1], stats[2],
-             entry->min_sequence, entry->max_sequence, ShownTime(entry->created), entry->retracting_rows,
-             entry->source ? std::optional(source) : std::nullopt, entry->first_row_id, entry->written_columns);
+             entry->format(), entry->schema_id, entry->level, entry->rows, entry->size, KeyText(entry->min_key, own),
+             KeyText(entry->max_key, own), stats[0], stats[1], stats[2], entry->min_sequence, entry->max_sequence,
+             ShownTime(entry->created), entry->retracting_rows, entry->source ? std::optional(source) : std::nullopt,
+             entry->first_row_id, entry->written_columns);
   }
   return rows;
 }

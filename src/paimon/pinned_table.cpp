@@ -19,17 +19,20 @@ constexpr auto kRefusedOptions = std::to_array(
 
 std::string Escape(const std::string& text) {
   constexpr std::string_view kEscaped = "\"#%'*/:=?\\{}[]^\x7F";
-  constexpr std::string_view kHex = "0123456789ABCDEF";
   std::string escaped;
   for (const char character : text) {
     if (const auto byte = static_cast<uint8_t>(character);
         byte < ' ' || kEscaped.find(character) != std::string_view::npos) {
-      escaped.append({'%', kHex[byte / 16], kHex[byte % 16]});
+      escaped.append("%").append(HexOf(byte));
     } else {
       escaped += character;
     }
   }
   return escaped;
+}
+
+std::string NameOrDefault(const Schema& schema, const Datum& value, const std::string& text) {
+  return IsNull(value) || IsBlank(text) ? schema.default_partition_name() : text;
 }
 
 std::string DataFolder(const PinnedTable& table) {
@@ -89,9 +92,8 @@ std::shared_ptr<const IndexManifest> PinnedTable::LoadIndex(Store& store) const 
 }
 
 std::string PinnedTable::NameOf(const DataField& key, const Datum& value, TimeZone& zone) const {
-  const bool is_legacy = schema.Flag("partition.legacy-name", true);
-  std::string text = is_legacy ? JavaText(key.type, value) : CastText(key.type, value, zone);
-  return IsNull(value) || IsBlank(text) ? schema.default_partition_name() : text;
+  const bool is_legacy = schema.has_legacy_partition_names();
+  return NameOrDefault(schema, value, is_legacy ? JavaText(key.type, value) : CastText(key.type, value, zone));
 }
 
 std::string PinnedTable::PartitionFolder(std::span<const Datum> values, TimeZone& zone) const {
@@ -107,10 +109,9 @@ std::string PinnedTable::PythonPartitionFolder(std::span<const Datum> values) co
   std::string path = DataFolder(*this);
   for (size_t i = 0; i < values.size(); ++i) {
     const DataField& key = schema.partition_keys[i];
-    const std::string text = PythonText(key.type, values[i]);
     path.append(key.name)
         .append("=")
-        .append(IsNull(values[i]) || IsBlank(text) ? schema.default_partition_name() : text)
+        .append(NameOrDefault(schema, values[i], PythonText(key.type, values[i])))
         .append("/");
   }
   return path;

@@ -39,8 +39,8 @@ std::optional<std::vector<int32_t>> BucketHashes(const Schema& schema, const Sca
                                                  const Predicate& predicate) {
   const std::vector<DataField> named = schema.FieldsOf("bucket-key");
   const std::vector<DataField>& fields = named.empty() ? schema.keys : named;
-  const bool is_hashed = !schema.Option("bucket", "-1").starts_with('-') &&
-                         FoldName(schema.Option("bucket-function.type", "default")) == "default";
+  const bool is_hashed =
+      schema.has_fixed_buckets() && FoldName(schema.Option("bucket-function.type", "default")) == "default";
   if (!is_hashed || fields.empty()) {
     return std::nullopt;
   }
@@ -71,7 +71,7 @@ bool IsBucketedAlike(const Schema& own, const Schema& current) {
     const DataField* then = FindById(own.fields, now.id);
     return then != nullptr && then->type.id == now.type.id;
   };
-  return !own.Option("bucket", "-1").starts_with('-') && own.Option("bucket-key") == current.Option("bucket-key") &&
+  return own.has_fixed_buckets() && own.Option("bucket-key") == current.Option("bucket-key") &&
          std::ranges::all_of(current.keys, is_alike) && std::ranges::all_of(current.FieldsOf("bucket-key"), is_alike);
 }
 
@@ -138,7 +138,7 @@ DataFile ScanPlan::Describe(const LiveFile& live) {
   const PinnedTable& table = scan_.table;
   const FileEntry& entry = *live.entry;
   if (!entry.name.ends_with(".parquet")) {
-    const std::string format = entry.name.substr(entry.name.rfind('.') + 1);
+    const std::string format = entry.format();
     const std::map<std::string, std::string> titles{{"orc", "ORC"}, {"avro", "Avro"}};
     Refuse(table.folder.path(), (titles.contains(format) ? titles.at(format) : format) + " data files");
   }

@@ -67,6 +67,10 @@ struct Schema {
   bool keeps_first_row() const { return FoldName(Option("merge-engine")) == "first-row"; }
   /// Whether lookups keep the levels above 0 free of old versions of a row.
   bool keeps_one_version() const { return has_primary_key && (Flag("deletion-vectors.enabled") || keeps_first_row()); }
+  /// Whether a row's bucket follows from its key alone. A negative number stands for one of the other modes.
+  bool has_fixed_buckets() const { return !Option("bucket", "-1").starts_with('-'); }
+  /// Whether partitions are named by `JavaText`, and not by `CastText`.
+  bool has_legacy_partition_names() const { return Flag("partition.legacy-name", true); }
   std::string default_partition_name() const { return Option("partition.default-name", "__DEFAULT_PARTITION__"); }
 };
 

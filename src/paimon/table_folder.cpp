@@ -18,16 +18,15 @@ std::optional<int64_t> AsId(std::string_view text) {
   return is_id ? std::optional(id) : std::nullopt;
 }
 
-/// A user's text must not lead out of its folder.
-bool IsPlainName(const std::string& name) {
-  return name.find_first_of(std::string_view("/\0", 2)) == std::string::npos;
-}
-
 Snapshot::List ListOf(const Json& json, const std::string& key) {
   return {.name = json[key].Text(), .size = json[key + "Size"].MaybeInteger()};
 }
 
 }  // namespace
+
+bool IsPlainName(const std::string& name) {
+  return name.find_first_of(std::string_view("/\0", 2)) == std::string::npos;
+}
 
 Json ReadJson(Store& store, const std::string& path) {
   return NamingFile(path, [&] { return Json::Parse(store.Read(path)); });
@@ -63,15 +62,17 @@ TableFolder::TableFolder(std::string path, std::string branch) : path_(std::move
 
 void TableFolder::Fail(const std::string& cause) const { throw FileError(FileError::Kind::kUnreadable, path_, cause); }
 
+std::string TableFolder::FolderOf(const std::string& kind) const {
+  return (branch_.empty() ? path_ : path_ + "/branch/branch-" + branch_) + "/" + kind;
+}
+
 std::string TableFolder::PathOf(const std::string& kind, const std::string& name) const {
-  const std::string root = branch_.empty() ? path_ : path_ + "/branch/branch-" + branch_;
-  return root + "/" + kind + "/" + kind + "-" + name;
+  return FolderOf(kind) + "/" + kind + "-" + name;
 }
 
 std::vector<std::string> TableFolder::Names(Store& store, const std::string& kind) const {
-  const std::string path = PathOf(kind, "");
   std::vector<std::string> names;
-  for (const std::string& name : store.List(path.substr(0, path.rfind('/')))) {
+  for (const std::string& name : store.List(FolderOf(kind))) {
     if (name.starts_with(kind + "-")) {
       names.push_back(name.substr(kind.size() + 1));
     }
@@ -110,8 +111,7 @@ Snapshot TableFolder::ReadSnapshot(Store& store, const std::string& kind, const 
 
 /// The hint is written after the snapshot, and so may lag.
 std::optional<int64_t> TableFolder::LatestId(Store& store) const {
-  const std::string first = PathOf("snapshot", "");
-  const std::string hint_path = first.substr(0, first.rfind('/')) + "/LATEST";
+  const std::string hint_path = FolderOf("snapshot") + "/LATEST";
   std::optional<int64_t> hint;
   try {
     hint = store.Exists(hint_path) ? AsId(store.Read(hint_path)) : std::nullopt;

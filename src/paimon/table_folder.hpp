@@ -63,6 +63,7 @@ class TableFolder {
   std::optional<Snapshot> Find(Store& store, const Travel& travel) const;
 
  private:
+  std::string FolderOf(const std::string& kind) const;
   std::optional<int64_t> LatestId(Store& store) const;
   Snapshot AtMoment(Store& store, Moment moment) const;
   [[noreturn]] void Fail(const std::string& cause) const;
@@ -70,6 +71,9 @@ class TableFolder {
   std::string path_;
   std::string branch_;
 };
+
+/// Whether a user's text, as part of a file's name, stays in its folder.
+bool IsPlainName(const std::string& name);
 
 /// Throws a `FileError` that names the file.
 Json ReadJson(Store& store, const std::string& path);

@@ -62,14 +62,18 @@ std::string ClockText(Int128 nanos, size_t digits, size_t step = 1) {
 
 }  // namespace
 
+std::string HexOf(uint8_t byte) {
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  return {kHex[byte / 16], kHex[byte % 16]};
+}
+
 std::string AsUtf8(const std::string& bytes) {
   if (parquet::IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
     return bytes;
   }
-  constexpr std::string_view kHex = "0123456789ABCDEF";
   std::string text;
   for (const unsigned char byte : bytes) {
-    text.append({'\\', 'x', kHex[byte / 16], kHex[byte % 16]});
+    text.append("\\x").append(HexOf(byte));
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ std::string CastText(const DataType& type, const Datum& value, TimeZone& zone);
 std::string JavaText(const DataType& type, const Datum& value);
 /// As Python prints it, and so pypaimon before 2.1 in folder names: `2023-01-01 10:00:00`, `True`.
 std::string PythonText(const DataType& type, const Datum& value);
+/// Two digits, in upper case.
+std::string HexOf(uint8_t byte);
 /// The bytes themselves, or if they are not UTF-8, each in hexadecimal.
 std::string AsUtf8(const std::string& bytes);
 

@@ -45,8 +45,7 @@ class FolderWarehouse final : public Warehouse {
   }
 
   bool IsTable(Store& store, const std::string& database, const std::string& name) const {
-    const bool is_plain =
-        !name.empty() && name != ".." && name.find_first_of(std::string_view("/\0", 2)) == std::string::npos;
+    const bool is_plain = !name.empty() && name != ".." && IsPlainName(name);
     const TableFolder folder(PathOf(database, name), "");
     return is_plain && (store.Exists(folder.PathOf("schema", 0)) || !folder.Ids(store, "schema").empty());
   }
