@@ -90,6 +90,23 @@ FileEntry EntryOf(const AvroValue& record) {
   return entry;
 }
 
+std::vector<Manifest::Block> BlocksOf(const std::vector<Partition>& partitions) {
+  std::vector<Manifest::Block> blocks;
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    const Partition& partition = partitions[i];
+    if (i % kBlockPartitions == 0) {
+      blocks.push_back({.first = i, .bounds = partition.bounds});
+    }
+    Manifest::Block& block = blocks.back();
+    block.end = i + 1;
+    block.entries += partition.entries.size();
+    for (size_t key = 0; key < partition.bounds.size(); ++key) {
+      block.bounds[key].Widen(partition.bounds[key]);
+    }
+  }
+  return blocks;
+}
+
 }  // namespace
 
 ColumnBounds Stats::Bounds(size_t field, const DataType& type, int64_t rows) const {
@@ -194,18 +211,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   std::ranges::sort(manifest.partitions, [](const Partition& a, const Partition& b) {
     return std::ranges::lexicographical_compare(a.bounds, b.bounds, {}, &ColumnBounds::lower, &ColumnBounds::lower);
   });
-  for (size_t i = 0; i < manifest.partitions.size(); ++i) {
-    const Partition& partition = manifest.partitions[i];
-    if (i % kBlockPartitions == 0) {
-      manifest.blocks.push_back({.first = i, .bounds = partition.bounds});
-    }
-    Block& block = manifest.blocks.back();
-    block.end = i + 1;
-    block.entries += partition.entries.size();
-    for (size_t key = 0; key < partition_keys.size(); ++key) {
-      block.bounds[key].Widen(partition.bounds[key]);
-    }
-  }
+  manifest.blocks = BlocksOf(manifest.partitions);
   return manifest;
 }
 

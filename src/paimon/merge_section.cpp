@@ -89,6 +89,7 @@ class RunReader final : private RowSink {
 
   PackedKey key() const { return keys_.group(position_); }
   PackedKey sequence() const { return keys_.key(position_); }
+  /// The kinds are +I, -U, +U and -D, from 0 to 3.
   bool retracts() const { return columns_[columns_.size() - 2].values()[position_ * sizeof(int32_t)] % 2 == 1; }
   size_t file() const { return step_.file; }
   const std::string& path() const { return files_.Path(step_.file); }

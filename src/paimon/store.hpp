@@ -40,7 +40,7 @@ class TimeZone {
   }
 };
 
-/// What reading a table needs of its host. Thread-safe.
+/// What reading a table needs of its host. Each thread of a scan may call it.
 class Store : public TimeZone {
  public:
   virtual bool Exists(const std::string& file) = 0;

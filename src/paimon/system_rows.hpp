@@ -15,9 +15,7 @@ namespace winnow::paimon {
 /// The rows of a system table, column by column.
 class SystemRows {
  public:
-  using Names = std::optional<std::vector<std::string>>;
-
-  /// A value is a number, a text or `Names`, or an optional of one. A time is a number of microseconds.
+  /// A value is a number, a text or a vector of texts, or an optional of one. A time is a number of microseconds.
   template <class... Values>
   void Add(const Values&... values) {
     columns_.resize(sizeof...(values));

@@ -21,7 +21,8 @@ struct SystemQuery {
   RuleSet rules;
   ScanCounters& counters;
 
-  /// The values that a wanted row can have in a column, NULL aside. The rule `system_table_pushdown`.
+  /// The rule `system_table_pushdown`: the values that a wanted row can have in a column, NULL aside. Any, if the
+  /// table has no such column.
   ValueSet Wanted(std::string_view column) const;
   bool Uses(std::string_view column) const;
 };
@@ -41,6 +42,7 @@ struct SystemTable {
 /// In either case, or null.
 const SystemTable* FindSystemTable(const std::string& name);
 
+// In partition_tables.cpp.
 SystemRows ReadPartitions(const SystemQuery& query);
 SystemRows ReadBuckets(const SystemQuery& query);
 SystemRows ReadFiles(const SystemQuery& query);

@@ -32,7 +32,7 @@ Json ReadJson(Store& store, const std::string& path) {
   return NamingFile(path, [&] { return Json::Parse(store.Read(path)); });
 }
 
-Snapshot Snapshot::Parse(Json json, std::string path) {
+Snapshot Snapshot::Parse(const Json& json, const std::string& path) {
   return NamingFile(path, [&] {
     if (const int64_t version = json["version"].MaybeInteger().value_or(1);
         version < 1 || version > kNewestSnapshotVersion) {
@@ -47,7 +47,6 @@ Snapshot Snapshot::Parse(Json json, std::string path) {
         .changelog_list = has_changelog ? std::optional(ListOf(json, "changelogManifestList")) : std::nullopt,
         .index_manifest = json["indexManifest"].MaybeText(),
         .rows = json["totalRecordCount"].MaybeInteger(),
-        .json = json,
         .path = path};
   });
 }

@@ -25,17 +25,17 @@ struct Snapshot {
   std::optional<List> changelog_list;
   std::optional<std::string> index_manifest;
   std::optional<int64_t> rows;  ///< As stored, before merging and deletion vectors.
-  Json json;
   std::string path;
 
-  static Snapshot Parse(Json json, std::string path);
+  static Snapshot Parse(const Json& json, const std::string& path);
 };
 
-/// Which snapshot is wanted: the latest, one by its id, a tag or else an id as text, or the last at a time.
 struct Moment {
   int64_t millis = 0;
   auto operator<=>(const Moment&) const = default;
 };
+
+/// Which snapshot is wanted: the latest, one by its id, a tag or else an id as text, or the last at a time.
 using Travel = std::variant<std::monostate, int64_t, std::string, Moment>;
 
 /// The JSON files of one branch of a table.
@@ -58,12 +58,12 @@ class TableFolder {
   Schema ReadSchema(Store& store, int64_t id) const;
   /// Throws if there is no table here.
   Schema LatestSchema(Store& store) const;
-  Snapshot ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const;
   /// Nothing only if the latest is wanted, and the table has none yet.
   std::optional<Snapshot> Find(Store& store, const Travel& travel) const;
 
  private:
   std::string FolderOf(const std::string& kind) const;
+  Snapshot ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const;
   std::optional<int64_t> LatestId(Store& store) const;
   Snapshot AtMoment(Store& store, Moment moment) const;
   [[noreturn]] void Fail(const std::string& cause) const;
