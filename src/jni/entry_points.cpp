@@ -187,7 +187,7 @@ bool RegisterMethods(JNIEnv* env) {
 }  // namespace winnow::jni
 
 extern "C" JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
-  winnow::jni::AttachTo(vm);
+  winnow::jni::RememberVm(vm);
   void* env = nullptr;
   const bool is_ready =
       vm->GetEnv(&env, JNI_VERSION_10) == JNI_OK && winnow::jni::RegisterMethods(static_cast<JNIEnv*>(env));

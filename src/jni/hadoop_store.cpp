@@ -20,7 +20,7 @@ class HadoopFile final : public parquet::InputFile {
 
   void Read(parquet::ByteRange range, uint8_t* out) override {
     MessageWriter call;
-    call.Text(path_).Number(version_.size).Number(version_.modified_nanos / kNanosPerMilli);
+    call.Text(path_).Number(version_.size).Number(HadoopStore::ModifiedMillis(version_));
     host_.Call("read", call.Number(range.offset).Number(range.size).Address(out));
   }
 
@@ -41,6 +41,8 @@ FileVersion HadoopStore::ReadVersion(MessageReader& in) {
       modified.count() > 0 && modified + kTimeToSettle < std::chrono::system_clock::now().time_since_epoch();
   return version;
 }
+
+int64_t HadoopStore::ModifiedMillis(const FileVersion& version) { return version.modified_nanos / kNanosPerMilli; }
 
 bool HadoopStore::Ask(const char* question, const std::string& path) const {
   return MessageReader(host_.Call(question, MessageWriter().Text(path))).Flag();

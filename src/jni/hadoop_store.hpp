@@ -19,6 +19,8 @@ class HadoopStore final : public paimon::Store {
   static bool IsLocal(const std::string& path) { return path.starts_with('/'); }
   /// Of a file that Hadoop has described.
   static FileVersion ReadVersion(MessageReader& in);
+  /// As Hadoop tells the time, or 0 if it isn't known.
+  static int64_t ModifiedMillis(const FileVersion& version);
 
   bool Exists(const std::string& file) override { return Ask("exists", file); }
   bool IsFolder(const std::string& path) override { return Ask("isFolder", path); }

@@ -1,7 +1,7 @@
 #include "jni/jvm.hpp"
 
-#include <limits>
 #include <new>
+#include <utility>
 
 namespace winnow::jni {
 namespace {
@@ -51,7 +51,7 @@ void RaiseText(JNIEnv* env, std::string_view text) noexcept {
 
 }  // namespace
 
-void AttachTo(JavaVM* vm) { the_vm = vm; }
+void RememberVm(JavaVM* vm) { the_vm = vm; }
 
 std::string FromJava(JNIEnv* env, jbyteArray bytes) {
   std::string copy(env->GetArrayLength(bytes), '\0');

@@ -14,7 +14,7 @@
 
 namespace winnow::jni {
 
-void AttachTo(JavaVM* vm);
+void RememberVm(JavaVM* vm);
 
 std::string FromJava(JNIEnv* env, jbyteArray bytes);
 jbyteArray ToJava(JNIEnv* env, std::string_view bytes);

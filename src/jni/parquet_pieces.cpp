@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace winnow::jni {
-namespace {
-
-bool HasDates(const ColumnType& type) {
-  return type.id == TypeId::kDate || type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz ||
-         std::ranges::any_of(type.children, HasDates);
-}
-
-}  // namespace
 
 ParquetPieces::ParquetPieces(MessageReader& in, HadoopStore& store, const std::vector<ScanColumn>& columns)
     : store_(store),
@@ -34,14 +26,13 @@ ParquetPieces::ParquetPieces(MessageReader& in, HadoopStore& store, const std::v
 }
 
 FileVersion ParquetPieces::Version(size_t file) {
-  constexpr int64_t kNanosPerMilli = 1'000'000;
   const Piece& piece = pieces_[file];
   if (!HadoopStore::IsLocal(piece.path)) {
     return piece.listed;  // The JVM checks it on opening the file.
   }
   FileVersion now = store_.Version(piece.path);
-  const int64_t listed_millis = piece.listed.modified_nanos / kNanosPerMilli;  // Or 0, if that isn't known.
-  if (now.size != piece.listed.size || (listed_millis != 0 && now.modified_nanos / kNanosPerMilli != listed_millis)) {
+  const int64_t listed_millis = HadoopStore::ModifiedMillis(piece.listed);
+  if (now.size != piece.listed.size || (listed_millis != 0 && HadoopStore::ModifiedMillis(now) != listed_millis)) {
     throw FileError(FileError::Kind::kUnreadable, piece.path,
                     "it has changed since Spark listed it. Load the table again, or run REFRESH TABLE");
   }

@@ -88,6 +88,11 @@ class FieldMatcher {
 
 }  // namespace
 
+bool HasDates(const ColumnType& type) {
+  return type.id == TypeId::kDate || type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz ||
+         std::ranges::any_of(type.children, HasDates);
+}
+
 ColumnPlan SparkReading::Locate(const parquet::Schema& schema, const ScanColumn& column) const {
   const FieldMatcher matcher(schema, is_case_sensitive);
   const Field* field = matcher.Find(schema.fields(), column.name);
@@ -105,9 +110,7 @@ void SparkReading::RequireGregorian(const parquet::Footer& footer) const {
   const bool int96_holds =
       version ? *version >= "3.1.0" && !footer.Property("org.apache.spark.legacyINT96") : trusts_int96;
   const auto holds = [&](const parquet::Leaf& leaf) {
-    const TypeId id = leaf.type.id;
-    const bool is_dated = id == TypeId::kDate || id == TypeId::kTimestamp || id == TypeId::kTimestampTz;
-    return leaf.physical == PhysicalType::kInt96 ? int96_holds : dates_hold || !is_dated;
+    return leaf.physical == PhysicalType::kInt96 ? int96_holds : dates_hold || !HasDates(leaf.type);
   };
   if (!(dates_hold && int96_holds) && !std::ranges::all_of(footer.schema()->leaves(), holds)) {
     throw Unsupported("its dates may have to be rebased from the Julian calendar");

@@ -6,6 +6,9 @@
 
 namespace winnow::jni {
 
+/// Whether the calendar matters to it, or to any part of it.
+bool HasDates(const ColumnType& type);
+
 /// How Spark's own reader would understand a Parquet file. Each function throws `Unsupported` where Winnow's might
 /// differ from it, if only in an error.
 struct SparkReading {
