@@ -13,9 +13,12 @@ final class WinnowException(text: Array[Byte]) extends RuntimeException(new Stri
   def this(text: String) = this(text.getBytes(UTF_8))
 }
 
-/** The core: see src/jni/entry_points.cpp. A `host` is a `Host`, and a `handle` a `Handle`'s address. */
+/**
+ * The core: see src/jni/entry_points.cpp. A `store` is a `Store`, a `host` a `Host`, and a `handle` a `Handle`'s
+ * address.
+ */
 final class Native private () {
-  @native def findPaimon(host: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def findPaimon(store: AnyRef, message: Array[Byte]): Array[Byte]
   @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
 

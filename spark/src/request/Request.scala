@@ -39,7 +39,8 @@ object Request {
     private val functions = mutable.Buffer.empty[Expression]
 
     def build(query: Query, joinKeys: Seq[Seq[Field]]): Request = {
-      source.leadingColumns.foreach(columnOf)
+      // The core takes a system table's columns by their places, so all come first, used or not.
+      if (source.isSystemTable) Field.all(source.schema).foreach(columnOf)
       val joinColumns = joinKeys.map(_.map(columnOf))
       val body = new MessageWriter().numbers(query.output.map(columnOf))
       body.list(query.filters.map((_, false)) ++ query.hints.map((_, true))) { case (filter, isHint) =>

@@ -26,10 +26,7 @@ final class Planner(
 
   private lazy val work = Work(
     Request(query, joins.map(_.keys), source, settings),
-    source match {
-      case parquet: ParquetSource => parquet.layout
-      case _ => source.asInstanceOf[PaimonSource].layout
-    },
+    source.layout,
     Option.unless(isLocal)(source.sharedHadoop),
     Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.built.filter))),
     settings.zone)
@@ -89,8 +86,8 @@ final class Planner(
     query.demand match {
       // Spark sums the counts, and a sum of none would be NULL.
       case Demand.Aggregates(Nil, _) =>
-        shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty)).copy(addsZeros = true) +: shares.drop(
-          1)
+        val first = shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty))
+        first.copy(addsZeros = true) +: shares.drop(1)
       case _ => shares
     }
   }

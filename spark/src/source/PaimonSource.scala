@@ -19,9 +19,7 @@ final case class PaimonSource(
     rows: Option[Long],
     schema: StructType,
     partitionSchema: StructType)
-    extends Source {
-  override def leadingColumns: Seq[Field] = if (isSystemTable) Field.all(schema) else Nil
-}
+    extends Source
 
 object PaimonSource {
 

@@ -18,6 +18,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   override def schema: StructType = relation.schema
   override def partitionSchema: StructType = relation.partitionSchema
   override def options: Map[String, String] = relation.options
+  override def isSystemTable: Boolean = false
 
   /** Winnow gives no partial result. */
   def ignoresBadFiles: Boolean = {
@@ -62,7 +63,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     }
   }
 
-  def layout: Layout = {
+  override def layout: Layout = {
     val conf = session.sessionState.conf
     val parquet = new ParquetOptions(options, conf)
     val trustsInt96 = parquet.int96RebaseModeInRead.toString == "CORRECTED"

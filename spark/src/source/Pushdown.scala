@@ -35,10 +35,8 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   private var hints = Seq.empty[Expression]
   private var demand: Demand = Demand.AllRows
 
-  private def isSystemTable = source.leadingColumns.nonEmpty
-
   override def pushFilters(offered: Seq[Expression]): Seq[Expression] =
-    if (isSystemTable) {
+    if (source.isSystemTable) {
       hints = offered.map(Field.replacing).filter(filter => Field.isEvaluable(filter) && Conditions.cannotFail(filter))
       offered
     } else offered.filter(filter => !take(Field.replacing(filter)) || surroundings.mayPruneOthers)
@@ -94,7 +92,7 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   }
 
   private def accept(offered: Option[Demand]): Boolean = {
-    val accepted = offered.filter(_ => !isSystemTable && demand == Demand.AllRows)
+    val accepted = offered.filter(_ => !source.isSystemTable && demand == Demand.AllRows)
     accepted.foreach(demand = _)
     accepted.nonEmpty
   }

@@ -14,11 +14,10 @@ trait Source {
   def schema: StructType
   def partitionSchema: StructType
   def options: Map[String, String]
+  def layout: Layout
+  def isSystemTable: Boolean
 
   def isPartitionKey(field: Field): Boolean = partitionSchema.fieldNames.contains(field.path.head)
-
-  /** The columns that a request must start with, used or not. */
-  def leadingColumns: Seq[Field] = Nil
 
   lazy val hadoop: Configuration = session.sessionState.newHadoopConfWithOptions(options)
   lazy val sharedHadoop: Broadcast[SerializableConfiguration] =

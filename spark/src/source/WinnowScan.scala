@@ -62,7 +62,7 @@ final case class WinnowScan(
   /** Those of the columns that it delivers, roughly. */
   def usedSize: BigInt = storedSize * (8 + readSchema().defaultSize) / (8 + source.schema.defaultSize)
 
-  def acceptsDemands: Boolean = source.leadingColumns.isEmpty && obstacle.isEmpty
+  def acceptsDemands: Boolean = !source.isSystemTable && obstacle.isEmpty
 
   override def readSchema(): StructType = demand match {
     case Demand.Aggregates(groups, functions) =>
