@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "duckdb/unreadable.hpp"
+#include "duckdb/errors.hpp"
 
 namespace winnow::host {
 namespace {

@@ -9,10 +9,15 @@
 namespace winnow::host {
 
 /// A message may quote a damaged file.
-inline std::string AsText(const std::exception& error) {
-  std::string message = error.what();
+inline std::string AsValidText(std::string message) {
   db::Utf8Proc::MakeValid(message.data(), message.size());
   return message;
+}
+
+/// Whether an error is no fault of the file that was being read, and so is passed on as it is.
+inline bool IsNoFaultOfFile(db::ExceptionType type) {
+  using enum db::ExceptionType;
+  return type == INTERRUPT || type == OUT_OF_MEMORY || type == PERMISSION || type == HTTP;
 }
 
 /// Runs `work`, and raises the core's errors as the exceptions that DuckDB's own reader would.
@@ -22,11 +27,11 @@ decltype(auto) WithDuckDbErrors(const Work& work) {
     return work();
   } catch (const FileError& error) {
     if (error.kind() == FileError::Kind::kUnreadable) {
-      throw db::IOException(AsText(error));
+      throw db::IOException(AsValidText(error.what()));
     }
-    throw db::InvalidInputException(AsText(error));
+    throw db::InvalidInputException(AsValidText(error.what()));
   } catch (const http::Error& error) {
-    throw db::IOException(AsText(error));
+    throw db::IOException(AsValidText(error.what()));
   }
 }
 
@@ -40,15 +45,30 @@ decltype(auto) BlamingFile(const std::string& path, const Work& work) {
     using Type = db::ExceptionType;
     const db::ErrorData error(exception);
     const Type type = error.Type();
-    if (type == Type::INTERRUPT || type == Type::OUT_OF_MEMORY || type == Type::PERMISSION || type == Type::HTTP) {
+    if (IsNoFaultOfFile(type)) {
       throw;
     }
-    std::string message = error.RawMessage();
-    db::Utf8Proc::MakeValid(message.data(), message.size());
+    std::string message = AsValidText(error.RawMessage());
     if (message.find(path) == std::string::npos) {
       message = "Cannot read \"" + path + "\": " + message;
     }
     throw db::Exception(type == Type::INTERNAL || type == Type::INVALID ? Type::INVALID_INPUT : type, message);
+  }
+}
+
+/// Runs a call on DuckDB's file system. Those of Python fail with whatever words they like, after a traceback.
+template <class Call>
+decltype(auto) NamingUnreadable(const std::string& path, const Call& call) {
+  try {
+    return call();
+  } catch (const db::Exception& exception) {
+    const db::ErrorData error(exception);
+    if (IsNoFaultOfFile(error.Type())) {
+      throw;
+    }
+    const std::string text = error.RawMessage().substr(0, error.RawMessage().find_last_not_of('\n') + 1);
+    throw FileError(FileError::Kind::kUnreadable, path,
+                    text.starts_with("Traceback") ? text.substr(text.rfind('\n') + 1) : text);
   }
 }
 

@@ -8,10 +8,10 @@
 
 #include "duckdb/cached_file.hpp"
 #include "duckdb/database_state.hpp"
+#include "duckdb/errors.hpp"
 #include "duckdb/file_list.hpp"
 #include "duckdb/fsspec_store.hpp"
 #include "duckdb/io_pool.hpp"
-#include "duckdb/unreadable.hpp"
 #include "lake/local_file.hpp"
 
 namespace winnow::host {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "duckdb/unreadable.hpp"
+#include "duckdb/errors.hpp"
 
 namespace winnow::host {
 namespace {
