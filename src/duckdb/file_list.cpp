@@ -74,7 +74,7 @@ FileList::FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& cont
   std::string_view last_folder;
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string& path = files[i].path;
-    const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
+    const std::string_view folder = FolderOf(path);
     if (std::exchange(last_folder, folder) == folder && i > 0) {
       continue;
     }
@@ -132,11 +132,15 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
   return std::make_shared<const FileList>(std::move(files), context);
 }
 
+bool MayAccess(db::ClientContext& context, const std::string& path) {
+  return db::Settings::Get<db::EnableExternalAccessSetting>(context) ||
+         db::DBConfig::GetConfig(context).CanAccessFile(path, db::FileType::FILE_TYPE_REGULAR,
+                                                        db::ClientData::Get(context).file_opener.get());
+}
+
 bool MayReadDirectly(db::ClientContext& context, const std::string& path) {
   // A listing has already failed if the local file system is disabled.
-  return IsLocal(path) && (db::Settings::Get<db::EnableExternalAccessSetting>(context) ||
-                           db::DBConfig::GetConfig(context).CanAccessFile(
-                               path, db::FileType::FILE_TYPE_REGULAR, db::ClientData::Get(context).file_opener.get()));
+  return IsLocal(path) && MayAccess(context, path);
 }
 
 }  // namespace winnow::host

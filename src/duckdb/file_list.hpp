@@ -74,6 +74,12 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
 
 inline bool IsUrl(std::string_view path) { return path.find("://") != std::string_view::npos; }
 
+/// Up to and with the last separator, as DuckDB looks for Hive keys.
+inline std::string_view FolderOf(std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); }
+
+/// Whether `enable_external_access`, or a list of allowed paths, lets a query use this file or URL.
+bool MayAccess(db::ClientContext& context, const std::string& path);
+
 /// Whether Winnow may open the path with plain system calls: it is local, and DuckDB's settings allow it.
 bool MayReadDirectly(db::ClientContext& context, const std::string& path);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "duckdb/errors.hpp"
+#include "duckdb/file_list.hpp"
 #include "duckdb/paimon_catalog.hpp"
 #include "duckdb/paimon_store.hpp"
 #include "duckdb/read_only_catalog.hpp"
@@ -77,9 +78,7 @@ std::string TokenFromSecret(db::ClientContext& context, const std::string& name,
 }
 
 void RequireAccess(db::ClientContext& context, const std::string& path) {
-  if (!db::Settings::Get<db::EnableExternalAccessSetting>(context) &&
-      !db::DBConfig::GetConfig(context).CanAccessFile(path, db::FileType::FILE_TYPE_REGULAR,
-                                                      db::ClientData::Get(context).file_opener.get())) {
+  if (!MayAccess(context, path)) {
     throw db::PermissionException("Cannot access \"%s\": external access is disabled by configuration", path);
   }
 }

@@ -74,7 +74,7 @@ void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, 
 
 const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t column) {
   const std::string& path = Path(file);
-  const std::string_view folder = std::string_view(path).substr(0, path.find_last_of("/\\") + 1);
+  const std::string_view folder = FolderOf(path);
   const std::scoped_lock lock(mutex_);
   auto known = hive_values_[column].find(folder);
   if (known == hive_values_[column].end()) {
