@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "duckdb/type_map.hpp"
-
 namespace winnow::host {
 namespace {
 
@@ -53,12 +51,6 @@ Reach ReachOf(const db::BoundWindowExpression& window) {
   }
 }
 
-/// Values that are equal may yet differ, as the two zeros do, or a month and thirty days.
-bool HasOneForm(const db::Expression& expression) {
-  const ColumnType type = ToResultType(expression.GetReturnType());
-  return type.is_ordered() && !type.is_float();
-}
-
 bool Lists(const db::vector<ExpressionPtr>& expressions, const db::Expression& wanted) {
   return std::ranges::any_of(expressions, [&](const ExpressionPtr& each) { return each->Equals(wanted); });
 }
@@ -73,12 +65,6 @@ bool IsComputedFrom(const db::Expression& expression, const db::vector<Expressio
   return is_computed;
 }
 
-const db::BoundFunctionExpression* AsCallOf(const db::Expression& expression,
-                                            std::initializer_list<const char*> names) {
-  const auto* call = As<db::BoundFunctionExpression>(expression);
-  return call != nullptr && IsOneOf(call->Function().GetName(), names) ? call : nullptr;
-}
-
 /// The order in which the best row by `key` comes first. DuckDB runs `first(v ORDER BY k)` as an `arg_min` by a sort
 /// key, which it may compute in a projection below.
 Orders OrderOfExtreme(const db::Expression& key, bool is_max, db::LogicalOperator& input) {
@@ -90,7 +76,7 @@ Orders OrderOfExtreme(const db::Expression& key, bool is_max, db::LogicalOperato
   for (size_t i = 0; sort_key != nullptr && !sort_key->IsVolatile() && i < sort_key->GetChildren().size(); i += 2) {
     const db::Value* text = AsLiteral(*sort_key->GetChildren()[i + 1]);
     ExpressionPtr part = sort_key->GetChildren()[i]->Copy();
-    if (text == nullptr || !ToResultType(part->GetReturnType()).is_ordered()) {
+    if (text == nullptr || !IsOrdered(*part)) {
       orders.clear();
       break;
     }
@@ -105,13 +91,10 @@ Orders OrderOfExtreme(const db::Expression& key, bool is_max, db::LogicalOperato
     const auto [direction, nulls] = db::OrderModifiers::Parse(text->ToString());
     const bool descending = (direction == db::OrderType::DESCENDING) != is_max;
     const bool nulls_first = (nulls == db::OrderByNullType::NULLS_FIRST) != is_max;
-    orders.emplace_back(descending ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
-                        nulls_first ? db::OrderByNullType::NULLS_FIRST : db::OrderByNullType::NULLS_LAST,
-                        std::move(part));
+    orders.push_back(OrderBy(std::move(part), descending, nulls_first));
   }
   if (orders.empty()) {
-    orders.emplace_back(is_max ? db::OrderType::DESCENDING : db::OrderType::ASCENDING, db::OrderByNullType::NULLS_LAST,
-                        key.Copy());
+    orders.push_back(OrderBy(key.Copy(), /*descending=*/is_max));
   }
   return orders;
 }
@@ -126,8 +109,7 @@ std::optional<BestRows> BestRowsOfAggregate(db::LogicalAggregate& op, const db::
     return std::nullopt;
   }
   const auto count = operands.size() == key + 1 ? 1 : AsInteger(*operands[key + 1]);
-  if (!count || *count < 1 || (*count > 1 && aggregate.IsDistinct()) ||
-      !ToResultType(operands[key]->GetReturnType()).is_ordered()) {
+  if (!count || *count < 1 || (*count > 1 && aggregate.IsDistinct()) || !IsOrdered(*operands[key])) {
     return std::nullopt;
   }
   auto best = BestRows::Of(op.groups, OrderOfExtreme(*operands[key], is_max, *op.children[0]));

@@ -269,8 +269,7 @@ std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
     return std::nullopt;
   }
   db::vector<db::BoundOrderByNode> order;
-  order.emplace_back(name == "max" ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
-                     db::OrderByNullType::NULLS_LAST, aggregate.GetChildren()[0]->Copy());
+  order.push_back(OrderBy(aggregate.GetChildren()[0]->Copy(), /*descending=*/name == "max"));
   return GoalOf(order, {});
 }
 

@@ -84,6 +84,24 @@ std::optional<int64_t> AsInteger(const db::Expression& expression) {
   return number ? std::optional(number->GetValue<int64_t>()) : std::nullopt;
 }
 
+bool IsOrdered(const db::Expression& expression) { return ToResultType(expression.GetReturnType()).is_ordered(); }
+
+bool HasOneForm(const db::Expression& expression) {
+  const ColumnType type = ToResultType(expression.GetReturnType());
+  return type.is_ordered() && !type.is_float();
+}
+
+const db::BoundFunctionExpression* AsCallOf(const db::Expression& expression,
+                                            std::initializer_list<const char*> names) {
+  const auto* call = As<db::BoundFunctionExpression>(expression);
+  return call != nullptr && IsOneOf(call->Function().GetName(), names) ? call : nullptr;
+}
+
+db::BoundOrderByNode OrderBy(ExpressionPtr key, bool descending, bool nulls_first) {
+  return {descending ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
+          nulls_first ? db::OrderByNullType::NULLS_FIRST : db::OrderByNullType::NULLS_LAST, std::move(key)};
+}
+
 const db::Expression* WithoutWidening(const db::Expression* key) {
   const auto* cast = As<db::BoundFunctionExpression>(*key);
   if (cast == nullptr || !db::BoundCastExpression::IsCast(*cast)) {
@@ -164,16 +182,13 @@ db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expre
 
 bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns) {
   bool has_one_form = true;
-  db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(expression, [&](const auto& reference) {
-    const ColumnType type = ToResultType(reference.GetReturnType());
-    has_one_form &= &reference == &expression || (type.is_ordered() && !type.is_float());
-  });
+  db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(
+      expression, [&](const auto& reference) { has_one_form &= &reference == &expression || HasOneForm(reference); });
   return has_one_form && UsesOnly(expression, columns);
 }
 
 bool Calls(const db::Expression& expression, const char* function) {
-  const auto* call = As<db::BoundFunctionExpression>(expression);
-  bool calls = call != nullptr && call->Function().GetName() == function;
+  bool calls = AsCallOf(expression, {function}) != nullptr;
   db::ExpressionIterator::EnumerateChildren(expression,
                                             [&](const db::Expression& child) { calls |= Calls(child, function); });
   return calls;

@@ -69,6 +69,18 @@ void ForEachComparison(const db::Expression& condition, const Visit& visit) {
   }
 }
 
+/// Whether the core can compare its results.
+bool IsOrdered(const db::Expression& expression);
+
+/// Whether its results are the same whenever they are equal, unlike the two zeros, or a month and thirty days.
+bool HasOneForm(const db::Expression& expression);
+
+/// The call, if the expression is one of a function of these names. Otherwise null.
+const db::BoundFunctionExpression* AsCallOf(const db::Expression& expression, std::initializer_list<const char*> names);
+
+/// A key of an ORDER BY.
+db::BoundOrderByNode OrderBy(ExpressionPtr key, bool descending = false, bool nulls_first = false);
+
 /// The operand of a cast that changes no value, as a filter or a group takes that as it is. Otherwise `key`.
 const db::Expression* WithoutWidening(const db::Expression* key);
 
@@ -107,9 +119,10 @@ ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOp
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions);
 
 /// Whether an expression is the same in all rows that are equal in these columns. One that is more than a column can
-/// tell equal values apart: the two zeros, or a month and thirty days.
+/// tell equal values apart: see `HasOneForm`.
 bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);
 
+/// Whether any part of the expression is a call of the function.
 bool Calls(const db::Expression& expression, const char* function);
 
 /// Whether an operator's results show how many rows came before, so that none may be skipped or moved.

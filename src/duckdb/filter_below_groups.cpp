@@ -6,7 +6,6 @@
 #include "duckdb/filter_in_scan.hpp"
 #include "duckdb/key_targets.hpp"
 #include "duckdb/scan_function.hpp"
-#include "duckdb/type_map.hpp"
 
 namespace winnow::host {
 namespace {
@@ -41,7 +40,7 @@ ExpressionPtr NoWorseThan(const db::BoundOrderByNode& key, Type type, const db::
   const Type better = descending ? Type::COMPARE_GREATERTHAN : Type::COMPARE_LESSTHAN;
   const Type no_worse = descending ? Type::COMPARE_GREATERTHANOREQUALTO : Type::COMPARE_LESSTHANOREQUALTO;
   if ((type != better && type != no_worse && type != Type::COMPARE_EQUAL) || AsLiteral(bound) == nullptr ||
-      !ToResultType(key.expression->GetReturnType()).is_ordered()) {
+      !IsOrdered(*key.expression)) {
     return nullptr;
   }
   auto test =

@@ -11,9 +11,7 @@
 namespace winnow::host {
 namespace {
 
-db::BoundOrderByNode InAnyOrder(const db::Expression& group) {
-  return {db::OrderType::ASCENDING, db::OrderByNullType::NULLS_LAST, group.Copy()};
-}
+db::BoundOrderByNode InAnyOrder(const db::Expression& group) { return OrderBy(group.Copy()); }
 
 SortKey PackedAs(const db::BoundOrderByNode& key) {
   return ToSortKey(key).value_or(SortKey{.storage = Storage::kString});

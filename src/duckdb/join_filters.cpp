@@ -127,7 +127,7 @@ class Sender {
     const auto match = MatchOf(filtered_ == 0 ? comparison : db::FlipComparisonExpression(comparison));
     // A type with a collation has no order.
     if (!match || key.IsVolatile() || probed.IsVolatile() || key.GetReturnType() != probed.GetReturnType() ||
-        !ToResultType(key.GetReturnType()).is_ordered() || !ToResultType(probed.GetReturnType()).is_ordered()) {
+        !IsOrdered(key) || !IsOrdered(probed)) {
       return;
     }
     keys_.push_back({.expression = &key, .match = *match});

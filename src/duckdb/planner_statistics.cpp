@@ -55,11 +55,11 @@ std::pair<db::LogicalGet*, db::ColumnBinding> ScanBehind(db::LogicalOperator& op
   }
   if (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION &&
       op.Cast<db::LogicalProjection>().table_index == binding.table_index) {
-    const db::Expression& expression = *op.expressions[binding.column_index.GetIndex()];
-    if (expression.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF) {
+    const auto* column = As<db::BoundColumnRefExpression>(*op.expressions[binding.column_index]);
+    if (column == nullptr) {
       return {};
     }
-    binding = expression.Cast<db::BoundColumnRefExpression>().Binding();
+    binding = column->Binding();
   }
   for (const auto& child : op.children) {
     if (const auto source = ScanBehind(*child, binding); source.first != nullptr) {

@@ -16,10 +16,8 @@ RunSorter::RunSorter(db::ExecutionContext& context, const ScanSetup& setup, cons
   std::iota(projection_.begin(), projection_.end(), 0);
   for (size_t key = 0; key < top_n.order.size(); ++key) {
     const size_t position = std::ranges::find(output, top_n.columns[key]) - output.begin();
-    orders_.emplace_back(
-        top_n.order[key].descending ? db::OrderType::DESCENDING : db::OrderType::ASCENDING,
-        top_n.order[key].nulls_first ? db::OrderByNullType::NULLS_FIRST : db::OrderByNullType::NULLS_LAST,
-        db::make_uniq<db::BoundReferenceExpression>(types[position], position));
+    orders_.push_back(OrderBy(db::make_uniq<db::BoundReferenceExpression>(types[position], position),
+                              top_n.order[key].descending, top_n.order[key].nulls_first));
   }
 }
 

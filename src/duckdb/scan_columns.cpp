@@ -11,8 +11,6 @@
 namespace winnow::host {
 namespace {
 
-bool IsOrdered(const db::Expression& expression) { return ToResultType(expression.GetReturnType()).is_ordered(); }
-
 bool UsesColumns(const db::Expression& expression) {
   bool uses = false;
   db::ExpressionIterator::VisitExpression<db::BoundReferenceExpression>(expression, [&](const auto&) { uses = true; });

@@ -119,7 +119,7 @@ std::optional<Orders> WholeOrder(Orders& outer, const BestRows& rows, const db::
   std::transform(next, rows.order.end(), std::back_inserter(whole), [](const auto& each) { return each.Copy(); });
   for (const ExpressionPtr& group : rows.groups) {
     if (!has(group)) {
-      whole.emplace_back(db::OrderType::ASCENDING, db::OrderByNullType::NULLS_LAST, group->Copy());
+      whole.push_back(OrderBy(group->Copy()));
     }
   }
   return whole;
