@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "duckdb/logical_operators.hpp"
+
 namespace winnow::host {
 namespace {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "duckdb/group_limit_operator.hpp"
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/type_map.hpp"
 
 namespace winnow::host {
@@ -214,9 +215,7 @@ MaybeDemand ThroughAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   if (first_key != nullptr && first_key->Binding().table_index == op.aggregate_index) {
     return ByExtreme(op, std::move(*demand));
   }
-  auto groups = op.GetColumnBindings();
-  groups.resize(op.groups.size());
-  demand = OnlyOnGroups(std::move(demand), groups);
+  demand = OnlyOnGroups(std::move(demand), GroupColumns(op));
   const auto on_rows =
       WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
   return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->goals[0], op.groups) : std::nullopt;

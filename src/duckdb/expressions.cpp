@@ -55,21 +55,6 @@ std::string ToString(const std::vector<ScanExpression>& expressions) {
   return text;
 }
 
-Evaluator::Evaluator(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions)
-    : executor_(context, expressions) {
-  db::vector<db::LogicalType> types;
-  for (const ExpressionPtr& expression : expressions) {
-    types.push_back(expression->GetReturnType());
-  }
-  values_.Initialize(db::BufferAllocator::Get(context), types);
-}
-
-db::DataChunk& Evaluator::Of(db::DataChunk& input) {
-  values_.Reset();
-  executor_.Execute(input, values_);
-  return values_;
-}
-
 const db::Value* AsLiteral(const db::Expression& expression) {
   const auto* constant = As<db::BoundConstantExpression>(expression);
   return constant == nullptr || constant->GetValue().IsNull() ? nullptr : &constant->GetValue();
@@ -126,11 +111,6 @@ bool IsPlainAggregate(const db::BoundAggregateExpression& aggregate) {
          aggregate.StateExportMode() == db::AggregateStateExportMode::NONE;
 }
 
-bool IsPlainGrouping(const db::LogicalAggregate& op) {
-  return op.grouping_functions.empty() &&
-         (op.grouping_sets.empty() || (op.grouping_sets.size() == 1 && op.grouping_sets[0].size() == op.groups.size()));
-}
-
 ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
                         const db::vector<ExpressionPtr>& sources) {
   ExpressionPtr inlined = expression.Copy();
@@ -138,36 +118,6 @@ ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
     return sources[reference.Binding().column_index]->Copy();
   });
   return inlined->IsVolatile() || CountNodes(*inlined) > kMostNodes ? nullptr : std::move(inlined);
-}
-
-db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions) {
-  using Type = db::LogicalOperatorType;
-  for (const ExpressionPtr& condition : filter.expressions) {
-    conditions.push_back(condition->Copy());
-  }
-  for (db::LogicalOperator* op = filter.children[0].get();; op = op->children[0].get()) {
-    const bool projects = op->type == Type::LOGICAL_PROJECTION;
-    const bool marks =  // As it does for a long IN list.
-        op->type == Type::LOGICAL_COMPARISON_JOIN && op->Cast<db::LogicalJoin>().join_type == db::JoinType::MARK;
-    const bool passes = projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY;
-    if (!passes || NumbersRows(*op)) {
-      return *op;
-    }
-    for (size_t i = 0; projects && i < conditions.size(); ++i) {
-      conditions[i] = InTermsOf(*conditions[i], op->Cast<db::LogicalProjection>().table_index, op->expressions);
-    }
-    conditions.erase(std::ranges::remove(conditions, ExpressionPtr()).begin(), conditions.end());
-  }
-}
-
-ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch) {
-  const auto columns = op.children[branch]->GetColumnBindings();
-  ExpressionPtr copy = expression.Copy();
-  Substitute(copy, op.table_index, [&](const db::BoundColumnRefExpression& reference) {
-    return db::make_uniq<db::BoundColumnRefExpression>(reference.GetAlias(), reference.GetReturnType(),
-                                                       columns[reference.Binding().column_index]);
-  });
-  return copy;
 }
 
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions) {
@@ -192,10 +142,6 @@ bool Calls(const db::Expression& expression, const char* function) {
   db::ExpressionIterator::EnumerateChildren(expression,
                                             [&](const db::Expression& child) { calls |= Calls(child, function); });
   return calls;
-}
-
-bool NumbersRows(const db::LogicalOperator& op) {
-  return std::ranges::any_of(op.expressions, [](const ExpressionPtr& each) { return Calls(*each, "nextval"); });
 }
 
 bool UsesOnly(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns) {

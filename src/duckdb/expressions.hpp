@@ -27,18 +27,6 @@ struct ScanExpression {
 /// With commas between.
 std::string ToString(const std::vector<ScanExpression>& expressions);
 
-/// Evaluates some expressions on one chunk after another.
-class Evaluator {
- public:
-  Evaluator(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions);
-
-  db::DataChunk& Of(db::DataChunk& input);
-
- private:
-  db::ExpressionExecutor executor_;
-  db::DataChunk values_;
-};
-
 /// Null if the expression is of another class.
 template <class Class>
 const Class* As(const db::Expression& expression) {
@@ -89,9 +77,6 @@ bool IsOneOf(const db::Identifier& name, std::initializer_list<const char*> name
 /// Whether an aggregate sees all its group's rows, and gives its usual result.
 bool IsPlainAggregate(const db::BoundAggregateExpression& aggregate);
 
-/// Whether each row is in exactly one group: there is no ROLLUP, CUBE or GROUPING SETS.
-bool IsPlainGrouping(const db::LogicalAggregate& op);
-
 /// Puts `replacement(reference)` in the place of each reference to a column of `table`.
 template <class Replacement>
 void Substitute(ExpressionPtr& expression, db::TableIndex table, const Replacement& replacement) {
@@ -108,13 +93,6 @@ void Substitute(ExpressionPtr& expression, db::TableIndex table, const Replaceme
 ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
                         const db::vector<ExpressionPtr>& sources);
 
-/// The first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with those of
-/// the FILTER's own that can be put in terms of it.
-db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions);
-
-/// An expression on a set operation's columns, in terms of one of its inputs.
-ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);
-
 /// Those of the expressions that are just a column.
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions);
 
@@ -124,9 +102,6 @@ bool IsSameInGroup(const db::Expression& expression, const db::vector<db::Column
 
 /// Whether any part of the expression is a call of the function.
 bool Calls(const db::Expression& expression, const char* function);
-
-/// Whether an operator's results show how many rows came before, so that none may be skipped or moved.
-bool NumbersRows(const db::LogicalOperator& op);
 
 /// Whether the expression refers to none but these columns.
 bool UsesOnly(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "duckdb/evaluator.hpp"
 #include "duckdb/pass_through.hpp"
 #include "duckdb/vector_writer.hpp"
 #include "scan/key_collector.hpp"

@@ -5,6 +5,7 @@
 #include "duckdb/best_rows.hpp"
 #include "duckdb/filter_in_scan.hpp"
 #include "duckdb/key_targets.hpp"
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_function.hpp"
 
 namespace winnow::host {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "duckdb/best_rows.hpp"
+#include "duckdb/evaluator.hpp"
 
 namespace winnow::host {
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "duckdb/evaluator.hpp"
 #include "duckdb/pass_through.hpp"
 #include "duckdb/scan_function.hpp"
 #include "duckdb/vector_writer.hpp"

@@ -6,6 +6,7 @@
 
 #include "duckdb/group_limit_operator.hpp"
 #include "duckdb/key_operators.hpp"
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/type_map.hpp"
 
@@ -14,7 +15,6 @@ namespace {
 
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
-using Columns = db::vector<db::ColumnBinding>;
 
 /// Whether a join's output has only such rows of this side as match, or all of them, and so none that are padded.
 bool PassesTo(db::JoinType type, size_t side) {
@@ -118,9 +118,7 @@ class Search {
   }
 
   void ThroughAggregate(db::LogicalAggregate& op, const db::Expression& key, Path path) {
-    Columns groups = op.GetColumnBindings();
-    groups.resize(op.groups.size());
-    if (IsPlainGrouping(op) && IsSameInGroup(key, groups)) {
+    if (IsPlainGrouping(op) && IsSameInGroup(key, GroupColumns(op))) {
       FollowAs(op.children[0], InTermsOf(key, op.group_index, op.groups), path.Early());
     }
   }

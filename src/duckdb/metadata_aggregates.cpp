@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/type_map.hpp"
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_columns.hpp"
 #include "duckdb/scan_function.hpp"
 

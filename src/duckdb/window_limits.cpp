@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "duckdb/demand.hpp"
+#include "duckdb/logical_operators.hpp"
 
 namespace winnow::host {
 namespace {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+#include "duckdb/expressions.hpp"
+
+// What several plan rules ask about DuckDB's operators.
+
+namespace winnow::host {
+
+/// Whether each row is in exactly one group: there is no ROLLUP, CUBE or GROUPING SETS.
+bool IsPlainGrouping(const db::LogicalAggregate& op);
+
+/// The first of its columns, which hold the keys of its groups.
+db::vector<db::ColumnBinding> GroupColumns(db::LogicalAggregate& op);
+
+/// Whether an operator's results show how many rows came before, so that none may be skipped or moved.
+bool NumbersRows(const db::LogicalOperator& op);
+
+/// The first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with those of
+/// the FILTER's own that can be put in terms of it.
+db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions);
+
+/// An expression on a set operation's columns, in terms of one of its inputs.
+ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);
+
+}  // namespace winnow::host
