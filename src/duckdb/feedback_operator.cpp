@@ -11,8 +11,7 @@
 namespace winnow::host {
 namespace {
 
-constexpr const char* kName = "WINNOW_FEEDBACK";
-constexpr const char* kCutoffName = "WINNOW_CUTOFF";
+constexpr const char* kTopNFeedbackName = "WINNOW_FEEDBACK";
 
 class Watcher final : public db::OperatorState {
  public:
@@ -64,21 +63,18 @@ class Watcher final : public db::OperatorState {
   size_t fruitless_rows_ = 0;
 };
 
-class PhysicalFeedback final : public db::PhysicalOperator {
+class PhysicalFeedback final : public PhysicalPassThrough {
  public:
   /// `expressions` are the keys, and then the groups.
   PhysicalFeedback(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
                    db::vector<ExpressionPtr> expressions, bool is_sampled)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        boundary_(std::move(boundary)),
-        is_sampled_(is_sampled) {
-    children.push_back(child);
+      : PhysicalPassThrough(plan, child), boundary_(std::move(boundary)), is_sampled_(is_sampled) {
     for (ExpressionPtr& expression : expressions) {
       (keys_.size() < boundary_->order().size() ? keys_ : groups_).push_back(std::move(expression));
     }
   }
 
-  std::string GetName() const override { return kName; }
+  std::string GetName() const override { return kTopNFeedbackName; }
   bool ParallelOperator() const override { return true; }
   /// Or else the joins and filters below would hold their few rows back until they had a full chunk.
   db::PipelineSourceConsumption GetSourceConsumption() const override {
@@ -103,68 +99,11 @@ class PhysicalFeedback final : public db::PhysicalOperator {
   db::vector<ExpressionPtr> groups_;
 };
 
-class PhysicalGroupCutoff final : public db::PhysicalOperator {
- public:
-  PhysicalGroupCutoff(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
-                      db::vector<ExpressionPtr> keys, bool keeps_nulls)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        boundary_(std::move(boundary)),
-        keys_(std::move(keys)),
-        keeps_nulls_(keeps_nulls) {
-    children.push_back(child);
-  }
-
-  std::string GetName() const override { return kCutoffName; }
-  bool ParallelOperator() const override { return true; }
-
-  db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
-    return db::make_uniq<State>(context.client, keys_);
-  }
-
-  db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
-                                 db::GlobalOperatorState& /*shared*/, db::OperatorState& own) const override {
-    chunk.Reference(input);
-    auto& state = own.Cast<State>();
-    if (const auto cutoff = boundary_->Current(); cutoff && input.size() > 0) {
-      const db::DataChunk& keys = state.keys.Of(input);
-      const auto read = [&](size_t key, RowSet rows, ColumnBatch& out) { CopyRows(keys.data[key], rows, out); };
-      db::SelectionVector kept(PositionBatch().size());
-      const size_t count = cutoff->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read,
-                                                 state.scratch, kept.data());
-      // If there are NULLs that come first, the scan has skipped nothing.
-      if (!keeps_nulls_ || !db::VectorOperations::HasNull(keys.data[0])) {
-        chunk.Slice(kept, count);
-      }
-    }
-    return db::OperatorResultType::NEED_MORE_INPUT;
-  }
-
- private:
-  struct State final : db::OperatorState {
-    State(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions) : keys(context, expressions) {}
-    Evaluator keys;
-    ColumnBatch scratch;
-  };
-
-  std::shared_ptr<SharedBoundary> boundary_;
-  db::vector<ExpressionPtr> keys_;
-  bool keeps_nulls_;
-};
-
 }  // namespace
-
-void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
-  PassThrough::Insert(plan, kCutoffName, std::move(point.keys_of_groups),
-                      [boundary = point.boundary, keeps_nulls = point.keeps_null_groups](
-                          auto& planner, auto& child, auto keys) -> db::PhysicalOperator& {
-                        return planner.template Make<PhysicalGroupCutoff>(child, boundary, std::move(keys),
-                                                                          keeps_nulls);
-                      });
-}
 
 void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
   std::ranges::move(point.groups, std::back_inserter(point.keys));
-  PassThrough::Insert(plan, kName, std::move(point.keys),
+  PassThrough::Insert(plan, kTopNFeedbackName, std::move(point.keys),
                       [boundary = point.boundary, is_sampled = point.is_sampled](
                           auto& planner, auto& child, auto expressions) -> db::PhysicalOperator& {
                         return planner.template Make<PhysicalFeedback>(child, boundary, std::move(expressions),

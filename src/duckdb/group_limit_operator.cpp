@@ -114,16 +114,11 @@ class Survivors final : public db::OperatorState {
   db::DataChunk chunk_;
 };
 
-class PhysicalGroupLimit final : public db::PhysicalOperator {
+class PhysicalGroupLimit final : public PhysicalPassThrough {
  public:
   PhysicalGroupLimit(db::PhysicalPlan& plan, db::PhysicalOperator& child, GroupKeys::Plan keys,
                      std::shared_ptr<GroupBoundaries> shared, bool holds_rows)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        keys_(std::move(keys)),
-        shared_(std::move(shared)),
-        holds_rows_(holds_rows) {
-    children.push_back(child);
-  }
+      : PhysicalPassThrough(plan, child), keys_(std::move(keys)), shared_(std::move(shared)), holds_rows_(holds_rows) {}
 
   std::string GetName() const override { return holds_rows_ ? kLimitName : kFeedbackName; }
   db::InsertionOrderPreservingMap<std::string> ParamsToString() const override { return keys_.Explain(); }

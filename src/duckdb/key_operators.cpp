@@ -9,14 +9,10 @@
 
 #include "duckdb/evaluator.hpp"
 #include "duckdb/pass_through.hpp"
-#include "duckdb/scan_function.hpp"
 #include "duckdb/vector_writer.hpp"
 
 namespace winnow::host {
 namespace {
-
-constexpr const char* kCollectorName = "WINNOW_JOIN_KEYS";
-constexpr const char* kWaitName = "WINNOW_WAIT_FOR_KEYS";
 
 /// A thread hands its keys in when it has this many, so that only the whole can reach the filter's memory.
 constexpr uint64_t kKeysPerPart = 20'000;
@@ -65,17 +61,13 @@ class Collector {
 };
 
 /// What the two collecting operators share. It owns the threads' collectors, so no key is lost however a thread ends.
-class PhysicalKeys : public db::PhysicalOperator {
+class PhysicalKeys : public PhysicalPassThrough {
  public:
   PhysicalKeys(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<KeySource> source,
                db::vector<ExpressionPtr> keys)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        source_(std::move(source)),
-        keys_(std::move(keys)) {
-    children.push_back(child);
-  }
+      : PhysicalPassThrough(plan, child), source_(std::move(source)), keys_(std::move(keys)) {}
 
-  std::string GetName() const override { return kCollectorName; }
+  std::string GetName() const override { return kKeyCollectorName; }
 
  protected:
   Collector& NewCollector(db::ClientContext& context) const {
@@ -101,15 +93,6 @@ class PhysicalKeys : public db::PhysicalOperator {
   mutable std::mutex mutex_;
   mutable std::list<Collector> collectors_;
 };
-
-void Link(KeySource& source) {
-  auto producer = source.producer.lock();
-  for (const auto& waiting : source.consumers) {
-    if (const auto consumer = waiting.lock(); producer && consumer) {
-      consumer->AddDependency(producer);
-    }
-  }
-}
 
 /// On the side that a join reads first.
 class StreamingKeys final : public PhysicalKeys {
@@ -206,7 +189,7 @@ class HoldingKeys final : public PhysicalKeys {
   void BuildPipelines(db::Pipeline& current, db::MetaPipeline& meta_pipeline) override {
     PhysicalOperator::BuildPipelines(current, meta_pipeline);
     source_->producer = meta_pipeline.GetChildren().back()->GetBasePipeline();
-    Link(*source_);
+    source_->Link();
   }
 
  protected:
@@ -243,62 +226,29 @@ class HoldingKeys final : public PhysicalKeys {
   };
 };
 
-/// It is in no pipeline, and only orders those below it.
-class WaitForKeys final : public db::PhysicalOperator {
- public:
-  WaitForKeys(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<KeySource> source)
-      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality),
-        source_(std::move(source)) {
-    children.push_back(child);
-  }
-
-  std::string GetName() const override { return kWaitName; }
-
-  void BuildPipelines(db::Pipeline& current, db::MetaPipeline& meta_pipeline) override {
-    children[0].get().BuildPipelines(current, meta_pipeline);
-    db::vector<db::shared_ptr<db::Pipeline>> pipelines;
-    meta_pipeline.GetPipelines(pipelines, /*recursive=*/true);
-    for (const auto& pipeline : pipelines) {
-      if (const auto scan = pipeline->GetSource(); scan && UsesKeys(*scan)) {
-        source_->consumers.emplace_back(pipeline);
-      }
-    }
-    Link(*source_);
-  }
-
- private:
-  bool UsesKeys(const db::PhysicalOperator& op) const {
-    const ScanBindData* data = AsWinnowScan(op);
-    return data != nullptr && std::ranges::any_of(data->join_filters, [&](const JoinFilterDemand& demand) {
-             return std::ranges::count(source_->filters, demand.source) > 0;
-           });
-  }
-
-  std::shared_ptr<KeySource> source_;
-};
-
 }  // namespace
+
+void KeySource::Link() const {
+  auto first = producer.lock();
+  for (const auto& waiting : consumers) {
+    if (const auto consumer = waiting.lock(); first && consumer) {
+      consumer->AddDependency(first);
+    }
+  }
+}
 
 void InsertKeyCollector(db::unique_ptr<db::LogicalOperator>& plan, std::shared_ptr<KeySource> source,
                         db::vector<ExpressionPtr> keys, bool holds_rows) {
   PassThrough::Insert(
-      plan, kCollectorName, std::move(keys),
+      plan, kKeyCollectorName, std::move(keys),
       [source = std::move(source), holds_rows](auto& planner, auto& child, auto resolved) -> db::PhysicalOperator& {
         return holds_rows ? planner.template Make<HoldingKeys>(child, source, std::move(resolved))
                           : planner.template Make<StreamingKeys>(child, source, std::move(resolved));
       });
 }
 
-void InsertWaitForKeys(db::unique_ptr<db::LogicalOperator>& plan, std::shared_ptr<KeySource> source) {
-  PassThrough::Insert(
-      plan, kWaitName, {},
-      [source = std::move(source)](auto& planner, auto& child, const auto& /*none*/) -> db::PhysicalOperator& {
-        return planner.template Make<WaitForKeys>(child, source);
-      });
-}
-
 bool IsKeyOperator(const db::LogicalOperator& op) {
-  return op.GetName() == kCollectorName || op.GetName() == kWaitName;
+  return op.GetName() == kKeyCollectorName || op.GetName() == kWaitForKeysName;
 }
 
 }  // namespace winnow::host

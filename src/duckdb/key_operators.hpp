@@ -8,13 +8,18 @@
 
 namespace winnow::host {
 
+inline constexpr const char* kKeyCollectorName = "WINNOW_JOIN_KEYS";
+inline constexpr const char* kWaitForKeysName = "WINNOW_WAIT_FOR_KEYS";
+
 /// The runtime filters that come from one side of a join.
 struct KeySource {
   std::vector<std::shared_ptr<JoinKeys>> filters;
-
-  // DuckDB makes the pipelines of the two sides in either order. Whichever comes second has the one wait for the other.
   db::weak_ptr<db::Pipeline> producer;
   std::vector<db::weak_ptr<db::Pipeline>> consumers;
+
+  /// Has the consumers wait for the producer, if both are known. DuckDB makes their pipelines in either order, so it is
+  /// called from both sides.
+  void Link() const;
 };
 
 /// Puts an operator above `plan` that passes all rows on, and collects `keys`: those of each filter in turn. With

@@ -44,4 +44,13 @@ class PassThrough final : public db::LogicalExtensionOperator {
   MakePhysical make_;
 };
 
+/// The base of its physical side.
+class PhysicalPassThrough : public db::PhysicalOperator {
+ protected:
+  PhysicalPassThrough(db::PhysicalPlan& plan, db::PhysicalOperator& child)
+      : PhysicalOperator(plan, db::PhysicalOperatorType::EXTENSION, child.types, child.estimated_cardinality) {
+    children.push_back(child);
+  }
+};
+
 }  // namespace winnow::host
