@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "duckdb/chunk_sink.hpp"
+#include "duckdb/column_statistics.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/explain.hpp"
 #include "duckdb/paimon_source.hpp"
-#include "duckdb/planner_statistics.hpp"
 #include "duckdb/run_sorter.hpp"
 #include "duckdb/scan_run.hpp"
 #include "duckdb/stock_file_reader.hpp"
