@@ -29,23 +29,7 @@ class ChunkSink final : public RowSink {
   }
 
   /// Adds the file's constants, once the core has written `count` rows of the other columns.
-  void Finish(size_t file, size_t count, uint32_t weight = 1) {
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (!table_.IsConstant(columns_[i])) {
-        NamingFile(table_.files().Path(file), [&] { RequireValidJson(chunk_->data[i]); });
-        continue;
-      }
-      if (file_of_constants_ != file) {
-        constants_[i] = table_.ConstantValue(file, columns_[i]);
-      }
-      if (table_.IsWeight(columns_[i])) {
-        constants_[i] = db::Value::BIGINT(weight);
-      }
-      chunk_->data[i].Reference(constants_[i], db::count_t(count));
-    }
-    file_of_constants_ = file;
-    chunk_->SetChildCardinality(count);
-  }
+  void Finish(size_t file, size_t count, uint32_t weight = 1);
 
  private:
   FileTable& table_;

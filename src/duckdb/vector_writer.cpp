@@ -88,20 +88,4 @@ void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out) {
   });
 }
 
-void RequireValidJson(const db::Vector& vector) {
-  const db::LogicalType& type = vector.GetType();
-  if (type.IsJSONType()) {
-    for (const auto& entry : vector.ValidValues<db::string_t>()) {
-      const db::string_t text = entry.GetValue();
-      Require(db::StringUtil::ValidateJSON(text.GetData(), text.GetSize()).empty(), "a JSON value is malformed");
-    }
-  } else if (type.InternalType() == db::PhysicalType::LIST) {
-    RequireValidJson(db::ListVector::GetChild(vector));
-  } else if (type.InternalType() == db::PhysicalType::STRUCT) {
-    for (const db::Vector& field : db::StructVector::GetEntries(vector)) {
-      RequireValidJson(field);
-    }
-  }
-}
-
 }  // namespace winnow::host

@@ -38,7 +38,4 @@ class VectorWriter final : public ColumnWriter {
 /// The other way: writes `rows` of a vector whose type is ordered. Strings last as long as the vector's do.
 void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out);
 
-/// Throws a `FormatError` if a JSON value anywhere in the vector is malformed, as DuckDB's own reader would fail.
-void RequireValidJson(const db::Vector& vector);
-
 }  // namespace winnow::host
