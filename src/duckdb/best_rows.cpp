@@ -53,12 +53,12 @@ Reach ReachOf(const db::BoundWindowExpression& window) {
   }
 }
 
-bool Lists(const db::vector<ExpressionPtr>& expressions, const db::Expression& wanted) {
+bool HasEqual(const db::vector<ExpressionPtr>& expressions, const db::Expression& wanted) {
   return std::ranges::any_of(expressions, [&](const ExpressionPtr& each) { return each->Equals(wanted); });
 }
 
 bool IsComputedFrom(const db::Expression& expression, const db::vector<ExpressionPtr>& groups) {
-  if (Lists(groups, expression) && HasOneForm(expression)) {
+  if (HasEqual(groups, expression) && HasOneForm(expression)) {
     return true;
   }
   bool is_computed = As<db::BoundColumnRefExpression>(expression) == nullptr;
@@ -83,7 +83,7 @@ Orders OrderOfExtreme(const db::Expression& key, bool is_max, db::LogicalOperato
       break;
     }
     if (is_projected) {
-      if (!Lists(input.expressions, *part)) {
+      if (!HasEqual(input.expressions, *part)) {
         input.expressions.push_back(part->Copy());
       }
       const auto found = std::ranges::find_if(input.expressions, [&](const auto& each) { return each->Equals(*part); });
@@ -152,7 +152,7 @@ std::optional<BestRows> BestRows::Of(const db::vector<ExpressionPtr>& groups, co
   bool is_volatile = false;
   for (const ExpressionPtr& group : groups) {
     is_volatile |= group->IsVolatile();
-    if (!group->IsFoldable() && !Lists(best.groups, *group)) {
+    if (!group->IsFoldable() && !HasEqual(best.groups, *group)) {
       best.groups.push_back(group->Copy());
     }
   }
@@ -166,7 +166,7 @@ std::optional<BestRows> BestRows::Of(const db::vector<ExpressionPtr>& groups, co
 }
 
 bool BestRows::IsConstantInGroups(const db::Expression& expression) const {
-  return !expression.IsVolatile() && (Lists(groups, expression) || IsComputedFrom(expression, groups));
+  return !expression.IsVolatile() && (HasEqual(groups, expression) || IsComputedFrom(expression, groups));
 }
 
 bool IsRank(const db::BoundWindowExpression& window) {

@@ -35,6 +35,7 @@ std::optional<BestRows> BestRowsOfWindow(const db::LogicalOperator& window);
 /// `op` is anything else. It may add a column to a projection below.
 std::vector<BestRows> BestRowsOfGrouping(db::LogicalOperator& op);
 
+/// Whether it is a `row_number`, `rank` or `dense_rank` within the whole partition.
 bool IsRank(const db::BoundWindowExpression& window);
 
 }  // namespace winnow::host

@@ -12,8 +12,8 @@ namespace winnow::host {
 struct FeedbackPoint {
   const db::LogicalOperator* above = nullptr;
   std::shared_ptr<SharedBoundary> boundary;
-  std::shared_ptr<GroupBoundaries>
-      group_boundaries;  ///< In its place, under a group limit, which has its own operator.
+  /// In the place of `boundary` under a group limit, which has its own operator.
+  std::shared_ptr<GroupBoundaries> group_boundaries;
   db::vector<ExpressionPtr> keys;
   db::vector<ExpressionPtr> groups;          ///< None if rows are counted.
   db::vector<ExpressionPtr> keys_of_groups;  ///< The keys once more, on the columns of `above`.

@@ -11,7 +11,7 @@
 namespace winnow::host {
 namespace {
 
-/// One in an object store, where nothing short of a listing shows a change. It serves one query, whose
+/// A tree in an object store, where nothing short of a listing shows a change. It serves one query, whose
 /// plan and run share their listings.
 class RemoteHiveTree final : public HiveTree {
  public:

@@ -62,7 +62,7 @@ class HiveTree {
   mutable std::map<std::string, std::shared_ptr<const KeyBounds>> key_bounds_;
 };
 
-/// One on a local disk, which is kept for as long as the folders that it has looked into stay as they are.
+/// A tree on a local disk, which is kept for as long as the folders that it has looked into stay as they are.
 class LocalHiveTree final : public HiveTree {
  public:
   LocalHiveTree(db::ClientContext& context, std::string glob, size_t end_of_folders);

@@ -115,7 +115,7 @@ class Sender {
   /// One filter on one scan.
   struct Use {
     db::LogicalGet* scan;
-    bool takes_more;  ///< All the equalities that reach a scan make one filter.
+    bool is_combined;  ///< All the equalities that reach a scan make one filter.
     std::vector<size_t> keys = {};
     std::vector<ScanExpression> on_scan = {};
   };
@@ -141,9 +141,9 @@ class Sender {
 
   void Add(KeyTarget target, bool is_combined) {
     auto use = std::ranges::find_if(
-        uses_, [&](const Use& known) { return is_combined && known.takes_more && known.scan == target.scan; });
+        uses_, [&](const Use& known) { return is_combined && known.is_combined && known.scan == target.scan; });
     if (use == uses_.end()) {
-      use = uses_.insert(use, {.scan = target.scan, .takes_more = is_combined});
+      use = uses_.insert(use, {.scan = target.scan, .is_combined = is_combined});
     }
     use->keys.push_back(keys_.size() - 1);
     use->on_scan.push_back(std::move(target.key));
@@ -167,7 +167,7 @@ class Sender {
   std::vector<Key> keys_;
   std::vector<Use> uses_;
   bool may_start_early_ = false;
-  uint64_t rows_ = 0;  ///< Of the scans, for each key that reaches them.
+  uint64_t rows_ = 0;  ///< The scans' estimates, added once for each key that reaches a scan.
 };
 
 }  // namespace

@@ -199,9 +199,12 @@ void LetScanSummarize(db::ClientContext& context, db::LogicalOperator& op) {
     return;
   }
   Survey survey(context, *chain);
-  if (survey.CanStandIn() && is_distinct) {
+  if (!survey.CanStandIn()) {
+    return;
+  }
+  if (is_distinct) {
     SummarizeDistinct(op.Cast<db::LogicalDistinct>(), *chain, survey);
-  } else if (survey.CanStandIn()) {
+  } else {
     SummarizeAggregate(context, op.Cast<db::LogicalAggregate>(), *chain, survey);
   }
 }

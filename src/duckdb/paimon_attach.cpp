@@ -136,7 +136,7 @@ void RegisterPaimonCatalog(db::ExtensionLoader& loader, db::DBConfig& config) {
   storage->create_transaction_manager = [](db::optional_ptr<db::StorageExtensionInfo> /*extension*/,
                                            db::AttachedDatabase& database,
                                            db::Catalog& /*catalog*/) -> db::unique_ptr<db::TransactionManager> {
-    return db::make_uniq<ReadingTransactions>(database);
+    return db::make_uniq<ReadingTransactionManager>(database);
   };
   const auto taken = db::SecretManager::Get(loader.GetDatabaseInstance()).AllSecretTypes();
   for (const char* type : kTypeNames) {

@@ -12,7 +12,7 @@
 namespace winnow::host {
 namespace {
 
-/// A relation is bound outside any query, so the start of one, or of a transaction, clears the tables too.
+/// A relation is bound outside any query, so the start of a query and the end of a transaction clear the tables too.
 class PinnedTables final : public db::ClientContextState {
  public:
   using db::ClientContextState::QueryEnd;

@@ -69,7 +69,7 @@ class ReadingTransaction final : public db::Transaction {
   std::list<std::unique_ptr<db::CatalogEntry>> entries_;
 };
 
-class ReadingTransactions final : public db::TransactionManager {
+class ReadingTransactionManager final : public db::TransactionManager {
  public:
   using TransactionManager::TransactionManager;
 

@@ -12,7 +12,7 @@ namespace {
 using Operator = db::unique_ptr<db::LogicalOperator>;
 
 /// DuckDB's own sort gives this many rows to one thread.
-constexpr uint64_t kRowsForOneThread = 122'880;
+constexpr uint64_t kRowsForOneThread = DEFAULT_ROW_GROUP_SIZE;
 
 std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain& chain,
                                      const db::vector<db::BoundOrderByNode>& orders, uint64_t count) {

@@ -14,8 +14,6 @@ class StockFileReader {
  public:
   StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file);
 
-  size_t file() const { return file_; }
-
   /// Returns false at the end of the file. Otherwise `out` has the rows that passed, which may be none.
   bool Next(db::DataChunk& out);
 

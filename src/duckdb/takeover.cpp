@@ -289,7 +289,7 @@ class Call {
     function.function_info = std::move(left);
     function.init_global = ReportAndStartStockScan;
     if (settings_.is_enabled) {
-      // It deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
+      // DuckDB's callback deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
       function.pushdown_complex_filter = nullptr;
     }
     return data;
