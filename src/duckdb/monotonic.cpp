@@ -11,6 +11,7 @@ namespace winnow::host {
 namespace {
 
 using Id = db::LogicalTypeId;
+using Type = db::ExpressionType;
 using Operands = std::vector<const db::Expression*>;
 
 /// The C library's functions and the casts from decimals aren't rounded correctly, but never miss by this much.
@@ -69,7 +70,6 @@ bool KeepsOrder(const db::LogicalType& from, const db::LogicalType& to) {
 
 /// Those that give one of their operands, or compare them, whatever the type.
 bool OnlyCompares(const db::Expression& call) {
-  using Type = db::ExpressionType;
   const Type type = call.GetExpressionType();
   const auto* function = As<db::BoundFunctionExpression>(call);
   return type == Type::OPERATOR_COALESCE || type == Type::COMPARE_LESSTHAN || type == Type::COMPARE_GREATERTHAN ||
