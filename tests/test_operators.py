@@ -149,6 +149,12 @@ def test_a_sequence_numbers_the_rows_as_they_lie(db, file, limit):
     assert db.rows(f"SELECT nextval('numbers'), x FROM t ORDER BY x DESC {limit}")[0] == (4, 4)
 
 
+def test_a_filter_that_can_fail_stays_above_a_sequence(db, file):
+    db.open(write(file, {"s": ["1", "2", "3", "4"]})).set(threads=1)
+    db.con.execute("CREATE SEQUENCE numbers")
+    assert db.rows("SELECT n FROM (SELECT nextval('numbers') AS n, s FROM t) WHERE s::INT > 2") == [(3,), (4,)]
+
+
 def test_groups_are_as_their_collation_makes_them(db, file):
     db.open(write(file, {"g": ["a", "A"], "x": [9, 8]}, {"g": ["b", "b"], "x": [1, 2]}))
     assert db.answer("SELECT max(x) m FROM t GROUP BY g COLLATE NOCASE ORDER BY m DESC LIMIT 2") == [9, 2]

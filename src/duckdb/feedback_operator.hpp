@@ -26,8 +26,4 @@ struct FeedbackPoint {
 /// The rule `top_n_feedback`. Puts an operator above `plan` that passes all rows on, and offers them to the boundary.
 void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
 
-/// Puts an operator above a grouping that drops the groups beyond the boundary. Those may lack rows, and an expression
-/// might fail on what is left.
-void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
-
 }  // namespace winnow::host

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "duckdb/conditions.hpp"
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_function.hpp"
 
 namespace winnow::host {
@@ -86,7 +87,7 @@ class Move {
  private:
   db::LogicalGet* FindScan(Operator& op) {
     MoveFilterIntoScan(context_, op, clears_way_for_demand_);
-    if (op->type == OperatorType::LOGICAL_PROJECTION) {
+    if (op->type == OperatorType::LOGICAL_PROJECTION && !NumbersRows(*op)) {
       projections_.push_back(&op->Cast<db::LogicalProjection>());
     } else if (op->type != OperatorType::LOGICAL_FILTER || !op->expressions.empty()) {
       return op->type == OperatorType::LOGICAL_GET ? &op->Cast<db::LogicalGet>() : nullptr;

@@ -1,7 +1,8 @@
+#include "duckdb/group_cutoff_operator.hpp"
+
 #include <utility>
 
 #include "duckdb/evaluator.hpp"
-#include "duckdb/feedback_operator.hpp"
 #include "duckdb/pass_through.hpp"
 #include "duckdb/vector_writer.hpp"
 

@@ -10,6 +10,7 @@
 #include "duckdb/paimon_system_scan.hpp"
 #include "duckdb/scan_bind_data.hpp"
 #include "duckdb/scan_function.hpp"
+#include "paimon/table_name.hpp"
 
 namespace winnow::host {
 namespace {

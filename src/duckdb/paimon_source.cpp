@@ -7,7 +7,7 @@
 
 #include "duckdb/paimon_store.hpp"
 #include "duckdb/type_map.hpp"
-#include "paimon/text.hpp"
+#include "paimon/arithmetic.hpp"
 
 namespace winnow::host {
 namespace {

@@ -11,11 +11,13 @@
 #include "duckdb/errors.hpp"
 #include "duckdb/filter_below_groups.hpp"
 #include "duckdb/filter_in_scan.hpp"
+#include "duckdb/group_cutoff_operator.hpp"
 #include "duckdb/group_limit_operator.hpp"
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
 #include "duckdb/min_max_columns.hpp"
 #include "duckdb/planner_statistics.hpp"
+#include "duckdb/rank_filter.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/sorted_runs.hpp"
 #include "duckdb/takeover.hpp"
@@ -61,7 +63,7 @@ struct Place {
             .is_repeated = is_repeated || op.type == OperatorType::LOGICAL_RECURSIVE_CTE,
             .is_under_several_windows = is_under_several_windows || HasSeveralWindows(op),
             .window_rule = window_rule,
- .top_n_stopped_at = top_n_stopped_at};
+            .top_n_stopped_at = top_n_stopped_at};
   }
 };
 

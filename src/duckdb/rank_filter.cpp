@@ -1,10 +1,11 @@
+#include "duckdb/rank_filter.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "duckdb/logical_operators.hpp"
-#include "duckdb/window_limits.hpp"
 
 namespace winnow::host {
 namespace {

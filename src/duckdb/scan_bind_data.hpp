@@ -55,6 +55,7 @@ inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 /// `LogicalGet::GetColumnIds`.
 struct ScanBindData final : db::FunctionData {
   std::string source;
+  std::string call;                            ///< The SQL that reads the same Parquet table, under `winnow_trace`.
   std::shared_ptr<const PaimonSource> paimon;  ///< In the place of `list`, `tree` and the two of `stock`.
   std::shared_ptr<const FileList> list;        ///< If there is a tree, only its samples.
   std::shared_ptr<const HiveTree> tree;

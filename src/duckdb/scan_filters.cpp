@@ -6,14 +6,6 @@
 #include "scan/join_filter.hpp"
 
 namespace winnow::host {
-namespace {
-
-bool IsCallOf(const db::Expression& expression, const char* function) {
-  return expression.GetExpressionClass() == db::ExpressionClass::BOUND_FUNCTION &&
-         expression.Cast<db::BoundFunctionExpression>().Function().GetName() == function;
-}
-
-}  // namespace
 
 ScanFilters::ScanFilters(const ScanBindData& data, const db::TableFilterSet* pushed_down, ScanColumns& columns)
     : columns_(columns),
@@ -56,7 +48,7 @@ void ScanFilters::Add(const ScanExpression& filter) {
   if (is_hint && (!takes_hints_ || (verifies_ && !is_fixed_test))) {
     return;
   }
-  if (is_hint && !is_fixed_test && IsCallOf(expression, db::OptionalFilterScalarFun::NAME)) {
+  if (is_hint && !is_fixed_test && AsCallOf(expression, {db::OptionalFilterScalarFun::NAME}) != nullptr) {
     zone_hints_.push_back(filter);  // Its executor would pass every row.
     return;
   }

@@ -21,7 +21,7 @@ struct ScanRecord {
   std::string query;
   std::string source;
   ScanCounters counters;
-  std::string reason;  ///< Why the whole scan was left to DuckDB, if it was.
+  std::string reason;                             ///< Why the whole scan was left to DuckDB, if it was.
   std::atomic<bool> has_uncounted_files = false;  ///< In folders that it didn't list.
 };
 

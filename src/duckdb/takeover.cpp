@@ -111,12 +111,20 @@ class Call {
     return value ? value->GetValue<bool>() : otherwise;
   }
 
-  std::string Source() const {
-    const db::Value& argument = input_.inputs[0];
-    // Files that are given as structs may carry secrets among their options.
-    const bool is_plain = argument.type() == db::LogicalType::VARCHAR ||
-                          argument.type() == db::LogicalType::LIST(db::LogicalType::VARCHAR);
-    return is_plain ? argument.ToString() : "(files with options)";
+  /// Files that are given as structs may carry secrets among their options.
+  bool HasPlainFiles() const {
+    const db::LogicalType& type = input_.inputs[0].type();
+    return type == db::LogicalType::VARCHAR || type == db::LogicalType::LIST(db::LogicalType::VARCHAR);
+  }
+
+  std::string Source() const { return HasPlainFiles() ? input_.inputs[0].ToString() : "(files with options)"; }
+
+  std::string ToSql() const {
+    std::string sql = "read_parquet(" + input_.inputs[0].ToSQLString();
+    for (const auto& [name, value] : input_.named_parameters) {
+      sql.append(", ").append(name.GetIdentifierName()).append(" = ").append(value.ToSQLString());
+    }
+    return sql + ")";
   }
 
   std::vector<std::string> Patterns() const {
@@ -197,6 +205,7 @@ class Call {
     const auto samples = Samples(*data->list);
     const StockBind stock = !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : BindColumns(samples);
     data->source = Source();
+    data->call = settings_.traces && HasPlainFiles() ? ToSql() : "";
     data->settings = settings_;
     data->binary_as_text = Flag("binary_as_string", BooleanSetting(context_, "binary_as_string", false));
     data->assumes_no_nans = !Flag("can_have_nan", true);

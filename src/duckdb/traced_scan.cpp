@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <initializer_list>
 #include <ranges>
 #include <utility>
@@ -24,20 +25,24 @@ std::string Text(std::string text) {
 std::string Flag(bool flag) { return flag ? "true" : "false"; }
 
 template <class Items, class Write>
-std::string List(const Items& items, const Write& write) {
-  std::string list;
+std::string Joined(char open, const Items& items, const Write& write, char close) {
+  std::string joined(1, open);
   for (const auto& item : items) {
-    list.append(list.empty() ? "" : ",").append(write(item));
+    joined.append(joined.size() == 1 ? "" : ",").append(write(item));
   }
-  return "[" + list + "]";
+  return joined += close;
 }
 
+template <class Items, class Write>
+std::string List(const Items& items, const Write& write) {
+  return Joined('[', items, write, ']');
+}
+
+std::string Tuple(std::initializer_list<std::string> items) { return List(items, std::identity()); }
+
 std::string Object(std::initializer_list<std::pair<const char*, std::string>> members) {
-  std::string object;
-  for (const auto& [name, value] : members) {
-    object.append(object.empty() ? "\"" : ",\"").append(name).append("\":").append(value);
-  }
-  return "{" + object + "}";
+  return Joined(
+      '{', members, [](const auto& member) { return Text(member.first).append(":").append(member.second); }, '}');
 }
 
 }  // namespace json
@@ -53,20 +58,21 @@ std::string BoundToJson(const Cell& bound, const db::LogicalType& type) {
   if (key == nullptr) {
     const auto& bytes = std::get<std::string>(*bound);
     const std::string text = bytes.substr(0, bytes.find_last_not_of('\0') + 1);  // See `Successor`.
-    return "[" + json::Text(type.id() == db::LogicalTypeId::BLOB ? db::Value::BLOB_RAW(text).ToString() : text) + "]";
+    return json::Tuple(
+        {json::Text(type.id() == db::LogicalTypeId::BLOB ? db::Value::BLOB_RAW(text).ToString() : text)});
   }
   const double place = type.IsFloating() ? FloatOfKey(static_cast<int64_t>(*key)) : static_cast<double>(*key);
   try {
     const db::Value value = ToValue(*bound, type);
     const bool fits = type.IsFloating() ? std::isfinite(place) : ToScalar(value) == bound;
-    return fits ? "[" + json::Text(value.ToString()) + "," + db::Value::DOUBLE(place).ToString() + "]" : json::kNull;
+    return fits ? json::Tuple({json::Text(value.ToString()), db::Value::DOUBLE(place).ToString()}) : json::kNull;
   } catch (const std::exception&) {  // A bound may lie beyond the calendar.
     return json::kNull;
   }
 }
 
 std::string RangeToJson(const Cell& lower, const Cell& upper, const db::LogicalType& type) {
-  return "[" + BoundToJson(lower, type) + "," + BoundToJson(upper, type) + "]";
+  return json::Tuple({BoundToJson(lower, type), BoundToJson(upper, type)});
 }
 
 /// As closed ranges. Too many are given as one.
@@ -86,11 +92,12 @@ std::string SetToJson(const ValueSet& values, const db::LogicalType& type) {
 }
 
 std::string KeyCensusToJson(const KeyCensus& key, const db::LogicalType& type) {
-  return json::Object({{"range", RangeToJson(key.bounds.lower, key.bounds.upper, type)},
-                       {"has_statistics", json::Flag(key.bounds.lower || key.bounds.upper || !key.bounds.may_have_values)},
-                       {"pages", std::to_string(key.pages)},
-                       {"has_page_index", json::Flag(key.has_page_index)},
-                       {"has_bloom_filter", json::Flag(key.has_bloom_filter)}});
+  return json::Object(
+      {{"range", RangeToJson(key.bounds.lower, key.bounds.upper, type)},
+       {"has_statistics", json::Flag(key.bounds.lower || key.bounds.upper || !key.bounds.may_have_values)},
+       {"pages", std::to_string(key.pages)},
+       {"has_page_index", json::Flag(key.has_page_index)},
+       {"has_bloom_filter", json::Flag(key.has_bloom_filter)}});
 }
 
 }  // namespace
@@ -122,7 +129,7 @@ class TracedScan::Namer {
     std::string sql = hidden == op_.virtual_columns.end() ? db::SQLIdentifier::ToString(Name(column))
                                                           : db::SQLIdentifier::ToString(hidden->second.name);
     for (const std::string& field : wanted.fields) {
-      sql += "." + db::SQLIdentifier::ToString(field);
+      sql.append(".").append(db::SQLIdentifier::ToString(field));
     }
     return sql;
   }
@@ -142,21 +149,26 @@ class TracedScan::Namer {
 };
 
 TracedScan::TracedScan(const db::PhysicalTableScan& op, const ScanBindData& data, ScanSetup& setup)
-    : filters_above_(data.filters_above),
+    : call_(data.call),
+      filters_above_(data.filters_above),
       top_n_stopped_at_(data.top_n_stopped_at),
       has_limit_(data.limit.has_value()),
-      has_summary_(data.summary.has_value()),
-      is_paimon_(data.paimon != nullptr) {
+      has_summary_(data.summary.has_value()) {
   const ScanRequest& request = setup.request();
   const Namer namer(op, setup.columns());
   if (request.top_n) {
     AddOrder(namer, request.top_n->order, request.top_n->columns);
+    best_rows_ = request.top_n->count == TopN::kAllRows ? 0 : request.top_n->count;
   }
   for (const Feedback& goal : request.feedback) {
     AddOrder(namer, goal.order(), goal.columns);
+    best_rows_ = goal.groups ? goal.groups->limit().count : goal.boundary->count();
     std::ranges::for_each(goal.group_columns, [&](size_t column) { AddKey(namer, column, "group"); });
   }
   std::ranges::for_each(request.filters, [&](const Filter& filter) { AddFilter(namer, filter); });
+  for (const size_t column : request.summary ? request.summary->constants : std::vector<size_t>()) {
+    AddKey(namer, column, "group");
+  }
   const Predicate all_filters = request.AllFilters();
   std::vector<size_t> columns;
   for (Key& key : keys_) {
@@ -238,7 +250,9 @@ std::string TracedScan::FileToJson(size_t file) const {
     const RowGroupCensus& row_group = census.row_groups[number];
     const ScanTrace::Fate fate = trace_.FateOf(file, number);
     const auto key_to_json = [&](size_t key) { return KeyCensusToJson(row_group.keys[key], keys_[key].type); };
-    const auto skip_to_json = [](const auto& skip) { return "[" + NameOf(skip.first) + "," + std::to_string(skip.second) + "]"; };
+    const auto skip_to_json = [](const auto& skip) {
+      return json::Tuple({NameOf(skip.first), std::to_string(skip.second)});
+    };
     return json::Object({{"rows", std::to_string(row_group.rows)},
                          {"bytes", std::to_string(row_group.bytes)},
                          {"pages", std::to_string(row_group.pages)},
@@ -258,16 +272,17 @@ std::string TracedScan::FileToJson(size_t file) const {
 }
 
 std::string TracedScan::ToJson() const {
-  return json::Object(
-      {{"keys", KeysToJson()},
-       {"columns", json::List(used_columns_, json::Text)},
-       {"filters_without_range", json::List(filters_without_range_, json::Text)},
-       {"filters_above", json::List(filters_above_, json::Text)},
-       {"top_n_stopped_at", json::Text(top_n_stopped_at_)},
-       {"has_limit", json::Flag(has_limit_)},
-       {"has_summary", json::Flag(has_summary_)},
-       {"is_paimon", json::Flag(is_paimon_)},
-       {"files", json::List(std::views::iota(size_t{0}, files_.size()), [&](size_t file) { return FileToJson(file); })}});
+  return json::Object({{"keys", KeysToJson()},
+                       {"columns", json::List(used_columns_, json::Text)},
+                       {"filters_without_range", json::List(filters_without_range_, json::Text)},
+                       {"filters_above", json::List(filters_above_, json::Text)},
+                       {"top_n_stopped_at", json::Text(top_n_stopped_at_)},
+                       {"has_limit", json::Flag(has_limit_)},
+                       {"has_summary", json::Flag(has_summary_)},
+                       {"call", json::Text(call_)},
+                       {"best_rows", std::to_string(best_rows_)},
+                       {"files", json::List(std::views::iota(size_t{0}, files_.size()),
+                                            [&](size_t file) { return FileToJson(file); })}});
 }
 
 }  // namespace winnow::host

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ class TracedScan {
   TracedScan(const db::PhysicalTableScan& op, const ScanBindData& data, ScanSetup& setup);
 
   ScanTrace& trace() { return trace_; }
-  /// As `python/winnow/_trace.py` reads it.
+  /// As `python/winnow/_report/trace.py` reads it.
   std::string ToJson() const;
 
  private:
@@ -43,14 +44,15 @@ class TracedScan {
   std::string KeysToJson() const;
   std::string FileToJson(size_t file) const;
 
+  std::string call_;
   std::vector<Key> keys_;
+  uint64_t best_rows_ = 0;
   std::vector<std::string> filters_without_range_;
   std::vector<std::string> filters_above_;
   std::vector<std::string> used_columns_;
   std::string top_n_stopped_at_;
   bool has_limit_;
   bool has_summary_;
-  bool is_paimon_;
   std::vector<FileCensus> files_;
   ScanTrace trace_;
 };

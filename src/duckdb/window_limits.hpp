@@ -15,9 +15,6 @@ struct WindowLimit {
   BestRows rows;
 };
 
-/// The rule `group_limit`, for a FILTER that bounds the rank of a window below it by at most `largest`.
-std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, uint64_t largest);
-
 /// The rule `window_limit`, for a LIMIT or top-N of at most `largest` rows with only projections above a window.
 ///
 /// The first rows of the whole input, in an order that agrees with the window's, are the first rows of each partition

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "paimon/table_name.hpp"
+
 namespace winnow::jni {
 namespace {
 

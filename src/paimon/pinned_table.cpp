@@ -4,7 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#include "paimon/system_tables.hpp"
 #include "paimon/text.hpp"
 
 namespace winnow::paimon {
@@ -119,22 +118,6 @@ std::string PinnedTable::PythonPartitionFolder(std::span<const Datum> values) co
 
 std::string PinnedTable::BucketFolder(const std::string& partition_folder, int64_t bucket) {
   return partition_folder + "bucket-" + (bucket == FileEntry::kPostponed ? "postpone" : std::to_string(bucket)) + "/";
-}
-
-TableName TableName::Parse(std::string name) {
-  constexpr std::string_view kBranch = "$branch_";
-  TableName parsed;
-  if (const size_t last = name.rfind('$');
-      last != std::string::npos && FindSystemTable(name.substr(last + 1)) != nullptr) {
-    parsed.system_table = name.substr(last + 1);
-    name.erase(last);
-  }
-  if (const size_t last = name.rfind(kBranch); last != std::string::npos && name.find('/', last) == std::string::npos) {
-    parsed.branch = name.substr(last + kBranch.size());
-    name.erase(last);
-  }
-  parsed.table = std::move(name);
-  return parsed;
 }
 
 }  // namespace winnow::paimon

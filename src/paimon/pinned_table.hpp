@@ -44,14 +44,4 @@ struct PinnedTable {
   static std::string BucketFolder(const std::string& partition_folder, int64_t bucket);
 };
 
-/// `t`, `t$files`, `t$branch_b` or `t$branch_b$files`.
-struct TableName {
-  std::string table;
-  std::string branch = {};
-  std::string system_table = {};
-
-  /// A dollar sign that is followed by nothing of the kind is part of the table's name.
-  static TableName Parse(std::string name);
-};
-
 }  // namespace winnow::paimon

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paimon/pinned_table.hpp"
+#include "paimon/table_name.hpp"
 
 namespace winnow::paimon {
 

@@ -84,8 +84,9 @@ std::vector<FileCensus> TakeCensus(ScanRequest request, const ScanEnvironment& e
                                    const std::vector<size_t>& keys) {
   MetadataCache uncached(0);
   ScanCounters unreported;
-  ScanContext context(std::move(request),
-                      {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
+  ScanContext context(
+      std::move(request),
+      {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
   std::vector<FileCensus> files(context.table.file_count());
   const auto take = [&](size_t file) { files[file] = CensusOfFile(context, file, keys); };
   if (const ReadAhead* ahead = context.read_ahead()) {

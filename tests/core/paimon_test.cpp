@@ -7,6 +7,7 @@
 #include "paimon/partition_text.hpp"
 #include "parquet/codec.hpp"
 #include "prune/judge.hpp"
+#include "prune/sort_order.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

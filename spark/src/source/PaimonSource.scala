@@ -29,7 +29,10 @@ object PaimonSource {
     val files = new Path(location).getFileSystem(hadoop)
     val name = Store.nameOf(files.makeQualified(new Path(location)))
     val folders = Seq(name, name.replaceFirst("\\$[^/]*$", "")).distinct
-    Option.when(folders.exists(folder => files.exists(Store.toPath(s"$folder/schema/schema-0")))) {
+    val isTable = folders.map(folder => Store.toPath(s"$folder/schema")).exists { schemas =>
+      files.exists(schemas) && files.listStatus(schemas).exists(_.getPath.getName.matches("schema-\\d+"))
+    }
+    Option.when(isTable) {
       val request = writeTravel(options, new MessageWriter().text(name).text(options.getOrElse("branch", "")))
       val in = Using.resource(new Store(hadoop, Settings.current.zone)) { store =>
         new MessageReader(Native.core.findPaimon(store, request.result))
