@@ -124,7 +124,8 @@ class PlanWalk {
     }
     const bool has_top_n = (demand && !demand->goals.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
     const auto passes_to = [&](size_t child) { return DemandBelow(op, child, demand, rules_).has_value(); };
-    if (has_top_n && std::ranges::none_of(std::views::iota(size_t{0}, op.children.size()), passes_to)) {
+    if (has_top_n && !op.children.empty() &&
+        std::ranges::none_of(std::views::iota(size_t{0}, op.children.size()), passes_to)) {
       place.top_n_stopped_at = db::LogicalOperatorToString(op.type);
     }
   }
@@ -231,6 +232,9 @@ class PlanWalk {
       DeliverTopN(*chain, demand->goals[0], demand->count);
     } else if ((demand->goals[0].point->group_boundaries || rules_.Has(Rule::kTopNFeedback)) && !place.is_repeated) {
       DeliverFeedback(*chain, demand->goals);
+    }
+    if (!demand->goals.empty() && !data.top_n && data.feedback.empty()) {
+      data.top_n_stopped_at = db::LogicalOperatorToString(plan->type);
     }
     data.is_below_operators = demand->is_below_operators && (data.top_n || !data.feedback.empty());
   }

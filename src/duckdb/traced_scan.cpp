@@ -165,7 +165,9 @@ TracedScan::TracedScan(const db::PhysicalTableScan& op, const ScanBindData& data
     best_rows_ = goal.groups ? goal.groups->limit().count : goal.boundary->count();
     std::ranges::for_each(goal.group_columns, [&](size_t column) { AddKey(namer, column, "group"); });
   }
-  std::ranges::for_each(request.filters, [&](const Filter& filter) { AddFilter(namer, filter); });
+  std::vector<Filter> hints_last = request.filters;  // DuckDB repeats some filters as hints.
+  std::ranges::stable_partition(hints_last, std::not_fn(&Filter::is_hint));
+  std::ranges::for_each(hints_last, [&](const Filter& filter) { AddFilter(namer, filter); });
   for (const size_t column : request.summary ? request.summary->constants : std::vector<size_t>()) {
     AddKey(namer, column, "group");
   }

@@ -1,0 +1,164 @@
+"""`winnow.advise`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import NamedTuple
+
+import duckdb
+
+from winnow._report.findings import Column, columns_of, findings_of
+from winnow._report.layout import FILE_BYTES, PAGE_BYTES, ROW_GROUP_ROWS, copy_statement, folder_beside
+from winnow._report.prediction import Prediction, bytes_read_now
+from winnow._report.sample import Sample
+from winnow._report.statements import queries
+from winnow._report.trace import Scan, trace
+from winnow._report.words import bullet, counted, printable, shortened, size, table
+from winnow._report.writers import Wishes, settings_for
+
+_MOST_CANDIDATES = 4
+_FINALISTS = 3
+_WORTH_A_COLUMN = 0.9  # A longer order must leave no more than this of the bytes,
+_WORTH_A_REWRITE = 0.7  # and the new layout no more than this.
+
+
+class QueryCost(NamedTuple):
+    sql: str
+    bytes_before: int
+    bytes_after: int
+
+
+@dataclass
+class TableAdvice:
+    source: str
+    summary: str
+    columns: list[Column] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+    verdict: str = ""
+    # The rest is empty unless a new layout is worth writing.
+    order: list[str] = field(default_factory=list)
+    costs: list[QueryCost] = field(default_factory=list)
+    folder: str = ""
+    copy: str = ""
+    writer: str = ""
+    writer_settings: str = ""
+
+
+@dataclass(repr=False)
+class Advice:
+    """Prints as text."""
+
+    tables: list[TableAdvice]
+
+    def __repr__(self) -> str:
+        paragraphs = [paragraph for advice in self.tables for paragraph in _paragraphs(advice)]
+        return printable("\n\n".join(paragraphs)) or "The queries ran no Parquet or Paimon scan."
+
+
+def _paragraphs(advice: TableAdvice) -> Iterator[str]:
+    yield f"Table {shortened(advice.source, 200)}\n  {advice.summary}"
+    if advice.columns:
+        rows = [[shortened(each.key.sql, 50), ", ".join(each.uses), each.clustering()] for each in advice.columns]
+        yield table([["column", "used to", "clustered"], *rows])
+    if advice.findings:
+        yield "\n".join(map(bullet, advice.findings))
+    yield advice.verdict
+    if advice.copy:
+        total = QueryCost("all", *(sum(cost[part] for cost in advice.costs) for part in (1, 2)))
+        costs = advice.costs + [total] * (len(advice.costs) > 1)
+        rows = [[shortened(sql, 70), size(before), size(after)] for sql, before, after in costs]
+        yield table([["bytes read", "before", "predicted after"], *rows])
+        yield f"This writes the new layout to a new folder, and leaves the table as it is:\n\n{advice.copy}"
+        yield f"To write it so in the first place, with {advice.writer}:\n\n{advice.writer_settings}"
+
+
+def _candidates(scans: list[Scan]) -> list[str]:
+    """The columns of the keys, first those of the scans that read most."""
+    weights: Counter[str] = Counter()
+    for scan in scans:
+        keys = [key for key in scan.keys if key.has_range and key.role != "further order"]
+        weights.update({column: bytes_read_now(scan) for key in keys for column in key.columns if column})
+    return [column for column, _ in weights.most_common(_MOST_CANDIDATES)]
+
+
+def _best_order(sample: Sample, scans: list[Scan]) -> tuple[tuple[str, ...], list[int]]:
+    """And the bytes that each scan would read. Orders are first ranked as if they left the columns' sizes alone."""
+    predictions = [Prediction(sample, scan) for scan in scans]
+    sample.sort(())
+    unsorted_sizes = sample.sizes()
+    costs: dict[tuple[str, ...], list[int]] = {}
+
+    def predict(order: tuple[str, ...], *, is_measured: bool) -> None:
+        sample.sort(order)
+        sizes = sample.sizes() if is_measured else unsorted_sizes
+        costs[order] = [prediction.bytes_read(sizes) for prediction in predictions]
+
+    def ranked() -> list[tuple[str, ...]]:
+        return sorted(costs, key=lambda order: sum(costs[order]) / _WORTH_A_COLUMN ** len(order))
+
+    columns = _candidates(scans)
+    for order in (order for length in range(3) for order in permutations(columns, length)):
+        predict(order, is_measured=False)
+    if len(best := ranked()[0]) == 2:
+        for third in (column for column in columns if column not in best):
+            predict((*best, third), is_measured=False)
+    finalists = ranked()[:_FINALISTS]
+    costs.clear()
+    for order in finalists:
+        predict(order, is_measured=True)
+    return ranked()[0], costs[ranked()[0]]
+
+
+def _recommend(advice: TableAdvice, sample: Sample, workload: list[tuple[str, Scan]]) -> None:
+    scans = [scan for _, scan in workload]
+    order, after = _best_order(sample, scans)
+    before = list(map(bytes_read_now, scans))
+    if sum(after) > _WORTH_A_REWRITE * sum(before):
+        advice.verdict = f"Keep this layout. The queries read {size(sum(before))}, and the best other one would take {size(sum(after))}."
+        return
+    ordering = f"sort by {', '.join(order)}" if order else "keep the order"
+    advice.verdict = (
+        f"Recommended: {ordering}, in files of up to {size(FILE_BYTES)}, with row groups of "
+        f"{ROW_GROUP_ROWS:,} rows,\npages of {PAGE_BYTES // 1024} KiB and a page index."
+    )
+    paths = [file.path for file in scans[0].files]
+    advice.order = list(order)
+    advice.costs = [QueryCost(sql, *costs) for (sql, _), *costs in zip(workload, before, after, strict=True)]
+    advice.folder = folder_beside(advice.source, paths)
+    advice.copy = copy_statement(scans[0].call, order, advice.folder)
+    looked_up = [each.key.columns[0] for each in advice.columns if each.is_looked_up and each.chunks[0].pages]
+    wishes = Wishes(order, [column for column in looked_up if column not in order])
+    advice.writer, advice.writer_settings = settings_for(sample.con, scans[0].row_groups[-1].path, wishes)
+
+
+def _advise_table(con: duckdb.DuckDBPyConnection, workload: list[tuple[str, Scan]]) -> TableAdvice:
+    scans = [scan for _, scan in workload]
+    scan = max(scans, key=lambda each: len(each.files))
+    if not scan.row_groups:
+        cause = scan.counters["reason"] or "no row of it could be read"
+        return TableAdvice(scan.source, f"Nothing is known of it: {cause}.", verdict="There is no advice for it.")
+    rows = sum(row_group.rows for row_group in scan.row_groups)
+    parts = [counted(rows, "row"), counted(len(scan.row_groups), "row group"), counted(len(scan.files), "file")]
+    advice = TableAdvice(scan.source, f"{', '.join(parts)}, {size(sum(file.bytes for file in scan.files))}.")
+    with con.cursor() as own:  # Its temporary tables end with it.
+        own.execute("SET enable_progress_bar = false; SET preserve_insertion_order = true")
+        sample = Sample(own, scans) if scan.call else None
+        advice.columns = columns_of(scans, sample)
+        advice.findings = findings_of(scan, advice.columns)
+        if sample and sample.rows:
+            _recommend(advice, sample, workload)
+        else:
+            advice.verdict = "A new layout is recommended only for plain Parquet files that can be sampled."
+    return advice
+
+
+def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str]) -> Advice:
+    """Runs each query once, samples the tables, and recommends for each the layout in which they would read least."""
+    workloads: dict[str, list[tuple[str, Scan]]] = {}
+    for query in queries(con, sql if isinstance(sql, str) else "\n;".join(sql)):
+        for scan in trace(con, query):
+            workloads.setdefault(scan.call or scan.source, []).append((query, scan))
+    return Advice([_advise_table(con, workload) for workload in workloads.values()])

@@ -1,0 +1,89 @@
+"""Says in plain words what kept a scan from skipping more."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from winnow._report.clustering import overlap, ranges_of
+from winnow._report.trace import RowGroup, Scan
+from winnow._report.words import code, counted, percent
+
+_OPERATORS = {
+    "AGGREGATE": "this aggregate",
+    "ANY_JOIN": "this join",
+    "ASOF_JOIN": "this ASOF join",
+    "COMPARISON_JOIN": "this join",
+    "DELIM_JOIN": "a correlated subquery",
+    "PROJECTION": "a projection that is volatile or too large",
+    "WINDOW": "a window function",
+}
+_LARGE_ROW_GROUP = 200_000
+
+
+def _of_fallback(scan: Scan) -> Iterator[str]:
+    if left := scan.counters["files_left_to_duckdb"]:
+        yield f"{counted(left, 'file')} fell back to DuckDB's reader. The first is {scan.counters['reason']}."
+    elif scan.counters["reason"]:
+        yield f"The whole scan fell back to DuckDB's reader: {scan.counters['reason']}."
+
+
+def _of_query(scan: Scan) -> Iterator[str]:
+    for condition in scan.filters_without_range:
+        yield f"The filter {code(condition)} has no range, so no bounds can rule it out and it is tested row by row."
+    for condition in scan.filters_above:
+        yield f"The filter {code(condition)} can't move into the scan, so it skips nothing."
+    for key in scan.keys:
+        if key.role == "order" and not key.has_range:
+            yield f"The sort key {code(key.sql)} has no range: it doesn't follow from its columns' bounds."
+    if scan.top_n_stopped_at in ("GET", "TOP_N"):
+        yield "The scan can't skip by the top-N's first key, as with one that is volatile, nested or an INTERVAL."
+    elif operator := scan.top_n_stopped_at:
+        yield f"The top-N can't pass {_OPERATORS.get(operator, f'a {operator}')} on its way to the scan."
+
+
+def _of_statistics(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
+    for number, key in enumerate(scan.keys):
+        lacking = [row_group for row_group in read if not row_group.keys[number].has_statistics]
+        if lacking and key.has_range and not key.is_partition:
+            yield (
+                f"{code(key.sql)} has no statistics that can be trusted in {len(lacking):,} of the "
+                f"{counted(len(read), 'row group')} that were read, such as in {lacking[0].path}."
+            )
+    if doubted := scan.counters["row_groups_with_possible_nans"]:
+        yield (
+            f"NaN was possible in {counted(doubted, 'row group')}, so a float column's upper bound didn't count there. "
+            "This connection remembers where it has found none. If there is none anywhere, say can_have_nan = false."
+        )
+
+
+def _of_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
+    rows = sum(row_group.rows for row_group in read)
+    rows_in_pages = rows - sum(skipped for row_group in read for _, skipped in row_group.rows_in_skipped_pages)
+    if scan.counters["rows_out"] * 2 > rows_in_pages and not scan.best_rows:
+        return  # No layout would spare it much.
+    is_much = len(read) > 1 and (len(read) > 10 or len(read) * 10 >= len(scan.row_groups))
+    for number, key in enumerate(scan.keys):
+        chunks = [row_group.keys[number] for row_group in read]
+        if key.role == "further order" or key.is_partition or not any(chunk.has_statistics for chunk in chunks):
+            continue
+        if is_much and (share := overlap(ranges_of(read, number))) >= 0.5:
+            paths = list(dict.fromkeys(row_group.path for row_group in read))
+            zones = "files" if len(paths) > 1 else "row groups"
+            yield (
+                f"These {zones} overlap in {code(key.sql)}: each row group that was read shares its range with "
+                f"{percent(share)} of the others, as in {' and '.join(paths[:2])}."
+            )
+        elif all(0 < chunk.pages <= 2 for chunk in chunks):
+            if rows > _LARGE_ROW_GROUP * len(read):
+                yield f"{code(key.sql)} is one page in each row group, so {rows // len(read):,} rows are read at a time."
+        elif rows_in_pages * 2 > sum(row_group.rows for row_group in scan.row_groups):
+            yield f"The pages overlap in {code(key.sql)}, or have no bounds: few of them could be ruled out."
+
+
+def obstacles_of(scan: Scan) -> list[str]:
+    found = [*_of_fallback(scan), *_of_query(scan)]
+    if read := [row_group for row_group in scan.row_groups if row_group.pages_read]:
+        found += [*_of_statistics(scan, read), *_of_layout(scan, read)]
+        if not found and not scan.keys and not scan.has_limit:
+            found.append("The query uses every row: no filter, top-N or LIMIT reaches this scan.")
+    return found

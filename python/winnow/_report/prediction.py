@@ -1,0 +1,182 @@
+"""Predicts the bytes that a scan would read if its table were in the order of the sorted sample.
+
+Keys that the order clusters leave some runs of rows, which are found from the bounds of the sample's blocks. Within the
+runs, the rows that pass the other keys are taken to lie at random, and a column costs the pages that hold any of them.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from winnow._report.clustering import CLUSTERED, overlap
+from winnow._report.layout import FILE_BYTES, ROW_GROUP_ROWS
+from winnow._report.sample import ColumnSize, Sample, Sizes
+from winnow._report.trace import Bound, Key, Scan
+from winnow._sql import literal
+
+_SAMPLE_ROWS_PER_BLOCK = 16
+_FEWEST_ROWS_PER_BLOCK = 2048
+_MOST_RANGES = 256  # Past this, a key is taken to rule nothing out.
+_INDEX_BYTES_PER_PAGE = 40
+
+
+def bytes_read_now(scan: Scan) -> int:
+    """As a new connection would count them: with the footers, cached or not, but for the one that the bind reads."""
+    footers = sum(file.footer_bytes for file in scan.files[1:]) * scan.counters["files_opened"] // len(scan.files)
+    return int(max(scan.counters["bytes_read"], footers + sum(row_group.bytes_read for row_group in scan.row_groups)))
+
+
+def _value(bound: Bound, key: Key) -> str:
+    return f"TRY_CAST({literal(bound.text)} AS {key.type})"
+
+
+def _may_pass(key: Key, least: str, most: str) -> str:
+    """SQL for whether a filter may pass a value from `least` to `most`."""
+    if not key.is_filtered or len(key.wanted) > _MOST_RANGES:
+        return "true"
+    ranges = [
+        f"{f'{most} >= {_value(lower, key)}' if lower else 'true'} AND "
+        f"{f'{least} <= {_value(upper, key)}' if upper else 'true'}"
+        for lower, upper in key.wanted
+    ]
+    return f"coalesce({' OR '.join(ranges) or 'false'}, false) OR ({key.null_passes} AND {least} IS NULL)"
+
+
+def _touched(pieces: float, rows: float) -> float:
+    """How many of some pieces hold any of some rows that lie at random."""
+    return rows if rows <= 1 else float(pieces * (1 - (1 - 1 / pieces) ** rows))
+
+
+def _cost(size: ColumnSize, runs: list[float], rows: float, table_rows: int) -> float:
+    """Of reading `rows` of a column, which lie at random in the runs."""
+    length = sum(runs)
+    pages = sum(_touched(1 + run / size.page_rows, rows * run / length) for run in runs)
+    row_groups = sum(_touched(1 + run / ROW_GROUP_ROWS, rows * run / length) for run in runs)
+    per_row_group = size.dictionary_bytes + _INDEX_BYTES_PER_PAGE * ROW_GROUP_ROWS / size.page_rows
+    return (
+        min(pages * size.page_rows, table_rows) * size.bytes_per_row
+        + min(row_groups, math.ceil(table_rows / ROW_GROUP_ROWS)) * per_row_group
+    )
+
+
+@dataclass
+class _Demand:
+    key: Key
+    passes: str  # SQL for whether a row does.
+    share: float  # Of the rows that pass.
+
+
+class Prediction:
+    """For one scan. What doesn't depend on the order is worked out once."""
+
+    def __init__(self, sample: Sample, scan: Scan) -> None:
+        self._sample, self._scan = sample, scan
+        keys = [key for key in scan.keys if key.has_range and sample.can_evaluate(key.sql)]
+        self._groups = [key for key in keys if key.role == "group"]
+        self._order = next((key for key in keys if key.role == "order" and scan.best_rows), None)
+        self._cutoff = ""
+        filters = {key.sql: f"({_may_pass(key, key.sql, key.sql)})" for key in keys if key.is_filtered}
+        passes = " AND ".join(filters.values()) or "true"
+        if self._order and not self._order.boundary and not self._groups and scan.counters["rows_out"] < scan.best_rows:
+            self._order = None  # It never has enough rows to skip by.
+        if self._order:
+            self._cutoff = self._find_cutoff(self._order, passes)
+            filters[self._order.sql] = f"{filters.get(self._order.sql, 'true')} AND {self._wins(self._order.sql)}"
+        self._demands = [
+            _Demand(key, filters[key.sql], self._count(filters[key.sql]) / sample.rows)
+            for key in keys
+            if key.sql in filters
+        ]
+        self._hits = self._count(" AND ".join(filters.values()) or "true")
+        self._matches = self._count_matches()
+
+    def _rows(self, table: str) -> str:
+        cutoff = f", {self._cutoff} AS winnow_cutoff" if self._order else ""
+        return f"(SELECT rowid AS winnow_place, *{cutoff} FROM {table})"
+
+    def _count(self, condition: str) -> int:
+        [(count,)] = self._sample.con.execute(
+            f"SELECT count(*) FROM {self._rows('sample')} WHERE {condition}"
+        ).fetchall()
+        return int(count)
+
+    def _wins(self, value: str) -> str:
+        return f"{value} {'>=' if self._order and self._order.descending else '<='} winnow_cutoff"
+
+    def _find_cutoff(self, key: Key, passes: str) -> str:
+        """The real boundary may lie beyond all the sample's rows, so its own best few stand for the winners."""
+        best, worse = ("max", "least") if key.descending else ("min", "greatest")
+        if self._groups:
+            groups = ", ".join(group.sql for group in self._groups)
+            return f"{best}({key.sql}) FILTER ({passes}) OVER (PARTITION BY {groups})"
+        few = min(self._scan.best_rows, _SAMPLE_ROWS_PER_BLOCK)
+        own = f"(SELECT {best}({key.sql}, {few})[-1] FROM sample WHERE {passes})"
+        return f"{worse}({own}, {_value(key.boundary, key)})" if key.boundary else own
+
+    def _count_matches(self) -> float:
+        """The rows that the scan hands on. Under a top-N or an aggregate, today's number rests on today's order."""
+        delivered = float(max(1, self._scan.counters["rows_out"]))
+        if self._order:
+            return min(delivered, max(1, self._hits) * (self._scan.best_rows if self._groups else self._sample.scale))
+        return max(delivered, self._hits * self._sample.scale) if self._scan.has_summary else delivered
+
+    def _is_clustered(self, key: Key) -> bool:
+        return overlap(self._sample.ranges(key.sql, "sorted")) < CLUSTERED * 3
+
+    def _runs(self, clustered: list[_Demand], matches: float) -> list[float]:
+        """Their lengths in rows. A run may cover next to nothing of its first and last blocks."""
+        sample = self._sample
+        if not clustered:
+            return [sample.table_rows]
+        block = max(_SAMPLE_ROWS_PER_BLOCK, round(_FEWEST_ROWS_PER_BLOCK / sample.scale))
+        tests = [_may_pass(each.key, f"min({each.key.sql})", f"max({each.key.sql})") for each in clustered]
+        tests += [f"bool_or({self._wins(each.key.sql)})" for each in clustered if each.key is self._order]
+        blocks = sample.con.execute(f"""
+            SELECT count(*) FROM (
+                SELECT winnow_place // {block} - row_number() OVER (ORDER BY winnow_place // {block}) AS run
+                FROM {self._rows("sorted")} GROUP BY winnow_place // {block} HAVING ({") AND (".join(tests)}))
+            GROUP BY run""").fetchall() or [(1,)]
+        return [max((count - 1) * block * sample.scale, matches / len(blocks)) for (count,) in blocks]
+
+    def bytes_read(self, sizes: Sizes) -> int:
+        """For the order that the sample was last sorted in."""
+        scan, table_rows, matches = self._scan, self._sample.table_rows, self._matches
+        clustered = [demand for demand in self._demands if self._is_clustered(demand.key)]
+        scattered = sorted((demand for demand in self._demands if demand not in clustered), key=lambda each: each.share)
+        runs = self._runs(clustered, matches)
+        if scan.has_limit and self._hits:
+            runs = [sum(runs) * min(1, matches / (self._hits * self._sample.scale))]
+        is_proven = not scattered and not scan.filters_without_range and all(map(self._is_clustered, self._groups))
+        if scan.has_summary and is_proven:  # Footers answer for all but the ends of runs and groups.
+            runs = [min(run, ROW_GROUP_ROWS) for run in runs] if clustered else []
+            runs += [ROW_GROUP_ROWS] * self._count_group_ends()
+
+        rows_by_column: dict[str, float] = {}
+        live = sum(runs)
+        for demand in scattered + clustered:
+            passing = max(matches, live * demand.share) if demand in scattered else live
+            if demand.key is self._order and not self._groups:
+                passing = min(passing, matches)
+            # Bounds rule out a page with no row past a one-sided limit, however the rows lie.
+            is_one_sided = all(None in wanted for wanted in demand.key.wanted) and not self._groups
+            for column in demand.key.columns:
+                rows_by_column.setdefault(column, passing if is_one_sided else live)
+            live = min(live, passing)
+        for column in scan.columns:
+            is_tested = any(column in condition for condition in scan.filters_without_range) or any(
+                column in key.columns and (key.role == "group" or not key.has_range) for key in scan.keys
+            )
+            rows_by_column.setdefault(column, live if is_tested else min(live, matches))
+        pages = sum(
+            _cost(sizes.columns[column], runs, rows, table_rows)
+            for column, rows in rows_by_column.items()
+            if column in sizes.columns and runs
+        )
+        later_files = max(0, 1 - FILE_BYTES / sum(file.bytes for file in scan.files))
+        return round(pages + later_files * sizes.footer_bytes * math.ceil(table_rows / ROW_GROUP_ROWS))
+
+    def _count_group_ends(self) -> int:
+        groups = ", ".join(group.sql for group in self._groups) or "true"
+        [(count,)] = self._sample.con.execute(f"SELECT count(*) FROM (SELECT DISTINCT {groups} FROM sample)").fetchall()
+        return int(min(count - 1, math.ceil(self._sample.table_rows / ROW_GROUP_ROWS)))

@@ -1,0 +1,103 @@
+"""A sample of a table's rows, in a temporary table, and what it shows of the table in another order."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from winnow._report.layout import PAGE_BYTES, ROW_GROUP_ROWS, copy_options
+from winnow._report.trace import Scan
+from winnow._sql import identifier, literal
+
+_MOST_ROWS, _MOST_BYTES = 400_000, 64e6
+_MOST_BYTES_READ = 512e6
+_FEWEST_ROW_GROUPS = 16
+_BLOCKS = 64
+
+
+class ColumnSize(NamedTuple):
+    page_rows: float
+    bytes_per_row: float  # Without the dictionary.
+    dictionary_bytes: float  # In each row group.
+
+
+class Sizes(NamedTuple):
+    columns: dict[str, ColumnSize]
+    footer_bytes: float  # For each row group.
+
+
+def _order_by(order: Sequence[str]) -> str:
+    """A sort keeps no order among ties, so neither does the sample."""
+    return ", ".join([*map(identifier, order), "hash(rowid)"]) if order else "rowid"
+
+
+class Sample:
+    """Takes evenly spaced row groups, and random rows of those. It has only the columns that the scans use."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection, scans: list[Scan]) -> None:
+        self.con = con
+        self.table_rows = sum(row_group.rows for row_group in scans[0].row_groups)
+        self.columns = list(dict.fromkeys(column for scan in scans for column in scan.columns))
+        used = min(
+            sum(file.bytes for file in scans[0].files),
+            sum(row_group.bytes for scan in scans for row_group in scan.row_groups),
+        )
+        spacing = max(1, min(math.ceil(used / _MOST_BYTES_READ), len(scans[0].row_groups) // _FEWEST_ROW_GROUPS))
+        thinning = math.ceil(max(self.table_rows / _MOST_ROWS, used / _MOST_BYTES) / spacing)
+        con.execute(f"""
+            CREATE OR REPLACE TEMP TABLE sample AS
+            SELECT {", ".join(map(identifier, self.columns)) or "true"} FROM {scans[0].call}
+            WHERE (file_index + file_row_group_number) % {spacing} = 0
+              AND hash(file_index, file_row_number) % {thinning} = 0""")
+        [(self.rows,)] = con.execute("SELECT count(*) FROM sample").fetchall()
+        self.scale: float = self.table_rows / max(1, self.rows)
+        [(self._all_columns,)] = con.execute(f"SELECT count(*) FROM (DESCRIBE FROM {scans[0].call})").fetchall()
+
+    def can_evaluate(self, sql: str) -> bool:
+        """DuckDB prints a few expressions in a form that it can't parse, and some fail on rows that a scan spares."""
+        try:
+            self.con.execute(f"SELECT max({sql}) FROM sample").fetchall()
+        except (duckdb.ProgrammingError, duckdb.DataError):
+            return False
+        return True
+
+    def sort(self, order: Sequence[str]) -> None:
+        """Makes the table `sorted`, whose `rowid` is a row's place."""
+        self.con.execute(f"CREATE OR REPLACE TEMP TABLE sorted AS FROM sample ORDER BY {_order_by(order)}")
+
+    def ranges(self, sql: str, table: str = "sample") -> list[tuple[Any, Any]]:
+        """Of an expression, in blocks of rows. Values are given as their ranks among the bounds."""
+        return self.con.execute(f"""
+            WITH blocks AS (
+                SELECT rowid * {_BLOCKS} // {self.rows} AS block, [min({sql}), max({sql})] AS ends
+                FROM {table} GROUP BY 1 HAVING count({sql}) > 0)
+            SELECT min(place), max(place)
+            FROM (SELECT block, dense_rank() OVER (ORDER BY bound) AS place FROM blocks, unnest(ends) AS _(bound))
+            GROUP BY block""").fetchall()
+
+    def sizes(self) -> Sizes:
+        """Writes `sorted` to a temporary file as the table would be written, and measures that."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = literal(Path(folder, "sample.parquet"))
+            names = ", ".join(f"{identifier(column)} AS c{number}" for number, column in enumerate(self.columns))
+            self.con.execute(f"COPY (SELECT {names or 'true'} FROM sorted) TO {path} ({', '.join(copy_options())})")
+            measured = self.con.execute(f"""
+                SELECT split_part(path_in_schema, ',', 1), count(DISTINCT row_group_id), sum(total_uncompressed_size),
+                       sum(total_compressed_size), sum(coalesce(data_page_offset - dictionary_page_offset, 0))
+                FROM parquet_metadata({path}) GROUP BY 1""").fetchall()
+            [(footer,)] = self.con.execute(
+                f"SELECT footer_size / num_row_groups FROM parquet_file_metadata({path})"
+            ).fetchall()
+        by_name = {name: self._size(*figures) for name, *figures in measured}
+        columns = {column: by_name[f"c{number}"] for number, column in enumerate(self.columns)}
+        return Sizes(columns, footer * self._all_columns / len(by_name))
+
+    def _size(self, row_groups: int, unpacked: int, packed: int, dictionaries: int) -> ColumnSize:
+        pages = unpacked * (1 - dictionaries / packed) / PAGE_BYTES
+        page_rows = min(ROW_GROUP_ROWS, self.rows / max(pages, row_groups))
+        return ColumnSize(page_rows, (packed - dictionaries) / self.rows, dictionaries / row_groups)

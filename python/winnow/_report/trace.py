@@ -1,0 +1,160 @@
+"""What a query's scans could have read, and what became of it. `src/duckdb/traced_scan.cpp` is the other end."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import duckdb
+
+from winnow._connection import load
+from winnow._report.statements import profile, switched
+
+
+class Bound(NamedTuple):
+    text: str
+    place: float | None = None  # Strings have none.
+
+    @property
+    def order(self) -> Any:
+        return self.text if self.place is None else self.place
+
+
+class Range(NamedTuple):
+    """Both ends belong to it. One that is absent is open, or unknown."""
+
+    lower: Bound | None
+    upper: Bound | None
+
+
+@dataclass
+class Key:
+    """A column or an expression whose bounds the scan judges."""
+
+    role: str  # "order", "further order", "group", "filter" or "join".
+    sql: str
+    columns: list[str]
+    type: str
+    has_range: bool
+    is_partition: bool
+    wanted: list[Range]
+    null_passes: bool
+    descending: bool
+    boundary: Bound | None
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.wanted != [Range(None, None)]
+
+    @property
+    def is_looked_up(self) -> bool:
+        """Whether it must equal one of some values."""
+        return bool(self.wanted) and all(lower and lower == upper for lower, upper in self.wanted)
+
+
+@dataclass(slots=True)
+class Chunk:
+    """A key within a row group."""
+
+    range: Range
+    has_statistics: bool
+    pages: int
+    has_page_index: bool
+    has_bloom_filter: bool
+
+
+@dataclass(slots=True)
+class RowGroup:
+    path: str
+    number: int
+    rows: int
+    bytes: int  # Of the columns that the scan uses, and so are the pages.
+    pages: int
+    keys: list[Chunk]
+    skipped_by: str | None
+    bytes_read: int
+    pages_read: int
+    rows_in_skipped_pages: list[tuple[str, int]]
+
+    @property
+    def was_read(self) -> bool:
+        return self.skipped_by is None and self.pages_read > 0
+
+
+@dataclass(slots=True)
+class File:
+    path: str
+    bytes: int
+    footer_bytes: int
+    obstacle: str  # Why Winnow can't read it.
+    skipped_by: str | None
+    row_groups: list[RowGroup]
+
+
+@dataclass
+class Scan:
+    counters: dict[str, Any]  # Its row of winnow_last_scans(). A scan that has no trace has only this.
+    call: str = ""
+    columns: list[str] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)
+    best_rows: int = 0
+    has_limit: bool = False
+    has_summary: bool = False
+    filters_without_range: list[str] = field(default_factory=list)
+    filters_above: list[str] = field(default_factory=list)
+    top_n_stopped_at: str = ""
+    files: list[File] = field(default_factory=list)
+
+    @property
+    def source(self) -> str:
+        return str(self.counters["source"])
+
+    @cached_property
+    def row_groups(self) -> list[RowGroup]:
+        return [row_group for file in self.files for row_group in file.row_groups if row_group.rows]
+
+
+def _bound(parts: list[Any] | None) -> Bound | None:
+    return Bound(*parts) if parts else None
+
+
+def _range(ends: list[Any]) -> Range:
+    return Range(*map(_bound, ends))
+
+
+def _key(fields: dict[str, Any]) -> Key:
+    return Key(**fields | {"wanted": list(map(_range, fields["wanted"])), "boundary": _bound(fields["boundary"])})
+
+
+def _row_group(path: str, number: int, fields: dict[str, Any]) -> RowGroup:
+    chunks = [Chunk(**chunk | {"range": _range(chunk["range"])}) for chunk in fields["keys"]]
+    return RowGroup(path, number, **fields | {"keys": chunks})
+
+
+def _file(fields: dict[str, Any]) -> File:
+    row_groups = [_row_group(fields["path"], *numbered) for numbered in enumerate(fields["row_groups"])]
+    return File(**fields | {"row_groups": row_groups})
+
+
+def _scan(counters: dict[str, Any]) -> Scan:
+    if not (text := counters.pop("trace")):
+        return Scan(counters)
+    fields = json.loads(text)
+    return Scan(
+        counters, **fields | {"keys": list(map(_key, fields["keys"])), "files": list(map(_file, fields["files"]))}
+    )
+
+
+def _take(con: duckdb.DuckDBPyConnection) -> list[Scan]:
+    result = con.execute("FROM winnow_take_traces()")
+    names = [column[0] for column in result.description]
+    return [_scan(dict(zip(names, row, strict=True))) for row in result.fetchall()]
+
+
+def trace(con: duckdb.DuckDBPyConnection, query: str, parameters: object = None) -> list[Scan]:
+    _take(load(con))  # Those of a query that failed.
+    with switched(con, "winnow_trace", True):
+        profile(con, query, parameters)
+    return _take(con)
