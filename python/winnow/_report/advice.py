@@ -67,7 +67,8 @@ def _paragraphs(advice: TableAdvice) -> Iterator[str]:
         yield "\n".join(map(bullet, advice.findings))
     yield advice.verdict
     if advice.copy:
-        total = QueryCost("all", *(sum(cost[part] for cost in advice.costs) for part in (1, 2)))
+        _, all_before, all_after = zip(*advice.costs, strict=True)
+        total = QueryCost("all", sum(all_before), sum(all_after))
         costs = advice.costs + [total] * (len(advice.costs) > 1)
         rows = [[shortened(sql, 70), size(before), size(after)] for sql, before, after in costs]
         yield table([["bytes read", "before", "predicted after"], *rows])
@@ -116,8 +117,11 @@ def _recommend(advice: TableAdvice, sample: Sample, workload: list[tuple[str, Sc
     scans = [scan for _, scan in workload]
     order, after = _best_order(sample, scans)
     before = list(map(bytes_read_now, scans))
-    if sum(after) > _WORTH_A_REWRITE * sum(before):
-        advice.verdict = f"Keep this layout. The queries read {size(sum(before))}, and the best other one would take {size(sum(after))}."
+    if sum(after) >= _WORTH_A_REWRITE * sum(before):
+        advice.verdict = (
+            f"Keep this layout. The queries read {size(sum(before))}, "
+            f"and in the best other one would read {size(sum(after))}."
+        )
         return
     ordering = f"sort by {', '.join(order)}" if order else "keep the order"
     advice.verdict = (

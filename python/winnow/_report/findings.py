@@ -70,8 +70,8 @@ def _of_files(scan: Scan) -> Iterator[str]:
     small = [file.bytes for file in scan.files if file.bytes < _SMALL_FILE_BYTES]
     if len(small) >= _MANY_FILES and len(small) * 2 > len(scan.files):
         yield (
-            f"Small files: {len(small):,} of the {len(scan.files):,} are under {size(_SMALL_FILE_BYTES)}, and typically "
-            f"{size(median(small))}. Each costs a footer, and on an object store a request."
+            f"Small files: {len(small):,} of the {len(scan.files):,} are under {size(_SMALL_FILE_BYTES)}, and "
+            f"typically {size(median(small))}. Each costs a footer, and on an object store a request."
         )
     oversized = [
         row_group.rows
@@ -89,9 +89,13 @@ def _of_files(scan: Scan) -> Iterator[str]:
 
 
 def _missing(what: str, cost: str, lacking: dict[str, list[bool]]) -> Iterator[str]:
-    shares = [f"{code(sql)} ({percent(sum(flags) / len(flags))})" for sql, flags in lacking.items() if any(flags)]
-    if shares:
-        yield f"No {what}, by share of the row groups: {', '.join(shares)}. {cost}"
+    columns = [
+        code(sql) + f" (in {percent(sum(flags) / len(flags))} of the row groups)" * (not all(flags))
+        for sql, flags in lacking.items()
+        if any(flags)
+    ]
+    if columns:
+        yield f"No {what} on {', '.join(columns)}. {cost}"
 
 
 def findings_of(scan: Scan, columns: list[Column]) -> list[str]:

@@ -30,7 +30,7 @@ def folder_beside(source: str, paths: Sequence[str]) -> str:
         root = source.removesuffix(".parquet")
     else:
         before_wildcard = [] if source.startswith("[") else [re.split(r"[*?\[]", source + "/")[0]]
-        root = os.path.commonprefix([*paths, *before_wildcard]).rpartition("/")[0]
+        root = os.path.commonprefix([*paths, *before_wildcard]).rpartition("/")[0]  # noqa: RUF071, as they may be URLs
     if re.fullmatch(r"\w+:/+[^/]*", root):  # A whole bucket, which has nothing beside it.
         root = root.rpartition("/")[2]
     elif Path(root).name in ("", ".."):

@@ -75,7 +75,7 @@ def _of_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
             )
         elif all(0 < chunk.pages <= 2 for chunk in chunks):
             if rows > _LARGE_ROW_GROUP * len(read):
-                yield f"{code(key.sql)} is one page in each row group, so {rows // len(read):,} rows are read at a time."
+                yield f"{code(key.sql)} is one page a row group, so {rows // len(read):,} rows are read at a time."
         elif rows_in_pages * 2 > sum(row_group.rows for row_group in scan.row_groups):
             yield f"The pages overlap in {code(key.sql)}, or have no bounds: few of them could be ruled out."
 

@@ -7,7 +7,9 @@ runs, the rows that pass the other keys are taken to lie at random, and a column
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from winnow._report.clustering import CLUSTERED, overlap
 from winnow._report.layout import FILE_BYTES, ROW_GROUP_ROWS
@@ -17,6 +19,7 @@ from winnow._sql import literal
 
 _SAMPLE_ROWS_PER_BLOCK = 16
 _FEWEST_ROWS_PER_BLOCK = 2048
+_MOST_WINNERS = 100_000
 _MOST_RANGES = 256  # Past this, a key is taken to rule nothing out.
 _INDEX_BYTES_PER_PAGE = 40
 
@@ -43,21 +46,38 @@ def _may_pass(key: Key, least: str, most: str) -> str:
     return f"coalesce({' OR '.join(ranges) or 'false'}, false) OR ({key.null_passes} AND {least} IS NULL)"
 
 
+class _Run(NamedTuple):
+    start: float
+    rows: float
+
+
 def _touched(pieces: float, rows: float) -> float:
-    """How many of some pieces hold any of some rows that lie at random."""
-    return rows if rows <= 1 else float(pieces * (1 - (1 - 1 / pieces) ** rows))
+    """The share of some pieces that hold any of some rows that lie at random."""
+    return rows / pieces if rows <= 1 else float(1 - (1 - 1 / pieces) ** rows)
 
 
-def _cost(size: ColumnSize, runs: list[float], rows: float, table_rows: int) -> float:
+def _widened(run: _Run, piece_rows: float, table_rows: int) -> float:
+    """The rows of the pieces that a run lies in. Each row group starts a new piece, so its last one is short."""
+
+    def snapped(place: float, rounding: Callable[[float], int]) -> float:
+        within = place % ROW_GROUP_ROWS
+        return min(table_rows, place - within + min(ROW_GROUP_ROWS, rounding(within / piece_rows) * piece_rows))
+
+    start = max(0, min(run.start, table_rows - run.rows))
+    return max(1, snapped(start + run.rows, math.ceil) - snapped(start, math.floor))
+
+
+def _cost(size: ColumnSize, runs: list[_Run], rows: float, table_rows: int) -> float:
     """Of reading `rows` of a column, which lie at random in the runs."""
-    length = sum(runs)
-    pages = sum(_touched(1 + run / size.page_rows, rows * run / length) for run in runs)
-    row_groups = sum(_touched(1 + run / ROW_GROUP_ROWS, rows * run / length) for run in runs)
+    density = rows / sum(run.rows for run in runs)
+
+    def rows_in_touched(piece_rows: float) -> float:
+        widths = ((_widened(run, piece_rows, table_rows), run.rows * density) for run in runs)
+        return min(table_rows, sum(width * _touched(math.ceil(width / piece_rows), hits) for width, hits in widths))
+
+    row_groups = rows_in_touched(ROW_GROUP_ROWS) / min(ROW_GROUP_ROWS, table_rows)
     per_row_group = size.dictionary_bytes + _INDEX_BYTES_PER_PAGE * ROW_GROUP_ROWS / size.page_rows
-    return (
-        min(pages * size.page_rows, table_rows) * size.bytes_per_row
-        + min(row_groups, math.ceil(table_rows / ROW_GROUP_ROWS)) * per_row_group
-    )
+    return rows_in_touched(size.page_rows) * size.bytes_per_row + row_groups * per_row_group
 
 
 @dataclass
@@ -90,10 +110,13 @@ class Prediction:
         ]
         self._hits = self._count(" AND ".join(filters.values()) or "true")
         self._matches = self._count_matches()
+        for demand in self._demands:
+            if demand.key is self._order and not self._groups:  # The cutoff may be looser than the real boundary.
+                demand.share = min(demand.share, self._matches / max(self._matches, self._count(passes) * sample.scale))
 
     def _rows(self, table: str) -> str:
         cutoff = f", {self._cutoff} AS winnow_cutoff" if self._order else ""
-        return f"(SELECT rowid AS winnow_place, *{cutoff} FROM {table})"
+        return f"(SELECT *{cutoff} FROM {table})"
 
     def _count(self, condition: str) -> int:
         [(count,)] = self._sample.con.execute(
@@ -105,64 +128,80 @@ class Prediction:
         return f"{value} {'>=' if self._order and self._order.descending else '<='} winnow_cutoff"
 
     def _find_cutoff(self, key: Key, passes: str) -> str:
-        """The real boundary may lie beyond all the sample's rows, so its own best few stand for the winners."""
+        """The real boundary may lie beyond all the sample's rows, so its own best stand for the winners."""
         best, worse = ("max", "least") if key.descending else ("min", "greatest")
         if self._groups:
             groups = ", ".join(group.sql for group in self._groups)
             return f"{best}({key.sql}) FILTER ({passes}) OVER (PARTITION BY {groups})"
-        few = min(self._scan.best_rows, _SAMPLE_ROWS_PER_BLOCK)
-        own = f"(SELECT {best}({key.sql}, {few})[-1] FROM sample WHERE {passes})"
-        return f"{worse}({own}, {_value(key.boundary, key)})" if key.boundary else own
+        if key.boundary:
+            return f"{worse}((SELECT {best}({key.sql}) FROM sample), {_value(key.boundary, key)})"
+        few = math.ceil(self._scan.best_rows / self._sample.scale)
+        return f"(SELECT {best}({key.sql}, {min(few, _MOST_WINNERS)})[-1] FROM sample WHERE {passes})"
 
     def _count_matches(self) -> float:
         """The rows that the scan hands on. Under a top-N or an aggregate, today's number rests on today's order."""
-        delivered = float(max(1, self._scan.counters["rows_out"]))
+        delivered = max(0.01, self._scan.counters["rows_out"])
         if self._order:
-            return min(delivered, max(1, self._hits) * (self._scan.best_rows if self._groups else self._sample.scale))
-        return max(delivered, self._hits * self._sample.scale) if self._scan.has_summary else delivered
+            return float(min(delivered, self._scan.best_rows * (max(1, self._hits) if self._groups else 1)))
+        return float(max(delivered, self._hits * self._sample.scale) if self._scan.has_summary else delivered)
 
     def _is_clustered(self, key: Key) -> bool:
+        """In the whole table, or within the values that are looked up of the columns sorted by before it."""
+        order, looked_up = self._sample.order, [each.key.columns for each in self._demands if each.key.is_looked_up]
+        if any(
+            key.columns == [name] and all([each] in looked_up for each in order[:n]) for n, name in enumerate(order)
+        ):
+            return True
         return overlap(self._sample.ranges(key.sql, "sorted")) < CLUSTERED * 3
 
-    def _runs(self, clustered: list[_Demand], matches: float) -> list[float]:
-        """Their lengths in rows. A run may cover next to nothing of its first and last blocks."""
-        sample = self._sample
+    def _runs(self, clustered: list[_Demand]) -> list[_Run]:
+        """A run may cover next to nothing of its first and last blocks, so the rows that pass say where it lies."""
+        sample, scale = self._sample, self._sample.scale
         if not clustered:
-            return [sample.table_rows]
-        block = max(_SAMPLE_ROWS_PER_BLOCK, round(_FEWEST_ROWS_PER_BLOCK / sample.scale))
+            return [_Run(0, sample.table_rows)]
+        block = max(_SAMPLE_ROWS_PER_BLOCK, round(_FEWEST_ROWS_PER_BLOCK / scale))
         tests = [_may_pass(each.key, f"min({each.key.sql})", f"max({each.key.sql})") for each in clustered]
         tests += [f"bool_or({self._wins(each.key.sql)})" for each in clustered if each.key is self._order]
-        blocks = sample.con.execute(f"""
-            SELECT count(*) FROM (
-                SELECT winnow_place // {block} - row_number() OVER (ORDER BY winnow_place // {block}) AS run
-                FROM {self._rows("sorted")} GROUP BY winnow_place // {block} HAVING ({") AND (".join(tests)}))
-            GROUP BY run""").fetchall() or [(1,)]
-        return [max((count - 1) * block * sample.scale, matches / len(blocks)) for (count,) in blocks]
+        passes = " AND ".join(each.passes for each in clustered)
+        spans = sample.con.execute(f"""
+            WITH blocks AS (
+                SELECT winnow_place // {block} AS block, avg(winnow_place) AS middle,
+                       min(winnow_place) FILTER ({passes}) AS first, max(winnow_place) FILTER ({passes}) AS last
+                FROM {self._rows("sorted")} GROUP BY 1 HAVING ({") AND (".join(tests)}))
+            SELECT least(min(first), min(middle) + {block / 2}),
+                   greatest(max(last), max(middle) - {block / 2})
+            FROM (SELECT *, block - row_number() OVER (ORDER BY block) AS run FROM blocks) GROUP BY run""").fetchall()
+        spans = spans or [(sample.rows / 2, 0)]
+        least = max(1, self._matches / len(spans))
+        return [_Run(first * scale, max(least, (last - first + 1) * scale)) for first, last in spans]
+
+    def _runs_that_are_read(self, clustered: list[_Demand], is_proven: bool) -> list[_Run]:
+        runs = self._runs(clustered)
+        if self._scan.has_limit and self._hits:
+            share = min(1, self._matches / (self._hits * self._sample.scale))
+            runs = [_Run(run.start, max(1, run.rows * share)) for run in runs[: math.ceil(self._matches)]]
+        if self._scan.has_summary and is_proven:  # Footers answer for all but the ends of runs and groups.
+            runs = [_Run(run.start, min(run.rows, ROW_GROUP_ROWS)) for run in runs] if clustered else []
+            runs += [_Run(0, ROW_GROUP_ROWS)] * self._count_group_ends()
+        return runs
 
     def bytes_read(self, sizes: Sizes) -> int:
         """For the order that the sample was last sorted in."""
         scan, table_rows, matches = self._scan, self._sample.table_rows, self._matches
         clustered = [demand for demand in self._demands if self._is_clustered(demand.key)]
         scattered = sorted((demand for demand in self._demands if demand not in clustered), key=lambda each: each.share)
-        runs = self._runs(clustered, matches)
-        if scan.has_limit and self._hits:
-            runs = [sum(runs) * min(1, matches / (self._hits * self._sample.scale))]
         is_proven = not scattered and not scan.filters_without_range and all(map(self._is_clustered, self._groups))
-        if scan.has_summary and is_proven:  # Footers answer for all but the ends of runs and groups.
-            runs = [min(run, ROW_GROUP_ROWS) for run in runs] if clustered else []
-            runs += [ROW_GROUP_ROWS] * self._count_group_ends()
+        runs = self._runs_that_are_read(clustered, is_proven)
 
         rows_by_column: dict[str, float] = {}
-        live = sum(runs)
+        live = length = sum(run.rows for run in runs)
         for demand in scattered + clustered:
-            passing = max(matches, live * demand.share) if demand in scattered else live
-            if demand.key is self._order and not self._groups:
-                passing = min(passing, matches)
+            share = demand.share if demand in scattered else 1
             # Bounds rule out a page with no row past a one-sided limit, however the rows lie.
             is_one_sided = all(None in wanted for wanted in demand.key.wanted) and not self._groups
             for column in demand.key.columns:
-                rows_by_column.setdefault(column, passing if is_one_sided else live)
-            live = min(live, passing)
+                rows_by_column.setdefault(column, min(live, max(matches, length * share)) if is_one_sided else live)
+            live = min(live, max(matches, live * share))
         for column in scan.columns:
             is_tested = any(column in condition for condition in scan.filters_without_range) or any(
                 column in key.columns and (key.role == "group" or not key.has_range) for key in scan.keys

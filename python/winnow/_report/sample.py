@@ -18,6 +18,7 @@ _MOST_ROWS, _MOST_BYTES = 400_000, 64e6
 _MOST_BYTES_READ = 512e6
 _FEWEST_ROW_GROUPS = 16
 _BLOCKS = 64
+_PLACE = "row_number() OVER () - 1 AS winnow_place"  # Not `rowid`, which a column may be named.
 
 
 class ColumnSize(NamedTuple):
@@ -33,7 +34,7 @@ class Sizes(NamedTuple):
 
 def _order_by(order: Sequence[str]) -> str:
     """A sort keeps no order among ties, so neither does the sample."""
-    return ", ".join([*map(identifier, order), "hash(rowid)"]) if order else "rowid"
+    return ", ".join([*map(identifier, order), "hash(winnow_place)"]) if order else "winnow_place"
 
 
 class Sample:
@@ -41,6 +42,7 @@ class Sample:
 
     def __init__(self, con: duckdb.DuckDBPyConnection, scans: list[Scan]) -> None:
         self.con = con
+        self.order: Sequence[str] = ()
         self.table_rows = sum(row_group.rows for row_group in scans[0].row_groups)
         self.columns = list(dict.fromkeys(column for scan in scans for column in scan.columns))
         used = min(
@@ -51,7 +53,7 @@ class Sample:
         thinning = math.ceil(max(self.table_rows / _MOST_ROWS, used / _MOST_BYTES) / spacing)
         con.execute(f"""
             CREATE OR REPLACE TEMP TABLE sample AS
-            SELECT {", ".join(map(identifier, self.columns)) or "true"} FROM {scans[0].call}
+            SELECT {_PLACE}, {", ".join(map(identifier, self.columns))} FROM {scans[0].call}
             WHERE (file_index + file_row_group_number) % {spacing} = 0
               AND hash(file_index, file_row_number) % {thinning} = 0""")
         [(self.rows,)] = con.execute("SELECT count(*) FROM sample").fetchall()
@@ -67,14 +69,16 @@ class Sample:
         return True
 
     def sort(self, order: Sequence[str]) -> None:
-        """Makes the table `sorted`, whose `rowid` is a row's place."""
-        self.con.execute(f"CREATE OR REPLACE TEMP TABLE sorted AS FROM sample ORDER BY {_order_by(order)}")
+        """Makes the table `sorted`, whose `winnow_place` follows the order."""
+        self.order = order
+        rows = f"FROM sample ORDER BY {_order_by(order)}"
+        self.con.execute(f"CREATE OR REPLACE TEMP TABLE sorted AS SELECT * REPLACE ({_PLACE}) FROM ({rows})")
 
     def ranges(self, sql: str, table: str = "sample") -> list[tuple[Any, Any]]:
         """Of an expression, in blocks of rows. Values are given as their ranks among the bounds."""
         return self.con.execute(f"""
             WITH blocks AS (
-                SELECT rowid * {_BLOCKS} // {self.rows} AS block, [min({sql}), max({sql})] AS ends
+                SELECT winnow_place * {_BLOCKS} // {self.rows} AS block, [min({sql}), max({sql})] AS ends
                 FROM {table} GROUP BY 1 HAVING count({sql}) > 0)
             SELECT min(place), max(place)
             FROM (SELECT block, dense_rank() OVER (ORDER BY bound) AS place FROM blocks, unnest(ends) AS _(bound))
@@ -98,6 +102,8 @@ class Sample:
         return Sizes(columns, footer * self._all_columns / len(by_name))
 
     def _size(self, row_groups: int, unpacked: int, packed: int, dictionaries: int) -> ColumnSize:
-        pages = unpacked * (1 - dictionaries / packed) / PAGE_BYTES
-        page_rows = min(ROW_GROUP_ROWS, self.rows / max(pages, row_groups))
+        width = unpacked * (1 - dictionaries / packed) / self.rows
+        if dictionaries:  # DuckDB fills a page as if each code took whole bytes, and its dictionaries need no third.
+            width = min(2, math.ceil(width))
+        page_rows = min(ROW_GROUP_ROWS, PAGE_BYTES / width)
         return ColumnSize(page_rows, (packed - dictionaries) / self.rows, dictionaries / row_groups)

@@ -124,18 +124,22 @@ def _range(ends: list[Any]) -> Range:
     return Range(*map(_bound, ends))
 
 
+def _with(fields: dict[str, Any], **parsed: Any) -> dict[str, Any]:
+    return fields | parsed
+
+
 def _key(fields: dict[str, Any]) -> Key:
-    return Key(**fields | {"wanted": list(map(_range, fields["wanted"])), "boundary": _bound(fields["boundary"])})
+    return Key(**_with(fields, wanted=list(map(_range, fields["wanted"])), boundary=_bound(fields["boundary"])))
 
 
 def _row_group(path: str, number: int, fields: dict[str, Any]) -> RowGroup:
-    chunks = [Chunk(**chunk | {"range": _range(chunk["range"])}) for chunk in fields["keys"]]
-    return RowGroup(path, number, **fields | {"keys": chunks})
+    chunks = [Chunk(**_with(chunk, range=_range(chunk["range"]))) for chunk in fields["keys"]]
+    return RowGroup(path, number, **_with(fields, keys=chunks))
 
 
 def _file(fields: dict[str, Any]) -> File:
     row_groups = [_row_group(fields["path"], *numbered) for numbered in enumerate(fields["row_groups"])]
-    return File(**fields | {"row_groups": row_groups})
+    return File(**_with(fields, row_groups=row_groups))
 
 
 def _scan(counters: dict[str, Any]) -> Scan:
@@ -143,7 +147,7 @@ def _scan(counters: dict[str, Any]) -> Scan:
         return Scan(counters)
     fields = json.loads(text)
     return Scan(
-        counters, **fields | {"keys": list(map(_key, fields["keys"])), "files": list(map(_file, fields["files"]))}
+        counters, **_with(fields, keys=list(map(_key, fields["keys"])), files=list(map(_file, fields["files"])))
     )
 
 
