@@ -1,9 +1,12 @@
 import json
+import os
+import pty
 import signal
 import subprocess
 import sys
 import time
 
+import pyarrow.parquet as pq
 import pytest
 
 from support import quote, write
@@ -61,6 +64,10 @@ def test_sql_as_windows_saves_it(tmp_path, encoding):
         (["SELEKT 1"], "syntax error"),
         (["missing.sql"], "missing.sql"),
         (["-- nothing"], "no SQL"),
+        (["explain", "FROM 'missing.parquet'"], "missing.parquet"),
+        (["explain", "CREATE TABLE t (n INT)"], "could change data"),
+        (["advise", "missing.sql"], "missing.sql"),
+        (["advise", "SELECT nothing"], "nothing"),
         (["--csv", "SELECT CASE WHEN n < 500000 THEN n ELSE error('late') END FROM range(600000) r(n)"], "late"),
     ],
 )
@@ -69,6 +76,50 @@ def test_a_mistake_prints_its_cause_and_no_rows(arguments, cause):
     assert (code, output) == (1, "")
     assert cause in errors
     assert "Traceback" not in errors
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--nonsense"],
+        ["SELECT 1", "--compare"],
+        ["--format", "parquet", "SELECT 1"],
+        ["explain", "--html", "no/a.html"],
+    ],
+)
+def test_wrong_arguments(arguments):
+    code, _, errors = winnow(*arguments)
+    assert code == 2
+    assert errors.startswith("usage: winnow")
+
+
+@pytest.mark.parametrize("command", [[], ["explain"], ["advise"]])
+def test_help_and_version(command):
+    assert f"examples:\n  {' '.join(['winnow', *command])} " in winnow(*command, "--help")[1]
+    assert winnow(*command, "--version")[1].startswith("winnow 0")
+
+
+def test_output_goes_to_a_file_only_if_all_goes_well(tmp_path):
+    csv, parquet, text = (tmp_path / f"out.{suffix}" for suffix in ("csv", "parquet", "txt"))
+    for path in csv, parquet:
+        assert winnow("SELECT 7 AS n", "--output", path) == (0, "", "")
+    assert winnow("SELECT 8 AS n; SELECT error('late')", "-o", csv)[0] == 1
+    assert (csv.read_text(), pq.read_table(parquet).to_pylist()) == ("n\n7\n", [{"n": 7}])
+    for command, words in ("explain", "from 1 of 1 file"), ("advise", "Keep this layout"):
+        assert winnow(command, "-o", text, stdin=f"FROM {quote(parquet)}".encode()) == (0, "", "")
+        assert words in text.read_text()
+
+
+def test_long_work_shows_a_progress_bar_on_a_terminal():
+    screen, terminal = pty.openpty()
+    sql = "SELECT sum(n) FROM range(10000000000000) r(n)"
+    with subprocess.Popen([sys.executable, "-m", "winnow", sql], stderr=terminal) as process:
+        os.close(terminal)
+        try:
+            assert b"\r[" in os.read(screen, 100)
+        finally:
+            process.kill()
+            os.close(screen)
 
 
 def test_ctrl_c_stops_a_query_quietly(tmp_path):

@@ -2,130 +2,94 @@
 
 from __future__ import annotations
 
-import argparse
-import codecs
 import os
-import re
+import shutil
 import sys
 import tempfile
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 import duckdb
 
 import winnow
 from winnow import demo
-from winnow._sql import literal
+from winnow._command.arguments import parse
+from winnow._command.progress import follow_progress, watched
+from winnow._command.results import write_result
+from winnow._command.sql_text import read_sql
 
-_EXAMPLES = """examples:
-  winnow "FROM 'events/*/*.parquet' ORDER BY ts DESC LIMIT 10"
-  winnow --csv --file report.sql > report.csv
-  winnow --json < report.sql
-  winnow demo
-"""
-_COPY_OPTIONS = {"csv": "FORMAT csv, HEADER", "json": "FORMAT json, ARRAY"}
-_STRING_OR_NAN = re.compile(rb'"(?:[^"\\]|\\.)*"|NaN|-?Infinity')
-_TABLE_ROWS = 1000
 _INTERRUPTED = 130
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="winnow",
-        description="Runs SQL on DuckDB, reading only the Parquet pages that can change the answer.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    source = parser.add_mutually_exclusive_group()
-    source.add_argument("sql", nargs="?", help="the SQL, a .sql file, or 'demo'; by default, standard input")
-    source.add_argument("-f", "--file", type=Path, help="read the SQL from this file")
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--format", choices=["table", *_COPY_OPTIONS], default="table", help="default: table")
-    for name in _COPY_OPTIONS:
-        output.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
-    parser.add_argument("--version", action="version", version=f"winnow {winnow.__version__}")
-    return parser
+@contextmanager
+def _held_back(to: Path | IO[bytes]) -> Iterator[IO[bytes]]:
+    """Work that fails part of the way through prints nothing, and leaves a file as it was."""
+    with tempfile.TemporaryFile() as held:
+        yield held
+        held.seek(0)
+        if isinstance(to, Path):
+            with to.open("wb") as file:
+                shutil.copyfileobj(held, file)
+        else:
+            shutil.copyfileobj(held, to)
+            to.flush()
 
 
-def decode_sql(data: bytes) -> str:
-    """Reads UTF-8, and what Windows saves: a byte order mark, UTF-16, its Western code page, CRLF, a final Ctrl-Z."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252")
-            print("winnow: the SQL is not UTF-8, so it is read as Windows-1252", file=sys.stderr)
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+def _run_statement(
+    con: duckdb.DuckDBPyConnection, statement: duckdb.Statement, arguments: Namespace, out: IO[bytes]
+) -> bool:
+    result: duckdb.DuckDBPyRelation | None = con.sql(statement)
+    if result is not None:
+        write_result(result, arguments.format, out, fits_terminal=sys.stdout.isatty() and not arguments.output)
+    return result is not None
 
 
-def _read_sql(sql: str | None, file: Path | None) -> str:
-    if sql is not None and sql.lower().endswith(".sql") and (len(sql.split()) == 1 or os.path.lexists(sql)):
-        file = Path(sql)
-    elif sql not in (None, "-"):
-        return str(sql)
-    try:
-        return decode_sql(file.read_bytes() if file else sys.stdin.buffer.read())
-    except UnicodeDecodeError as error:
-        raise OSError(f"{file or 'standard input'} is not text: {error.reason}") from None
-
-
-def _quote_nans(line: bytes) -> bytes:
-    """DuckDB writes NaN and Infinity bare, which JSON doesn't allow."""
-    if b"NaN" not in line and b"Infinity" not in line:
-        return line
-    return _STRING_OR_NAN.sub(lambda found: found[0] if found[0].startswith(b'"') else b'"%s"' % found[0], line)
-
-
-def _print_result(result: duckdb.DuckDBPyRelation, output_format: str) -> None:
-    if output_format == "table":
-        result.show(max_rows=_TABLE_ROWS, max_width=None if sys.stdout.isatty() else 1_000_000)
-        return
-    # By way of a file, so that a query that fails part of the way through prints nothing.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "result")
-        result.query("winnow_result", f"COPY winnow_result TO {literal(path)} ({_COPY_OPTIONS[output_format]})")
-        with path.open("rb") as lines:
-            sys.stdout.buffer.writelines(map(_quote_nans, lines) if output_format == "json" else lines)
-
-
-def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, output_format: str) -> None:
-    con.sql("SET enable_progress_bar = false")  # It would be drawn into the output.
+def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespace, out: IO[bytes]) -> None:
     statements = con.extract_statements(sql)
     if not statements:
         raise duckdb.InvalidInputException("there is no SQL to run")
+    results = 0
     for statement in statements:
-        result: duckdb.DuckDBPyRelation | None = con.sql(statement)
-        if result is not None:
-            _print_result(result, output_format)
+        with _held_back(out) as held:
+            results += watched(con, partial(_run_statement, con, statement, arguments, held))
+    if arguments.format == "parquet" and results != 1:
+        raise duckdb.InvalidInputException(f"a Parquet file holds one result, and the SQL has {results}")
 
 
-def _run(sql: str, output_format: str) -> None:
-    # On another thread, as the one that runs a query may not see a Ctrl-C before its end.
-    with winnow.connect() as con, ThreadPoolExecutor(1) as thread:
-        running = thread.submit(_run_statements, con, sql, output_format)
-        try:
-            running.result()
-        except KeyboardInterrupt:
-            while wait([running], timeout=0.05).not_done:
-                con.interrupt()
-            raise
+def _report(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespace, out: IO[bytes]) -> None:
+    if arguments.command == "advise":
+        text = str(watched(con, lambda: winnow.advise(con, sql)))
+    else:
+        explanation = watched(con, lambda: winnow.explain(con, sql, compare=arguments.compare))
+        text = str(explanation)
+        if arguments.html:
+            arguments.html.write_text(explanation.to_html(), encoding="utf-8")
+    out.write(f"{text}\n".encode())
+
+
+def _run(arguments: Namespace) -> None:
+    sql = read_sql(arguments.sql, arguments.file)
+    work = _report if arguments.command else _run_statements
+    with winnow.connect() as con:
+        follow_progress(con)
+        if arguments.output:
+            with _held_back(arguments.output) as held:
+                work(con, sql, arguments, held)
+        else:
+            work(con, sql, arguments, sys.stdout.buffer)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
-    arguments = parser.parse_args(argv)
-    if arguments.sql is None and arguments.file is None and sys.stdin.isatty():
-        parser.error("give the SQL as an argument, in a file or on standard input")
+    arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
-        if arguments.sql == "demo":
+        if arguments.sql == "demo" and not arguments.command:
             demo.run()
         else:
-            _run(_read_sql(arguments.sql, arguments.file), arguments.format)
+            _run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # As under `| head`. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,48 @@
+"""Waits for long work, with a progress bar on a terminal and an ear for Ctrl-C."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+import duckdb
+
+Result = TypeVar("Result")
+
+_QUIET_SECONDS = 1
+_CELLS = 30
+
+
+def _bar(percent: float, seconds: float) -> str:
+    """While no query can tell how far it is, a mark moves along."""
+    if percent > 0:
+        return f"[{'#' * round(_CELLS * percent / 100):<{_CELLS}}] {percent:3.0f}%  {seconds:.0f} s"
+    return f"[{' ' * (round(seconds * 10) % _CELLS) + '#':<{_CELLS}}]       {seconds:.0f} s"
+
+
+def watched(con: duckdb.DuckDBPyConnection, work: Callable[[], Result]) -> Result:
+    """Does the work on another thread, as the one that runs a query may not see a Ctrl-C before its end."""
+    start, drawn = time.monotonic(), ""
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(work)
+        try:
+            while wait([running], timeout=0.1).not_done:
+                if sys.stderr.isatty() and (seconds := time.monotonic() - start) > _QUIET_SECONDS:
+                    drawn = _bar(con.query_progress(), seconds)
+                    print("\r" + drawn, end="", file=sys.stderr, flush=True)
+        except KeyboardInterrupt:
+            while wait([running], timeout=0.05).not_done:
+                con.interrupt()
+            raise
+        finally:
+            if drawn:
+                print("\r" + " " * len(drawn) + "\r", end="", file=sys.stderr, flush=True)
+    return running.result()
+
+
+def follow_progress(con: duckdb.DuckDBPyConnection) -> None:
+    """DuckDB would draw its own bar into the output."""
+    con.execute(f"SET enable_progress_bar = {sys.stderr.isatty()}; SET enable_progress_bar_print = false").fetchall()
