@@ -14,7 +14,7 @@ HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-install test-portable fuzz mutants lint format bench bench-probe clean
+.PHONY: build demo spark spark-demo portable test test-install test-portable fuzz mutants lint format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -35,8 +35,8 @@ portable: build/portable/build.ninja
 	$(NINJA) -C build/portable winnow_loadable_extension
 	cp --remove-destination build/portable/extension/winnow/winnow.duckdb_extension build/
 
-test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early \
-  $(if $(HAS_JAVA),spark build/venv/spark.installed)
+test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/venv/tools.installed \
+  build/pypaimon/early build/dbt/installed $(if $(HAS_JAVA),spark build/venv/spark.installed)
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
@@ -61,7 +61,7 @@ mutants: build/release/build.ninja
 	$(NINJA) -C build/release winnow_core winnow_codecs
 	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
 
-lint: build/release/build.ninja $(addprefix build/venv/,lint.installed test.installed bench.installed spark.installed)
+lint: build/release/build.ninja $(addprefix build/venv/,$(addsuffix .installed,lint test tools bench spark))
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
@@ -76,11 +76,15 @@ format: build/venv/lint.installed
 	$(if $(HAS_JAVA),$(MAVEN) spotless:apply)
 
 bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed)
+	$(NINJA) -C build/release probe_bench
 	$(VENV)/bin/python -m bench $(ARGS)
 
 bench-probe: build/release/build.ninja
 	$(NINJA) -C build/release probe_bench
 	build/release/probe_bench
+
+chart: build/venv/test.installed build/venv/bench.installed
+	$(VENV)/bin/python -m bench.chart
 
 clean:
 	rm -rf build python/winnow/winnow.duckdb_extension python/winnow/winnow-spark.jar
@@ -96,6 +100,12 @@ build/pypaimon/early: requirements/pypaimon.txt
 	$(PYTHON) -m venv --clear build/pypaimon
 	build/pypaimon/bin/pip install --quiet --no-compile --requirement $<
 	build/pypaimon/bin/pip install --quiet --no-compile --no-deps --target $@ pypaimon==1.3.2
+
+# dbt and mypy want different versions of pathspec.
+build/dbt/installed: requirements/dbt.txt requirements/build.txt
+	$(PYTHON) -m venv --clear build/dbt
+	build/dbt/bin/pip install --quiet --no-compile --requirement $< duckdb==$(DUCKDB_VERSION)
+	touch $@
 
 build/release/build.ninja: build/venv/build.installed
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release

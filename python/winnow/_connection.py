@@ -104,26 +104,35 @@ def _join(path: str, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPy
         ) from error
 
 
+def split_config(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings with which to open a database, and those that must wait until Winnow is loaded."""
+    _require_matching_duckdb()
+    first = {name.lower(): value for name, value in config.items()}
+    later = {name: first.pop(name) for name in list(first) if name.startswith("winnow_")}
+    if str(first.get(_UNSIGNED)).lower() not in ("true", "t", "1", "yes", "y"):
+        later[_UNSIGNED] = False
+    later |= {name: first.pop(name) for name in _RESTRICTIONS if name in first}
+    return first | {_UNSIGNED: True}, later
+
+
+def finish_opening(con: duckdb.DuckDBPyConnection, later: Mapping[str, Any]) -> None:
+    _load_unchecked(con)  # The checks would take longer than the loading.
+    for name, value in later.items():
+        _run(con, f"SET GLOBAL {identifier(name)} = ?", value)
+
+
 def connect(
     database: str | os.PathLike[str] = ":memory:", read_only: bool = False, config: Mapping[str, Any] | None = None
 ) -> duckdb.DuckDBPyConnection:
     """As `duckdb.connect`, with Winnow loaded. Other unsigned extensions are refused unless `config` allows them."""
-    _require_matching_duckdb()
     path = os.fspath(database)
-    wanted = {name.lower(): value for name, value in (config or {}).items()}
-    later = {name: wanted.pop(name) for name in list(wanted) if name.startswith("winnow_")}
-    if str(wanted.get(_UNSIGNED)).lower() not in ("true", "t", "1", "yes", "y"):
-        later[_UNSIGNED] = False
-    later |= {name: wanted.pop(name) for name in _RESTRICTIONS if name in wanted}
-
+    first, later = split_config(config or {})
     try:
-        con = duckdb.connect(path, read_only, wanted | {_UNSIGNED: True})
+        con = duckdb.connect(path, read_only, first)
     except duckdb.ConnectionException:
         return _join(path, read_only, dict(config or {}))
     try:
-        _load_unchecked(con)  # The checks would take longer than the loading.
-        for name, value in later.items():
-            _run(con, f"SET GLOBAL {identifier(name)} = ?", value)
+        finish_opening(con, later)
     except BaseException:
         con.close()
         raise
