@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import argparse
 import statistics
+import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
 from bench import groups, growth, lake, partitions, s3, spark, tpc
 from bench.engines import PEERS, Table, literal
-from bench.queries import QUERIES, SORTED
+from bench.queries import NESTED, QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
-from bench.rounds import MOST_RUNS, best, best_of_rounds, started
+from bench.rounds import MOST_RUNS, best, best_of_rounds, median_of_rounds, started
 from bench.worker import Run, Worker
 
 _PARTS = [
@@ -20,6 +21,7 @@ _PARTS = [
     "cold",
     "writers",
     "sorted",
+    "nested",
     "groups",
     "partitions",
     "s3",
@@ -29,21 +31,24 @@ _PARTS = [
     "tpch10",
     "tpcds",
     "tpc-cold",
+    "probe",
 ]
 _COLD_QUERY = "latest_errors"
 _COLD_RUNS = 3
+_PROBE = Path(__file__).resolve().parent.parent / "build" / "release" / "probe_bench"
 
 
 def _warm(engines: list[str], queries: list[str], tables: dict[str, Table]) -> None:
-    print_header("Warm, in ms", ["query", *engines, "speed-up", "MB read", "rules off"])
+    print_header("Warm, in ms", ["query", *engines, "speed-up", "MB read", "first run", "rules off"])
     with started(engines, tables) as workers:
         winnow = workers["winnow"]
         for name in queries:
             query = QUERIES[name]
+            first = ms(winnow.run(query.sql, memory_limit=query.memory_limit).seconds)
             runs = best_of_rounds(workers, name, query)
             rules_off = ms(winnow.run(query.sql, query.rules).seconds) if query.rules else ""
             times = [ms(run.seconds) for run in runs.values()]
-            print_row([f"`{name}`", *times, speed_up(runs), mb(runs["winnow"].bytes_read), rules_off])
+            print_row([f"`{name}`", *times, speed_up(runs), mb(runs["winnow"].bytes_read), first, rules_off])
         pair = [name for name in ("latest", "latest_true_filter") if name in queries]
         rounds = [[winnow.run(QUERIES[name].sql).seconds for name in pair] for _ in range(2 * MOST_RUNS + 1)]
         for name, seconds in zip(pair, zip(*rounds, strict=True), strict=True):
@@ -86,6 +91,15 @@ def _sorted(data: Path, events: Table) -> None:
         disagreements.append("sorted: duckdb and winnow gave different orders")
 
 
+def _nested(data: Path, scale: float) -> None:
+    table = Table(lake.nested_lake(data, scale), "nested.parquet")
+    print_header("The whole of a nested column, median, in ms", ["column", "winnow", "duckdb", "speed-up"])
+    with started(["winnow", "duckdb"], {"nested": table}) as workers:
+        for name, sql in NESTED.items():
+            runs = median_of_rounds(workers, name, sql, rounds=9)
+            print_row([name, *(ms(run.seconds) for run in runs.values()), speed_up(runs)])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
     parser.add_argument("--queries", nargs="+", choices=[*QUERIES, "all"], default=["all"], metavar="QUERY")
@@ -108,6 +122,8 @@ def main() -> int:
         _writers(data, arguments.scale)
     if "sorted" in arguments.parts:
         _sorted(data, events)
+    if "nested" in arguments.parts:
+        _nested(data, arguments.scale)
     if "groups" in arguments.parts:
         groups.latest_per_device(events)
         groups.unique_keys(events)
@@ -123,6 +139,8 @@ def main() -> int:
     for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):
         if part in arguments.parts:
             tpc.run(data, benchmark, scale * arguments.scale, is_cold="tpc-cold" in arguments.parts)
+    if "probe" in arguments.parts:
+        subprocess.run([_PROBE], check=True)
     for disagreement in disagreements:
         print(disagreement, file=sys.stderr)
     return int(bool(disagreements))

@@ -1,4 +1,4 @@
-"""Generates the benchmark's data: the `events` lake, its two small tables, a lake per writer, and TPC tables."""
+"""Generates the benchmark's data: the `events` lake, its two small tables, a lake per writer, nested and TPC tables."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ ROWS_PER_FILE = 100_000
 USERS = 1_000_000
 WRITER_FILES = 10
 WRITER_ROWS_PER_FILE = 2_000_000
+NESTED_ROWS = 5_000_000
 
 _SEED = 2025
 _MICROS_PER_FILE = 86_400_000_000 // FILES_PER_DAY
@@ -121,6 +122,18 @@ def writer_lake(data: Path, writer: str, scale: float) -> Path:
             WRITERS[writer](events(number, rows), root / f"part-{number}.parquet")
 
     once(root, write)
+    return root
+
+
+def nested_lake(data: Path, scale: float) -> Path:
+    """A folder with one file of a list and a struct, as DuckDB writes them."""
+    import duckdb
+
+    root = data / f"nested-{scale:g}"
+    rows = duckdb.connect().sql(f"""
+        SELECT range(n % 1000, n % 1000 + n % 7) AS numbers, {{'id': n, 'name': 'name ' || n % 5000}} AS pair
+        FROM range({round(NESTED_ROWS * scale)}) AS _(n)""")
+    once(root, lambda: rows.write_parquet(str(root / "nested.parquet")))
     return root
 
 

@@ -39,6 +39,7 @@ double ProbeRate(const winnow::Kernels& kernels, const winnow::BloomFilter& filt
 
 int main() {
   const std::vector<uint64_t> probes = RandomHashes(2048 * kBatchRows, 0);
+  std::puts("\n## The Bloom filter's probe\n");
   std::puts(
       "| keys | filter, KB | kernels | million probes a second | speed-up |\n| ---: | ---: | --- | ---: | ---: |");
   for (const size_t keys : {20'000, 200'000'000}) {

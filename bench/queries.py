@@ -70,6 +70,11 @@ QUERIES = {
 
 SORTED = "SELECT * FROM events ORDER BY ts"
 
+NESTED = {
+    "list": "SELECT sum(len(numbers)), sum(numbers[1]) FROM nested",
+    "struct": "SELECT bit_xor(hash(pair)) FROM nested",
+}
+
 # Three spellings of one question, in DuckDB's dialect.
 LATEST_PER_DEVICE = {
     "QUALIFY": "SELECT * FROM events QUALIFY row_number() OVER (PARTITION BY device_id ORDER BY ts DESC) = 1",

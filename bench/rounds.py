@@ -13,6 +13,7 @@ from bench.worker import Run, Worker
 MOST_RUNS = 15
 _LEAST_RUNS = 2
 _SECONDS_PER_ENGINE = 4  # An engine that has spent this long on a query runs it no more.
+_SECONDS_FOR_ONE_RUN = 60  # No cache would win back enough of so long a run.
 
 
 @contextmanager
@@ -29,7 +30,8 @@ def best_of_rounds(workers: dict[str, Worker], name: str, query: Query) -> dict[
     runs: dict[str, list[Run]] = {engine: [] for engine in workers}
     for _ in range(MOST_RUNS):
         for engine, done in runs.items():
-            if len(done) < _LEAST_RUNS or sum(run.seconds for run in done) < _SECONDS_PER_ENGINE:
+            budget = _SECONDS_FOR_ONE_RUN if len(done) < _LEAST_RUNS else _SECONDS_PER_ENGINE
+            if sum(run.seconds for run in done) < budget:
                 done.append(workers[engine].run(query.sql, memory_limit=query.memory_limit))
     fastest = {engine: best(done) for engine, done in runs.items()}
     compare(name, fastest, query.only_counted)
