@@ -1,5 +1,6 @@
 """connect, load and install."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -93,7 +94,9 @@ def test_another_duckdb_is_told_which_to_install(monkeypatch, entry):
         entry()
 
 
-@pytest.mark.parametrize("place", ["pyproject.toml", "requirements/build.txt", "cmake/sources.cmake"])
+@pytest.mark.parametrize(
+    "place", ["pyproject.toml", "requirements/build.txt", "requirements/portable.txt", "cmake/sources.cmake"]
+)
 def test_duckdb_is_pinned_alike_everywhere(place):
     text = (Path(__file__).parent.parent / place).read_text()
-    assert f"duckdb=={winnow.DUCKDB_VERSION}" in text or f"DUCKDB_VERSION {winnow.DUCKDB_VERSION})" in text
+    assert re.findall(r"(?:duckdb==|duckdb-cli==|set\(DUCKDB_VERSION )([\d.]+)", text) == [winnow.DUCKDB_VERSION]
