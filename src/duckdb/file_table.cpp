@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "duckdb/paimon_table.hpp"
-#include "duckdb/parquet_table.hpp"
 #include "duckdb/type_map.hpp"
 
 namespace winnow::host {
@@ -29,11 +27,6 @@ void MarkUnusedFields(const db::ColumnIndex& index, ColumnType& type) {
 }
 
 }  // namespace
-
-std::unique_ptr<FileTable> FileTable::Of(db::ClientContext& context, const ScanBindData& data,
-                                         const db::vector<db::ColumnIndex>& columns) {
-  return data.paimon ? MakePaimonTable(context, data, columns) : std::make_unique<ParquetTable>(context, data, columns);
-}
 
 void FileTable::AddColumn(const db::ColumnIndex& index, const db::LogicalType& type, std::string name,
                           ScanColumn::Source source) {

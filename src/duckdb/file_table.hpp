@@ -12,9 +12,6 @@ namespace winnow::host {
 /// The files and columns of one run of a bound scan.
 class FileTable {
  public:
-  /// A `ParquetTable`, or a Paimon table.
-  static std::unique_ptr<FileTable> Of(db::ClientContext& context, const ScanBindData& data,
-                                       const db::vector<db::ColumnIndex>& columns);
   virtual ~FileTable() = default;
 
   const std::vector<ScanColumn>& columns() const { return columns_; }

@@ -6,6 +6,7 @@
 #include "duckdb/conditions.hpp"
 #include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_function.hpp"
+#include "duckdb/table_of_scan.hpp"
 
 namespace winnow::host {
 namespace {
@@ -70,7 +71,7 @@ class Move {
     if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
       return;
     }
-    ScanColumns columns(context_, *FileTable::Of(context_, *data, scan->GetColumnIds()), data->settings.rules);
+    ScanColumns columns(context_, *TableOfScan(context_, *data, scan->GetColumnIds()), data->settings.rules);
     std::vector<ScanExpression> moved;
     for (const ExpressionPtr& condition : filter_->expressions) {
       auto filter = InTermsOfScan(condition->Copy(), columns);

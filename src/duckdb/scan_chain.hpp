@@ -7,6 +7,7 @@
 #include "duckdb/logical_operators.hpp"
 #include "duckdb/scan_columns.hpp"
 #include "duckdb/scan_function.hpp"
+#include "duckdb/table_of_scan.hpp"
 
 namespace winnow::host {
 
@@ -43,12 +44,12 @@ class ScanChain {
 
   /// Whether the scan can have a column for an expression on it.
   bool CanHaveColumn(db::ClientContext& context, const ScanExpression& expression) const {
-    const auto table = FileTable::Of(context, data(), scan().GetColumnIds());
+    const auto table = TableOfScan(context, data(), scan().GetColumnIds());
     return ScanColumns(context, *table, data().settings.rules).For(expression).has_value();
   }
 
   bool IsConstant(db::ClientContext& context, size_t column) const {
-    return FileTable::Of(context, data(), scan().GetColumnIds())->IsConstant(column);
+    return TableOfScan(context, data(), scan().GetColumnIds())->IsConstant(column);
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "duckdb/io_pool.hpp"
 #include "duckdb/row_executor.hpp"
+#include "duckdb/table_of_scan.hpp"
 
 namespace winnow::host {
 
@@ -14,7 +15,7 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
     : context_(context),
       database_(DatabaseState::Of(context)),
       counters_(counters),
-      table_(FileTable::Of(context, data, columns)),
+      table_(TableOfScan(context, data, columns)),
       columns_(context, *table_, data.settings.rules),
       filters_(data, filters, columns_),
       projection_(std::move(projection)) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "duckdb/type_map.hpp"
+#include "duckdb/vector_writer.hpp"
 #include "paimon/json.hpp"
 
 namespace winnow::host {

@@ -4,8 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "duckdb/vector_writer.hpp"
-
 namespace winnow::host {
 namespace {
 
@@ -104,14 +102,6 @@ std::optional<Scalar> ToScalar(const db::Value& value) {
   }
   const db::Vector vector(value, db::count_t(1));
   return LoadScalar(StorageOf(ToResultType(value.type())), db::FlatVector::GetData(vector));
-}
-
-db::Value ToValue(const Scalar& scalar, const db::LogicalType& type) {
-  db::Vector vector(type, 1);
-  VectorWriter writer;
-  writer.Attach(vector);
-  WriteConstant(ToResultType(type), scalar, 1, writer);
-  return vector.GetValue(0);
 }
 
 }  // namespace winnow::host

@@ -23,7 +23,4 @@ std::optional<SortKey> ToSortKey(const db::BoundOrderByNode& key);
 /// Of a value whose result type is ordered. NULL gives nothing.
 std::optional<Scalar> ToScalar(const db::Value& value);
 
-/// The other way, for a type that is no string.
-db::Value ToValue(const Scalar& scalar, const db::LogicalType& type);
-
 }  // namespace winnow::host

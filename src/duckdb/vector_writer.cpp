@@ -88,4 +88,12 @@ void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out) {
   });
 }
 
+db::Value ToValue(const Scalar& scalar, const db::LogicalType& type) {
+  db::Vector vector(type, 1);
+  VectorWriter writer;
+  writer.Attach(vector);
+  WriteConstant(ToResultType(type), scalar, 1, writer);
+  return vector.GetValue(0);
+}
+
 }  // namespace winnow::host

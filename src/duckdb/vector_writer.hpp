@@ -38,4 +38,7 @@ class VectorWriter final : public ColumnWriter {
 /// The other way: writes `rows` of a vector whose type is ordered. Strings last as long as the vector's do.
 void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out);
 
+/// The inverse of `ToScalar`, for a type that is no string.
+db::Value ToValue(const Scalar& scalar, const db::LogicalType& type);
+
 }  // namespace winnow::host

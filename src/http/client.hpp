@@ -3,17 +3,11 @@
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <stdexcept>
 #include <string>
-#include <string_view>
+
+#include "http/reply.hpp"
 
 namespace winnow::http {
-
-/// A request that got no usable reply. The message names the URL and the cause, and never the token.
-class Error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 struct Options {
   std::string bearer_token = {};
@@ -21,11 +15,6 @@ struct Options {
   std::string ca_file = {};
   /// Bounds each attempt as a whole, from looking the host up to the last byte of the reply.
   std::chrono::milliseconds timeout{30'000};
-};
-
-struct Reply {
-  int status = 0;
-  std::string body;
 };
 
 /// Talks to one server, and keeps its connections alive. Thread-safe.
@@ -50,8 +39,5 @@ class Client {
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
-
-/// Encodes as Java's `URLEncoder` does, which is what catalogs decode: a space becomes '+'.
-std::string FormEncode(std::string_view text);
 
 }  // namespace winnow::http

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "http/client.hpp"
 #include "http/connection.hpp"
+#include "http/reply.hpp"
 
 namespace winnow::http {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "http/ascii.hpp"
-#include "http/client.hpp"
 #include "http/failure.hpp"
+#include "http/reply.hpp"
 
 namespace winnow::http {
 namespace {

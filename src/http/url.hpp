@@ -36,4 +36,7 @@ bool IsSendable(std::string_view target);
 /// Where `location` leads from `target`. Throws a `Failure` if that is not at `origin`.
 std::string RedirectTarget(const Origin& origin, const std::string& target, std::string location);
 
+/// Encodes as Java's `URLEncoder` does, which is what catalogs decode: a space becomes '+'.
+std::string FormEncode(std::string_view text);
+
 }  // namespace winnow::http

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "http/url.hpp"
+
 namespace winnow::paimon {
 namespace {
 
