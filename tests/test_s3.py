@@ -16,6 +16,7 @@ import pytest
 
 import s3_server
 import winnow
+from manual import examples, run_python
 from proxy import Proxy, Reply
 from support import Session, as_text, write
 
@@ -400,3 +401,15 @@ def test_a_store_whose_listing_says_more_of_a_file_than_it_does_alone(db, file):
     db.con.register_filesystem(files)
     for glob in ("*/*", "p=1/*", "p=1/a.parquet"):
         assert db.rows(f"SELECT sum(x) FROM read_parquet('memory://terse/{glob}')") == [(3,)]
+
+
+def test_the_manuals_example(server, lake, tmp_path):
+    [code] = examples("object-stores", "python")
+    options = {"ENDPOINT_URL": server.url, "KEY": server.files.key, "SECRET": server.files.secret}
+    environment = os.environ | {f"FSSPEC_S3_{name}": value for name, value in options.items()}
+    assert "100 rows" in run_python(code, tmp_path, env=environment)
+
+
+def test_explain(tree):
+    [scan] = winnow.explain(tree.con, LATEST).scans
+    assert scan.funnel.read.files * 3 < scan.funnel.total.files == DAYS

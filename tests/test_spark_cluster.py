@@ -1,5 +1,6 @@
 """Spark with two executors in processes of their own, all on the loopback interface."""
 
+import ast
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -7,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+import manual
 from spark.differential import compare
 from spark.events import FILES, open_events, write_events
-from spark.session import started, wait_until
+from spark.session import QUICK_START, started, wait_until
 
 JOIN = "SELECT /*+ MERGE(f) */ t.*, note FROM t JOIN flagged f ON t.id = f.id"
 
@@ -65,3 +67,12 @@ def test_an_executor_is_killed_in_mid_query(cluster, root):
         rows, _ = result.result()
     assert sorted(rows) == expected
     wait_until(lambda: tracker.getStageInfo(stage.stageId).numFailedTasks > 0)
+
+
+def test_the_manuals_example(cluster, tmp_path):
+    """In a Spark of its own, which takes the cluster's loopback settings from the environment."""
+    [code] = manual.examples("spark", "python")
+    options = f"--conf spark.ui.enabled=false --driver-java-options '{QUICK_START}' pyspark-shell"
+    output = manual.run_python(code, manual.write_events(tmp_path), env=os.environ | {"PYSPARK_SUBMIT_ARGS": options})
+    [scan] = ast.literal_eval(output.splitlines()[-1])
+    assert scan["files_read"] < scan["files_total"] == manual.DAYS
