@@ -23,7 +23,7 @@ std::string Text(std::string text) {
   return paimon::Json::Quote(text);
 }
 
-std::string Flag(bool flag) { return flag ? "true" : "false"; }
+const char* Flag(bool flag) { return flag ? "true" : "false"; }
 
 template <class Items, class Write>
 std::string Joined(char open, const Items& items, const Write& write, char close) {
