@@ -68,6 +68,25 @@ def _cold(engines: list[str], events: Table) -> None:
     print_row(["MB above an idle connection", *(mb(run.peak_growth) for run in fastest.values()), ""])
 
 
+def _first_floats(events: Table) -> None:
+    """What it costs to look for NaN, which the warm runs have paid before they get to this query."""
+    ways = {
+        "winnow": ("winnow", ""),
+        "with `can_have_nan = false`": ("winnow", ", can_have_nan = false"),
+        "duckdb": ("duckdb", ""),
+    }
+    print_header("`slowest` as a connection's first query, in ms", list(ways))
+    runs: dict[str, list[Run]] = {way: [] for way in ways}
+    for _ in range(_COLD_RUNS):
+        for way, (engine, options) in ways.items():
+            with closing(Worker(engine, {})) as worker:
+                worker.run(f"CREATE VIEW events AS FROM read_parquet({literal(events.glob)}{options})")
+                runs[way].append(worker.run(QUERIES["slowest"].sql))
+    fastest = {way: best(done) for way, done in runs.items()}
+    compare("slowest", fastest)
+    print_row([ms(run.seconds) for run in fastest.values()])
+
+
 def _writers(data: Path, scale: float) -> None:
     folders = {writer: lake.writer_lake(data, writer, scale) for writer in lake.WRITERS}
     print_header(f"`{_COLD_QUERY}` by writer, warm, in ms", ["writer", "winnow", "duckdb", "speed-up", "MB read"])
@@ -118,6 +137,7 @@ def main() -> int:
         _warm(engines, list(QUERIES) if "all" in arguments.queries else arguments.queries, tables)
     if "cold" in arguments.parts:
         _cold(engines, events)
+        _first_floats(events)
     if "writers" in arguments.parts:
         _writers(data, arguments.scale)
     if "sorted" in arguments.parts:

@@ -24,6 +24,7 @@ ENABLING_RULES = {
     "group_limit",
     "window_limit",
     "filter_below_groups",
+    "impossible_alternatives",
 }
 
 

@@ -145,6 +145,12 @@ def test_partition_folders(db, lakes):
     assert "partition_folders" not in db.check(sql).skipped
 
 
+def test_impossible_alternatives(db, lakes):
+    db.open(lakes / "indexed/part=0/data.parquet")
+    sql = "SELECT payload FROM t JOIN range(0, 4000, 1000) r(n) ON id = n WHERE n + 1 = 1 OR even < 0"
+    compare_on_and_off(db, "impossible_alternatives", Case(sql, "row_groups_read", 1))
+
+
 def test_dictionary_codes(db, lakes):
     db.open(lakes / "indexed/*/*.parquet")
     assert db.check("FROM t WHERE colour = 'red'").skipped["dictionary_codes"]["rows"] == FILES * ROWS_PER_FILE

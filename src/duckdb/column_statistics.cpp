@@ -7,36 +7,50 @@
 
 namespace winnow::host {
 
-std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::ColumnIndex& column) {
+ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& column) {
   constexpr size_t kMostRowGroups = 4096;
   const db::column_t id = column.GetPrimaryIndex();
   if (!data.only_file || column.IsVirtualColumn() || data.stock->IsGeneratedColumn(id) ||
       HiveKeyOf(data, id) != nullptr) {
-    return std::nullopt;
+    return {};
   }
   const parquet::Footer& footer = *data.only_file->footer;
   const parquet::Field* field = footer.schema()->Find(data.stock->names[id].GetIdentifierName());
-  const db::LogicalType& type = data.stock->types[id];
-  const bool is_integer = db::TypeIsInteger(type.InternalType()) && !type.IsUnsigned() &&
-                          db::GetTypeIdSize(type.InternalType()) <= sizeof(int64_t);
+  const ColumnType type = ToColumnType(data.stock->types[id]);
   const size_t row_groups = footer.row_groups().size();
-  if (field == nullptr || !is_integer || field->id != ToColumnType(type).id || row_groups == 0 ||
+  if (field == nullptr || !type.is_ordered() || field->id != type.id || row_groups == 0 ||
       row_groups > kMostRowGroups) {
-    return std::nullopt;
+    return {};
   }
   try {
     ColumnBounds all = footer.Chunk(0, field->leaf).bounds;
     for (size_t i = 1; i < row_groups; ++i) {
       all.Widen(footer.Chunk(i, field->leaf).bounds);
     }
-    if (!all.lower || !all.upper) {
-      return std::nullopt;
-    }
-    return IntegerRange{.least = static_cast<int64_t>(std::get<Int128>(*all.lower)),
-                        .most = static_cast<int64_t>(std::get<Int128>(*all.upper))};
+    return all;
   } catch (const FormatError&) {
-    return std::nullopt;  // The scan has the file's name to go with it.
+    return {};  // The scan has the file's name to go with it.
   }
+}
+
+bool MayPlanByBounds(const ScanBindData& data) {
+  return data.only_file && data.only_file->version.is_settled && !data.settings.verifies &&
+         data.settings.rules.Has(Rule::kFileBounds);
+}
+
+std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::ColumnIndex& column) {
+  if (!data.only_file || column.IsVirtualColumn()) {
+    return std::nullopt;
+  }
+  const db::LogicalType& type = data.stock->types[column.GetPrimaryIndex()];
+  const bool is_integer = db::TypeIsInteger(type.InternalType()) && !type.IsUnsigned() &&
+                          db::GetTypeIdSize(type.InternalType()) <= sizeof(int64_t);
+  const ColumnBounds bounds = is_integer ? BoundsInOnlyFile(data, column) : ColumnBounds{};
+  if (!bounds.lower || !bounds.upper) {
+    return std::nullopt;
+  }
+  return IntegerRange{.least = static_cast<int64_t>(std::get<Int128>(*bounds.lower)),
+                      .most = static_cast<int64_t>(std::get<Int128>(*bounds.upper))};
 }
 
 db::unique_ptr<db::BaseStatistics> EstimateColumn(db::ClientContext& /*context*/,

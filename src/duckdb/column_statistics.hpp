@@ -12,7 +12,13 @@ struct IntegerRange {
   int64_t most = 0;
 };
 
-/// What the footer says of a column that is held as a signed integer, in a scan of one file.
+/// What the footer says of a column, in a scan of one file.
+ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& column);
+
+/// Whether a plan may take those bounds for the truth. It must then tie the scan to its file's version.
+bool MayPlanByBounds(const ScanBindData& data);
+
+/// The bounds of a column that is held as a signed integer.
 std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::ColumnIndex& column);
 
 /// A scan's statistics callback. It gives only a guess at the number of distinct values, by which DuckDB orders joins,

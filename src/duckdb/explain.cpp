@@ -27,6 +27,7 @@ bool Applies(Rule rule, const ScanBindData& data) {
     case Rule::kGroupLimit:
     case Rule::kWindowLimit:
     case Rule::kFilterBelowGroups:
+    case Rule::kImpossibleAlternatives:
       return std::ranges::count(data.rules_above, rule) > 0;
     case Rule::kSortedRuns:
       return data.top_n && data.top_n->is_sorted;

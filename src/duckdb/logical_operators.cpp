@@ -39,6 +39,29 @@ db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<
   }
 }
 
+std::pair<db::LogicalGet*, db::ColumnBinding> ScanBehind(db::LogicalOperator& op, db::ColumnBinding binding) {
+  if (op.type == db::LogicalOperatorType::LOGICAL_SECURE_VIEW) {
+    return {};
+  }
+  if (op.type == db::LogicalOperatorType::LOGICAL_GET && op.Cast<db::LogicalGet>().table_index == binding.table_index) {
+    return {&op.Cast<db::LogicalGet>(), binding};
+  }
+  if (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION &&
+      op.Cast<db::LogicalProjection>().table_index == binding.table_index) {
+    const auto* column = As<db::BoundColumnRefExpression>(*op.expressions[binding.column_index]);
+    if (column == nullptr) {
+      return {};
+    }
+    binding = column->Binding();
+  }
+  for (const auto& child : op.children) {
+    if (const auto source = ScanBehind(*child, binding); source.first != nullptr) {
+      return source;
+    }
+  }
+  return {};
+}
+
 ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch) {
   const auto columns = op.children[branch]->GetColumnBindings();
   ExpressionPtr copy = expression.Copy();

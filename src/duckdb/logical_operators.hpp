@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "duckdb/expressions.hpp"
 
@@ -20,6 +21,10 @@ bool NumbersRows(const db::LogicalOperator& op);
 /// The first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with those of
 /// the FILTER's own that can be put in terms of it.
 db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions);
+
+/// The scan whose column a binding of `op` is, and that column's binding there. Null if it is computed, or hidden in a
+/// secure view.
+std::pair<db::LogicalGet*, db::ColumnBinding> ScanBehind(db::LogicalOperator& op, db::ColumnBinding binding);
 
 /// An expression on a set operation's columns, in terms of one of its inputs.
 ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);

@@ -13,6 +13,7 @@
 #include "duckdb/filter_in_scan.hpp"
 #include "duckdb/group_cutoff_operator.hpp"
 #include "duckdb/group_limit_operator.hpp"
+#include "duckdb/impossible_alternatives.hpp"
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
 #include "duckdb/min_max_columns.hpp"
@@ -297,12 +298,18 @@ void RegisterPlanWalk(db::DBConfig& config) {
   };
   db::PlannerExtension::Register(config, after_bind);
 
-  db::OptimizerExtension after_passes;
-  after_passes.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
-    AdmitToReport(*plan, true);  // The passes may have copied scans.
-    WithDuckDbErrors([&] { PlanWalk(input.context).Walk(plan, std::nullopt, {}); });
+  db::OptimizerExtension around_passes;
+  around_passes.pre_optimize_function = [](db::OptimizerExtensionInput& input, Operator& plan) {
+    WithDuckDbErrors([&] { DropImpossibleAlternatives(input.context, *plan); });
   };
-  db::OptimizerExtension::Register(config, after_passes);
+  around_passes.optimize_function = [](db::OptimizerExtensionInput& input, Operator& plan) {
+    AdmitToReport(*plan, true);  // The passes may have copied scans.
+    WithDuckDbErrors([&] {
+      TieScansToJudgedFiles(input.context, *plan);
+      PlanWalk(input.context).Walk(plan, std::nullopt, {});
+    });
+  };
+  db::OptimizerExtension::Register(config, around_passes);
 }
 
 }  // namespace winnow::host

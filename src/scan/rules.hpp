@@ -45,6 +45,7 @@ enum class Rule : uint8_t {
   kManifestBounds,
   kBucketHash,
   kSystemTablePushdown,
+  kImpossibleAlternatives,
 };
 
 struct RuleInfo {
@@ -91,6 +92,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kManifestBounds, "manifest_bounds", "Skips Paimon manifests by the bounds of their partitions, buckets and levels"},
     {Rule::kBucketHash, "bucket_hash", "Skips the Paimon buckets that no wanted key hashes to"},
     {Rule::kSystemTablePushdown, "system_table_pushdown", "Reads only the metadata that a filter on a Paimon system table can match"},
+    {Rule::kImpossibleAlternatives, "impossible_alternatives", "Drops what a lone file's bounds rule out from an OR across tables, so that the rest can come before the join"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)
