@@ -196,3 +196,35 @@ def test_the_slower_kernels_give_the_same_rows(kernels):
         text=True,
     )
     assert run.returncode == 0, run.stdout
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM t",
+        "FROM t WHERE id % 3 = 0",
+        "FROM t ORDER BY pair, id",
+        "FROM t ORDER BY id DESC LIMIT 3000",
+        "SELECT pair, count(*), sum(hash(pair)) FROM t GROUP BY ALL ORDER BY ALL",
+        "SELECT [pair], pair.inner, pair IS NULL, CASE WHEN id % 2 = 0 THEN pair END FROM t",
+        "SELECT id FROM t WHERE pair = {'colour': 'colour 1', 'inner': {'size': 1}} OR pair.inner IS NULL",
+    ],
+)
+def test_fields_of_a_struct_may_come_as_codes(db, file, sql):
+    """The second row group has too many colours for that, so a vector holds first the one form and then the other."""
+
+    def row_group(first, colours):
+        ids = range(first, first + 5000)
+        pairs = [
+            {
+                "colour": None if n % 7 == 0 else f"colour {n % colours}",
+                "inner": None if n % 5 == 0 else {"size": n % 2},
+            }
+            for n in ids
+        ]
+        return {"id": ids, "pair": [None if n % 11 == 0 else pair for n, pair in zip(ids, pairs, strict=True)]}
+
+    write(file, row_group(0, 3), row_group(5000, 5000), row_group(10_000, 4))
+    db.open(file).set(threads=1)
+    db.check(sql)
+    assert db.con.sql("FROM t").to_arrow_table() == db.con.sql("FROM truth.t").to_arrow_table()

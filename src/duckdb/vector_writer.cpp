@@ -41,7 +41,6 @@ ColumnWriter& VectorWriter::Child(size_t index) {
   const bool is_list = vector_->GetType().InternalType() == db::PhysicalType::LIST;
   children_[index]->Attach(is_list ? db::ListVector::GetChildMutable(*vector_)
                                    : db::StructVector::GetEntries(*vector_)[index]);
-  children_[index]->is_child_ = true;
   return *children_[index];
 }
 

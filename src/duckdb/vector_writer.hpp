@@ -20,13 +20,11 @@ class VectorWriter final : public ColumnWriter {
   uint64_t* Validity() override;
   ColumnWriter& Child(size_t index) override;
   void Retain(const std::shared_ptr<const Buffer>& strings) override;
-  /// Much of DuckDB takes the fields of a flat struct to be flat.
-  bool TakesCodes() const override { return !is_child_; }
+  bool TakesCodes() const override { return true; }
   void WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) override;
 
  private:
   db::Vector* vector_ = nullptr;
-  bool is_child_ = false;
   std::vector<std::unique_ptr<VectorWriter>> children_;
   const Buffer* last_retained_ = nullptr;
 
