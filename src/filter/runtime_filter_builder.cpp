@@ -22,6 +22,13 @@ constexpr double kWorstRate = 0.6;
 
 bool IsEquality(KeyMatch match) { return match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct; }
 
+/// Whether keys that share a hash are the same. NULL shares its hash with some number.
+bool HasExactHashes(const RuntimeFilter& filter) {
+  const Storage storage = StorageOf(filter.columns[0].type);
+  return filter.columns.size() == 1 && filter.columns[0].match == KeyMatch::kEqual && storage != Storage::kString &&
+         storage != Storage::kInt128;
+}
+
 size_t BlocksIn(size_t bytes) { return std::max<size_t>(1, bytes / sizeof(BloomBlock)); }
 
 /// The values that are at most, or at least, one of `values`.
@@ -90,22 +97,29 @@ void RuntimeFilterBuilder::Add(std::span<const ColumnBatch> keys) {
     }
   }
   filter_.keys += rows.size();
+  PositionBatch fresh;
+  if (is_equality_) {
+    const RowSet unseen = AddFreshHashes(keys, rows, fresh);
+    rows = HasExactHashes(filter_) ? unseen : rows;
+  }
   for (size_t i = 0; i < keys.size(); ++i) {
     AddToRanges(i, keys[i], rows);
   }
-  if (!is_equality_) {
-    return;
-  }
+}
+
+RowSet RuntimeFilterBuilder::AddFreshHashes(std::span<const ColumnBatch> keys, RowSet rows, PositionBatch& fresh) {
   std::array<uint64_t, kBatchRows> hashes;
   for (size_t i = 0; i < keys.size(); ++i) {
     HashColumn(StorageOf(filter_.columns[i].type), keys[i], i == 0, hashes.data());
   }
-  size_t fresh = 0;
+  size_t count = 0;
   rows.ForEach([&](size_t /*i*/, size_t row) {
-    const uint64_t hash = hashes[fresh] = hashes[row];
-    fresh += static_cast<size_t>(std::exchange(recent_[hash % kRecentHashes], hash) != hash);
+    const uint64_t hash = hashes[count] = hashes[row];
+    fresh[count] = static_cast<uint32_t>(row);
+    count += static_cast<size_t>(std::exchange(recent_[hash % kRecentHashes], hash) != hash);
   });
-  AddHashes({hashes.data(), fresh});
+  AddHashes({hashes.data(), count});
+  return RowSet::List(fresh.data(), count);
 }
 
 void RuntimeFilterBuilder::AddToRanges(size_t column, const ColumnBatch& values, RowSet rows) {

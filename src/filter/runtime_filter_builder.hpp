@@ -37,6 +37,8 @@ class RuntimeFilterBuilder {
  private:
   using Ranges = std::variant<NumberRanges, StringRanges>;
 
+  /// Adds the hashes that aren't among the recent ones, and returns their rows.
+  RowSet AddFreshHashes(std::span<const ColumnBatch> keys, RowSet rows, PositionBatch& fresh);
   void AddToRanges(size_t column, const ColumnBatch& values, RowSet rows);
   void AddHashes(std::span<const uint64_t> hashes);
   BloomFilter& StartBloom();

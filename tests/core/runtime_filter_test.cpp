@@ -169,6 +169,20 @@ TEST_CASE("NULL matches only under IS NOT DISTINCT FROM, and only if it is a key
                 {{one, one, Cell()}, {Cell(), one, Cell()}}) == 1);
 }
 
+TEST_CASE("Keys that repeat are all counted, and lie within the ranges") {
+  for (const ColumnType& type : AllTypes()) {
+    const std::vector<Cell> values = Alternate(type, 0, 6000);
+    Columns keys(1);
+    for (size_t i = 0; i < 12'000; ++i) {
+      keys[0].push_back(i % 9 == 0 ? Cell() : values[(i / 3 + i % 3 * 500) % values.size()]);
+    }
+    const RuntimeFilter filter = Collect({type}, keys).Finish();
+    CHECK(filter.keys == static_cast<uint64_t>(std::ranges::count_if(keys[0], &Cell::has_value)));
+    CHECK(AreWithinRanges(filter, keys));
+    CHECK(Passing(filter, {type}, keys) == filter.keys);
+  }
+}
+
 TEST_CASE("An inequality keeps one bound") {
   const Columns keys = {{Int128{3}, Cell(), Int128{7}}};
   const Columns probed = {{Int128{-99}, Int128{2}, Int128{3}, Int128{7}, Int128{8}, Cell()}};
