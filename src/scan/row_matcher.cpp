@@ -26,10 +26,12 @@ RowMatcher::RowMatcher(ScanContext& context)
 }
 
 void RowMatcher::Prepare(const RowGroupReader& reader) {
-  constexpr double kLeastCostPerRow = 0.25;  // In bytes decoded.
+  // In bytes decoded. The host's hints are one probe each, and its other filters any expression.
+  constexpr double kLeastCostPerRow = 0.25;
+  constexpr double kCostOfHostFilter = 4;
   const RowGroupTask& task = reader.task();
   for (Step& step : steps_) {
-    double cost = kLeastCostPerRow;
+    double cost = step.needs_host && !FilterOf(step).is_hint ? kCostOfHostFilter : kLeastCostPerRow;
     for (const size_t column : FilterOf(step).columns) {
       const parquet::ColumnChunk* chunk = task.Chunk(column);
       cost += chunk == nullptr ? 0 : static_cast<double>(chunk->range.size) / task.rows();
