@@ -26,6 +26,16 @@ def lake(tmp_path_factory):
     return root / "*" / "*.parquet"
 
 
+@pytest.fixture(scope="module")
+def many_files(tmp_path_factory):
+    """Enough that a thread opens several at once. An hour spans seven files, and some have none."""
+    root = tmp_path_factory.mktemp("many")
+    for number in range(160):
+        hours = pa.array([None if number % 70 == 3 else number // 7] * 10, pa.int64())
+        write(root / f"{number:03}.parquet", {"id": np.arange(10) + 10 * (number * 7 % 160), "hour": hours})
+    return root / "*.parquet"
+
+
 @pytest.mark.parametrize(
     "order", ["ts", "ts DESC", "ts NULLS FIRST", "ts DESC NULLS FIRST", "name DESC", "id DESC, ts"]
 )
@@ -160,3 +170,11 @@ def test_a_plain_limit_stops_early_and_keeps_file_order(db, lake, threads):
     for _ in range(20):
         scan = db.check("FROM t WHERE status = 500 LIMIT 30 OFFSET 5")
     assert threads > 1 or scan.files_opened == 2
+
+
+@pytest.mark.parametrize("order", ["hour, id", "hour DESC, id", "hour DESC NULLS FIRST, id DESC", "id DESC"])
+@pytest.mark.parametrize("rows", ["LIMIT 1", "LIMIT 10", "LIMIT 11", "LIMIT 5 OFFSET 44"])
+def test_files_that_are_counted_a_few_at_a_time_lose_no_tie(db, many_files, order, rows):
+    scan = db.open(many_files).check(f"FROM t ORDER BY {order} {rows}")
+    assert scan.skipped["top_n_counted"]["files"] >= 150
+    assert scan.files_read + sum(skipped["files"] for skipped in scan.skipped.values()) == scan.files_total

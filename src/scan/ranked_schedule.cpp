@@ -77,6 +77,7 @@ void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& m
         found.AddUnopened(ranking(), file, matcher);
       }
     }
+    Thin(found.zones);
     return found;
   }));
 }

@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "scan/file_opener.hpp"
 #include "scan/ranked_zones.hpp"
@@ -21,6 +22,8 @@ class RankedSchedule : public Schedule {
   explicit RankedSchedule(ScanContext& context) : context_(context), opener_(context, OpenAndPrune) {}
 
   virtual const Ranking& ranking() const = 0;
+  /// Called without the lock on the zones of each few files, while they are still in the CPU's cache.
+  virtual void Thin(std::vector<RankedZone>& /*some*/) const {}
   /// Called once, with the lock held, when `found_` is complete.
   virtual void Plan() = 0;
   virtual Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) = 0;

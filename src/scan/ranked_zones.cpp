@@ -58,16 +58,20 @@ void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking&
 
 }  // namespace
 
+void RankedZone::Skip(ScanContext& context, Rule rule) const {
+  if (is_unopened_file()) {
+    context.SkipFile(file, rule, rows);
+  } else {
+    task.Skip(rule);
+  }
+}
+
 bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
   const auto [verdict, cutoff] = ranking.Judge(bounds);
   if (verdict != Verdict::kNone) {
     return false;
   }
-  if (is_unopened_file()) {
-    ranking.context().SkipFile(file, cutoff->rule, rows);
-  } else {
-    task.Skip(cutoff->rule);
-  }
+  Skip(ranking.context(), cutoff->rule);
   return true;
 }
 

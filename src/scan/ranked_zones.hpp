@@ -18,6 +18,7 @@ struct RankedZone {
   std::vector<ColumnBounds> bounds;
 
   bool is_unopened_file() const { return !task.file; }
+  void Skip(ScanContext& context, Rule rule) const;
   /// Counts the zone as skipped if it can't win.
   bool SkipIfBeyond(const Ranking& ranking) const;
 };

@@ -24,6 +24,8 @@ class TopNSchedule final : public RankedSchedule {
  private:
   const Ranking& ranking() const override { return search_.ranking(); }
 
+  void Thin(std::vector<RankedZone>& some) const override { search_.DropOutcounted(some); }
+
   void Plan() override {
     search_.Count(found_.zones);
     to_search_ = found_.VisitOrder(context_, ranking());

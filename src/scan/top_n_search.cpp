@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "prune/judge.hpp"
 #include "scan/best_first_walk.hpp"
 #include "scan/cursor.hpp"
 #include "scan/key_collector.hpp"
@@ -41,7 +42,7 @@ TopNSearch::TopNSearch(ScanContext& context, const TopN& top_n)
                   // The host's LIMIT stops a sorted scan, so a boundary saves it only part of a row group.
                   (!top_n.is_sorted || top_n.count <= kBatchRows)) {}
 
-void TopNSearch::Count(const std::vector<RankedZone>& zones) {
+Key TopNSearch::CountedAmong(const std::vector<RankedZone>& zones) const {
   std::vector<CountedZone> counted;
   if (!top_n_.known_boundary.empty()) {
     counted.push_back({.worst = top_n_.known_boundary, .rows = top_n_.count});
@@ -51,7 +52,26 @@ void TopNSearch::Count(const std::vector<RankedZone>& zones) {
       counted.push_back({.worst = top_n_.order.Worst(zone.bounds), .rows = zone.rows});
     }
   }
-  if (const Key key = CountedBoundary(top_n_.order, std::move(counted), top_n_.count); !key.empty()) {
+  return CountedBoundary(top_n_.order, std::move(counted), top_n_.count);
+}
+
+void TopNSearch::DropOutcounted(std::vector<RankedZone>& some) const {
+  const Key key = CountedAmong(some);
+  if (key.empty()) {
+    return;
+  }
+  const Predicate may_win = top_n_.order.BetterThan(key, /*or_equal=*/true);
+  std::erase_if(some, [&](const RankedZone& zone) {
+    const bool is_beyond = Judge(may_win, KeyZone(zone.bounds)) == Verdict::kNone;
+    if (is_beyond) {
+      zone.Skip(context_, Rule::kTopNCounted);
+    }
+    return is_beyond;
+  });
+}
+
+void TopNSearch::Count(const std::vector<RankedZone>& zones) {
+  if (const Key key = CountedAmong(zones); !key.empty()) {
     boundary_->SetCounted(key);
     is_running_ &= top_n_.count <= SharedBoundary::kMostKeys;  // Or else tightening it costs more than it saves.
   }

@@ -26,6 +26,8 @@ class TopNSearch {
   /// Whether the rows that are read tighten the boundary.
   bool is_running() const { return is_running_; }
 
+  /// Skips those of some zones that the others among them beat by their row counts. They would lose in the whole too.
+  void DropOutcounted(std::vector<RankedZone>& some) const;
   /// Sets the boundary from the row counts of the zones that match in full. Comes before any is searched.
   void Count(const std::vector<RankedZone>& zones);
 
@@ -42,6 +44,8 @@ class TopNSearch {
   void DropOutrun(Contenders& contenders, RowMatcher& matcher) const;
 
  private:
+  Key CountedAmong(const std::vector<RankedZone>& zones) const;
+
   ScanContext& context_;
   const TopN& top_n_;
   std::shared_ptr<SharedBoundary> boundary_;
