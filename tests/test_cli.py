@@ -135,6 +135,21 @@ def test_ctrl_c_stops_a_query_quietly(tmp_path):
             process.kill()
 
 
+def test_ctrl_c_as_the_work_starts_stops_it():
+    script = """if True:
+        import os, signal, winnow
+        from winnow._command.progress import watched
+        con = winnow.connect()
+        def work():
+            os.kill(os.getpid(), signal.SIGINT)
+            con.sql("SELECT sum(n) FROM range(10000000000000) r(n)").fetchall()
+        try:
+            watched(con, work)
+        except KeyboardInterrupt:
+            print("stopped")"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).stdout == b"stopped\n"
+
+
 def test_demo():
     code, output, _ = winnow("demo")
     assert code == 0

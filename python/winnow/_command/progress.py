@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 import duckdb
@@ -23,23 +25,34 @@ def _bar(percent: float, seconds: float) -> str:
     return f"[{' ' * (round(seconds * 10) % _CELLS) + '#':<{_CELLS}}]       {seconds:.0f} s"
 
 
+@contextmanager
+def _deferred_ctrl_c() -> Iterator[list[int]]:
+    """Notes a Ctrl-C, and raises it at the end. Raised at once, it could leave a thread that nobody stops."""
+    presses: list[int] = []
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda number, _: presses.append(number))
+    try:
+        yield presses
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if presses:
+        raise KeyboardInterrupt
+
+
 def watched(con: duckdb.DuckDBPyConnection, work: Callable[[], Result]) -> Result:
     """Does the work on another thread, as the one that runs a query may not see a Ctrl-C before its end."""
     start, drawn = time.monotonic(), ""
-    with ThreadPoolExecutor(1) as thread:
+    with _deferred_ctrl_c() as presses, ThreadPoolExecutor(1) as thread:
         running = thread.submit(work)
-        try:
-            while wait([running], timeout=0.1).not_done:
-                if sys.stderr.isatty() and (seconds := time.monotonic() - start) > _QUIET_SECONDS:
-                    drawn = _bar(con.query_progress(), seconds)
-                    print("\r" + drawn, end="", file=sys.stderr, flush=True)
-        except KeyboardInterrupt:
-            while wait([running], timeout=0.05).not_done:
+        while wait([running], timeout=0.1).not_done:
+            if presses:
                 con.interrupt()
-            raise
-        finally:
-            if drawn:
-                print("\r" + " " * len(drawn) + "\r", end="", file=sys.stderr, flush=True)
+            elif sys.stderr.isatty() and (seconds := time.monotonic() - start) > _QUIET_SECONDS:
+                drawn = _bar(con.query_progress(), seconds)
+                print("\r" + drawn, end="", file=sys.stderr, flush=True)
+        if drawn:
+            print("\r" + " " * len(drawn) + "\r", end="", file=sys.stderr, flush=True)
     return running.result()
 
 
