@@ -98,7 +98,10 @@ void FalsifyImpossibleTests(db::ClientContext& context, ExpressionPtr& condition
   }
   const auto [scan, binding] = ScanBehind(input, reference->Binding());
   const ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
-  if (data != nullptr && MayPlanByBounds(*data) && data->settings.rules.Has(Rule::kImpossibleAlternatives) &&
+  if (data == nullptr || !data->only_file) {
+    return;
+  }
+  if (MayPlanByBounds(*data) && data->settings.rules.Has(Rule::kImpossibleAlternatives) &&
       IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding))) {
     condition = db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(false));
     JudgedFiles::Of(context).emplace_back(PathOfOnlyFile(*data), data->only_file->version);

@@ -177,7 +177,7 @@ TEST_CASE("Keys that repeat are all counted, and lie within the ranges") {
       keys[0].push_back(i % 9 == 0 ? Cell() : values[(i / 3 + i % 3 * 500) % values.size()]);
     }
     const RuntimeFilter filter = Collect({type}, keys).Finish();
-    CHECK(filter.keys == static_cast<uint64_t>(std::ranges::count_if(keys[0], &Cell::has_value)));
+    CHECK(std::cmp_equal(filter.keys, std::ranges::count_if(keys[0], &Cell::has_value)));
     CHECK(AreWithinRanges(filter, keys));
     CHECK(Passing(filter, {type}, keys) == filter.keys);
   }
