@@ -2,7 +2,6 @@
 
 #include <brotli/decode.h>
 #include <libdeflate.h>
-#include <snappy.h>
 #include <zstd.h>
 
 #include <lz4.hpp>
@@ -12,19 +11,15 @@
 #include <string>
 #include <utility>
 
-// All but zstd and libdeflate are the copies in DuckDB's source package, which puts each in a namespace of its own.
+#include "parquet/snappy_block.hpp"
+
+// Brotli and LZ4 are the copies in DuckDB's source package, which puts each in a namespace of its own.
 
 namespace winnow::parquet {
 namespace {
 
 using Input = std::string_view;
 using Output = std::span<uint8_t>;
-
-bool Snappy(Input in, Output out) {
-  size_t size = 0;
-  return duckdb_snappy::GetUncompressedLength(in.data(), in.size(), &size) && size == out.size() &&
-         duckdb_snappy::RawUncompress(in.data(), in.size(), reinterpret_cast<char*>(out.data()));
-}
 
 bool Zstd(Input in, Output out) {
   using Context = std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)>;
@@ -91,7 +86,7 @@ struct Decompressor {
 Decompressor DecompressorOf(Codec codec) {
   switch (codec) {
     case Codec::kSnappy:
-      return {.name = "snappy", .run = Snappy, .greatest_ratio = 32};
+      return {.name = "snappy", .run = DecompressSnappy, .greatest_ratio = 32};
     case Codec::kGzip:
       return {.name = "gzip", .run = Gzip, .greatest_ratio = 1032};
     case Codec::kBrotli:
