@@ -71,4 +71,6 @@ def run(data: Path, benchmark: str, scale: float, is_cold: bool) -> None:
         warm: dict[str, Measure] = {n: partial(_warm, workers, f"{benchmark} {n}", sql) for n, sql in texts.items()}
         _report("warm", warm, rounds=3 if scale > 1 else 5)
     if is_cold:
-        _report("cold", {number: partial(_cold, tables, sql) for number, sql in texts.items()}, rounds=1)
+        _report(
+            "cold", {number: partial(_cold, tables, sql) for number, sql in texts.items()}, rounds=1 if scale > 1 else 3
+        )
