@@ -171,6 +171,28 @@ def test_footers_are_read_once(db, tmp_path):
     assert (again.files_opened, again.bytes_read) == (5, 0)
 
 
+class TestBindingOneFile:
+    def test_duckdb_is_spared_the_footer(self, db, tmp_path):
+        file = write(tmp_path / "p=7/a.parquet", {"x": range(1000)}, row_group_size=10)
+        sql = f"SELECT p, sum(x) FROM {quote(file)} GROUP BY p"
+        opens = f"SELECT count(*) FROM duckdb_logs_parsed('FileSystem') WHERE path = {quote(file)}"
+        db.con.execute("CALL enable_logging('FileSystem')")
+        assert db.rows(sql) == [(7, 499_500)]
+        assert db.rows(opens) == [(0,)]
+        assert "~1,000 rows" in db.rows(f"EXPLAIN FROM {quote(file)}")[0][1]
+
+        db.con.unregister_filesystem("winnow-schema")
+        write(file, {"x": [1, 2]})
+        assert db.rows(sql) == [(7, 3)]
+        assert db.rows(opens) > [(0,)]
+
+    def test_the_caches_of_duckdb_never_hide_a_new_schema(self, db, file):
+        db.set(parquet_metadata_cache=True, cache_local_files=True, validate_external_file_cache="NO_VALIDATION")
+        for name in "xyz":
+            write(file, {name: [1]})
+            assert db.con.sql(f"FROM {quote(file)}").columns == [name]
+
+
 def test_a_file_system_from_python(db, tmp_path):
     memory = fsspec.filesystem("memory")
     db.con.register_filesystem(memory)

@@ -354,7 +354,7 @@ class TestTheAdapter:
         assert s3.rows(f"FROM '{s3.home}/*/*.csv'") == [(1, 2)]
         assert s3.con.filesystem_is_registered("s3")
         s3.con.unregister_filesystem("s3")
-        assert s3.con.list_filesystems() == []
+        assert s3.con.list_filesystems() == ["winnow-schema"]
 
     @pytest.mark.parametrize("setting", ["disabled_filesystems = 's3'", "enable_external_access = false"])
     def test_it_keeps_to_the_restrictions(self, tree, setting):

@@ -2,6 +2,7 @@
 #include "duckdb/paimon_attach.hpp"
 #include "duckdb/paimon_function.hpp"
 #include "duckdb/plan_walk.hpp"
+#include "duckdb/schema_file.hpp"
 #include "duckdb/settings.hpp"
 #include "duckdb/sql_functions.hpp"
 #include "duckdb/takeover.hpp"
@@ -15,6 +16,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   Settings::Register(config);
   RegisterSqlFunctions(loader);
   RegisterPlanWalk(config);
+  RegisterSchemaFiles(loader.GetDatabaseInstance());
   TakeOverParquetScans(loader);
   loader.RegisterFunction(ReadPaimonFunction());
   RegisterPaimonCatalog(loader, config);

@@ -14,8 +14,7 @@ struct StockBind {
   db::idx_t estimated_rows = 0;
 };
 
-/// That of one local file with no options. To bind again DuckDB would parse the whole footer, which can take longer
-/// than the query.
+/// That of one local file with no options. To bind again can take longer than the query.
 struct KeptBind {
   StockBind bind;
   FileVersion version;

@@ -16,6 +16,7 @@
 #include "duckdb/scan_bind_data.hpp"
 #include "duckdb/scan_function.hpp"
 #include "duckdb/scan_report.hpp"
+#include "duckdb/schema_file.hpp"
 #include "duckdb/type_map.hpp"
 
 namespace winnow::host {
@@ -203,7 +204,8 @@ class Call {
       throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
     }
     const auto samples = Samples(*data->list);
-    const StockBind stock = !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : BindColumns(samples);
+    const StockBind stock =
+        !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : Described(BindSamples(samples));
     data->source = Source();
     data->call = settings_.traces && HasPlainFiles() ? ToSql() : "";
     data->settings = settings_;
@@ -222,26 +224,30 @@ class Call {
   }
 
   StockBind BindOnlyFile(const db::OpenFileInfo& file, ScanBindData& data) {
-    const bool may_keep = input_.named_parameters.empty() && MayReadDirectly(context_, file.path);
-    const FileVersion version = may_keep ? VersionOf(context_, file) : FileVersion();
+    data.only_file = TryReadFooter(context_, file);
+    if (!data.only_file) {
+      return Described(BindSamples({file}));
+    }
+    const auto& [version, footer] = *data.only_file;
+    const bool may_keep = input_.named_parameters.empty() && version.is_settled && MayReadDirectly(context_, file.path);
     std::string key = file.path + '\0';
     for (const char* setting : {"binary_as_string", "enable_geoparquet_conversion"}) {
       key += BooleanSetting(context_, setting, false) ? 't' : 'f';
     }
     LruCache<KeptBind>& cache = DatabaseState::Of(context_).binds;
-    const auto kept = version.is_settled ? cache.Find(key) : nullptr;
-    const bool is_current = kept && kept->version.SameAs(version);
-    StockBind bind = is_current ? kept->bind : BindColumns({file});
-    data.only_file = TryReadFooter(context_, file);
-    if (!is_current && version.is_settled && data.only_file) {
+    if (const auto kept = may_keep ? cache.Find(key) : nullptr; kept && kept->version.SameAs(version)) {
+      return kept->bind;
+    }
+    auto bound = TryBind({SchemaFile(file.path, *footer)});
+    StockBind bind = Described(bound ? std::move(bound) : BindSamples({file}));
+    if (may_keep) {
       cache.Put(key, std::make_shared<const KeptBind>(
-                         KeptBind{.bind = bind, .version = version, .footer_size = data.only_file->footer->size()}));
+                         KeptBind{.bind = bind, .version = version, .footer_size = footer->size()}));
     }
     return bind;
   }
 
-  StockBind BindColumns(const db::vector<db::OpenFileInfo>& samples) {
-    const auto bound = BindSamples(samples);
+  StockBind Described(db::unique_ptr<db::FunctionData> bound) {
     RequireKnownTypes(bound->Cast<db::MultiFileBindData>());
     const auto sampled = stock_->cardinality(context_, bound.get());
     stock_->get_virtual_columns(context_, bound.get());  // It records them in the bind data.
@@ -263,7 +269,7 @@ class Call {
     }
   }
 
-  /// Spares an fsspec store the requests of DuckDB's bind. An error is left for the plain paths to word.
+  /// Spares an fsspec store the requests of DuckDB's bind.
   db::unique_ptr<db::FunctionData> TryBindByVersions(db::vector<db::OpenFileInfo> samples) {
     for (db::OpenFileInfo& file : samples) {
       const auto version = ListedVersion(file);
@@ -273,8 +279,13 @@ class Call {
       }
       file = store->PathToBind(file.path, *version);
     }
+    return TryBind(std::move(samples));
+  }
+
+  /// An error is left for the files' own paths to word.
+  db::unique_ptr<db::FunctionData> TryBind(db::vector<db::OpenFileInfo> stand_ins) {
     try {
-      return BindStock(std::move(samples));
+      return BindStock(std::move(stand_ins));
     } catch (const std::exception&) {
       return nullptr;
     }

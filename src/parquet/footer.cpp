@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -69,7 +70,6 @@ std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas,
 
 Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)) {
   std::vector<size_t> chunk_counts;
-  bool lists_row_groups = false;
   ThriftReader in(bytes_);
   in.Struct([&](int id) {
     switch (id) {
@@ -77,8 +77,7 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
         schema_ = schemas.Read(in);
         break;
       case 4:
-        lists_row_groups = true;
-        in.List([&] { ReadRowGroup(in, chunk_counts); });
+        listed_row_groups_ = in.BytesOf([&] { in.List([&] { ReadRowGroup(in, chunk_counts); }); });
         break;
       case 5:
         properties_ = in.Skip();
@@ -95,7 +94,7 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
         break;
     }
   });
-  Require(schema_ != nullptr && lists_row_groups, "the schema or the list of row groups is missing");
+  Require(schema_ != nullptr && !listed_row_groups_.empty(), "the schema or the list of row groups is missing");
   const size_t leaves = schema_->leaves().size();
   Require(std::ranges::all_of(chunk_counts, [&](size_t count) { return count == leaves; }),
           "a row group's columns don't match the schema");
@@ -142,6 +141,14 @@ std::optional<std::string_view> Footer::Property(std::string_view key) const {
     });
   }
   return found;
+}
+
+std::string Footer::FileWithoutRowGroups() const {
+  const size_t start = listed_row_groups_.data() - bytes_.data();
+  const std::string footer =
+      bytes_.substr(0, start) + ThriftReader::kEmptyListOfStructs + bytes_.substr(start + listed_row_groups_.size());
+  const auto size = std::bit_cast<std::array<char, 4>>(static_cast<uint32_t>(footer.size()));
+  return "PAR1" + footer + std::string(size.data(), size.size()) + "PAR1";
 }
 
 const ColumnChunk& Footer::Chunk(size_t row_group, size_t leaf) const {

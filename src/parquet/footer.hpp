@@ -47,6 +47,8 @@ class Footer {
   const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
   /// One of the writer's own keys and values.
   std::optional<std::string_view> Property(std::string_view key) const;
+  /// The bytes of a Parquet file that has this footer, but for an empty list of row groups.
+  std::string FileWithoutRowGroups() const;
 
   /// Roughly. It grows as chunks and page indexes are parsed.
   size_t memory_used() const { return memory_used_; }
@@ -60,7 +62,9 @@ class Footer {
   int64_t rows_ = 0;
   std::vector<bool> has_unknown_order_;  ///< By leaf.
   WriterFlaw flaw_ = WriterFlaw::kNone;
-  std::string_view properties_;  ///< Their list, in `bytes_`.
+  // Lists, in `bytes_`.
+  std::string_view properties_;
+  std::string_view listed_row_groups_;
 
   // By row group, then leaf.
   std::vector<uint32_t> chunk_offsets_;

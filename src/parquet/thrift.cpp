@@ -36,19 +36,12 @@ int ThriftReader::Union() {
   return member;
 }
 
-std::string_view ThriftReader::Skip() {
+void ThriftReader::SkipOther(Type type, int depth) {
   constexpr int kDeepest = 64;
-  Require(++skip_depth_ <= kDeepest, "metadata is nested too deeply");
-  const uint8_t* start = in_.position();
-  switch (next_) {
-    case Type::kTrue:
-    case Type::kFalse:
-      break;
+  Require(depth <= kDeepest, "metadata is nested too deeply");
+  switch (type) {
     case Type::kByte:
-    case Type::kI16:
-    case Type::kI32:
-    case Type::kI64:
-      Integer();
+      in_.Take(1);
       break;
     case Type::kDouble:
       in_.Take(8);
@@ -56,36 +49,30 @@ std::string_view ThriftReader::Skip() {
     case Type::kUuid:
       in_.Take(16);
       break;
-    case Type::kBinary:
-      Binary();
-      break;
     case Type::kSet:
     case Type::kList:
-      next_ = Type::kList;
-      List([] {});
+      for (auto [element, left] = ListHeader(); left > 0; --left) {
+        SkipValue(element, depth + 1);
+      }
       break;
-    case Type::kMap:
-      SkipMap();
+    case Type::kMap: {
+      uint64_t left = in_.Varint();
+      for (const uint8_t types = left == 0 ? 0 : in_.Byte(); left > 0; --left) {
+        SkipValue(ElementType(types >> 4), depth + 1);
+        SkipValue(ElementType(types & 0x0F), depth + 1);
+      }
       break;
+    }
     case Type::kStruct:
-      Struct([](int /*id*/) {});
+      for (uint8_t header = in_.Byte(); header != 0; header = in_.Byte()) {
+        if (header < 0x10) {
+          in_.Varint();  // The field's number.
+        }
+        SkipValue(static_cast<Type>(header & 0x0F), depth + 1);
+      }
       break;
     default:
       throw FormatError("a metadata field has an unknown type");
-  }
-  next_ = Type::kConsumed;
-  --skip_depth_;
-  return {reinterpret_cast<const char*>(start), static_cast<size_t>(in_.position() - start)};
-}
-
-void ThriftReader::SkipMap() {
-  const uint64_t size = in_.Varint();
-  const uint8_t types = size == 0 ? 0 : in_.Byte();
-  for (uint64_t i = 0; i < size; ++i) {
-    for (const unsigned type : {types >> 4, types & 0x0F}) {
-      next_ = ElementType(type);
-      Skip();
-    }
   }
 }
 

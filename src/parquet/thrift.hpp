@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "parquet/byte_cursor.hpp"
 
@@ -14,6 +15,8 @@ namespace winnow::parquet {
 /// callbacks of `Struct` and `List` are called before each member, and a member that they leave alone is skipped.
 class ThriftReader {
  public:
+  static constexpr char kEmptyListOfStructs = 0x0C;
+
   explicit ThriftReader(std::string_view bytes) : in_(bytes) {}
   static ThriftReader OfList(std::string_view bytes) {
     ThriftReader in(bytes);
@@ -28,7 +31,17 @@ class ThriftReader {
   bool Boolean();
   std::string_view Binary();
   /// Skips the value, and returns its bytes.
-  std::string_view Skip();
+  std::string_view Skip() {
+    return BytesOf([&] { SkipValue(std::exchange(next_, Type::kConsumed), /*depth=*/1); });
+  }
+
+  /// The bytes that `read` consumes.
+  template <class Read>
+  std::string_view BytesOf(const Read& read) {
+    const uint8_t* start = in_.position();
+    read();
+    return {reinterpret_cast<const char*>(start), static_cast<size_t>(in_.position() - start)};
+  }
 
   template <class Enum>
   Enum Enumeration() {
@@ -50,10 +63,9 @@ class ThriftReader {
   template <class OnElement>
   void List(const OnElement& on_element) {
     Consume(Type::kList);
-    const uint8_t header = in_.Byte();
-    const uint64_t size = header < 0xF0 ? header >> 4 : in_.Varint();
+    const auto [type, size] = ListHeader();
     for (uint64_t i = 0; i < size; ++i) {  // Each element takes a byte at least, so a false size ends in an error.
-      next_ = ElementType(header & 0x0F);
+      next_ = type;
       on_element();
       SkipIfUnread();
     }
@@ -85,6 +97,11 @@ class ThriftReader {
   /// A boolean field lives in its header, but a boolean element takes a byte.
   static Type ElementType(unsigned code) { return code == 1 || code == 2 ? Type::kByte : static_cast<Type>(code); }
 
+  std::pair<Type, uint64_t> ListHeader() {
+    const uint8_t header = in_.Byte();
+    return {ElementType(header & 0x0F), header < 0xF0 ? header >> 4 : in_.Varint()};
+  }
+
   void Consume(Type expected) {
     Require(next_ == expected, "a metadata field has the wrong type");
     next_ = Type::kConsumed;
@@ -96,11 +113,21 @@ class ThriftReader {
     }
   }
 
-  void SkipMap();
+  /// Most of a footer is skipped, so the commonest values take no call.
+  void SkipValue(Type type, int depth) {
+    if (type >= Type::kI16 && type <= Type::kI64) {
+      in_.Varint();
+    } else if (type == Type::kBinary) {
+      in_.Take(in_.Varint());
+    } else if (type != Type::kTrue && type != Type::kFalse) {
+      SkipOther(type, depth);
+    }
+  }
+
+  void SkipOther(Type type, int depth);
 
   ByteCursor in_;
   Type next_ = Type::kStruct;
-  int skip_depth_ = 0;
 };
 
 }  // namespace winnow::parquet

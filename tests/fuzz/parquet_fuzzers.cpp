@@ -1,3 +1,5 @@
+#include <snappy.h>
+
 #include <algorithm>
 #include <atomic>
 #include <functional>
@@ -114,6 +116,16 @@ Bytes PaddedCopy(std::string_view bytes) {
   return Bytes(std::move(buffer));
 }
 
+void CheckCodec(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
+  const Bytes plain = Decompress(codec, compressed, size, allocator);
+  Promised(plain.size() == size, "the size is exact");
+  if (codec == Codec::kSnappy && size > 0) {
+    std::string truth;
+    Promised(duckdb_snappy::Uncompress(compressed.view().data(), compressed.size(), &truth) && truth == plain.view(),
+             "Snappy's library reads the same");
+  }
+}
+
 void CheckLevels(const Buffer& levels, uint8_t largest) {
   const RowSet last = LastOf(levels.size());
   last.ForEach([&](size_t /*i*/, size_t at) { Promised(levels.data()[at] <= largest, "levels are in range"); });
@@ -175,6 +187,9 @@ void FuzzFooter(std::string_view input) {
   SchemaPool schemas;
   const auto footer = Footer::Read(file, schemas);
   const Schema& schema = *footer->schema();
+  const std::string trimmed_bytes = footer->FileWithoutRowGroups();
+  test::MemoryFile trimmed(trimmed_bytes);
+  Promised(Footer::Read(trimmed, schemas)->schema()->leaves().size() == schema.leaves().size(), "the schema is kept");
   for (const Field& field : schema.fields()) {
     Promised(schema.Find(field.name) == &field, "names are distinct");
     ColumnPlan::Match(schema, field, test::TypeOf(schema, field), /*binary_as_text=*/false);
@@ -245,7 +260,7 @@ void FuzzDecoders(std::string_view input) {
     case Part::kBitPackedLevels:
       return CheckLevels(DecodeBitPackedLevels(bytes, largest, count, lone.allocator), largest);
     default:
-      return Promised(Decompress(lone.chunk.codec, bytes, count, lone.allocator).size() == count, "the size is exact");
+      return CheckCodec(lone.chunk.codec, bytes, count, lone.allocator);
   }
 }
 
