@@ -55,6 +55,7 @@ def test_a_small_cache_evicts_and_the_answer_stays(db, many_files):
 
 def test_a_lone_files_columns_are_kept_until_it_or_a_setting_changes(db, file):
     sql = f"FROM '{file}'"
+    db.con.unregister_filesystem("winnow-schema")  # So that each bind of DuckDB's shows in its log.
 
     def opens_by_duckdb():
         db.con.execute("CALL truncate_duckdb_logs(); CALL enable_logging('FileSystem')")
