@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <iterator>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -13,67 +16,97 @@ namespace winnow {
 
 /// Keeps the most recently used entries that fit a budget of bytes. `Entry::memory_used()` may grow, and is asked
 /// again at each use. Thread-safe.
+///
+/// A hit only marks its entry, which is then passed over once when its turn to go has come. Moving it to the front at
+/// once would make the threads of a scan wait for each other at every file.
 template <class Entry>
 class LruCache {
  public:
   explicit LruCache(size_t budget) : budget_(budget) {}
 
   std::shared_ptr<const Entry> Find(std::string_view key) {
-    const std::scoped_lock lock(mutex_);
+    std::shared_lock reading(mutex_);
     const auto found = by_key_.find(key);
     if (found == by_key_.end()) {
       return nullptr;
     }
-    auto entry = found->second->entry;
-    Touch(found->second);
+    Slot& slot = *found->second;
+    slot.was_hit = true;
+    Reweigh(slot);
+    auto entry = slot.entry;
+    if (used_ > budget_) {
+      reading.unlock();
+      const std::scoped_lock lock(mutex_);
+      ShrinkTo(budget_);
+    }
     return entry;
   }
 
   void Put(const std::string& key, std::shared_ptr<const Entry> entry) {
     const std::scoped_lock lock(mutex_);
-    auto found = by_key_.find(key);
-    if (found == by_key_.end()) {
-      slots_.push_front({.key = key});
-      found = by_key_.emplace(slots_.front().key, slots_.begin()).first;
+    if (const auto old = by_key_.find(key); old != by_key_.end()) {
+      Drop(old->second);
     }
-    found->second->entry = std::move(entry);
-    Touch(found->second);
+    const size_t weight = WeightOf(key, *entry);
+    if (weight > budget_) {
+      return;
+    }
+    ShrinkTo(budget_ - weight);
+    Slot& slot = slots_.emplace_front(key, std::move(entry));
+    Reweigh(slot);
+    by_key_.emplace(slot.key, slots_.begin());
   }
 
   void SetBudget(size_t budget) {
     const std::scoped_lock lock(mutex_);
     budget_ = budget;
-    Evict();
+    ShrinkTo(budget);
   }
 
  private:
   struct Slot {
+    Slot(std::string its_key, std::shared_ptr<const Entry> its_entry)
+        : key(std::move(its_key)), entry(std::move(its_entry)) {}
+
     std::string key;
-    std::shared_ptr<const Entry> entry = {};
-    size_t weight = 0;
+    std::shared_ptr<const Entry> entry;
+    std::atomic<size_t> weight = 0;
+    std::atomic<bool> was_hit = false;
   };
 
   using Position = typename std::list<Slot>::iterator;  // NOLINT(readability-redundant-typename): Clang 15 needs it
 
-  void Touch(Position slot) {
-    slots_.splice(slots_.begin(), slots_, slot);
-    used_ -= slot->weight;
-    slot->weight = sizeof(Slot) + slot->key.size() + slot->entry->memory_used();
-    used_ += slot->weight;
-    Evict();
+  static size_t WeightOf(const std::string& key, const Entry& entry) {
+    return sizeof(Slot) + key.size() + entry.memory_used();
   }
 
-  void Evict() {
-    for (; used_ > budget_; slots_.pop_back()) {
-      used_ -= slots_.back().weight;
-      by_key_.erase(slots_.back().key);
+  void Reweigh(Slot& slot) {
+    if (const size_t weight = WeightOf(slot.key, *slot.entry); weight != slot.weight) {
+      used_ += weight - slot.weight.exchange(weight);
     }
   }
 
-  std::mutex mutex_;
+  void Drop(Position slot) {
+    used_ -= slot->weight;
+    by_key_.erase(slot->key);
+    slots_.erase(slot);
+  }
+
+  void ShrinkTo(size_t bytes) {
+    while (used_ > bytes) {
+      const auto last = std::prev(slots_.end());
+      if (last->was_hit.exchange(false)) {
+        slots_.splice(slots_.begin(), slots_, last);
+      } else {
+        Drop(last);
+      }
+    }
+  }
+
+  std::shared_mutex mutex_;
   size_t budget_;
-  size_t used_ = 0;
-  std::list<Slot> slots_;  ///< Most recently used first.
+  std::atomic<size_t> used_ = 0;
+  std::list<Slot> slots_;  ///< The last is the next to go.
   std::unordered_map<std::string_view, Position> by_key_;
 };
 

@@ -130,12 +130,16 @@ bool ScanContext::IsOnlyHintsOpen(const Proofs& proofs) const {
 }
 
 const SchemaMatch& ScanContext::Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema) {
-  const std::scoped_lock lock(matches_mutex_);
   const std::pair key(schema.get(), table.SchemaId(file));
+  if (const auto* last = last_match_.load(); last != nullptr && last->first == key) {
+    return last->second;
+  }
+  const std::scoped_lock lock(matches_mutex_);
   auto known = matches_.find(key);
   if (known == matches_.end()) {
     known = matches_.emplace(key, MakeMatch(file, schema)).first;
   }
+  last_match_ = &*known;
   return known->second;
 }
 

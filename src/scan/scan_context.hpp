@@ -86,6 +86,8 @@ class ScanContext : public ScanEnvironment {
   double progress() const;
 
  private:
+  using Matches = std::map<std::pair<const parquet::Schema*, int64_t>, SchemaMatch>;
+
   SchemaMatch MakeMatch(size_t file, const std::shared_ptr<const parquet::Schema>& schema) const;
 
   ScanRequest request_;
@@ -93,7 +95,8 @@ class ScanContext : public ScanEnvironment {
   Crew crew_;
   std::unique_ptr<ReadAhead> read_ahead_;
   std::mutex matches_mutex_;
-  std::map<std::pair<const parquet::Schema*, int64_t>, SchemaMatch> matches_;
+  Matches matches_;
+  std::atomic<const Matches::value_type*> last_match_ = nullptr;  ///< Spares most files the lock.
   std::atomic<double> files_done_ = 0;
 };
 

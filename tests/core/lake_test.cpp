@@ -29,5 +29,18 @@ TEST_CASE("The cache drops what was used least recently, and follows an entry th
   CHECK(cache.Find("a") == nullptr);
 }
 
+TEST_CASE("A new entry gets into a cache of which all is in use, but one too large pushes nothing out") {
+  LruCache<Entry> cache(2'500);
+  for (const char* key : {"a", "b", "c"}) {
+    cache.Put(key, std::make_shared<Entry>(Entry{.size = 1'000}));
+    CHECK(cache.Find(key) != nullptr);
+  }
+  CHECK(cache.Find("a") == nullptr);
+
+  cache.Put("b", std::make_shared<Entry>(Entry{.size = 3'000}));
+  CHECK(cache.Find("b") == nullptr);
+  CHECK(cache.Find("c") != nullptr);
+}
+
 }  // namespace
 }  // namespace winnow::test
