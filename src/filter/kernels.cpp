@@ -11,7 +11,7 @@ std::vector<const Kernels*> SupportedKernels() {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("popcnt")) {
     supported.push_back(&kAvx2Kernels);
   }
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512vbmi")) {
     supported.push_back(&kAvx512Kernels);
   }

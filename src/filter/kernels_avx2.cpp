@@ -120,8 +120,8 @@ WINNOW_AVX2 void InRange64(const uint8_t* values, size_t count, uint64_t low, ui
   kPortableKernels.in_range64(values, count, low, span, mask);
 }
 
-WINNOW_AVX2 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask) {
-  const auto* table = reinterpret_cast<const int*>(passing);
+WINNOW_AVX2 void LookUp(std::span<const uint64_t> passing, const uint32_t* codes, size_t count, uint64_t* mask) {
+  const auto* table = reinterpret_cast<const int*>(passing.data());
   for (; count >= 64; count -= 64, ++mask) {
     uint64_t word = 0;
     for (size_t bit = 0; bit < 64; bit += 8, codes += 8) {
@@ -193,6 +193,8 @@ const Kernels kAvx2Kernels{
     .largest = Largest,
     .gather32 = Gather32,
     .gather64 = Gather64,
+    .hash32 = HashIntegers<int32_t>,
+    .hash64 = HashIntegers<int64_t>,
     .in_range32 = InRange32,
     .in_range64 = InRange64,
     .look_up = LookUp,

@@ -2,13 +2,14 @@
 
 #include <immintrin.h>
 
+#include <algorithm>
 #include <array>
 
 #include "filter/kernels.hpp"
 #include "filter/unpack_layout.hpp"
 
 // Per function and not per file, so that no shared inline function is compiled with these instructions.
-#define WINNOW_AVX512 __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi,popcnt")))
+#define WINNOW_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,popcnt")))
 
 namespace winnow {
 namespace {
@@ -59,6 +60,11 @@ WINNOW_AVX512 void Gather64(const uint8_t* table, const uint32_t* indices, size_
   kPortableKernels.gather64(table, indices + i, count - i, out + i * 8);
 }
 
+template <class T>
+WINNOW_AVX512 void Hash(const uint8_t* values, size_t count, uint64_t* out) {
+  HashIntegers<T>(values, count, out);
+}
+
 WINNOW_AVX512 void InRange32(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask) {
   const __m512i lows = Repeat32(low);
   const __m512i spans = Repeat32(span);
@@ -85,18 +91,50 @@ WINNOW_AVX512 void InRange64(const uint8_t* values, size_t count, uint64_t low, 
   kPortableKernels.in_range64(values, count, low, span, mask);
 }
 
-WINNOW_AVX512 void LookUp(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask) {
-  for (; count >= 64; count -= 64, ++mask) {
+/// Both kinds of table give the 32-bit word at each of 16 positions.
+struct TableInMemory {
+  const uint64_t* words;
+
+  WINNOW_AVX512 __m512i At(__m512i positions) const { return _mm512_i32gather_epi32(positions, words, 4); }
+};
+
+/// Several times faster than a gather.
+struct TableInRegisters {
+  std::array<uint64_t, 32> words;
+
+  WINNOW_AVX512 __m512i At(__m512i positions) const {
+    return _mm512_mask_blend_epi32(_mm512_test_epi32_mask(positions, Repeat32(32)), InHalf(0, positions),
+                                   InHalf(16, positions));
+  }
+  WINNOW_AVX512 __m512i InHalf(size_t first, __m512i positions) const {
+    return _mm512_permutex2var_epi32(_mm512_loadu_si512(&words[first]), positions,
+                                     _mm512_loadu_si512(&words[first + 8]));
+  }
+};
+
+template <class Table>
+WINNOW_AVX512 void LookUpWords(const Table& table, const uint32_t* codes, size_t words, uint64_t* mask) {
+  for (size_t i = 0; i < words; ++i) {
     uint64_t word = 0;
     for (size_t bit = 0; bit < 64; bit += 16, codes += 16) {
       const __m512i lanes = _mm512_loadu_si512(codes);
-      const __m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(lanes, 5), passing, 4);
+      const __m512i found = table.At(_mm512_srli_epi32(lanes, 5));
       // A rotation takes its count modulo 32, which picks the code's bit.
-      word |= uint64_t{_mm512_test_epi32_mask(_mm512_rorv_epi32(words, lanes), Repeat32(1))} << bit;
+      word |= uint64_t{_mm512_test_epi32_mask(_mm512_rorv_epi32(found, lanes), Repeat32(1))} << bit;
     }
-    *mask |= word;
+    mask[i] |= word;
   }
-  kPortableKernels.look_up(passing, codes, count, mask);
+}
+
+WINNOW_AVX512 void LookUp(std::span<const uint64_t> passing, const uint32_t* codes, size_t count, uint64_t* mask) {
+  const size_t words = count / 64;
+  if (TableInRegisters small{}; passing.size() <= small.words.size()) {
+    std::ranges::copy(passing, small.words.begin());
+    LookUpWords(small, codes, words, mask);
+  } else {
+    LookUpWords(TableInMemory{passing.data()}, codes, words, mask);
+  }
+  kPortableKernels.look_up(passing, codes + words * 64, count % 64, mask + words);
 }
 
 /// Two blocks fill a vector, and give a byte each that is all ones if every bit was found.
@@ -155,6 +193,8 @@ const Kernels kAvx512Kernels{
     .largest = Largest,
     .gather32 = Gather32,
     .gather64 = Gather64,
+    .hash32 = Hash<int32_t>,
+    .hash64 = Hash<int64_t>,
     .in_range32 = InRange32,
     .in_range64 = InRange64,
     .look_up = LookUp,

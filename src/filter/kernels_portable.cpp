@@ -45,8 +45,8 @@ void InRange(const uint8_t* values, size_t count, T low, T span, uint64_t* mask)
   Mark(count, mask, [=](size_t i) { return Load<T>(values + i * sizeof(T)) - low <= span; });
 }
 
-void LookUp(const uint64_t* passing, const uint32_t* codes, size_t count, uint64_t* mask) {
-  Mark(count, mask, [=](size_t i) { return GetBit(passing, codes[i]); });
+void LookUp(std::span<const uint64_t> passing, const uint32_t* codes, size_t count, uint64_t* mask) {
+  Mark(count, mask, [=](size_t i) { return GetBit(passing.data(), codes[i]); });
 }
 
 void Probe(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask) {
@@ -79,6 +79,8 @@ const Kernels kPortableKernels{
     .largest = Largest,
     .gather32 = Gather<uint32_t>,
     .gather64 = Gather<uint64_t>,
+    .hash32 = HashIntegers<int32_t>,
+    .hash64 = HashIntegers<int64_t>,
     .in_range32 = InRange<uint32_t>,
     .in_range64 = InRange<uint64_t>,
     .look_up = LookUp,

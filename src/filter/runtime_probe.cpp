@@ -51,10 +51,8 @@ size_t RuntimeProbe::Select(std::span<const ColumnBatch> keys, RowSet rows, uint
       BatchMask in_ranges{};
       ranges_[i].Mark(keys[i], in_ranges);
       std::ranges::transform(in_ranges, i == 0 ? in_ranges : mask, mask.begin(), std::bit_and());
-    } else if (keys[i].has_nulls() && !filter_->columns[i].has_null) {
-      for (size_t row = 0; row < rows.size(); ++row) {
-        ClearBitIf(mask.data(), row, keys[i].IsNull(row));
-      }
+    } else if (!filter_->columns[i].has_null) {
+      keys[i].ForEachNull([&](size_t row) { ClearBitIf(mask.data(), row, true); });
     }
   }
   return ActiveKernels().select(mask.data(), rows, out);

@@ -66,7 +66,7 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   }
   ColumnReader& leaf = FirstLeaf();
   leaf.FindStretches(rows);
-  if (std::ranges::any_of(leaf.stretches_, [](const Stretch& stretch) { return bool{stretch.page->definitions}; })) {
+  if (std::ranges::any_of(leaf.stretches_, [](const Stretch& stretch) { return bool{stretch.page->validity}; })) {
     WriteOwnLevel({}, rows.size(), out);
   }
 }

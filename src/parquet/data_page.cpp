@@ -55,9 +55,7 @@ class PageDecoder {
       DecodeCodes(encoded, count);
     } else {
       page_.values = std::make_shared<PlainValues>(DecodeValues(leaf_, header_.encoding, encoded, count, allocator_));
-    }
-    if (page_.definitions) {
-      SpreadSlotsOverEntries();
+      NumberValues();
     }
     if (page_.repetitions) {
       FindRowStarts();
@@ -74,10 +72,10 @@ class PageDecoder {
                               ? DecodeBitPackedLevels(rest, leaf_.max_repetition, page_.entries, allocator_)
                               : Repetitions(TakeSized(rest));
     }
-    if (leaf_.max_definition > 0) {
-      page_.definitions = header_.definition_encoding == Encoding::kBitPacked
-                              ? DecodeBitPackedLevels(rest, leaf_.max_definition, page_.entries, allocator_)
-                              : Definitions(TakeSized(rest));
+    if (leaf_.max_definition > 0 && header_.definition_encoding == Encoding::kBitPacked) {
+      SetDefinitions(DecodeBitPackedLevels(rest, leaf_.max_definition, page_.entries, allocator_));
+    } else if (leaf_.max_definition > 0) {
+      DecodeDefinitions(TakeSized(rest));
     }
     return rest;
   }
@@ -91,7 +89,7 @@ class PageDecoder {
       page_.repetitions = Repetitions(repetitions);
     }
     if (leaf_.max_definition > 0) {
-      page_.definitions = Definitions(definitions);
+      DecodeDefinitions(definitions);
     }
     const Codec codec = header_.is_compressed ? chunk_.codec : Codec::kNone;
     return Decompress(codec, body, header_.uncompressed_size - level_bytes, allocator_);
@@ -101,23 +99,32 @@ class PageDecoder {
     return DecodeSmallHybrid(encoded, leaf_.max_repetition, page_.entries, allocator_);
   }
 
-  Buffer Definitions(const Bytes& encoded) {
+  void DecodeDefinitions(const Bytes& encoded) {
     if (IsOneRun(encoded, leaf_.max_definition, page_.entries)) {
-      return {};
+      return;
     }
-    return DecodeSmallHybrid(encoded, leaf_.max_definition, page_.entries, allocator_);
+    if (leaf_.max_definition == 1 && leaf_.max_repetition == 0) {
+      page_.validity = DecodeHybridBits(encoded, page_.entries, allocator_);
+    } else {
+      SetDefinitions(DecodeSmallHybrid(encoded, leaf_.max_definition, page_.entries, allocator_));
+    }
+  }
+
+  void SetDefinitions(Buffer levels) {
+    page_.validity = MarkEqual(levels, page_.entries, leaf_.max_definition, allocator_);
+    page_.definitions = std::move(levels);
   }
 
   size_t CountValues() {
-    if (!page_.definitions) {
+    if (!page_.validity) {
       return page_.entries;
     }
-    page_.validity = MarkEqual(page_.definitions, page_.entries, leaf_.max_definition, allocator_);
     size_t count = 0;
     for (const uint64_t word : std::span(page_.validity.As<uint64_t>(), MaskWords(page_.entries))) {
       count += std::popcount(word);
     }
     if (count == page_.entries) {
+      page_.validity = {};
       page_.definitions = {};
     }
     return count;
@@ -125,16 +132,20 @@ class PageDecoder {
 
   void DecodeCodes(Bytes encoded, size_t count) {
     const unsigned width = *encoded.Take(1).data();
-    page_.slots = DecodeHybrid(encoded, width, count, allocator_);
-    Require(ActiveKernels().largest(page_.slots.As<uint32_t>(), count) < page_.values->count,
-            "a dictionary code is out of range");
+    page_.slots = Buffer(allocator_, page_.entries * sizeof(uint32_t));
+    uint32_t* codes = page_.slots.As<uint32_t>() + (page_.entries - count);  // At the end, to be spread in place.
+    DecodeHybrid(encoded, width, count, codes);
+    Require(ActiveKernels().largest(codes, count) < page_.values->count, "a dictionary code is out of range");
+    if (page_.validity) {
+      ActiveKernels().expand(page_.validity.As<uint64_t>(), page_.entries, codes, page_.slots.As<uint32_t>());
+    }
   }
 
-  void SpreadSlotsOverEntries() {
-    Buffer spread(allocator_, page_.entries * sizeof(uint32_t));
-    ActiveKernels().expand(page_.validity.As<uint64_t>(), page_.entries, page_.slots.As<uint32_t>(),
-                           spread.As<uint32_t>());
-    page_.slots = std::move(spread);
+  void NumberValues() {
+    if (page_.validity) {
+      page_.slots = Buffer(allocator_, page_.entries * sizeof(uint32_t));
+      ActiveKernels().expand(page_.validity.As<uint64_t>(), page_.entries, nullptr, page_.slots.As<uint32_t>());
+    }
   }
 
   void FindRowStarts() {
@@ -171,7 +182,7 @@ RowSet DataPage::Slots(RowSet of_entries, PositionBatch& scratch) const {
 }
 
 BatchMask DataPage::Nulls(RowSet of_entries) const {
-  const uint64_t* all = validity.As<uint64_t>();
+  const std::span<const uint64_t> all(validity.As<uint64_t>(), MaskWords(entries));
   BatchMask mask{};
   if (!of_entries.is_run()) {
     ActiveKernels().look_up(all, of_entries.list(), of_entries.size(), mask.data());

@@ -18,8 +18,8 @@ namespace winnow::parquet {
 struct DataPage {
   uint32_t entries = 0;
   uint8_t max_definition = 0;
-  Buffer definitions;  ///< A byte per entry; none if every entry is a value.
-  Buffer validity;     ///< With those, a bit per entry that is set for a value.
+  Buffer validity;     ///< A bit per entry that is set for a value; none if every entry is one.
+  Buffer definitions;  ///< With that, a byte per entry. A leaf that doesn't repeat lacks them if the bits say as much.
   Buffer repetitions;  ///< A byte per entry; none if the leaf doesn't repeat.
   Buffer row_starts;   ///< If it repeats, a `uint32_t` per row: the entry at which it starts.
 
@@ -29,7 +29,12 @@ struct DataPage {
   Buffer slots;
 
   uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size() / sizeof(uint32_t)) : entries; }
-  uint8_t Definition(size_t entry) const { return definitions ? definitions.data()[entry] : max_definition; }
+  uint8_t Definition(size_t entry) const {
+    if (definitions) {
+      return definitions.data()[entry];
+    }
+    return !validity || GetBit(validity.As<uint64_t>(), entry) ? max_definition : 0;
+  }
   uint8_t Repetition(size_t entry) const { return repetitions ? repetitions.data()[entry] : 0; }
 
   /// The positions in `values` of a batch of entries.
@@ -38,7 +43,7 @@ struct DataPage {
   /// Calls `visit(i)` for each of a batch of entries that is no value.
   template <class Visit>
   void ForEachNull(RowSet of_entries, const Visit& visit) const {
-    if (!definitions) {
+    if (!validity) {
       return;
     }
     const BatchMask nulls = Nulls(of_entries);

@@ -57,15 +57,36 @@ void UnpackSmall(const uint8_t* packed, uint8_t largest, size_t count, uint8_t* 
   }
 }
 
+/// Writes a word at a time, so up to eight bytes past its bits.
+class BitWriter {
+ public:
+  static constexpr size_t kMostAtOnce = 56;
+
+  explicit BitWriter(uint8_t* out) : out_(out) {}
+
+  /// Takes the lowest `count` bits.
+  void Append(uint64_t bits, size_t count) {
+    unfinished_ |= (bits & ((uint64_t{1} << count) - 1)) << used_;
+    Store(unfinished_, out_);
+    used_ += count;
+    out_ += used_ / 8;
+    unfinished_ >>= used_ / 8 * 8;
+    used_ %= 8;
+  }
+
+ private:
+  uint8_t* out_;
+  uint64_t unfinished_ = 0;  ///< The byte at `out_`.
+  size_t used_ = 0;          ///< How many of its bits.
+};
+
 }  // namespace
 
-Buffer DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, Allocator& allocator) {
+void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out) {
   Require(width <= 32, "dictionary codes claim more than 32 bits");
-  Buffer buffer(allocator, count * sizeof(uint32_t));
-  auto* out = buffer.As<uint32_t>();
   const auto unpack = ActiveKernels().unpack;
   const auto repeat = [out](size_t at, size_t size, uint32_t value) {
-    // Whole blocks, which is faster for the many short runs. The buffer's padding takes what is too much.
+    // Whole blocks, which is faster for the many short runs.
     std::array<uint32_t, 16> block;
     block.fill(value);
     for (size_t i = 0; i < size; i += block.size()) {
@@ -74,7 +95,34 @@ Buffer DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, Allocato
   };
   ForEachRun(encoded, width, count, repeat,
              [=](size_t at, size_t size, const uint8_t* packed) { unpack(packed, width, size, out + at); });
-  return buffer;
+}
+
+// Scattered NULLs make many short runs, of which no CPU can predict the kind. So here both kinds take the same steps.
+Buffer DecodeHybridBits(const Bytes& encoded, size_t count, Allocator& allocator) {
+  Buffer mask(allocator, MaskWords(count) * sizeof(uint64_t));
+  BitWriter out(mask.data());
+  ByteCursor in(encoded.view());
+  while (count > 0) {
+    const uint64_t header = in.Varint();
+    const uint64_t if_packed = -(header & 1);
+    const uint64_t stated = header >> 1;  // Bytes if packed, or else values.
+    size_t size = stated << (3 & if_packed);
+    size_t length = (stated & if_packed) | (1 & ~if_packed);
+    if (stated > count || size > count) [[unlikely]] {
+      size = count;
+      length = std::min(length, (count + 7) / 8);
+    }
+    const uint8_t* bytes = in.Take(length);
+    const uint64_t repeated = *bytes & ~if_packed;
+    Require(repeated <= 1, kLevelTooLarge);
+    for (count -= size; size > 0; bytes += (BitWriter::kMostAtOnce / 8) & if_packed) {
+      const size_t some = std::min(size, BitWriter::kMostAtOnce);
+      out.Append((Load<uint64_t>(bytes) & if_packed) | -repeated, some);
+      size -= some;
+    }
+  }
+  out.Append(0, 0);  // Clears the rest of the last word.
+  return mask;
 }
 
 Buffer DecodeSmallHybrid(const Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator) {

@@ -9,8 +9,11 @@ namespace winnow::parquet {
 
 // Parquet's hybrid of repeated and bit-packed runs, which holds dictionary codes, levels and booleans.
 
-/// Returns `count` values as `uint32_t`.
-Buffer DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, Allocator& allocator);
+/// Writes `count` values, and may write 15 past them.
+void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out);
+
+/// Returns `count` values that are 0 or 1, as the words of a mask with no bit set past them.
+Buffer DecodeHybridBits(const Bytes& encoded, size_t count, Allocator& allocator);
 
 /// Returns `count` values from 0 to `largest`, a byte each.
 Buffer DecodeSmallHybrid(const Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator);

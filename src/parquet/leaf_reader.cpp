@@ -66,7 +66,7 @@ void LeafReader::CopyEntries(const DataPage& page, RowSet entries, ColumnWriter&
   if (conversion_.storage() == Storage::kString && page.values->count > 0) {
     out.Retain(page.values->data.owner());
   }
-  if (page.definitions) {
+  if (page.validity) {
     uint64_t* validity = out.Validity();
     page.ForEachNull(entries, [=](size_t i) { ClearBitIf(validity, at + i, true); });
   }
@@ -161,7 +161,7 @@ std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t most) {
 void LeafReader::MarkCodes(RowSet codes, const ValueTest& filter, BatchMask& mask) {
   const PassingCodes& passing = CodesPassing(filter);
   if (!passing.run) {
-    ActiveKernels().look_up(passing.mask.data(), codes.list(), codes.size(), mask.data());
+    ActiveKernels().look_up(passing.mask, codes.list(), codes.size(), mask.data());
   } else if (passing.count > 0) {
     ActiveKernels().in_range32(reinterpret_cast<const uint8_t*>(codes.list()), codes.size(), passing.run->first,
                                passing.run->size() - 1, mask.data());
@@ -182,6 +182,9 @@ void LeafReader::MarkEntries(const DataPage& page, RowSet entries, const ValueTe
   PositionBatch scratch;
   if (page.is_dictionary_encoded) {
     MarkCodes(page.Slots(entries, scratch), filter, mask);
+    if (!GetBit(CodesPassing(filter).mask.data(), 0)) {
+      return;  // NULLs have that code, so none is marked.
+    }
   } else if (page.values->count > 0) {
     MarkValues(page, page.Slots(entries, scratch), filter, mask);
   }

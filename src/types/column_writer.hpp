@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -63,6 +64,17 @@ class ColumnBatch final : public ColumnWriter {
   bool has_nulls() const { return has_nulls_; }
   bool IsNull(size_t row) const { return has_nulls_ && !GetBit(validity_.data(), row); }
   Cell At(Storage storage, size_t row) const;
+
+  template <class Visit>
+  void ForEachNull(const Visit& visit) const {
+    for (size_t first = 0; has_nulls_ && first < count_; first += 64) {
+      for (uint64_t nulls = ~validity_[first / 64]; nulls != 0; nulls &= nulls - 1) {
+        if (const size_t row = first + std::countr_zero(nulls); row < count_) {
+          visit(row);
+        }
+      }
+    }
+  }
 
   /// Makes `out` a batch of `count` rows that has these at `positions`, and NULL elsewhere.
   void Spread(Storage storage, RowSet positions, size_t count, ColumnWriter& out) const;

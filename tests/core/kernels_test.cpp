@@ -106,13 +106,26 @@ TEST_CASE("Probing finds each hash that was added, and equals its portable twin"
   });
 }
 
+TEMPLATE_TEST_CASE("Hashing integers equals a plain loop", "", int32_t, int64_t) {
+  Random random(11);
+  ForEachSetAndSize([&](const Kernels& set, size_t count) {
+    const auto values = RandomValues<TestType>(random, count);
+    std::vector<uint64_t> hashes(count);
+    (sizeof(TestType) == 4 ? set.hash32 : set.hash64)(BytesAt(values), count, hashes.data());
+    for (size_t i = 0; i < count; ++i) {
+      REQUIRE(hashes[i] == MixBits(static_cast<uint64_t>(int64_t{values[i]})));
+    }
+  });
+}
+
 TEST_CASE("Looking up codes and selecting rows equal a plain loop") {
   Random random(9);
+  const size_t words = GENERATE(1, 5, 17, 32, 33, 200);
   ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
-    const auto passing = RandomValues<uint64_t>(random, 5);
+    const auto passing = RandomValues<uint64_t>(random, words);
     const auto codes = RandomValues<uint32_t>(random, count, passing.size() * 64);
     std::vector<uint64_t> mask(MaskWords(count));
-    kernels.look_up(passing.data(), codes.data(), count, mask.data());
+    kernels.look_up(passing, codes.data(), count, mask.data());
 
     const auto listed = RandomValues<uint32_t>(random, count);
     for (const RowSet rows : {RowSet::Run(70, count), RowSet::List(listed.data(), count)}) {
@@ -136,7 +149,8 @@ TEST_CASE("Expanding values to their marked places equals a plain loop") {
     const auto values = RandomValues<uint32_t>(random, count + 16);
     for (const uint32_t* given : {values.data(), static_cast<const uint32_t*>(nullptr)}) {
       std::vector<uint32_t> expected(count);
-      for (uint32_t i = 0, next = 0; i < count; ++i) {
+      uint32_t next = 0;
+      for (uint32_t i = 0; i < count; ++i) {
         if (GetBit(mask.data(), i)) {
           expected[i] = given != nullptr ? given[next] : next;
           ++next;
@@ -146,6 +160,14 @@ TEST_CASE("Expanding values to their marked places equals a plain loop") {
       kernels.expand(mask.data(), count, given, out.data());
       out.resize(count);
       REQUIRE(out == expected);
+
+      if (given != nullptr) {
+        std::vector<uint32_t> in_place(count + 16);
+        std::copy_n(given, next, &in_place[count - next]);
+        kernels.expand(mask.data(), count, &in_place[count - next], in_place.data());
+        in_place.resize(count);
+        REQUIRE(in_place == expected);
+      }
     }
   });
 }

@@ -25,12 +25,30 @@ std::vector<T> First(const uint8_t* data, size_t count) {
 TEST_CASE("Hybrid runs") {
   // Four fives, and then 0 to 7 in three bits each.
   const Bytes runs = BytesOf("\x08\x05\x03\x88\xC6\xFA"sv);
-  CHECK(First<uint32_t>(parquet::DecodeHybrid(runs, 3, 12, Allocator::System()).data(), 12) ==
-        std::vector<uint32_t>{5, 5, 5, 5, 0, 1, 2, 3, 4, 5, 6, 7});
+  std::vector<uint32_t> codes(13 + 15);
+  parquet::DecodeHybrid(runs, 3, 12, codes.data());
+  CHECK(std::vector(codes.begin(), codes.begin() + 12) == std::vector<uint32_t>{5, 5, 5, 5, 0, 1, 2, 3, 4, 5, 6, 7});
   CHECK(parquet::IsOneRun(runs, 5, 4));
   CHECK_FALSE(parquet::IsOneRun(runs, 5, 5));
-  CHECK_THROWS_AS(parquet::DecodeHybrid(runs, 3, 13, Allocator::System()), FormatError);
+  CHECK_THROWS_AS(parquet::DecodeHybrid(runs, 3, 13, codes.data()), FormatError);
   CHECK_THROWS_WITH(parquet::DecodeSmallHybrid(runs, 6, 12, Allocator::System()), Contains("out of range"));
+}
+
+TEST_CASE("Hybrid runs of single bits become a mask, wherever they end") {
+  // Three ones, an empty run of each kind, 72 packed bits, 60 zeros, and 200 ones.
+  const Bytes runs = BytesOf("\x06\x01\x00\x01\x01\x13\xA5\x00\xFF\x3C\x81\x7E\x12\xED\x96\x78\x00\x90\x03\x01"sv);
+  constexpr size_t kAll = 335;
+  const Buffer bytes = parquet::DecodeSmallHybrid(runs, 1, kAll, Allocator::System());
+  for (size_t count = 1; count <= kAll; ++count) {
+    std::vector<uint64_t> expected(MaskWords(count));
+    for (size_t i = 0; i < count; ++i) {
+      OrBit(expected.data(), i, bytes.data()[i] == 1);
+    }
+    const Buffer mask = parquet::DecodeHybridBits(runs, count, Allocator::System());
+    REQUIRE(First<uint64_t>(mask.data(), expected.size()) == expected);
+  }
+  CHECK_THROWS_AS(parquet::DecodeHybridBits(runs, kAll + 1, Allocator::System()), FormatError);
+  CHECK_THROWS_WITH(parquet::DecodeHybridBits(BytesOf("\x06\x02"sv), 3, Allocator::System()), Contains("out of range"));
 }
 
 TEST_CASE("Deprecated bit-packed levels start at the most significant bit") {

@@ -131,6 +131,14 @@ void CheckLevels(const Buffer& levels, uint8_t largest) {
   last.ForEach([&](size_t /*i*/, size_t at) { Promised(levels.data()[at] <= largest, "levels are in range"); });
 }
 
+void CheckBits(const Bytes& encoded, size_t count, Allocator& allocator) {
+  const Buffer mask = DecodeHybridBits(encoded, count, allocator);
+  const Buffer levels = DecodeSmallHybrid(encoded, 1, count, allocator);
+  LastOf(count).ForEach([&](size_t /*i*/, size_t at) {
+    Promised(levels.data()[at] == static_cast<uint8_t>(GetBit(mask.As<uint64_t>(), at)), "bits and bytes agree");
+  });
+}
+
 Scalar SomeValueOf(const ColumnType& type, uint8_t choice) {
   return StorageOf(type) == Storage::kString ? Scalar("text " + std::to_string(choice % 8)) : Int128{choice % 8};
 }
@@ -253,10 +261,10 @@ void FuzzDecoders(std::string_view input) {
                            DecodeValues(lone.leaf, static_cast<Encoding>(parameter), bytes, count, lone.allocator),
                            LastOf(count));
     case Part::kCodes:
-      DecodeHybrid(bytes, parameter, count, lone.allocator);
-      return;
+      return DecodeHybrid(bytes, parameter, count, Buffer(lone.allocator, count * sizeof(uint32_t)).As<uint32_t>());
     case Part::kLevels:
-      return CheckLevels(DecodeSmallHybrid(bytes, largest, count, lone.allocator), largest);
+      return largest == 1 ? CheckBits(bytes, count, lone.allocator)
+                          : CheckLevels(DecodeSmallHybrid(bytes, largest, count, lone.allocator), largest);
     case Part::kBitPackedLevels:
       return CheckLevels(DecodeBitPackedLevels(bytes, largest, count, lone.allocator), largest);
     default:
