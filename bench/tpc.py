@@ -18,7 +18,7 @@ from bench.worker import Worker
 _ENGINES = ["winnow", "duckdb"]
 _DOWNLOADS = Path(__file__).resolve().parent.parent / "build" / "downloads"
 _MARGIN = 1.1
-_FURTHER_ROUNDS = 10
+_FURTHER_ROUNDS = 30
 
 Measure = Callable[[int], list[float]]  # Each engine's median of that many rounds.
 
