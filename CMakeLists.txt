@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.27)
 
 file(STRINGS pyproject.toml WINNOW_VERSION REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" WINNOW_VERSION "${WINNOW_VERSION}")
-project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX)
+project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX ASM)
 
 if(COMMAND build_extension_library)
   set(WINNOW_IS_INSIDE_DUCKDB ON)

@@ -7,11 +7,12 @@ file(GLOB CODEC_SOURCES
   ${third_party}/snappy/snappy.cc ${third_party}/snappy/snappy-sinksource.cc
   ${third_party}/yyjson/yyjson.cpp
   ${DEFLATE_ROOT}/lib/*_decompress.c ${DEFLATE_ROOT}/lib/*32.c ${DEFLATE_ROOT}/lib/utils.c ${DEFLATE_ROOT}/lib/*/cpu_features.c
-  ${ZSTD_ROOT}/common/*.c ${ZSTD_ROOT}/decompress/*.c)
+  ${ZSTD_ROOT}/common/*.c ${ZSTD_ROOT}/decompress/*.c
+  ${ZSTD_ROOT}/decompress/*.S)  # Empty except on x86-64, where zstd uses it if the CPU has BMI2.
 
 add_library(winnow_codecs STATIC ${CODEC_SOURCES})
 target_include_directories(winnow_codecs SYSTEM PUBLIC
   ${third_party}/brotli/include ${third_party}/lz4 ${third_party}/snappy
   ${third_party}/yyjson/include ${DEFLATE_ROOT} ${ZSTD_ROOT})
-target_compile_definitions(winnow_codecs PRIVATE NDEBUG ZSTD_DISABLE_ASM)
+target_compile_definitions(winnow_codecs PRIVATE NDEBUG)
 target_compile_options(winnow_codecs PRIVATE -w -O2 -fno-sanitize=all)
