@@ -62,6 +62,14 @@ template <class T>
   }
 }
 
+template <class T>
+void GatherOneByOne(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    Store(Load<T>(table + indices[i] * sizeof(T)), out + i * sizeof(T));
+  }
+}
+
 extern const Kernels kPortableKernels;
 #ifdef __x86_64__
 extern const Kernels kAvx2Kernels;

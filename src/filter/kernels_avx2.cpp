@@ -74,22 +74,6 @@ WINNOW_AVX2 uint32_t Largest(const uint32_t* values, size_t count) {
   return std::max(std::ranges::max(lanes), kPortableKernels.largest(values + i, count - i));
 }
 
-WINNOW_AVX2 void Gather32(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
-  size_t i = 0;
-  for (; i + 8 <= count; i += 8) {
-    Store256(_mm256_i32gather_epi32(reinterpret_cast<const int*>(table), Load256(indices + i), 4), out + i * 4);
-  }
-  kPortableKernels.gather32(table, indices + i, count - i, out + i * 4);
-}
-
-WINNOW_AVX2 void Gather64(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
-  size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    Store256(_mm256_i32gather_epi64(reinterpret_cast<const long long*>(table), Load128(indices + i), 8), out + i * 8);
-  }
-  kPortableKernels.gather64(table, indices + i, count - i, out + i * 8);
-}
-
 WINNOW_AVX2 void InRange32(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask) {
   const __m256i lows = Repeat32(low);
   const __m256i spans = Repeat32(span);
@@ -191,8 +175,8 @@ const Kernels kAvx2Kernels{
     .name = "avx2",
     .unpack = Unpack,
     .largest = Largest,
-    .gather32 = Gather32,
-    .gather64 = Gather64,
+    .gather32 = GatherOneByOne<uint32_t>,  // On older CPUs the gather instruction is slower.
+    .gather64 = GatherOneByOne<uint64_t>,
     .hash32 = HashIntegers<int32_t>,
     .hash64 = HashIntegers<int64_t>,
     .in_range32 = InRange32,

@@ -22,13 +22,6 @@ uint32_t Largest(const uint32_t* values, size_t count) {
   return largest;
 }
 
-template <class T>
-void Gather(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
-  for (size_t i = 0; i < count; ++i) {
-    Store(Load<T>(table + indices[i] * sizeof(T)), out + i * sizeof(T));
-  }
-}
-
 template <class Passes>
 void Mark(size_t count, uint64_t* mask, const Passes& passes) {
   for (size_t first = 0; first < count; first += 64) {
@@ -77,8 +70,8 @@ const Kernels kPortableKernels{
     .name = "portable",
     .unpack = Unpack,
     .largest = Largest,
-    .gather32 = Gather<uint32_t>,
-    .gather64 = Gather<uint64_t>,
+    .gather32 = GatherOneByOne<uint32_t>,
+    .gather64 = GatherOneByOne<uint64_t>,
     .hash32 = HashIntegers<int32_t>,
     .hash64 = HashIntegers<int64_t>,
     .in_range32 = InRange<uint32_t>,

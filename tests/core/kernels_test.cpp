@@ -50,19 +50,17 @@ TEST_CASE("Unpacking gives the bits one by one would") {
   });
 }
 
-TEMPLATE_TEST_CASE("Gathering equals its portable twin", "", uint32_t, uint64_t) {
+TEMPLATE_TEST_CASE("Gathering gives the entry at each index", "", uint32_t, uint64_t) {
   Random random(7);
   const auto table = RandomValues<TestType>(random, 300);
   ForEachSetAndSize([&](const Kernels& kernels, size_t count) {
     const auto indices = RandomValues<uint32_t>(random, count, table.size());
-    const auto run = [&](const Kernels& set) {
-      std::vector<TestType> out(count);
-      (sizeof(TestType) == 4 ? set.gather32 : set.gather64)(BytesAt(table), indices.data(), count,
-                                                            reinterpret_cast<uint8_t*>(out.data()));
-      return out;
-    };
-    REQUIRE(run(kernels) == run(kPortableKernels));
-    REQUIRE((count == 0 || run(kernels).back() == table[indices.back()]));
+    std::vector<TestType> expected(count);
+    std::ranges::transform(indices, expected.begin(), [&](uint32_t index) { return table[index]; });
+    std::vector<TestType> out(count);
+    (sizeof(TestType) == 4 ? kernels.gather32 : kernels.gather64)(BytesAt(table), indices.data(), count,
+                                                                  reinterpret_cast<uint8_t*>(out.data()));
+    REQUIRE(out == expected);
   });
 }
 
