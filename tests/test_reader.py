@@ -77,6 +77,14 @@ def test_encodings(db, file, encoding, columns, version):
     check_all_ways(db, file)
 
 
+@pytest.mark.parametrize("values", [["a", "b", "a string too long to inline"], [1, 2, 3]], ids=["text", "number"])
+def test_nulls_that_come_late_among_a_dictionarys_codes(db, file, values):
+    whole = values * 3000
+    db.open(write(file, {"x": [*whole, None, *whole]}, {"x": whole}, {"x": [None, *whole]}, max_rows_per_page=1000))
+    db.check("FROM t")
+    db.check("SELECT x, count(*), count(x), max(x || '!') FROM t GROUP BY x ORDER BY x")
+
+
 def test_types_that_duckdb_writes(db, file):
     db.con.execute(f"""
         COPY (SELECT * EXCLUDE (hugeint, uhugeint, bignum, bit, "union", geometry, "tuple", empty_struct),

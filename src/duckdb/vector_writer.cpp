@@ -20,6 +20,21 @@ class RetainedBuffer final : public db::AuxiliaryDataHolder {
   std::shared_ptr<const Buffer> buffer_;
 };
 
+db::buffer_ptr<db::DictionaryEntry> ToEntry(const DecodedDictionary& dictionary, const db::LogicalType& type,
+                                            bool with_null) {
+  const size_t size = dictionary.size + (with_null ? 1 : 0);
+  auto entry = db::DictionaryVector::CreateReusableDictionary(type, size);
+  std::memcpy(db::FlatVector::GetDataMutable(entry->data), dictionary.values.data(),
+              size * db::GetTypeIdSize(type.InternalType()));
+  if (with_null) {
+    db::FlatVector::SetNull(entry->data, dictionary.size, true);
+  }
+  if (type.InternalType() == db::PhysicalType::VARCHAR) {
+    db::StringVector::AddAuxiliaryData(entry->data, db::make_uniq<RetainedBuffer>(dictionary.strings));
+  }
+  return entry;
+}
+
 }  // namespace
 
 void VectorWriter::Start(size_t count) {
@@ -50,16 +65,14 @@ void VectorWriter::Retain(const std::shared_ptr<const Buffer>& strings) {
   }
 }
 
-void VectorWriter::WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) {
-  if (dictionary != dictionary_) {
-    dictionary_entry_ = db::DictionaryVector::CreateReusableDictionary(vector_->GetType(), dictionary->size + 1);
-    db::Vector& entries = dictionary_entry_->data;
-    std::memcpy(db::FlatVector::GetDataMutable(entries), dictionary->values.data(), dictionary->values.size());
-    db::FlatVector::SetNull(entries, dictionary->size, true);
-    if (entries.GetType().InternalType() == db::PhysicalType::VARCHAR) {
-      db::StringVector::AddAuxiliaryData(entries, db::make_uniq<RetainedBuffer>(dictionary->strings));
-    }
+/// NULL gets an entry only once it is needed. With one, DuckDB tests each row for NULL, and its aggregate searches each
+/// batch for the entry that it hasn't yet seen.
+void VectorWriter::WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes,
+                              bool with_nulls) {
+  if (dictionary != dictionary_ || (with_nulls && !dictionary_has_null_)) {
+    dictionary_entry_ = ToEntry(*dictionary, vector_->GetType(), with_nulls);
     dictionary_ = dictionary;
+    dictionary_has_null_ = with_nulls;
   }
   db::SelectionVector selection(codes.size());
   std::memcpy(selection.data(), codes.list(), codes.size() * sizeof(db::sel_t));

@@ -21,7 +21,7 @@ class VectorWriter final : public ColumnWriter {
   ColumnWriter& Child(size_t index) override;
   void Retain(const std::shared_ptr<const Buffer>& strings) override;
   bool TakesCodes() const override { return true; }
-  void WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes) override;
+  void WriteCodes(const std::shared_ptr<const DecodedDictionary>& dictionary, RowSet codes, bool with_nulls) override;
 
  private:
   db::Vector* vector_ = nullptr;
@@ -31,6 +31,7 @@ class VectorWriter final : public ColumnWriter {
   // DuckDB caches hashes and function results under a dictionary's entry, so batches of one chunk share it.
   std::shared_ptr<const DecodedDictionary> dictionary_;
   db::buffer_ptr<db::DictionaryEntry> dictionary_entry_;
+  bool dictionary_has_null_ = false;
 };
 
 /// The other way: writes `rows` of a vector whose type is ordered. Strings last as long as the vector's do.

@@ -85,16 +85,18 @@ bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
   }
   const auto null_code = static_cast<uint32_t>(first_page.values->count);
   bool all_codes = true;
+  bool with_nulls = false;
   PositionBatch codes;
   ForEachPage(rows, [&](const DataPage& page, RowSet entries, size_t at) {
     all_codes &= page.is_dictionary_encoded;
+    with_nulls |= static_cast<bool>(page.validity);
     if (all_codes) {
       CopyValues(page.slots.data(), sizeof(uint32_t), entries, reinterpret_cast<uint8_t*>(&codes[at]));
       page.ForEachNull(entries, [&](size_t i) { codes[at + i] = null_code; });
     }
   });
   if (all_codes) {
-    out.WriteCodes(Decoded(), RowSet::List(codes.data(), rows.size()));
+    out.WriteCodes(Decoded(), RowSet::List(codes.data(), rows.size()), with_nulls);
   }
   return all_codes;
 }

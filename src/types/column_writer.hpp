@@ -38,7 +38,9 @@ class ColumnWriter {
 
   /// Whether the whole batch may come as `WriteCodes`, in place of `Start` and the rest.
   virtual bool TakesCodes() const { return false; }
-  virtual void WriteCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/) {}
+  /// Only `with_nulls` may a code be the dictionary's `size`.
+  virtual void WriteCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/,
+                          bool /*with_nulls*/) {}
 };
 
 /// Makes `out` a batch of `count` NULLs.
