@@ -7,6 +7,10 @@ import os
 import random
 from collections import Counter
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
 from random_lake import write_lake
 from random_query import Queries
 from support import PAIMON_RULES, last_scans, let_clock_tick, quote, write
@@ -25,6 +29,7 @@ ENABLING_RULES = {
     "window_limit",
     "filter_below_groups",
     "impossible_alternatives",
+    "learned_bounds",
 }
 
 
@@ -89,3 +94,47 @@ def test_random_queries(db, tmp_path):
                 scans += reports[0].source != str(marker)
     assert scans > 0.8 * 4 * len(SEEDS) * QUERIES_PER_LAKE
     assert set(rules) - set(fired) == ENABLING_RULES | PAIMON_RULES
+
+
+def with_an_option(db, root):
+    return db.open(root / "*/*.parquet", "int96_as = 'timestamp'")
+
+
+def with_a_variant(db, root):
+    db.set(winnow_enabled=False)
+    for path in root.glob("*/*.parquet"):
+        rows = f"SELECT *, id::VARIANT AS extra FROM read_parquet({quote(path)}, hive_partitioning = false)"
+        db.con.execute(f"COPY ({rows}) TO {quote(path)} (USE_TMP_FILE)")
+    db.open(root / "*/*.parquet").con.execute(f"""ALTER TABLE truth.t DROP extra;
+        CREATE OR REPLACE VIEW t AS SELECT * EXCLUDE (extra) FROM {quote(root / "*/*.parquet")}""")
+
+
+def with_files_to_cast(db, root):
+    """Every other file after the first holds `id` as a decimal."""
+    for path in sorted(root.glob("*/*.parquet"))[1::2]:
+        table = pq.ParquetFile(path).read()
+        pq.write_table(table.set_column(0, "id", table["id"].cast(pa.decimal128(20))), path, row_group_size=30)
+    db.open(root / "*/*.parquet")
+
+
+@pytest.mark.parametrize("open_lake", [with_an_option, with_a_variant, with_files_to_cast])
+def test_random_queries_that_fall_back(db, tmp_path, open_lake):
+    fallbacks = 0
+    db.set(TimeZone="Europe/Berlin")
+    for seed in SEEDS[::4]:
+        rng = random.Random(seed)
+        columns = write_lake(rng, tmp_path / str(seed))
+        db.set(schema="main", threads=rng.choice([1, 2, 5]))
+        open_lake(db, tmp_path / str(seed))
+        queries = Queries(rng, columns, db.con)
+        for query in queries.openers() + [queries.draw() for _ in range(QUERIES_PER_LAKE)]:
+            expected = fetch(db, query, "truth")[1]
+            unlimited = Counter(fetch(db, query.rows, "truth")[1])
+            try:
+                result = fetch(db, query, "main")
+                fallbacks += any(scan.reason for scan in last_scans(db.con))
+                assert_legal(query, result, expected, unlimited, "JOIN" not in db.plan(query))
+            except Exception as error:
+                error.add_note(f"seed {seed}: {query}")
+                raise
+    assert fallbacks > 0.2 * len(SEEDS[::4]) * QUERIES_PER_LAKE

@@ -1,6 +1,7 @@
 """winnow_scan_history()."""
 
 import duckdb
+import fsspec
 import pytest
 
 from support import quote, write
@@ -47,3 +48,48 @@ def test_a_long_query_is_cut_between_characters(db, scan):
 def test_a_size_out_of_range_is_refused(db, size):
     with pytest.raises(duckdb.Error):
         db.set(winnow_history_size=size)
+
+
+KEY = "0123456789abcdef"
+
+
+def everything_shown(con):
+    return str(con.cursor().execute("FROM winnow_scan_history()").fetchall())
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM read_parquet({secret}, encryption_config = {{footer_key_value: '{key}'}})",
+        "FROM read_parquet({secret}, encryption_config = {{footer_key_value: $${key}$$}})",
+        "FROM read_parquet({secret}, encryption_config = {{footer_key_value: '{half}' || '{rest}'}})",
+        "FROM {plain} UNION ALL FROM unlock('{key}')",
+        "COPY (FROM {plain}) TO {secret} (ENCRYPTION_CONFIG {{footer_key_value: '{key}'}})",
+        "PRAGMA add_parquet_key('k', '{key}'); FROM {plain}",
+        "FROM {plain} -- The password is {key}",
+    ],
+)
+def test_it_shows_no_key(db, tmp_path, sql):
+    plain, secret = quote(write(tmp_path / "a.parquet", {"n": [1]})), quote(tmp_path / "b.parquet")
+    db.set(force_mbedtls_unsafe=True)
+    db.con.execute(f"""COPY (SELECT 2 AS n) TO {secret} (ENCRYPTION_CONFIG {{footer_key_value: '{KEY}'}});
+        CREATE MACRO unlock(k) AS TABLE FROM read_parquet({secret}, encryption_config = {{footer_key_value: k}})""")
+    db.rows(sql.format(plain=plain, secret=secret, key=KEY, half=KEY[:8], rest=KEY[8:]))
+    shown = everything_shown(db.con)
+    assert "FROM" in shown
+    assert KEY[:8] not in shown
+    assert KEY[8:] not in shown
+
+
+@pytest.mark.parametrize("url", [f"memory://ann:{KEY}@host/a.parquet", f"memory://host/a.parquet?X-Amz-Date={KEY}"])
+@pytest.mark.parametrize("sql", ["FROM read_parquet('{}')", "FROM read_parquet(['{0}', '{0}'])", "FROM signed"])
+def test_it_shows_no_signed_url(db, tmp_path, url, sql):
+    store = fsspec.filesystem("memory")
+    store.pipe(url, write(tmp_path / "a.parquet", {"n": [1]}).read_bytes())
+    db.con.register_filesystem(store)
+    db.con.execute(f"CREATE VIEW signed AS FROM read_parquet('{url}')")
+    db.rows(sql.format(url))
+    store.rm_file(url)
+    shown = everything_shown(db.con)
+    assert "host/a.parquet" in shown
+    assert KEY not in shown

@@ -184,6 +184,15 @@ def test_learned_nans(db, tmp_path, use_dictionary):
     compare_on_and_off(db, "learned_nans", Case(sql, "files_read", 1))
 
 
+def test_learned_bounds(db, tmp_path):
+    for number in range(FILES):
+        write(tmp_path / f"{number}.parquet", {"x": np.arange(100) + 100 * number}, write_statistics=False)
+    let_clock_tick()
+    sql = "FROM t ORDER BY x DESC LIMIT 3"
+    assert db.open(tmp_path / "*.parquet").check(sql).files_read == FILES
+    compare_on_and_off(db, "learned_bounds", Case(sql, "files_read", 1))
+
+
 @pytest.mark.parametrize("as_type", [int, float, str])
 def test_learned_bloom_filter(db, tmp_path, as_type):
     for number in range(FILES):

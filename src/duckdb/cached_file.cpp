@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <mutex>
+#include <string>
 #include <utility>
 
 #include "duckdb/errors.hpp"
@@ -60,7 +61,10 @@ class CachedFile final : public parquet::InputFile {
  public:
   CachedFile(db::ClientContext& context, const std::string& path, const FileVersion& version,
              std::unique_ptr<InputFile> file)
-      : context_(context), path_(path), key_(path + '#' + version.tag), file_(std::move(file)) {}
+      : context_(context),
+        path_(path),
+        key_(path + '#' + version.tag + '#' + std::to_string(version.credentials)),
+        file_(std::move(file)) {}
 
   uint64_t size() const override { return file_->size(); }
   uint64_t request_cost() const override { return file_->request_cost(); }

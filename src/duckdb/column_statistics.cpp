@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "duckdb/file_access.hpp"
 #include "duckdb/parquet_table.hpp"
 #include "duckdb/type_map.hpp"
 
@@ -23,9 +24,9 @@ ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& c
     return {};
   }
   try {
-    ColumnBounds all = footer.Chunk(0, field->leaf).bounds;
+    ColumnBounds all = footer.Chunk(0, field->leaf).stated.bounds;
     for (size_t i = 1; i < row_groups; ++i) {
-      all.Widen(footer.Chunk(i, field->leaf).bounds);
+      all.Widen(footer.Chunk(i, field->leaf).stated.bounds);
     }
     return all;
   } catch (const FormatError&) {
@@ -35,7 +36,16 @@ ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& c
 
 bool MayPlanByBounds(const ScanBindData& data) {
   return data.only_file && data.only_file->version.is_settled && !data.settings.verifies &&
-         data.settings.rules.Has(Rule::kFileBounds);
+         data.settings.rules.Has(Rule::kFileBounds) && data.settings.reliance == Reliance::kAsEarned;
+}
+
+bool TieToOnlyFile(db::ClientContext& context, ScanBindData& data) try {
+  if (!data.tied_file && data.only_file) {
+    data.tied_file = OpenFile(context, data.list->files.front(), data.only_file->version);
+  }
+  return data.tied_file != nullptr;
+} catch (const FileChanged&) {
+  return false;
 }
 
 std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::ColumnIndex& column) {
@@ -50,7 +60,8 @@ std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::C
     return std::nullopt;
   }
   return IntegerRange{.least = static_cast<int64_t>(std::get<Int128>(*bounds.lower)),
-                      .most = static_cast<int64_t>(std::get<Int128>(*bounds.upper))};
+                      .most = static_cast<int64_t>(std::get<Int128>(*bounds.upper)),
+                      .is_doubtful = bounds.is_doubtful};
 }
 
 db::unique_ptr<db::BaseStatistics> EstimateColumn(db::ClientContext& /*context*/,

@@ -10,13 +10,17 @@ namespace winnow::host {
 struct IntegerRange {
   int64_t least = 0;
   int64_t most = 0;
+  bool is_doubtful = false;
 };
 
 /// What the footer says of a column, in a scan of one file.
 ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& column);
 
-/// Whether a plan may take those bounds for the truth. It must then tie the scan to its file's version.
+/// Whether a plan may take those bounds for the truth. It must then tie the scan to its file.
 bool MayPlanByBounds(const ScanBindData& data);
+
+/// Makes the scan read the version that was bound, even if another takes its name. False if one has already.
+bool TieToOnlyFile(db::ClientContext& context, ScanBindData& data);
 
 /// The bounds of a column that is held as a signed integer.
 std::optional<IntegerRange> IntegerRangeOf(const ScanBindData& data, const db::ColumnIndex& column);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
@@ -22,12 +23,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   static DatabaseState& Of(db::ClientContext& context) {
     DatabaseState& state =
         *db::ObjectCache::GetObjectCache(context).GetOrCreate<DatabaseState>(ObjectType(), *context.db);
-    const size_t budget = CacheBudget(context);
-    state.metadata.SetBudget(budget);
-    state.manifests.SetBudget(budget);
-    state.binds.SetBudget(budget);
-    state.globs.SetBudget(budget / 4);
-    state.trees.SetBudget(budget / 4);
+    state.cache_memory->SetBudget(CacheBudget(context));
     return state;
   }
 
@@ -45,11 +41,12 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   }
   void Free(uint8_t* data, size_t size) noexcept override { allocator_.FreeData(data, size); }
 
-  MetadataCache metadata{0};
-  paimon::ManifestCache manifests{0};
-  LruCache<KeptBind> binds{0};
-  LruCache<ListedGlob> globs{0};
-  LruCache<LocalHiveTree> trees{0};
+  const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(0);
+  MetadataCache metadata{cache_memory};
+  paimon::ManifestCache manifests{cache_memory};
+  LruCache<KeptBind> binds{cache_memory};
+  LruCache<ListedGlob> globs{cache_memory};
+  LruCache<LocalHiveTree> trees{cache_memory};
   ScanHistory history;
 
  private:

@@ -3,6 +3,7 @@
 // All of DuckDB that Winnow uses. It is precompiled, as it takes far longer to parse than any file that includes it.
 
 #include <duckdb.hpp>
+#include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
@@ -12,6 +13,7 @@
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/common/sorting/sort.hpp>
+#include <duckdb/common/type_visitor.hpp>
 #include <duckdb/common/vector/dictionary_vector.hpp>
 #include <duckdb/common/vector/flat_vector.hpp>
 #include <duckdb/common/vector/list_vector.hpp>
@@ -21,6 +23,7 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/execution/operator/scan/physical_table_scan.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
+#include <duckdb/function/builtin_function_lookup.hpp>
 #include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/function/function_binder.hpp>
 #include <duckdb/function/scalar/string_common.hpp>
@@ -32,6 +35,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/secret/secret_manager.hpp>
 #include <duckdb/main/settings.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parallel/interrupt.hpp>
 #include <duckdb/parallel/meta_pipeline.hpp>
@@ -41,9 +45,12 @@
 #include <duckdb/parser/parsed_data/attach_info.hpp>
 #include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/tableref/table_function_ref.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/extension_callback.hpp>
 #include <duckdb/planner/filter/expression_filter.hpp>
 #include <duckdb/planner/filter/table_filter_functions.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>

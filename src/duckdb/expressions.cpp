@@ -9,16 +9,6 @@
 namespace winnow::host {
 namespace {
 
-/// Each projection that uses a column twice can double an expression.
-constexpr size_t kMostNodes = 256;
-
-size_t CountNodes(const db::Expression& expression) {
-  size_t nodes = 1;
-  db::ExpressionIterator::EnumerateChildren(expression,
-                                            [&](const db::Expression& child) { nodes += CountNodes(child); });
-  return nodes;
-}
-
 /// Numbers the columns that an expression's `Reference`s stand for, in the order in which they come.
 template <class Reference, class ColumnOf>
 ScanExpression Renumbered(ExpressionPtr expression, const ColumnOf& column_of) {
@@ -36,6 +26,13 @@ ScanExpression Renumbered(ExpressionPtr expression, const ColumnOf& column_of) {
 }
 
 }  // namespace
+
+size_t CountNodes(const db::Expression& expression) {
+  size_t nodes = 1;
+  db::ExpressionIterator::EnumerateChildren(expression,
+                                            [&](const db::Expression& child) { nodes += CountNodes(child); });
+  return nodes;
+}
 
 ScanExpression ScanExpression::Of(ExpressionPtr expression) {
   return Renumbered<db::BoundColumnRefExpression>(
@@ -117,7 +114,7 @@ ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
   Substitute(inlined, table, [&](const db::BoundColumnRefExpression& reference) {
     return sources[reference.Binding().column_index]->Copy();
   });
-  return inlined->IsVolatile() || CountNodes(*inlined) > kMostNodes ? nullptr : std::move(inlined);
+  return inlined->IsVolatile() || CountNodes(*inlined) > kMostInlinedNodes ? nullptr : std::move(inlined);
 }
 
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions) {

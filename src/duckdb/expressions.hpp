@@ -24,6 +24,11 @@ struct ScanExpression {
   static ScanExpression Of(const db::Expression& part, const std::vector<size_t>& columns);
 };
 
+/// Each projection that uses a column twice can double an expression, so inlining stops at this size.
+inline constexpr size_t kMostInlinedNodes = 256;
+
+size_t CountNodes(const db::Expression& expression);
+
 /// With commas between.
 std::string ToString(const std::vector<ScanExpression>& expressions);
 

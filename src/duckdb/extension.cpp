@@ -1,7 +1,7 @@
 #include "duckdb/duckdb_api.hpp"
 #include "duckdb/paimon_attach.hpp"
 #include "duckdb/paimon_function.hpp"
-#include "duckdb/plan_walk.hpp"
+#include "duckdb/plan_hooks.hpp"
 #include "duckdb/schema_file.hpp"
 #include "duckdb/settings.hpp"
 #include "duckdb/sql_functions.hpp"
@@ -15,7 +15,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   db::DBConfig& config = db::DBConfig::GetConfig(loader.GetDatabaseInstance());
   Settings::Register(config);
   RegisterSqlFunctions(loader);
-  RegisterPlanWalk(config);
+  RegisterPlanHooks(loader.GetDatabaseInstance());
   RegisterSchemaFiles(loader.GetDatabaseInstance());
   TakeOverParquetScans(loader);
   loader.RegisterFunction(ReadPaimonFunction());

@@ -1,8 +1,10 @@
 #include "duckdb/file_access.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <mutex>
 #include <ranges>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -22,6 +24,46 @@ using Handle = db::unique_ptr<db::FileHandle>;
 Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
   return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);
 }
+
+/// The secrets and settings from which httpfs and its kin take their keys, as they are for one query. Thread-safe.
+class Credentials final : public db::ClientContextState {
+ public:
+  static uint64_t DigestOf(db::ClientContext& context) {
+    Credentials& known = *context.registered_state->GetOrCreate<Credentials>("winnow_credentials");
+    const std::scoped_lock lock(known.mutex_);
+    known.digest_ = known.digest_ ? known.digest_ : std::hash<std::string>()(AsText(context));
+    return known.digest_.value_or(0);
+  }
+
+  void QueryBegin(db::ClientContext& /*context*/) override { QueryEnd(); }
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override {
+    const std::scoped_lock lock(mutex_);
+    digest_.reset();
+  }
+
+ private:
+  static std::string AsText(db::ClientContext& context) {
+    std::string text;
+    if (!context.db->ExtensionIsLoaded("httpfs") && !context.db->ExtensionIsLoaded("azure")) {
+      return text;  // An fsspec file system has keys of its own, and its adapter puts them in the tag.
+    }
+    for (const char* name : {"s3_access_key_id", "s3_secret_access_key", "s3_session_token", "s3_endpoint",
+                             "azure_storage_connection_string", "azure_account_name"}) {
+      db::Value value;
+      context.TryGetCurrentSetting(name, value);
+      text += value.ToString() + '\0';
+    }
+    const auto transaction = db::CatalogTransaction::GetSystemCatalogTransaction(context);
+    for (const db::SecretEntry& entry : db::SecretManager::Get(context).AllSecrets(transaction)) {
+      text += entry.secret->ToString(db::SecretDisplayType::UNREDACTED) + '\0';
+    }
+    return text;
+  }
+
+  std::mutex mutex_;
+  std::optional<uint64_t> digest_;
+};
 
 FileVersion VersionOfHandle(db::FileHandle& handle) {
   FileVersion version{.size = handle.GetFileSize(), .tag = handle.file_system.GetVersionTag(handle)};
@@ -66,8 +108,9 @@ class DuckDbFile final : public parquet::InputFile {
       return OpenHandle(context_, store->PathToRead(file_.path, version_));
     }
     Handle handle = OpenHandle(context_, file_);
-    if (!VersionOfHandle(*handle).SameAs(version_)) {
-      throw FileError(FileError::Kind::kUnreadable, file_.path, "it changed while the query was reading it");
+    if (const FileVersion opened = VersionOfHandle(*handle);
+        opened.size != version_.size || opened.tag != version_.tag) {
+      throw FileChanged(file_.path);
     }
     return handle;
   }
@@ -90,7 +133,9 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) 
     if (const auto store = version ? std::nullopt : FsspecStore::Of(context, file.path)) {
       version = store->Version(file.path);
     }
-    return version ? *version : VersionOfHandle(*OpenHandle(context, file));
+    FileVersion found = version ? *version : VersionOfHandle(*OpenHandle(context, file));
+    found.credentials = found.is_settled ? Credentials::DigestOf(context) : 0;
+    return found;
   });
 }
 
@@ -103,13 +148,14 @@ std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const d
 }
 
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
-  const FileVersion version = VersionOf(context, file);
   MetadataCache& metadata = DatabaseState::Of(context).metadata;
   try {
-    return NamingFile(file.path, [&] {
-      return VersionedFooter{.version = version, .footer = metadata.Footer(file.path, version, [&] {
-                               return OpenFile(context, file, version);
-                             })};
+    return RetryingIfChanged([&] {
+      const FileVersion version = VersionOf(context, file);
+      const auto open = [&] { return OpenFile(context, file, version); };
+      return VersionedFooter{.version = version, .footer = NamingFile(file.path, [&] {
+                                                   return metadata.Footer(file.path, version, open);
+                                                 })};
     });
   } catch (const Unsupported&) {
     return std::nullopt;

@@ -27,9 +27,12 @@ db::LogicalTypeId GuessedType(db::ClientContext& context, const std::string& val
 
 bool IsLocal(std::string_view path) { return !IsUrl(path) && !path.starts_with("file:") && !path.starts_with('~'); }
 
+bool IsLocalFileSystemDisabled(db::ClientContext& context) {
+  return db::FileSystem::GetFileSystem(context).SubSystemIsDisabled("LocalFileSystem");
+}
+
 bool AllowsEveryLocalPath(db::ClientContext& context) {
-  return db::Settings::Get<db::EnableExternalAccessSetting>(context) &&
-         !db::FileSystem::GetFileSystem(context).SubSystemIsDisabled("LocalFileSystem");
+  return db::Settings::Get<db::EnableExternalAccessSetting>(context) && !IsLocalFileSystemDisabled(context);
 }
 
 std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const std::string& pattern,
@@ -139,8 +142,7 @@ bool MayAccess(db::ClientContext& context, const std::string& path) {
 }
 
 bool MayReadDirectly(db::ClientContext& context, const std::string& path) {
-  // A listing has already failed if the local file system is disabled.
-  return IsLocal(path) && MayAccess(context, path);
+  return IsLocal(path) && !IsLocalFileSystemDisabled(context) && MayAccess(context, path);
 }
 
 }  // namespace winnow::host

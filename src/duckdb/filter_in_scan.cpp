@@ -1,6 +1,7 @@
 #include "duckdb/filter_in_scan.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "duckdb/conditions.hpp"
@@ -43,8 +44,7 @@ ExpressionPtr InListOf(const db::LogicalComparisonJoin& join) {
 
 /// DuckDB doesn't see the moved filters, so it is told what follows from them.
 void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
-  // A copy would bind afresh and lose them. With this set, it fails instead.
-  scan.bind_info = db::make_shared_ptr<db::TableFunctionInfo>();
+  ForbidCopies(scan);
   // DuckDB gives a LIMIT over a scan with no filter just one thread.
   if (is_under_demand && !scan.table_filters.HasFilters()) {
     auto always =
@@ -115,12 +115,18 @@ class Move {
       });
     }
     bool computes_twice = false;
+    size_t repeated_nodes = 0;  // Only the further copies of a source make the filter larger than the plan was.
     for (const db::LogicalProjection* projection : projections_) {
+      std::unordered_set<const db::Expression*> used;
       Substitute(condition, projection->table_index, [&](const db::BoundColumnRefExpression& reference) {
         const db::Expression& source = *projection->expressions[reference.Binding().column_index];
         computes_twice |= source.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF;
-        return source.Copy();
+        repeated_nodes += used.insert(&source).second ? 0 : CountNodes(source) - 1;
+        return repeated_nodes > kMostInlinedNodes ? reference.Copy() : source.Copy();
       });
+      if (repeated_nodes > kMostInlinedNodes) {
+        return std::nullopt;
+      }
     }
     // A volatile filter, such as one on random(), has no answer for a zone, nor the same one twice for a row.
     if (condition->IsVolatile()) {

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <unordered_set>
 #include <utility>
 
 #include "duckdb/database_state.hpp"
 #include "duckdb/fsspec_store.hpp"
+#include "lake/local_file.hpp"
 
 namespace winnow::host {
 namespace {
+
+[[noreturn]] void FailAsGone(const std::string& folder) {
+  throw FileError(FileError::Kind::kUnreadable, folder, "the folder was removed after the query had begun");
+}
 
 /// A tree in an object store, where nothing short of a listing shows a change. It serves one query, whose
 /// plan and run share their listings.
@@ -50,6 +56,23 @@ class RemoteHiveTree final : public HiveTree {
     return ListOnce(folders_, [&] { return HiveTree::ListAll(context); });
   }
 
+  void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const override {
+    std::unordered_set<std::string_view> with_files;
+    for (const db::OpenFileInfo& file : listed.files) {
+      with_files.insert(FolderOf(file.path));
+    }
+    std::optional<std::vector<std::string>> now;  // A folder may just have no file that matches.
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (!wanted[i] || with_files.contains(FolderOf(folders_[i]))) {
+        continue;
+      }
+      now = now ? std::move(now) : store_.Folders(glob_.substr(0, glob_.rfind('/')));
+      if (std::ranges::find(*now, folders_[i]) == now->end()) {
+        FailAsGone(folders_[i]);
+      }
+    }
+  }
+
  private:
   std::shared_ptr<const FileList> ListOnce(const std::vector<std::string>& folders,
                                            const std::function<std::shared_ptr<const FileList>()>& list) const {
@@ -79,8 +102,7 @@ std::shared_ptr<const HiveTree> FindTree(db::ClientContext& context, const std::
   LruCache<LocalHiveTree>& cache = DatabaseState::Of(context).trees;
   auto tree = cache.Find(*glob);
   if (!tree || !tree->IsCurrent()) {
-    tree = std::make_shared<const LocalHiveTree>(context, *glob, *end_of_folders);
-    cache.Put(*glob, tree);
+    tree = cache.Put(*glob, std::make_shared<const LocalHiveTree>(context, *glob, *end_of_folders));
   }
   return tree;
 }
@@ -131,7 +153,12 @@ std::shared_ptr<const HiveTree::KeyBounds> HiveTree::Remembered(
     const std::string& name, const std::function<std::shared_ptr<const KeyBounds>()>& parse) const {
   const std::scoped_lock lock(mutex_);
   auto& bounds = key_bounds_[name];
-  bounds = bounds ? bounds : parse();
+  if (!bounds) {
+    bounds = parse();
+    for (const ColumnBounds& of_folder : bounds->of_folders) {
+      memory_of_bounds_ += of_folder.memory_used();
+    }
+  }
   return bounds;
 }
 
@@ -156,6 +183,23 @@ LocalHiveTree::LocalHiveTree(db::ClientContext& context, std::string glob, size_
   });
   std::fill_n(has_samples.begin(), leading_folders_, true);
   samples_ = std::make_shared<const FileList>(WithoutStrays(ListFolders(has_samples).files()), context);
+  memory_of_listings_ = 4 * folders_.memory_used();  // Its paths are held in several forms.
+  for (const FolderListing& sample : sampled_) {
+    memory_of_listings_ += 2 * sample.memory_used();
+  }
+}
+
+void LocalHiveTree::RequireFolders(const std::vector<bool>& wanted, const FileList& /*listed*/) const {
+  // It looks at the wanted folders or at their parents, whichever are fewer.
+  if (std::cmp_greater(std::count(wanted.begin(), wanted.end(), true), folders_.folder_count()) &&
+      folders_.IsCurrent()) {
+    return;
+  }
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (const std::string& folder = sorted_folders_[i].path; wanted[i] && !StatLocal(folder.empty() ? "." : folder)) {
+      FailAsGone(folder);
+    }
+  }
 }
 
 bool LocalHiveTree::IsCurrent() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -39,6 +40,9 @@ class HiveTree {
   virtual std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const = 0;
   virtual std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
 
+  /// Throws if one of the `wanted` folders, which were there at the bind, was gone when the files were `listed`.
+  virtual void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const = 0;
+
   /// Calls `parse` only the first time that it is given this name.
   std::shared_ptr<const KeyBounds> Remembered(const std::string& name,
                                               const std::function<std::shared_ptr<const KeyBounds>()>& parse) const;
@@ -54,6 +58,7 @@ class HiveTree {
   std::string glob_;
   size_t leading_folders_ = 0;
   std::shared_ptr<const FileList> samples_;
+  mutable std::atomic<size_t> memory_of_bounds_ = 0;
 
  private:
   std::shared_ptr<const FileList> folder_paths_;
@@ -69,8 +74,10 @@ class LocalHiveTree final : public HiveTree {
 
   std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const override;
 
+  void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const override;
+
   bool IsCurrent() const;
-  size_t memory_used() const { return 4 * folders_.memory_used() + sorted_folders_.size() * sizeof(ColumnBounds); }
+  size_t memory_used() const { return memory_of_listings_ + memory_of_bounds_; }
 
  private:
   FolderListing ListFolders(const std::vector<bool>& wanted) const;
@@ -79,6 +86,7 @@ class LocalHiveTree final : public HiveTree {
   FolderListing folders_;
   std::vector<FolderListing::Root> sorted_folders_;
   std::vector<FolderListing> sampled_;
+  size_t memory_of_listings_ = 0;
 };
 
 }  // namespace winnow::host

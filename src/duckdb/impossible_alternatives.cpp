@@ -16,13 +16,16 @@
 namespace winnow::host {
 namespace {
 
-/// The files on whose bounds the plan that is being optimized rests.
+/// The scans on whose bounds the plan that is being optimized rests, as they were before DuckDB's passes copied them.
 struct JudgedFiles final : db::ClientContextState {
-  static std::vector<std::pair<std::string, FileVersion>>& Of(db::ClientContext& context) {
-    return context.registered_state->GetOrCreate<JudgedFiles>("winnow_judged_files")->files;
+  static std::vector<ScanBindData>& Of(db::ClientContext& context) {
+    return context.registered_state->GetOrCreate<JudgedFiles>("winnow_judged_files")->scans;
   }
 
-  std::vector<std::pair<std::string, FileVersion>> files;
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override { scans.clear(); }
+
+  std::vector<ScanBindData> scans;
 };
 
 class OneColumnZone final : public Zone {
@@ -97,22 +100,14 @@ void FalsifyImpossibleTests(db::ClientContext& context, ExpressionPtr& condition
     return;
   }
   const auto [scan, binding] = ScanBehind(input, reference->Binding());
-  const ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
+  ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
   if (data == nullptr || !data->only_file) {
     return;
   }
   if (MayPlanByBounds(*data) && data->settings.rules.Has(Rule::kImpossibleAlternatives) &&
-      IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding))) {
+      IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding)) && TieToOnlyFile(context, *data)) {
     condition = db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(false));
-    JudgedFiles::Of(context).emplace_back(PathOfOnlyFile(*data), data->only_file->version);
-  }
-}
-
-template <class Visit>
-void ForEachOperator(db::LogicalOperator& op, const Visit& visit) {
-  visit(op);
-  for (const auto& child : op.children) {
-    ForEachOperator(*child, visit);
+    JudgedFiles::Of(context).push_back(*data);
   }
 }
 
@@ -134,18 +129,14 @@ void DropImpossibleAlternatives(db::ClientContext& context, db::LogicalOperator&
 
 void TieScansToJudgedFiles(db::ClientContext& context, db::LogicalOperator& plan) {
   const auto judged = std::exchange(JudgedFiles::Of(context), {});
-  ForEachOperator(plan, [&](db::LogicalOperator& op) {
-    ScanBindData* data =
-        op.type == db::LogicalOperatorType::LOGICAL_GET ? AsWinnowScan(op.Cast<db::LogicalGet>()) : nullptr;
-    for (const auto& [path, version] : judged) {
-      if (data == nullptr || !data->only_file || PathOfOnlyFile(*data) != path) {
-        continue;
+  ForEachScan(plan, [&](db::LogicalGet& scan) {
+    ScanBindData* data = AsWinnowScan(scan);
+    for (const ScanBindData& original : judged) {
+      if (data != nullptr && data->only_file && PathOfOnlyFile(*data) == PathOfOnlyFile(original)) {
+        data->only_file = original.only_file;
+        data->tied_file = original.tied_file;
+        data->rules_above.push_back(Rule::kImpossibleAlternatives);
       }
-      if (!data->only_file->version.SameAs(version)) {
-        throw FileError(FileError::Kind::kUnreadable, path, "it changed while the query was being planned");
-      }
-      data->is_tied_to_version = true;
-      data->rules_above.push_back(Rule::kImpossibleAlternatives);
     }
   });
 }

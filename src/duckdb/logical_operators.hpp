@@ -9,6 +9,28 @@
 
 namespace winnow::host {
 
+/// Calls `visit` with each operator of a plan, from the top down.
+template <class Visit>
+void ForEachOperator(db::LogicalOperator& op, const Visit& visit) {
+  visit(op);
+  for (const auto& child : op.children) {
+    ForEachOperator(*child, visit);
+  }
+}
+
+/// Calls `visit` with each of a plan's scans, whoever reads it.
+template <class Visit>
+void ForEachScan(db::LogicalOperator& plan, const Visit& visit) {
+  ForEachOperator(plan, [&](db::LogicalOperator& op) {
+    if (op.type == db::LogicalOperatorType::LOGICAL_GET) {
+      visit(op.Cast<db::LogicalGet>());
+    }
+  });
+}
+
+/// For a scan that has taken on work of the plan's. A copy would bind afresh and lose that, and now fails instead.
+inline void ForbidCopies(db::LogicalGet& scan) { scan.bind_info = db::make_shared_ptr<db::TableFunctionInfo>(); }
+
 /// Whether each row is in exactly one group: there is no ROLLUP, CUBE or GROUPING SETS.
 bool IsPlainGrouping(const db::LogicalAggregate& op);
 

@@ -138,6 +138,7 @@ class Survey {
 };
 
 ExpressionPtr AddWeightColumn(db::LogicalGet& scan) {
+  ForbidCopies(scan);
   scan.virtual_columns.emplace(kWeightColumn, db::TableColumn("weight", db::LogicalType::BIGINT));
   const db::ProjectionIndex column = scan.AddColumnId(kWeightColumn);
   if (!scan.projection_ids.empty()) {

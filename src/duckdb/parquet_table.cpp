@@ -27,6 +27,18 @@ ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBin
                                                                 : ScanColumn::Source::kStored;
 }
 
+class SharedFile final : public parquet::InputFile {
+ public:
+  explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  uint64_t size() const override { return file_->size(); }
+  uint64_t request_cost() const override { return file_->request_cost(); }
+  void Read(parquet::ByteRange range, uint8_t* out) override { file_->Read(range, out); }
+
+ private:
+  std::shared_ptr<InputFile> file_;
+};
+
 }  // namespace
 
 const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id) {
@@ -70,6 +82,8 @@ void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, 
   }
   has_unlisted_folders_ = std::ranges::find(wanted, false) != wanted.end();
   list_ = has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_);
+  wanted.resize(data_.tree->folders()->files.size(), true);
+  data_.tree->RequireFolders(wanted, *list_);
 }
 
 const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t column) {
@@ -105,11 +119,11 @@ std::optional<Scalar> ParquetTable::Constant(size_t file, size_t column) {
 }
 
 FileVersion ParquetTable::Version(size_t file) {
-  return data_.is_tied_to_version && data_.only_file ? data_.only_file->version : VersionOf(context_, info(file));
+  return data_.tied_file && data_.only_file ? data_.only_file->version : VersionOf(context_, info(file));
 }
 
 std::unique_ptr<parquet::InputFile> ParquetTable::Open(size_t file, const FileVersion& version) {
-  return OpenFile(context_, info(file), version);
+  return data_.tied_file ? std::make_unique<SharedFile>(data_.tied_file) : OpenFile(context_, info(file), version);
 }
 
 }  // namespace winnow::host

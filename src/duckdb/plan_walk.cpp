@@ -8,12 +8,10 @@
 #include <utility>
 
 #include "duckdb/demand.hpp"
-#include "duckdb/errors.hpp"
 #include "duckdb/filter_below_groups.hpp"
 #include "duckdb/filter_in_scan.hpp"
 #include "duckdb/group_cutoff_operator.hpp"
 #include "duckdb/group_limit_operator.hpp"
-#include "duckdb/impossible_alternatives.hpp"
 #include "duckdb/join_filters.hpp"
 #include "duckdb/metadata_aggregates.hpp"
 #include "duckdb/min_max_columns.hpp"
@@ -21,7 +19,6 @@
 #include "duckdb/rank_filter.hpp"
 #include "duckdb/scan_chain.hpp"
 #include "duckdb/sorted_runs.hpp"
-#include "duckdb/takeover.hpp"
 #include "duckdb/window_limits.hpp"
 
 namespace winnow::host {
@@ -106,7 +103,7 @@ class PlanWalk {
         }
       }
     }
-    BoundBuildKey(*plan);
+    BoundBuildKey(context_, *plan);
     if (!place.is_repeated) {
       SendFindingsDown(*plan);
     }
@@ -260,7 +257,9 @@ class PlanWalk {
                           .needs_no_nulls = goal.needs_no_nulls,
                           .groups = goal.point->group_boundaries,
                           .group_keys = KeysFor(chain, groups),
-                          .is_for_window = goal.point->above->type == OperatorType::LOGICAL_WINDOW});
+                          .is_for_window = goal.point->above->type == OperatorType::LOGICAL_WINDOW,
+                          .is_for_sort = goal.point->above->type == OperatorType::LOGICAL_TOP_N ||
+                                         goal.point->above->type == OperatorType::LOGICAL_ORDER_BY});
       if (feedback.back().keys.empty() || feedback.back().group_keys.size() < goal.groups.size()) {
         return;
       }
@@ -277,39 +276,8 @@ class PlanWalk {
   std::optional<WindowLimit> window_ahead_;  ///< The walk goes straight down to it.
 };
 
-/// A secure view's inside is never shown, so a scan stays out of the report until it is seen to lie outside all.
-void AdmitToReport(db::LogicalOperator& op, bool is_shown) {
-  if (op.type == OperatorType::LOGICAL_GET) {
-    SetReported(op.Cast<db::LogicalGet>(), is_shown);
-  }
-  for (const auto& child : op.children) {
-    AdmitToReport(*child, is_shown && op.type != OperatorType::LOGICAL_SECURE_VIEW);
-  }
-}
-
 }  // namespace
 
-void RegisterPlanWalk(db::DBConfig& config) {
-  db::PlannerExtension after_bind;  // This one runs even where the optimizer doesn't.
-  after_bind.post_bind_function = [](db::PlannerExtensionInput& /*input*/, db::BoundStatement& statement) {
-    if (statement.plan) {
-      AdmitToReport(*statement.plan, true);
-    }
-  };
-  db::PlannerExtension::Register(config, after_bind);
-
-  db::OptimizerExtension around_passes;
-  around_passes.pre_optimize_function = [](db::OptimizerExtensionInput& input, Operator& plan) {
-    WithDuckDbErrors([&] { DropImpossibleAlternatives(input.context, *plan); });
-  };
-  around_passes.optimize_function = [](db::OptimizerExtensionInput& input, Operator& plan) {
-    AdmitToReport(*plan, true);  // The passes may have copied scans.
-    WithDuckDbErrors([&] {
-      TieScansToJudgedFiles(input.context, *plan);
-      PlanWalk(input.context).Walk(plan, std::nullopt, {});
-    });
-  };
-  db::OptimizerExtension::Register(config, around_passes);
-}
+void WalkPlan(db::ClientContext& context, Operator& plan) { PlanWalk(context).Walk(plan, std::nullopt, {}); }
 
 }  // namespace winnow::host

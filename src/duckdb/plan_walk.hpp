@@ -4,7 +4,7 @@
 
 namespace winnow::host {
 
-/// Adds the one walk that carries demands down a plan to Winnow's scans. It runs after DuckDB's own passes.
-void RegisterPlanWalk(db::DBConfig& config);
+/// The one walk, after DuckDB's own passes, that carries demands down to Winnow's scans. They are right without it.
+void WalkPlan(db::ClientContext& context, db::unique_ptr<db::LogicalOperator>& plan);
 
 }  // namespace winnow::host

@@ -8,7 +8,7 @@
 
 namespace winnow::host {
 
-void BoundBuildKey(db::LogicalOperator& op) {
+void BoundBuildKey(db::ClientContext& context, db::LogicalOperator& op) {
   if (op.type != db::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) {
     return;
   }
@@ -24,12 +24,12 @@ void BoundBuildKey(db::LogicalOperator& op) {
   if (data == nullptr || !MayPlanByBounds(*data) || !type.IsIntegral()) {
     return;
   }
-  if (const auto range = IntegerRangeOf(*data, scan->GetColumnIndex(binding))) {
+  const auto range = IntegerRangeOf(*data, scan->GetColumnIndex(binding));
+  if (range && !range->is_doubtful && TieToOnlyFile(context, *data)) {
     auto bounds = db::NumericStats::CreateUnknown(type).ToUnique();
     db::NumericStats::SetMin(*bounds, db::Value::Numeric(type, range->least));
     db::NumericStats::SetMax(*bounds, db::Value::Numeric(type, range->most));
     conditions[0].SetRightStats(std::move(bounds));
-    data->is_tied_to_version = true;
   }
 }
 

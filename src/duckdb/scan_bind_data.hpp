@@ -33,6 +33,7 @@ struct FeedbackDemand {
   std::shared_ptr<GroupBoundaries> groups = {};
   std::vector<ScanExpression> group_keys = {};
   bool is_for_window = false;
+  bool is_for_sort = false;
 };
 
 struct SummaryDemand {
@@ -81,7 +82,8 @@ struct ScanBindData final : db::FunctionData {
   std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
   /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
   bool offers_partitions = false;
-  bool is_tied_to_version = false;  ///< The plan rests on the bounds of `only_file`.
+  /// `only_file`, held open, if the plan rests on its bounds.
+  std::shared_ptr<parquet::InputFile> tied_file;
   bool has_filters = true;
   bool is_reported = false;
   // What the walk could not bring to it, under `winnow_trace`.

@@ -14,11 +14,28 @@
 
 namespace winnow::host {
 
+/// The text that the scans of one query share. A later scan may show that it has to be masked. Thread-safe.
+class QueryText {
+ public:
+  std::string Get() const {
+    const std::scoped_lock lock(mutex_);
+    return text_;
+  }
+  void Set(std::string text) {
+    const std::scoped_lock lock(mutex_);
+    text_ = std::move(text);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string text_;
+};
+
 /// One Parquet or Paimon scan, as users are told of it.
 struct ScanRecord {
   db::timestamp_t started;
   db::connection_t connection = 0;
-  std::string query;
+  std::shared_ptr<QueryText> query;
   std::string source;
   ScanCounters counters;
   std::string reason;                             ///< Why the whole scan was left to DuckDB, if it was.

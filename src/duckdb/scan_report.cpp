@@ -4,13 +4,14 @@
 #include <utility>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/redaction.hpp"
 
 namespace winnow::host {
 namespace {
 
-std::string StartOfQuery(db::ClientContext& context) {
+std::string StartOfQuery(db::ClientContext& context, bool is_suspect) {
   constexpr size_t kMostBytes = 4000;
-  std::string start = context.GetCurrentQuery().substr(0, kMostBytes);
+  std::string start = WithoutSqlSecrets(context.GetCurrentQuery(), is_suspect).substr(0, kMostBytes);
   db::Utf8Proc::MakeValid(start.data(), start.size());
   return start;
 }
@@ -42,7 +43,12 @@ std::shared_ptr<ScanRecord> ScanReport::Add(const void* scan, const std::string&
   auto record = std::make_shared<ScanRecord>();
   record->started = db::Timestamp::GetCurrentTimestamp();
   record->connection = context_.GetConnectionId();
-  record->query = StartOfQuery(context_);
+  // A macro or a variable may hide what a string is for, but then the scan has options or a URL that tell.
+  const bool is_suspect = reason.find("option") != std::string::npos || WithoutUrlSecrets(source) != source;
+  record->query = entries_.empty() ? std::make_shared<QueryText>() : entries_.front().record->query;
+  if (entries_.empty() || is_suspect) {
+    record->query->Set(StartOfQuery(context_, is_suspect));
+  }
   record->source = source;
   record->reason = reason;
   DatabaseState::Of(context_).history.Add(record, HistorySize(context_));

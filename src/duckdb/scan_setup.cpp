@@ -26,6 +26,7 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
   request_.output = projection_;
   request_.filters = filters_.filters();
   request_.rules = data.settings.rules;
+  request_.reliance = data.settings.reliance;
   request_.missing_columns_are_null = data.stock && data.stock->file_options.SchemaIsUnion();
   request_.binary_as_text = data.binary_as_text;
   request_.assumes_no_nans = data.assumes_no_nans;
@@ -64,6 +65,7 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
     Feedback feedback{.boundary = goal.boundary,
                       .columns = ColumnsFor(goal.keys),
                       .needs_no_nulls = goal.needs_no_nulls,
+                      .takes_doubtful_bounds = goal.is_for_sort,
                       .groups = goal.groups,
                       .group_columns = ColumnsFor(goal.group_keys)};
     // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
@@ -92,6 +94,12 @@ std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
 uint64_t ScanSetup::ReadAheadBudget() {
   constexpr uint64_t kMostBytes = uint64_t{256} << 20;
   return std::min(kMostBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
+}
+
+size_t ScanSetup::PageBudget() {
+  const auto threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context_).NumberOfThreads());
+  return std::min<size_t>(ScanHost::PageBudget(),
+                          db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 16 / threads);
 }
 
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {

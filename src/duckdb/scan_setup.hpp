@@ -34,6 +34,7 @@ class ScanSetup final : private ScanHost {
   std::optional<Predicate> CurrentHint() override { return filters_.CurrentHint(); }
   std::unique_ptr<IoPool> MakeIoPool() override;
   uint64_t ReadAheadBudget() override;
+  size_t PageBudget() override;
   void CheckInterrupt() override { context_.InterruptCheck(); }
 
   db::ClientContext& context_;

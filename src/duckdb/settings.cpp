@@ -82,6 +82,15 @@ RuleSet ParseRules(const db::Value& disabled) {
   }
 }
 
+/// Users get round a file's false statistics by switching off the passes of DuckDB's that go by them.
+Reliance RelianceOf(db::ClientContext& context) {
+  if (db::Optimizer::OptimizerDisabled(context, db::OptimizerType::FILTER_PUSHDOWN)) {
+    return Reliance::kNone;
+  }
+  const bool plans_by_them = !db::Optimizer::OptimizerDisabled(context, db::OptimizerType::STATISTICS_PROPAGATION);
+  return plans_by_them ? Reliance::kAsEarned : Reliance::kAsDoubtful;
+}
+
 }  // namespace
 
 void Settings::Register(db::DBConfig& config) {
@@ -113,8 +122,8 @@ void Settings::Register(db::DBConfig& config) {
       db::LogicalType::BIGINT, db::Value::BIGINT(static_cast<int64_t>(Settings().largest_group_limit)),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseGroupLimit(value); });
   config.AddExtensionOption(
-      kCacheMemory, "The size of each of Winnow's caches of footers, manifests and listings", db::LogicalType::VARCHAR,
-      db::Value(""),
+      kCacheMemory, "The most memory for all of Winnow's caches of footers, manifests and listings",
+      db::LogicalType::VARCHAR, db::Value(""),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseCacheMemory(value); },
       db::SetScope::GLOBAL);
 }
@@ -125,10 +134,20 @@ Settings Settings::Of(db::ClientContext& context) {
   if (traces) {
     rules.Disable(Rule::kPartitionFolders);  // A trace accounts for every file, and so must list them all.
   }
+  if (!BooleanSetting(context, "parquet_use_page_index", true)) {
+    rules.Disable(Rule::kPageIndex);
+    rules.Disable(Rule::kPageHeaderBounds);
+  }
+  if (db::Optimizer::OptimizerDisabled(context, db::OptimizerType::TOP_N)) {
+    for (const Rule rule : {Rule::kTopNCounted, Rule::kTopNBoundary, Rule::kTopNFeedback, Rule::kSortedRuns}) {
+      rules.Disable(rule);
+    }
+  }
   return {.is_enabled = BooleanSetting(context, kEnabled, true),
           .verifies = BooleanSetting(context, kVerify, false),
           .traces = traces,
           .rules = rules,
+          .reliance = RelianceOf(context),
           .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
                            .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))},
           .largest_group_limit = ParseGroupLimit(SettingOf(context, kLargestGroupLimit))};

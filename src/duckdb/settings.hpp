@@ -2,7 +2,7 @@
 
 #include "duckdb/duckdb_api.hpp"
 #include "filter/runtime_filter_builder.hpp"
-#include "scan/rules.hpp"
+#include "scan/request.hpp"
 
 namespace winnow::host {
 
@@ -12,6 +12,7 @@ struct Settings {
   bool verifies = false;
   bool traces = false;
   RuleSet rules;
+  Reliance reliance = Reliance::kAsEarned;
   RuntimeFilterOptions join_filters;
   uint64_t largest_group_limit = 10'000;
 
@@ -19,7 +20,7 @@ struct Settings {
   static Settings Of(db::ClientContext& context);
 };
 
-/// In bytes, for each cache.
+/// In bytes, for all the caches together.
 size_t CacheBudget(db::ClientContext& context);
 
 /// In scans.

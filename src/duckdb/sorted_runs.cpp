@@ -83,6 +83,7 @@ bool LeaveSortToScan(db::ClientContext& context, Operator& plan, const MaybeDema
     return false;
   }
   chain->scan().function.order_preservation_type = db::OrderPreservationType::FIXED_ORDER;
+  ForbidCopies(chain->scan());
   plan = WithoutSort(*plan);
   return true;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/redaction.hpp"
 #include "duckdb/scan_report.hpp"
 #include "duckdb/settings.hpp"
 #include "duckdb/traced_scan.hpp"
@@ -149,8 +150,13 @@ struct History {
     std::vector<Row> rows;
     for (const auto& record : DatabaseState::Of(context).history.Latest(HistorySize(context))) {
       rows.push_back(Concatenated<Row>({db::Value::TIMESTAMPTZ(db::timestamp_tz_t(record->started.value)),
-                                        db::Value::UBIGINT(record->connection), record->query},
+                                        db::Value::UBIGINT(record->connection), record->query->Get()},
                                        LastScans::RowOf(*record)));
+      for (db::Value& value : rows.back()) {
+        if (value.type() == db::LogicalType::VARCHAR && !value.IsNull()) {
+          value = WithoutUrlSecrets(db::StringValue::Get(value));
+        }
+      }
     }
     return rows;
   }

@@ -1,10 +1,25 @@
 #include "duckdb/stock_file_reader.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "duckdb/errors.hpp"
 #include "duckdb/file_access.hpp"
 #include "parquet/column_plan.hpp"
 
 namespace winnow::host {
+namespace {
+
+bool HasFalseStatistics(const parquet::Footer& footer, const parquet::Field& field) {
+  if (!field.children.empty()) {
+    return std::ranges::any_of(field.children, [&](const auto& child) { return HasFalseStatistics(footer, child); });
+  }
+  return std::ranges::any_of(std::views::iota(size_t{0}, footer.row_groups().size()), [&](size_t row_group) {
+    return footer.Chunk(row_group, field.leaf).trust.has_any_false();
+  });
+}
+
+}  // namespace
 
 StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
     : context_(context.client),
@@ -16,7 +31,7 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
       db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{table_.info(file)});
   if (const auto read = TryReadFooter(context_, table_.info(file))) {
     RequireColumns(*read->footer->schema());
-    ChooseFiltersToPushDown(*read->footer->schema());
+    NamingFile(table_.Path(file), [&] { ChooseFiltersToPushDown(*read->footer); });
   }
   // DuckDB's reader knows no weights. It is given a column of the same type, which `Next` replaces.
   db::vector<db::ColumnIndex> columns = run.input().column_indexes;
@@ -52,15 +67,18 @@ void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
 }
 
 /// DuckDB's reader may skip by the columns that need no cast. Bounds from before a cast are not to be trusted after it.
-void StockFileReader::ChooseFiltersToPushDown(const parquet::Schema& schema) {
-  if (!run_.input().filters || run_.data().settings.verifies) {
+void StockFileReader::ChooseFiltersToPushDown(const parquet::Footer& footer) {
+  const Settings& settings = run_.data().settings;
+  if (!run_.input().filters || settings.verifies || settings.reliance == Reliance::kNone) {
     return;
   }
+  const parquet::Schema& schema = *footer.schema();
   for (const auto& entry : *run_.input().filters) {
     const ScanColumn& column = table_.columns()[entry.GetIndex()];
     const auto& filter = entry.Filter().Cast<db::ExpressionFilter>();
     const parquet::Field* field = column.source == ScanColumn::Source::kStored ? schema.Find(column.name) : nullptr;
     if (field != nullptr && field->id == column.type.id && !filter.expr->CanThrow() &&
+        !HasFalseStatistics(footer, *field) &&
         parquet::ColumnPlan::Match(schema, *field, column.type, run_.data().binary_as_text)) {
       pushed_down_.PushFilter(entry.GetIndex(), filter.Copy());
     }

@@ -19,7 +19,7 @@ class StockFileReader {
 
  private:
   void RequireColumns(const parquet::Schema& schema) const;
-  void ChooseFiltersToPushDown(const parquet::Schema& schema);
+  void ChooseFiltersToPushDown(const parquet::Footer& footer);
   void ApplyFilters();
 
   db::ClientContext& context_;

@@ -12,6 +12,7 @@
 #include "duckdb/errors.hpp"
 #include "duckdb/file_access.hpp"
 #include "duckdb/fsspec_store.hpp"
+#include "duckdb/logical_operators.hpp"
 #include "duckdb/paimon_system_scan.hpp"
 #include "duckdb/scan_bind_data.hpp"
 #include "duckdb/scan_function.hpp"
@@ -46,6 +47,7 @@ std::atomic<db::table_function_bind_t> stock_bind = nullptr;
 /// On a call that is left to DuckDB's reader: what to report.
 struct LeftToDuckDb final : db::TableFunctionInfo {
   db::table_function_init_global_t stock_init = nullptr;
+  db::table_function_pushdown_complex_filter_t stock_prune_files = nullptr;
   std::string source;
   std::string reason;
   bool is_reported = false;
@@ -80,6 +82,25 @@ db::unique_ptr<db::GlobalTableFunctionState> ReportAndStartStockScan(db::ClientC
   return left.stock_init(context, input);
 }
 
+/// DuckDB's own callback also deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
+void PruneFilesAndKeepFilters(db::ClientContext& context, db::LogicalGet& scan, db::FunctionData* data,
+                              db::vector<ExpressionPtr>& filters) {
+  db::vector<ExpressionPtr> copies;
+  for (const ExpressionPtr& filter : filters) {
+    copies.push_back(filter->Copy());
+  }
+  scan.function.function_info->Cast<LeftToDuckDb>().stock_prune_files(context, scan, data, copies);
+}
+
+/// Why all the scans of the plan that is being optimized are left to DuckDB, if they are. Their copies bind again.
+struct PlanObstacle final : db::ClientContextState {
+  static std::string& Of(db::ClientContext& context) {
+    return context.registered_state->GetOrCreate<PlanObstacle>("winnow_plan_obstacle")->reason;
+  }
+
+  std::string reason;
+};
+
 /// One call of `read_parquet`.
 class Call {
  public:
@@ -101,6 +122,8 @@ class Call {
   }
 
  private:
+  bool IsInOptimizer() const { return !input_.binder; }
+
   std::optional<db::Value> Option(const char* name) const {
     const auto found = input_.named_parameters.find(name);
     return found == input_.named_parameters.end() || found->second.IsNull() ? std::nullopt
@@ -184,6 +207,9 @@ class Call {
   db::unique_ptr<db::FunctionData> BindWinnow() {
     if (!settings_.is_enabled) {
       throw Unsupported("winnow_enabled is false");
+    }
+    if (IsInOptimizer() && !PlanObstacle::Of(context_).empty()) {
+      throw Unsupported(PlanObstacle::Of(context_));
     }
     for (const auto& [name, value] : input_.named_parameters) {
       if (std::ranges::count(kKnownOptions, FoldName(name.GetIdentifierName())) == 0) {
@@ -303,14 +329,16 @@ class Call {
     auto data = BindStock();
     auto left = db::make_shared_ptr<LeftToDuckDb>();
     left->stock_init = stock_->init_global;
+    left->stock_prune_files = stock_->pushdown_complex_filter;
     left->source = Source();
     left->reason = reason;
     db::BoundTableFunction& function = input_.table_function;
     function.function_info = std::move(left);
     function.init_global = ReportAndStartStockScan;
     if (settings_.is_enabled) {
-      // DuckDB's callback deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
-      function.pushdown_complex_filter = nullptr;
+      function.pushdown_complex_filter = PruneFilesAndKeepFilters;
+      // A copy has the filters and all the files. Its two scans would prune and so number them differently.
+      function.late_materialization &= !IsInOptimizer();
     }
     return data;
   }
@@ -344,6 +372,31 @@ void TakeOverParquetScans(db::ExtensionLoader& loader) {
       }
     });
   }
+}
+
+void LeaveScansToDuckDb(db::ClientContext& context, db::LogicalOperator& plan, const std::string& reason) {
+  PlanObstacle::Of(context) = reason;
+  ForEachScan(plan, [&](db::LogicalGet& scan) {
+    const ScanBindData* data = reason.empty() ? nullptr : AsWinnowScan(scan);
+    if (data == nullptr || !data->stock_function) {
+      return;
+    }
+    db::BoundTableFunction function = scan.function;
+    static_cast<db::BaseTableFunction&>(function) = *data->stock_function;
+    function.bind = Bind;
+    const db::TableFunctionRef no_reference;
+    db::TableFunctionBindInput input(scan.parameters, scan.named_parameters, scan.input_table_types,
+                                     scan.input_table_names, function.function_info.get(), nullptr, function,
+                                     no_reference);
+    db::vector<db::LogicalType> types;
+    db::vector<db::Identifier> names;
+    auto bound = Bind(context, input, types, names);
+    if (types == data->stock->types && names == data->stock->names) {  // Or else the files have just changed.
+      function.get_virtual_columns(context, bound.get());
+      scan.function = std::move(function);
+      scan.bind_data = std::move(bound);
+    }
+  });
 }
 
 void SetReported(db::LogicalGet& scan, bool is_reported) {

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <string>
+
 #include "duckdb/duckdb_api.hpp"
 
 namespace winnow::host {
 
 /// Gives `read_parquet` and `parquet_scan` a bind that chooses, call by call, between Winnow's reader and DuckDB's.
 void TakeOverParquetScans(db::ExtensionLoader& loader);
+
+/// Gives a plan's Parquet scans back to DuckDB's reader, unless `reason` is empty. It comes before each run of DuckDB's
+/// passes, as it also holds for the copies that they make.
+void LeaveScansToDuckDb(db::ClientContext& context, db::LogicalOperator& plan, const std::string& reason);
 
 /// Says whether a Parquet scan, whichever reader it has, is to appear in `winnow_last_scans()`.
 void SetReported(db::LogicalGet& scan, bool is_reported);

@@ -82,8 +82,12 @@ ColumnType MessageReader::Type() {
 }
 
 ColumnBounds MessageReader::Bounds() {
-  return {
-      .lower = Value(), .upper = Value(), .may_have_values = Flag(), .may_have_nulls = Flag(), .may_have_nans = Flag()};
+  return {.lower = Value(),
+          .upper = Value(),
+          .may_have_values = Flag(),
+          .may_have_nulls = Flag(),
+          .may_have_nans = Flag(),
+          .is_doubtful = Flag()};
 }
 
 MessageWriter& MessageWriter::Text(std::string_view text) {
@@ -116,7 +120,10 @@ MessageWriter& MessageWriter::Type(const ColumnType& type) {
 
 MessageWriter& MessageWriter::Bounds(const ColumnBounds& bounds) {
   Value(bounds.lower).Value(bounds.upper);
-  return Number(bounds.may_have_values).Number(bounds.may_have_nulls).Number(bounds.may_have_nans);
+  return Number(bounds.may_have_values)
+      .Number(bounds.may_have_nulls)
+      .Number(bounds.may_have_nans)
+      .Number(bounds.is_doubtful);
 }
 
 }  // namespace winnow::jni

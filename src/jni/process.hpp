@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "lake/metadata_cache.hpp"
 #include "paimon/store.hpp"
@@ -28,12 +29,13 @@ class Process final : public Allocator {
     live_bytes -= static_cast<int64_t>(size);
   }
 
-  MetadataCache metadata{kCacheBytes};
-  paimon::ManifestCache manifests{kCacheBytes};
+  const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(kCacheBytes);
+  MetadataCache metadata{cache_memory};
+  paimon::ManifestCache manifests{cache_memory};
   std::atomic<int64_t> live_bytes = 0;  ///< Of pages, batches and groups: not of the caches.
 
  private:
-  static constexpr size_t kCacheBytes = size_t{128} << 20;
+  static constexpr size_t kCacheBytes = size_t{256} << 20;
 };
 
 }  // namespace winnow::jni

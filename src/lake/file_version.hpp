@@ -13,13 +13,15 @@ struct FileVersion {
   uint64_t device = 0;
   uint64_t inode = 0;
   std::string tag = {};  ///< An object store's.
+  /// A digest of the credentials under which it was seen. Other ones may not be allowed to read what these have.
+  uint64_t credentials = 0;
 
   /// Whether every later change is sure to give another version. Only then may what was read outlive the query.
   bool is_settled = false;
 
   bool SameAs(const FileVersion& other) const {
     return size == other.size && modified_nanos == other.modified_nanos && changed_nanos == other.changed_nanos &&
-           device == other.device && inode == other.inode && tag == other.tag;
+           device == other.device && inode == other.inode && tag == other.tag && credentials == other.credentials;
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <system_error>
@@ -37,6 +38,13 @@ std::string Join(const std::string& folder, std::string_view name) {
 
 std::vector<FolderListing::Root> RootOf(std::string_view glob) { return {{.path = glob.starts_with('/') ? "/" : ""}}; }
 
+/// False too if it is not a local file.
+bool StartsAsParquet(std::string_view path) {
+  std::string magic(4, '\0');
+  std::ifstream(std::string(path), std::ios::binary).read(magic.data(), std::ssize(magic));
+  return magic == "PAR1";
+}
+
 }  // namespace
 
 class FolderListing::Walk {
@@ -61,6 +69,7 @@ class FolderListing::Walk {
         sorted = files.size();
       }
     }
+    listing_.memory_used_ = listing_.Weigh();
   }
 
  private:
@@ -189,8 +198,8 @@ bool FolderListing::IsCurrent() const {
          });
 }
 
-size_t FolderListing::memory_used() const {
-  size_t used = 0;
+size_t FolderListing::Weigh() const {
+  size_t used = sizeof(FolderListing);
   for (const std::string& file : files_) {
     used += sizeof(std::string) + file.size();
   }
@@ -205,9 +214,16 @@ size_t FolderListing::memory_used() const {
 
 bool IsStrayFile(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" || name == ".DS_Store" ||
-         name.starts_with("_started_") || name.starts_with("_committed_") ||
-         (name.starts_with('.') && name.ends_with(".crc"));
+  // Databricks ends these in the number of a transaction.
+  const auto is_commit_marker = [&](std::string_view start) {
+    return name.starts_with(start) && name.size() > start.size() &&
+           name.find_first_not_of("0123456789", start.size()) == std::string_view::npos;
+  };
+  const bool is_summary = name == "_metadata" || name == "_common_metadata";  // They are Parquet, but have no pages.
+  const bool has_name_of_marker = name == "_SUCCESS" || name == ".DS_Store" || is_commit_marker("_started_") ||
+                                  is_commit_marker("_committed_") || is_commit_marker("_committed_vacuum");
+  return is_summary || (name.starts_with('.') && name.ends_with(".crc")) ||
+         (has_name_of_marker && !StartsAsParquet(path));
 }
 
 }  // namespace winnow

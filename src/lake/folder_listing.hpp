@@ -40,12 +40,14 @@ class FolderListing {
   const std::vector<std::string>& files() const { return files_; }
   /// Costs one `stat` per folder. It says nothing of the files' contents.
   bool IsCurrent() const;
-  size_t memory_used() const;
+  size_t folder_count() const { return folders_.size(); }
+  size_t memory_used() const { return memory_used_; }
 
  private:
   class Walk;
 
   FolderListing() = default;
+  size_t Weigh() const;
 
   struct Folder {
     std::string path;
@@ -56,6 +58,7 @@ class FolderListing {
   std::vector<Root> roots_;
   std::vector<Folder> folders_;
   bool can_be_reused_ = true;
+  size_t memory_used_ = 0;
 };
 
 /// Whether a file is one of the markers and checksums that writers and desktops leave beside data files.

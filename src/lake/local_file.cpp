@@ -1,9 +1,13 @@
 #include "lake/local_file.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <ctime>
 #include <system_error>
@@ -13,7 +17,48 @@ namespace winnow {
 namespace {
 
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
-constexpr const char* kChanged = "it changed while the query was reading it";
+
+/// Which changes a file system is known to show in its time stamps.
+enum class Stamps : uint8_t {
+  kUnknown,    ///< A mounted bucket may give everything the time at which it was mounted.
+  kOpenFiles,  ///< Of a file, once opening it has made the client ask the server.
+  kAll,
+};
+
+Stamps StampsOfType(uint32_t type) {
+  constexpr uint32_t kZfs = 0x2FC1'2FC1;
+  constexpr uint32_t kBcachefs = 0xCA45'1A4E;
+  constexpr uint32_t kSmb2 = 0xFE53'4D42;
+  constexpr uint32_t kCeph = 0x00C3'6400;
+  constexpr uint32_t kLustre = 0x0BD0'0BD0;
+  constexpr uint32_t kGpfs = 0x4750'4653;
+  constexpr auto kLocal =
+      std::to_array<uint32_t>({EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC,
+                               RAMFS_MAGIC, OVERLAYFS_SUPER_MAGIC, kZfs, kBcachefs});
+  constexpr auto kShared = std::to_array<uint32_t>({NFS_SUPER_MAGIC, V9FS_MAGIC, kSmb2, kCeph, kLustre, kGpfs});
+  if (std::ranges::count(kLocal, type) > 0) {
+    return Stamps::kAll;
+  }
+  return std::ranges::count(kShared, type) > 0 ? Stamps::kOpenFiles : Stamps::kUnknown;
+}
+
+/// The answer serves for one tick of the clock, as a device's number may later go to another mount.
+Stamps StampsAt(const std::string& path, uint64_t device, int64_t clock) {
+  struct Known {
+    uint64_t device = 0;
+    int64_t clock = 0;
+    Stamps stamps = Stamps::kUnknown;
+  };
+  thread_local Known last;
+  if (last.device != device || last.clock != clock) {
+    struct statfs status{};
+    if (statfs(path.c_str(), &status) != 0) {
+      return Stamps::kUnknown;
+    }
+    last = {.device = device, .clock = clock, .stamps = StampsOfType(static_cast<uint32_t>(status.f_type))};
+  }
+  return last.stamps;
+}
 
 int64_t Nanos(const timespec& time) { return time.tv_sec * kNanosPerSecond + time.tv_nsec; }
 
@@ -24,15 +69,17 @@ int64_t FileClockNanos() {
   return Nanos(now);
 }
 
-FileVersion VersionOf(const struct stat& status, int64_t clock_before) {
-  // A second change within the tick of the first gets the same stamp. Some file systems tick in whole seconds.
-  const int64_t tick = status.st_ctim.tv_nsec == 0 ? 2 * kNanosPerSecond : 0;
+FileVersion VersionOf(const struct stat& status, Stamps stamps, int64_t clock_before) {
+  // A second change within the tick of the first gets the same stamp. Some file systems tick in whole seconds, and a
+  // server has a clock of its own.
+  const int64_t tick = status.st_ctim.tv_nsec == 0 || stamps != Stamps::kAll ? 2 * kNanosPerSecond : 0;
+  const bool shows_changes = stamps == Stamps::kAll || (stamps == Stamps::kOpenFiles && S_ISREG(status.st_mode));
   return {.size = static_cast<uint64_t>(status.st_size),
           .modified_nanos = Nanos(status.st_mtim),
           .changed_nanos = Nanos(status.st_ctim),
           .device = status.st_dev,
           .inode = status.st_ino,
-          .is_settled = Nanos(status.st_ctim) + tick < clock_before};
+          .is_settled = shows_changes && Nanos(status.st_ctim) + tick < clock_before};
 }
 
 [[noreturn]] void FailToRead(const std::string& path, const std::string& cause) {
@@ -61,7 +108,7 @@ class LocalFile final : public parquet::InputFile {
     if (fstat(descriptor_, &status) != 0) {
       FailWithErrno(path_);
     }
-    return VersionOf(status, 0);
+    return VersionOf(status, Stamps::kUnknown, 0);
   }
 
   uint64_t size() const override { return size_; }
@@ -73,14 +120,14 @@ class LocalFile final : public parquet::InputFile {
       if (got > 0) {
         done += static_cast<uint64_t>(got);
       } else if (got == 0) {
-        FailToRead(path_, kChanged);
+        throw FileChanged(path_);
       } else if (errno != EINTR) {
         FailWithErrno(path_);
       }
     }
     // An open file stays whole if another takes its name, but not if it is written over.
     if (CurrentVersion().modified_nanos != modified_nanos_) {
-      FailToRead(path_, kChanged);
+      throw FileChanged(path_);
     }
   }
 
@@ -99,10 +146,17 @@ std::optional<LocalEntry> StatLocal(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) {
     return std::nullopt;
   }
+  const Stamps stamps = StampsAt(path, status.st_dev, clock_before);
+  if (stamps == Stamps::kOpenFiles && S_ISREG(status.st_mode)) {
+    if (const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+      fstat(descriptor, &status);
+      close(descriptor);
+    }
+  }
   const auto unless_file = S_ISDIR(status.st_mode) ? LocalEntry::Kind::kFolder : LocalEntry::Kind::kOther;
   return LocalEntry{.kind = S_ISREG(status.st_mode) ? LocalEntry::Kind::kFile : unless_file,
-                    .version = VersionOf(status, clock_before),
-                    .seems_to_lack_folders = status.st_nlink == 2};
+                    .version = VersionOf(status, stamps, clock_before),
+                    .seems_to_lack_folders = stamps == Stamps::kAll && status.st_nlink == 2};
 }
 
 FileVersion LocalFileVersion(const std::string& path) {
@@ -118,8 +172,10 @@ FileVersion LocalFileVersion(const std::string& path) {
 
 std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
   auto file = std::make_unique<LocalFile>(path, version);
-  if (!file->CurrentVersion().SameAs(version)) {
-    FailToRead(path, kChanged);
+  FileVersion opened = file->CurrentVersion();
+  opened.changed_nanos = version.changed_nanos;  // A chmod or a new link moves this, and changes no byte.
+  if (!opened.SameAs(version)) {
+    throw FileChanged(path);
   }
   return file;
 }

@@ -21,12 +21,13 @@ struct LocalEntry {
 };
 
 /// Follows symbolic links. Gives nothing, and leaves the cause in `errno`, if there is nothing to be seen at `path`.
+/// A version is settled only on a file system that is known to stamp each change.
 std::optional<LocalEntry> StatLocal(const std::string& path);
 
 /// Throws a `FileError` unless `path` is a regular file.
 FileVersion LocalFileVersion(const std::string& path);
 
-/// Throws a `FileError` unless the file is still at `version`.
+/// Throws `FileChanged` unless the file still has the bytes of `version`.
 std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version);
 
 }  // namespace winnow

@@ -24,27 +24,22 @@ struct VersionedFooter {
 /// them. Thread-safe.
 class MetadataCache {
  public:
-  /// Footers and sketches each have this budget, so that large sketches can't push out the footers.
-  explicit MetadataCache(size_t budget) : footers_(budget), sketches_(budget) {}
-
-  void SetBudget(size_t budget) {
-    footers_.SetBudget(budget);
-    sketches_.SetBudget(budget);
-  }
+  explicit MetadataCache(const std::shared_ptr<CacheMemory>& memory) : footers_(memory), sketches_(memory) {}
 
   /// Calls `open`, which returns a pointer to the file, only if the footer of this version is not at hand.
   template <class Open>
   std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open) {
     if (const auto known = footers_.Find(path); known && known->version.SameAs(version)) {
-      return known->footer;
+      return {known, known->footer.get()};  // So that it is weighed again once the caller is done with it.
     }
     auto footer = parquet::Footer::Read(*open(), schemas_, last_footer_size_);
     last_footer_size_ = footer->size();
-    if (version.is_settled) {
-      footers_.Put(path,
-                   std::make_shared<const VersionedFooter>(VersionedFooter{.version = version, .footer = footer}));
+    if (!version.is_settled) {
+      return footer;
     }
-    return footer;
+    return {footers_.Put(
+                path, std::make_shared<const VersionedFooter>(VersionedFooter{.version = version, .footer = footer})),
+            footer.get()};
   }
 
   /// The sketch of all of a chunk's values, or null. A file that changes gets a new footer, and so new chunks.

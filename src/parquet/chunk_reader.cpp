@@ -33,19 +33,68 @@ bool HasNan(const PlainValues& floats) {
 }  // namespace
 
 void ChunkReader::FindPages() {
-  if (directory_ != nullptr) {
-    return;
+  if (directory_ == nullptr) {
+    UseDirectory(layout_.Directory());
   }
-  directory_ = &layout_.Directory();
+}
+
+void ChunkReader::UseDirectory(const PageDirectory& directory) {
+  directory_ = &directory;
   first_rows_ = directory_->first_rows.empty() ? std::vector<uint32_t>{0} : directory_->first_rows;
   // A decimal that is read as a double has no NaN to look for, and no bounds to gain.
-  looks_for_nans_ = context_.learns_nans && chunk_.bounds.may_have_nans && !chunk_.was_found_free_of_nans &&
+  looks_for_nans_ = context_.learns_nans && chunk_.stated.bounds.may_have_nans && !chunk_.was_found_free_of_nans &&
                     chunk_.leaf.element.converted != ConvertedType::kDecimal;
   is_free_of_nans_.resize(looks_for_nans_ ? directory_->pages.size() : 0);
 }
 
 const ChunkReader::LocatedPage& ChunkReader::PageOf(uint32_t row) {
   FindPages();
+  try {
+    return FindPageOf(row);
+  } catch (const FormatError&) {
+    if (!TryHeadersInPlaceOfIndex()) {
+      throw;
+    }
+  }
+  return FindPageOf(row);
+}
+
+bool ChunkReader::TryHeadersInPlaceOfIndex() {
+  const PageDirectory* walked = layout_.InPlaceOfIndex(*directory_);
+  // The rows that have been read must have been the right ones.
+  const auto agrees = [&](const std::vector<uint32_t>& first_rows) {
+    return first_rows.size() >= pages_decoded_up_to_ &&
+           std::equal(first_rows.begin(), first_rows.begin() + static_cast<ptrdiff_t>(pages_decoded_up_to_),
+                      first_rows_.begin());
+  };
+  if (walked == nullptr || !agrees(walked->first_rows)) {
+    return false;
+  }
+  pages_.clear();
+  UseDirectory(*walked);
+  looks_for_nans_ = false;  // The dictionary may have been searched already.
+  return true;
+}
+
+size_t ChunkReader::Load(RowSet rows, size_t bytes, bool backwards) {
+  size_t done = 0;
+  for (size_t surplus = 0; done < rows.size() && surplus <= bytes;) {
+    const LocatedPage& located = PageOf(rows[backwards ? rows.size() - 1 - done : done]);
+    surplus += done == 0 ? 0 : located.page->memory_used();
+    done = backwards ? rows.size() - rows.Before(located.rows.first).size() : rows.Before(located.rows.end).size();
+  }
+  return done;
+}
+
+size_t ChunkReader::surplus_bytes() const {
+  size_t bytes = 0;
+  for (const auto& [index, located] : pages_) {
+    bytes += index == pages_.begin()->first ? 0 : located.page->memory_used();
+  }
+  return bytes;
+}
+
+const ChunkReader::LocatedPage& ChunkReader::FindPageOf(uint32_t row) {
   while (first_rows_.back() <= row) {
     const size_t next = first_rows_.size() - 1;
     Require(next < directory_->pages.size(), kRowsMismatch);
@@ -81,7 +130,9 @@ const ChunkReader::LocatedPage& ChunkReader::Page(size_t index) {
   }
   const bool may_start_within_row = index > 0 && directory_->first_rows.empty();
   Require(may_start_within_row || page->Repetition(0) == 0, "a page starts in the middle of a row");
+  pages_decoded_up_to_ = std::max(pages_decoded_up_to_, index + 1);
   LearnNans(*page, index);
+  LearnBounds(*page, index);
   return pages_[index] = {.page = std::move(page),
                           .index = index,
                           .rows = {.first = first_rows_[index], .end = first_rows_[index + 1]}};
@@ -126,6 +177,17 @@ void ChunkReader::LearnNans(const DataPage& page, size_t index) {
   if (looks_for_nans_ && ++pages_free_of_nans_ == is_free_of_nans_.size()) {
     chunk_.was_found_free_of_nans = true;
   }
+}
+
+void ChunkReader::LearnBounds(const DataPage& page, size_t index) const {
+  if (!context_.learns_bounds || !chunk_.has_bounds_to_learn()) {
+    return;
+  }
+  const LearnedBounds& learned = chunk_.learned_bounds.Get([&] {
+    chunk_.memory_used += sizeof(LearnedBounds);
+    return LearnedBounds(chunk_.leaf, chunk_.rows);
+  });
+  chunk_.memory_used += learned.Add(directory_->pages[index].offset, page);
 }
 
 void ChunkReader::KeepOnly(RowRange rows) {

@@ -35,6 +35,12 @@ class ChunkReader {
   const LocatedPage* Continuation(const LocatedPage& page);
   const std::shared_ptr<const PlainValues>& Dictionary();
 
+  /// Loads the pages that hold `rows`, from the first row on or from the last back, but stops once those after the
+  /// first page take more than `bytes`. Returns how many of the rows it has come to.
+  size_t Load(RowSet rows, size_t bytes, bool backwards);
+  /// The bytes of the pages that it holds beside the first.
+  size_t surplus_bytes() const;
+
   /// Says that the pages up to this row will be wanted, so that neighbours are read in one request.
   void ExpectUpTo(uint32_t end_row) { expected_end_ = end_row; }
   /// Lets go of the pages that hold neither any of `rows` nor the row after them.
@@ -42,9 +48,14 @@ class ChunkReader {
 
  private:
   void FindPages();
+  void UseDirectory(const PageDirectory& directory);
+  const LocatedPage& FindPageOf(uint32_t row);
+  /// After a page failed to decode: whether that was the page index's fault, and the headers now stand in for it.
+  bool TryHeadersInPlaceOfIndex();
   const LocatedPage& Page(size_t index);
   uint64_t ReadAheadEnd(size_t index) const;
   void LearnNans(const DataPage& page, size_t index);
+  void LearnBounds(const DataPage& page, size_t index) const;
 
   const ColumnChunk& chunk_;
   const ReadContext& context_;
@@ -56,6 +67,7 @@ class ChunkReader {
 
   std::shared_ptr<const PlainValues> dictionary_;
   std::map<size_t, LocatedPage> pages_;
+  size_t pages_decoded_up_to_ = 0;  ///< One past the highest index.
 
   bool looks_for_nans_ = false;
   std::vector<bool> is_free_of_nans_;  ///< By page.

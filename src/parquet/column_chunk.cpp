@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "parquet/statistics.hpp"
 #include "parquet/thrift.hpp"
 
 namespace winnow::parquet {
@@ -70,21 +69,18 @@ Statistics ReadMetadata(ThriftReader& in, ColumnChunk& chunk) {
   return statistics;
 }
 
-bool IsFlawed(WriterFlaw flaw, const ColumnChunk& chunk) {
-  if (flaw == WriterFlaw::kDecimalOrder) {
-    return chunk.leaf.type.id == TypeId::kDecimal;
-  }
-  return flaw == WriterFlaw::kCategoryOrder && chunk.lists_dictionary;
-}
-
 }  // namespace
 
+size_t PageDirectory::memory_used() const {
+  size_t used = sizeof(PageDirectory) + pages.capacity() * sizeof(ByteRange) + first_rows.capacity() * sizeof(uint32_t);
+  for (const ColumnBounds& bounds : header_bounds) {
+    used += bounds.memory_used();
+  }
+  return used;
+}
+
 ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
-    : leaf(place.leaf),
-      serial_number(next_serial_number++),
-      rows(place.rows),
-      trusts_order(place.has_known_order),
-      memory_used(place.memory_used) {
+    : leaf(place.leaf), serial_number(next_serial_number++), rows(place.rows), memory_used(place.memory_used) {
   Statistics statistics;
   Location offsets;
   Location page_bounds;
@@ -103,18 +99,27 @@ ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
   });
   Require(rows == 0 || range.offset != 0, "a column chunk has no location");
   Require(std::cmp_greater_equal(value_count, rows), "a column chunk has fewer values than its row group has rows");
-  offset_index = offsets.IfGiven();
-  column_index = page_bounds.IfGiven();
-  trusts_order &= !IsFlawed(place.flaw, *this);
-  bounds = statistics.ToBounds(leaf, rows, trusts_order);
-  // Only strings are ever cut short without a word.
-  const bool is_exact_unless_said = leaf.type.is_ordered() && StorageOf(leaf.type) != Storage::kString;
-  is_lower_exact = statistics.min_is_exact.value_or(is_exact_unless_said);
-  is_upper_exact = statistics.max_is_exact.value_or(is_exact_unless_said);
-  if (statistics.null_count && *statistics.null_count >= 0 && std::cmp_less_equal(*statistics.null_count, rows)) {
-    null_count = static_cast<uint32_t>(*statistics.null_count);
+  trust = place.writer.TrustIn(leaf, lists_dictionary);
+  trust.has_false_chunk_bounds |= !place.has_known_order;
+  trust.has_false_page_bounds |= !place.has_known_order;
+  stated = statistics.ToSummary(leaf, rows, trust);
+  if (!trust.has_false_page_index) {
+    offset_index = offsets.IfGiven();
+    column_index = page_bounds.IfGiven();
   }
-  memory_used += sizeof(ColumnChunk);
+  if (trust.has_false_bloom_filter) {
+    bloom_filter.reset();
+  }
+  if (!trust.is_earned && only_dictionary_pages == true) {
+    only_dictionary_pages.reset();  // The pages' headers will tell.
+  }
+  memory_used += sizeof(ColumnChunk) + stated.bounds.memory_used() - sizeof(ColumnBounds);
+}
+
+bool ColumnChunk::has_bounds_to_learn() const {
+  const ColumnBounds& bounds = stated.bounds;
+  const bool is_known = !bounds.is_doubtful && (!bounds.may_have_values || (bounds.lower && bounds.upper));
+  return !is_known && leaf.max_repetition == 0 && leaf.type.is_ordered() && learned() == nullptr;
 }
 
 }  // namespace winnow::parquet

@@ -9,7 +9,10 @@
 
 #include "parquet/format.hpp"
 #include "parquet/input_file.hpp"
+#include "parquet/learned_bounds.hpp"
 #include "parquet/schema.hpp"
+#include "parquet/statistics.hpp"
+#include "parquet/writers.hpp"
 #include "prune/zone.hpp"
 #include "types/lazy.hpp"
 
@@ -25,13 +28,8 @@ struct PageDirectory {
   // Only a walk over the page headers learns these.
   std::vector<ColumnBounds> header_bounds;
   bool only_dictionary_pages = false;
-};
 
-/// Writers whose bounds are known to be wrong for some columns.
-enum class WriterFlaw : uint8_t {
-  kNone,
-  kDecimalOrder,   ///< parquet-cpp before Arrow 4 compared the bytes of decimals wrongly.
-  kCategoryOrder,  ///< fastparquet takes a categorical column's bounds in the order of its categories.
+  size_t memory_used() const;
 };
 
 /// One leaf in one row group: its entry in the footer, and what has been learned of it since. Thread-safe.
@@ -40,12 +38,20 @@ struct ColumnChunk {
     const Leaf& leaf;
     uint32_t rows;
     bool has_known_order;
-    WriterFlaw flaw;
+    Writer writer;
     std::atomic<size_t>& memory_used;  ///< The footer's total.
   };
 
   /// `entry` starts with the footer's `ColumnChunk` struct.
   ColumnChunk(std::string_view entry, const Place& place);
+
+  /// Whether a read could tell more than `stated` proves.
+  bool has_bounds_to_learn() const;
+  /// The true bounds, once reads have shown them. Otherwise null.
+  const ChunkSummary* learned() const {
+    const LearnedBounds* so_far = learned_bounds.IfMade();
+    return so_far == nullptr ? nullptr : so_far->summary();
+  }
 
   const Leaf& leaf;
   uint64_t serial_number;  ///< No other chunk of the process has it.
@@ -56,12 +62,8 @@ struct ColumnChunk {
   uint32_t page_count = 0;  ///< With the dictionary. 0 if the footer doesn't say.
   bool lists_dictionary = false;
   std::optional<bool> only_dictionary_pages;
-  bool trusts_order;
-  ColumnBounds bounds;
-  // Whether some row has the bound, if there is one.
-  bool is_lower_exact = false;
-  bool is_upper_exact = false;
-  std::optional<uint32_t> null_count;
+  Trust trust;
+  ChunkSummary stated;  ///< By the footer.
 
   std::optional<ByteRange> offset_index;
   std::optional<ByteRange> column_index;
@@ -71,6 +73,8 @@ struct ColumnChunk {
   Lazy<std::optional<PageDirectory>> indexed_pages;
   Lazy<PageDirectory> walked_pages;
   Lazy<std::vector<ColumnBounds>> indexed_bounds;
+  Lazy<LearnedBounds> learned_bounds;
+  mutable std::atomic<bool> was_index_found_false = false;
   mutable std::atomic<bool> was_found_free_of_nans = false;
   std::atomic<size_t>& memory_used;
 };

@@ -47,8 +47,7 @@ class PageDecoder {
 
   DataPage Decode(const Bytes& body, const DictionarySource& dictionary) {
     const Bytes encoded = header_.type == PageType::kData ? DecodeLevelsV1(body) : DecodeLevelsV2(body);
-    const size_t count = CountValues();
-    Require(count == 0 || leaf_.type.id != TypeId::kNull, "a column of the NULL type has a value");
+    const size_t count = leaf_.type.id == TypeId::kNull ? DropValues() : CountValues();
     page_.is_dictionary_encoded = UsesDictionary(header_.encoding) && count > 0;
     if (page_.is_dictionary_encoded) {
       page_.values = dictionary();
@@ -113,6 +112,19 @@ class PageDecoder {
   void SetDefinitions(Buffer levels) {
     page_.validity = MarkEqual(levels, page_.entries, leaf_.max_definition, allocator_);
     page_.definitions = std::move(levels);
+  }
+
+  /// A column of the NULL type may have values all the same, as parquet-java gives that type to an INTERVAL. The
+  /// levels stay, for the structs and lists around it. Returns how many values are left.
+  size_t DropValues() {
+    Buffer levels(allocator_, page_.entries);
+    for (size_t entry = 0; entry < page_.entries; ++entry) {
+      levels.data()[entry] = page_.Definition(entry);
+    }
+    page_.definitions = std::move(levels);
+    page_.validity = Buffer(allocator_, MaskWords(page_.entries) * sizeof(uint64_t));
+    std::fill_n(page_.validity.data(), page_.validity.size(), 0);
+    return 0;
   }
 
   size_t CountValues() {

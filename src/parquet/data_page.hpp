@@ -37,6 +37,12 @@ struct DataPage {
   }
   uint8_t Repetition(size_t entry) const { return repetitions ? repetitions.data()[entry] : 0; }
 
+  /// Without the dictionary, which the chunk's pages share.
+  size_t memory_used() const {
+    const size_t of_values = is_dictionary_encoded ? 0 : values->data.size() + values->starts.size();
+    return of_values + definitions.size() + repetitions.size() + row_starts.size() + slots.size();
+  }
+
   /// The positions in `values` of a batch of entries.
   RowSet Slots(RowSet of_entries, PositionBatch& scratch) const;
 

@@ -17,13 +17,6 @@ constexpr uint64_t kTrailerSize = 8;  // The footer's size, and the magic number
 constexpr uint64_t kUsualFooterSize = 4096;
 constexpr uint64_t kLargestFooter = uint64_t{1} << 30;
 
-WriterFlaw FlawOf(std::string_view writer) {
-  if (writer.starts_with("parquet-cpp version")) {
-    return WriterFlaw::kDecimalOrder;
-  }
-  return writer.starts_with("fastparquet") ? WriterFlaw::kCategoryOrder : WriterFlaw::kNone;
-}
-
 /// The type's own order, and IEEE 754's total order, which agrees with it on all but NaN.
 bool IsKnownOrder(int member) { return member == 1 || member == 2; }
 
@@ -83,7 +76,7 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
         properties_ = in.Skip();
         break;
       case 6:
-        flaw_ = FlawOf(in.Binary());
+        writer_ = Writer(in.Binary());
         break;
       case 7:
         in.List([&] { has_unknown_order_.push_back(!IsKnownOrder(in.Union())); });
@@ -100,8 +93,10 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
           "a row group's columns don't match the schema");
   has_unknown_order_.resize(leaves);
   chunks_ = std::vector<Lazy<ColumnChunk>>(chunk_offsets_.size());
-  memory_used_ = sizeof(Footer) + bytes_.size() + row_groups_.size() * sizeof(RowGroup) +
-                 chunks_.size() * (sizeof(uint32_t) + sizeof(Lazy<ColumnChunk>));
+  // Of the files that share a schema, the first pays for it.
+  const size_t of_schema = schema_.use_count() == 1 ? leaves * 2 * (sizeof(Leaf) + sizeof(Field)) : 0;
+  memory_used_ = sizeof(Footer) + bytes_.size() + of_schema + row_groups_.capacity() * sizeof(RowGroup) +
+                 chunk_offsets_.capacity() * sizeof(uint32_t) + chunks_.size() * sizeof(Lazy<ColumnChunk>);
 }
 
 void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
@@ -158,7 +153,7 @@ const ColumnChunk& Footer::Chunk(size_t row_group, size_t leaf) const {
                        {.leaf = schema_->leaves()[leaf],
                         .rows = row_groups_[row_group].rows,
                         .has_known_order = !has_unknown_order_[leaf],
-                        .flaw = flaw_,
+                        .writer = writer_,
                         .memory_used = memory_used_});
   });
 }

@@ -61,7 +61,7 @@ class Footer {
   std::vector<RowGroup> row_groups_;
   int64_t rows_ = 0;
   std::vector<bool> has_unknown_order_;  ///< By leaf.
-  WriterFlaw flaw_ = WriterFlaw::kNone;
+  Writer writer_;
   // Lists, in `bytes_`.
   std::string_view properties_;
   std::string_view listed_row_groups_;

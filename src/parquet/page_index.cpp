@@ -24,7 +24,7 @@ void ReadPageLocation(ThriftReader& in, const ColumnChunk& chunk, PageDirectory&
   if (directory.pages.empty()) {
     Require(first_row == 0, kContradiction);
   } else {
-    Require(first_row > directory.first_rows.back() && page.offset >= directory.pages.back().end(), kContradiction);
+    Require(first_row > directory.first_rows.back() && page.offset == directory.pages.back().end(), kContradiction);
   }
   directory.pages.push_back(page);
   directory.first_rows.push_back(first_row);
@@ -71,9 +71,11 @@ std::optional<PageDirectory> ParseOffsetIndex(std::string_view bytes, const Colu
       in.List([&] { ReadPageLocation(in, chunk, directory); });
     }
   });
-  Require(!directory.pages.empty(), kContradiction);
+  // The pages must fill the chunk to its end, and only a dictionary may lie before them.
+  Require(!directory.pages.empty() && directory.pages.back().end() == chunk.range.end(), kContradiction);
   directory.first_rows.push_back(chunk.rows);
   if (const uint64_t before = directory.pages.front().offset - chunk.range.offset; before > 0) {
+    Require(chunk.lists_dictionary, kContradiction);
     directory.dictionary = {.offset = chunk.range.offset, .size = before};
   }
   return directory;
@@ -84,15 +86,17 @@ std::optional<PageDirectory> ParseOffsetIndex(std::string_view bytes, const Colu
 std::vector<ColumnBounds> ParseColumnIndex(std::string_view bytes, const ColumnChunk& chunk,
                                            std::span<const uint32_t> first_rows) try {
   std::vector<ColumnBounds> bounds;
+  bounds.reserve(first_rows.size() - 1);
   for (const IndexedPage& page : ReadIndexedPages(bytes, first_rows.size() - 1)) {
     const uint32_t rows = first_rows[bounds.size() + 1] - first_rows[bounds.size()];
     const std::optional<int64_t> nulls = page.statistics.null_count;
     if (page.is_all_null) {
-      Require(nulls.value_or(rows) == rows && chunk.bounds.may_have_nulls, kContradiction);
-      bounds.push_back(ColumnBounds::Exactly(std::nullopt));
+      Require(nulls.value_or(rows) == rows && chunk.stated.bounds.may_have_nulls, kContradiction);
+      bounds.push_back(chunk.trust.has_false_null_counts ? ColumnBounds{} : ColumnBounds::Exactly(std::nullopt));
+      bounds.back().is_doubtful = !chunk.trust.is_earned;
     } else {
       Require(nulls != rows, kContradiction);
-      bounds.push_back(page.statistics.ToBounds(chunk.leaf, rows, chunk.trusts_order));
+      bounds.push_back(page.statistics.ToPageBounds(chunk.leaf, rows, chunk.trust));
     }
   }
   return bounds;

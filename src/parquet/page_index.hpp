@@ -10,7 +10,7 @@
 
 namespace winnow::parquet {
 
-// A chunk can be read without its index, so an index that is corrupt or contradicts itself gives nothing, not an error.
+// A chunk can be read without its index, so an index that is corrupt or doesn't fit it gives nothing, not an error.
 
 std::optional<PageDirectory> ParseOffsetIndex(std::string_view bytes, const ColumnChunk& chunk);
 

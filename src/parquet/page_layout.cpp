@@ -10,35 +10,51 @@ namespace {
 constexpr uint64_t kUsualHeaderSize = 256;
 constexpr uint64_t kLargestHeader = uint64_t{64} << 20;  // Its statistics may hold two whole values.
 
-size_t MemoryOf(const PageDirectory& directory) {
-  return directory.pages.size() * (sizeof(ByteRange) + sizeof(uint32_t)) +
-         directory.header_bounds.size() * sizeof(ColumnBounds);
-}
-
 }  // namespace
 
 const PageDirectory& PageLayout::Directory() {
-  const auto& indexed = Indexed();
-  return indexed ? *indexed : Walked();
+  const PageDirectory* indexed = Indexed();
+  return indexed != nullptr ? *indexed : Walked();
+}
+
+const PageDirectory* PageLayout::InPlaceOfIndex(const PageDirectory& suspect) {
+  const PageDirectory& walked = Walked();
+  if (std::ranges::equal(suspect.pages, walked.pages, {}, &ByteRange::offset, &ByteRange::offset) &&
+      suspect.first_rows == walked.first_rows) {
+    return nullptr;
+  }
+  chunk_.was_index_found_false = true;
+  Require(!has_given_indexed_zones_ || suspect.first_rows == walked.first_rows,
+          "its page index gives the wrong rows for the pages");
+  return &walked;
 }
 
 PageZones PageLayout::ZonesFromIndex() {
   if (!chunk_.column_index) {
     return {};
   }
-  const auto& directory = Indexed();
-  if (!directory) {
+  const PageDirectory* directory = Indexed();
+  if (directory == nullptr) {
     return {};
   }
   const auto& bounds = chunk_.indexed_bounds.Get([&, range = *chunk_.column_index] {
     auto parsed = ParseColumnIndex(ReadIndex(range).view(), chunk_, directory->first_rows);
-    chunk_.memory_used += parsed.size() * sizeof(ColumnBounds);
+    for (const ColumnBounds& of_page : parsed) {
+      chunk_.memory_used += of_page.memory_used();
+    }
     return parsed;
   });
+  if (bounds.empty()) {
+    chunk_.was_index_found_false = true;
+  }
+  has_given_indexed_zones_ |= !bounds.empty();
   return {.first_rows = directory->first_rows, .bounds = bounds};
 }
 
 PageZones PageLayout::ZonesFromHeaders() {
+  if (!TrustsHeaders()) {
+    return {};
+  }
   const PageDirectory& directory = Walked();
   return {.first_rows = directory.first_rows, .bounds = directory.header_bounds};
 }
@@ -67,15 +83,18 @@ Bytes PageLayout::ReadIndex(ByteRange range) const {
   return is_in_file ? ByteWindow(context_).Read(range) : Bytes();
 }
 
-const std::optional<PageDirectory>& PageLayout::Indexed() {
-  return chunk_.indexed_pages.Get([&]() -> std::optional<PageDirectory> {
+bool PageLayout::TrustsHeaders() const { return chunk_.trust.is_earned && !chunk_.trust.has_false_page_headers; }
+
+const PageDirectory* PageLayout::Indexed() {
+  const auto& indexed = chunk_.indexed_pages.Get([&]() -> std::optional<PageDirectory> {
     if (!chunk_.offset_index) {
       return std::nullopt;
     }
     auto directory = ParseOffsetIndex(ReadIndex(*chunk_.offset_index).view(), chunk_);
-    chunk_.memory_used += directory ? MemoryOf(*directory) : 0;
+    chunk_.memory_used += directory ? directory->memory_used() : sizeof(directory);
     return directory;
   });
+  return indexed && !chunk_.was_index_found_false ? &*indexed : nullptr;
 }
 
 const PageDirectory& PageLayout::Walked() {
@@ -116,9 +135,11 @@ PageDirectory PageLayout::WalkHeaders() {
       directory.pages.push_back(page);
       directory.only_dictionary_pages &= UsesDictionary(header.encoding);
       if (!repeats) {
-        const ColumnBounds bounds = header.statistics.ToBounds(chunk_.leaf, header.value_count, chunk_.trusts_order);
-        has_bounds |= bounds.lower || bounds.upper || header.statistics.null_count;
         directory.first_rows.push_back(static_cast<uint32_t>(values));
+      }
+      if (!repeats && TrustsHeaders()) {
+        const ColumnBounds bounds = header.statistics.ToPageBounds(chunk_.leaf, header.value_count, chunk_.trust);
+        has_bounds |= bounds.lower || bounds.upper || header.statistics.null_count;
         directory.header_bounds.push_back(bounds);
       }
       values += header.value_count;
@@ -129,9 +150,10 @@ PageDirectory PageLayout::WalkHeaders() {
     directory.first_rows.push_back(chunk_.rows);
   }
   if (!has_bounds) {
-    directory.header_bounds = {};
+    directory.header_bounds.clear();
   }
-  chunk_.memory_used += MemoryOf(directory);
+  directory.header_bounds.shrink_to_fit();
+  chunk_.memory_used += directory.memory_used();
   return directory;
 }
 

@@ -20,13 +20,16 @@ struct PageZones {
 };
 
 /// Finds a chunk's pages and their bounds, from the page index or else from the page headers. What it finds is kept
-/// with the chunk, so it is read once. An index that contradicts itself is ignored.
+/// with the chunk, so it is read once. If either part of an index doesn't fit the chunk, both are ignored.
 class PageLayout {
  public:
   PageLayout(const ColumnChunk& chunk, const ReadContext& context)
       : chunk_(chunk), context_(context), window_(context) {}
 
   const PageDirectory& Directory();
+  /// For a page that was not as `suspect` said: the headers' directory, or null if that is no different. Throws if
+  /// rows may already have been chosen by a false index.
+  const PageDirectory* InPlaceOfIndex(const PageDirectory& suspect);
   PageZones ZonesFromIndex();
   PageZones ZonesFromHeaders();
   bool HasOnlyDictionaryPages();
@@ -37,7 +40,8 @@ class PageLayout {
   Bytes ReadAside(ByteRange range);
 
  private:
-  const std::optional<PageDirectory>& Indexed();
+  bool TrustsHeaders() const;
+  const PageDirectory* Indexed();
   const PageDirectory& Walked();
   PageDirectory WalkHeaders();
   PageHeader HeaderAt(uint64_t offset);
@@ -46,6 +50,7 @@ class PageLayout {
   const ColumnChunk& chunk_;
   const ReadContext& context_;
   ByteWindow window_;
+  bool has_given_indexed_zones_ = false;
 };
 
 }  // namespace winnow::parquet

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "parquet/conversion.hpp"
 
@@ -100,22 +101,43 @@ Statistics Statistics::Read(ThriftReader& in) {
   return statistics;
 }
 
-ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_order) const {
+ColumnBounds Statistics::ToPageBounds(const Leaf& leaf, uint32_t rows, const Trust& trust) const {
+  return ToBounds(leaf, rows, trust, !trust.has_false_page_bounds);
+}
+
+ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, const Trust& trust, bool uses_range) const {
   if (!leaf.type.is_ordered()) {
     return {};
   }
   const bool has_range = min || max || deprecated_min || deprecated_max;
   // Some writers leave the NULLs of a struct or list out of the counts of what is in it.
   const bool is_nested = leaf.max_definition > (leaf.element.repetition == Repetition::kOptional ? 1 : 0);
+  const std::optional<int64_t> nulls = trust.has_false_null_counts ? std::nullopt : null_count;
   ColumnBounds bounds{
-      .may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || null_count != rows || has_range,
-      .may_have_nulls = is_nested || (leaf.max_definition > 0 && null_count != 0),
-      .may_have_nans = leaf.type.is_float() && nan_count != 0};
+      .may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || nulls != rows || has_range,
+      .may_have_nulls = is_nested || (leaf.max_definition > 0 && nulls != 0),
+      .may_have_nans = leaf.type.is_float() && nan_count != 0,
+      .is_doubtful = !trust.is_earned};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
-  if (trusts_order && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {
+  if (uses_range && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {
     SetRange(*this, leaf, bounds);
   }
   return bounds;
+}
+
+ChunkSummary Statistics::ToSummary(const Leaf& leaf, uint32_t rows, const Trust& trust) const {
+  ChunkSummary summary{.bounds = ToBounds(leaf, rows, trust, !trust.has_false_chunk_bounds)};
+  if (!trust.is_earned) {
+    return summary;
+  }
+  // Only strings are ever cut short without a word.
+  const bool is_exact_unless_said = leaf.type.is_ordered() && StorageOf(leaf.type) != Storage::kString;
+  summary.is_lower_exact = min_is_exact.value_or(is_exact_unless_said);
+  summary.is_upper_exact = max_is_exact.value_or(is_exact_unless_said);
+  if (null_count && *null_count >= 0 && std::cmp_less_equal(*null_count, rows)) {
+    summary.null_count = static_cast<uint32_t>(*null_count);
+  }
+  return summary;
 }
 
 }  // namespace winnow::parquet

@@ -6,9 +6,19 @@
 
 #include "parquet/schema.hpp"
 #include "parquet/thrift.hpp"
+#include "parquet/writers.hpp"
 #include "prune/zone.hpp"
 
 namespace winnow::parquet {
+
+/// What is known of one chunk's values as a whole.
+struct ChunkSummary {
+  ColumnBounds bounds;
+  // Whether some row has the bound, if there is one.
+  bool is_lower_exact = false;
+  bool is_upper_exact = false;
+  std::optional<uint32_t> null_count = {};
+};
 
 /// The statistics of a chunk or page, as they are written. The views point into the bytes that they were read from.
 struct Statistics {
@@ -23,8 +33,13 @@ struct Statistics {
 
   static Statistics Read(ThriftReader& in);
 
-  /// What they prove about a leaf's values in `rows` rows. Whatever is doubtful comes out as unknown.
-  ColumnBounds ToBounds(const Leaf& leaf, uint32_t rows, bool trusts_order) const;
+  /// What they say of a leaf's values in `rows` rows. What makes no sense, or is known to be false, comes out as
+  /// unknown.
+  ColumnBounds ToPageBounds(const Leaf& leaf, uint32_t rows, const Trust& trust) const;
+  ChunkSummary ToSummary(const Leaf& leaf, uint32_t rows, const Trust& trust) const;
+
+ private:
+  ColumnBounds ToBounds(const Leaf& leaf, uint32_t rows, const Trust& trust, bool uses_range) const;
 };
 
 }  // namespace winnow::parquet

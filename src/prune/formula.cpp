@@ -93,6 +93,7 @@ ColumnBounds Formula::RangeIn(const Zone& zone) const {
   std::vector<std::vector<Cell>> corners;
   size_t calls = 1;
   bool are_samples = false;
+  bool is_doubtful = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ColumnBounds bounds = arguments[i].RangeIn(zone);
     calls *= corners.emplace_back(CornersOf(*function, i, bounds)).size();
@@ -100,10 +101,13 @@ ColumnBounds Formula::RangeIn(const Zone& zone) const {
       return {};
     }
     are_samples |= bounds.may_have_values && bounds.lower != bounds.upper;
+    is_doubtful |= bounds.is_doubtful;
   }
   const auto combined = Combine(corners, calls);
   const auto results = function->Evaluate(combined);
-  return results ? Enclose(function->shape(), combined, *results, are_samples) : ColumnBounds{};
+  ColumnBounds range = results ? Enclose(function->shape(), combined, *results, are_samples) : ColumnBounds{};
+  range.is_doubtful = is_doubtful;
+  return range;
 }
 
 const ValueSet& FiniteFloats() {

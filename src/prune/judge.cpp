@@ -23,19 +23,24 @@ Verdict WithNulls(Verdict of_values, const ColumnTest& test, const ColumnBounds&
   return bounds.may_have_nulls ? Together(of_values, Every(test.null_passes)) : of_values;
 }
 
+/// Doubtful bounds never prove that all rows pass.
+Verdict AsFarAsProven(Verdict verdict, const ColumnBounds& bounds) {
+  return bounds.is_doubtful ? std::min(verdict, Verdict::kSome) : verdict;
+}
+
 Verdict JudgeTest(const ColumnTest& test, const Zone& zone) {
   const ColumnBounds bounds = zone.Bounds(test.column);
   Verdict of_values = JudgeValues(test, bounds);
   if (of_values == Verdict::kSome && bounds.may_have_values) {
     of_values = zone.LookCloser(test);
   }
-  return WithNulls(of_values, test, bounds);
+  return AsFarAsProven(WithNulls(of_values, test, bounds), bounds);
 }
 
 }  // namespace
 
 Verdict Judge(const ColumnTest& test, const ColumnBounds& bounds) {
-  return WithNulls(JudgeValues(test, bounds), test, bounds);
+  return AsFarAsProven(WithNulls(JudgeValues(test, bounds), test, bounds), bounds);
 }
 
 Verdict Judge(const Predicate& predicate, const Zone& zone) {

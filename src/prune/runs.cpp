@@ -10,7 +10,8 @@ std::vector<std::vector<size_t>> CutIntoRuns(const SortOrder& order, std::span<c
   std::vector<Key> bests;
   std::vector<Key> worsts;
   for (const KeyBounds bounds : zones) {
-    bests.push_back(order.Best(bounds));
+    const auto doubtful = std::ranges::find_if(bounds, &ColumnBounds::is_doubtful);
+    bests.push_back(order.Best({bounds.begin(), doubtful}));
     worsts.push_back(order.Worst(bounds));
   }
   std::vector<size_t> by_best(zones.size());

@@ -56,7 +56,7 @@ std::weak_ordering SortOrder::Compare(const Key& a, const Key& b) const {
 
 Key SortOrder::Worst(KeyBounds bounds) const {
   Key worst;
-  for (size_t i = 0; i < bounds.size() && worst.size() == i; ++i) {
+  for (size_t i = 0; i < bounds.size() && worst.size() == i && !bounds[i].is_doubtful; ++i) {
     AppendEnd(bounds[i], !keys_[i].descending, !keys_[i].nulls_first, /*minds_nans=*/true, worst);
   }
   return worst;

@@ -44,7 +44,7 @@ class SortOrder {
   std::weak_ordering Compare(const Key& a, const Key& b) const;
   bool Better(const Key& a, const Key& b) const { return std::is_lt(Compare(a, b)); }
 
-  /// No row of the zone is worse than this.
+  /// No row of the zone is worse than this. It stops short of a key whose bounds are doubtful.
   Key Worst(KeyBounds bounds) const;
   /// Orders what `Worst` gives. A key that is unknown may be as bad as any.
   bool HasBetterWorst(const Key& a, const Key& b) const;

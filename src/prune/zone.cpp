@@ -12,7 +12,16 @@ ColumnBounds ColumnBounds::Between(Scalar lower, Scalar upper) {
   return {.lower = std::move(lower), .upper = std::move(upper), .may_have_nulls = false};
 }
 
+size_t ColumnBounds::memory_used() const {
+  const auto text_of = [](const Cell& bound) {
+    const auto* text = bound ? std::get_if<std::string>(&*bound) : nullptr;
+    return text == nullptr ? 0 : text->capacity();
+  };
+  return sizeof(ColumnBounds) + text_of(lower) + text_of(upper);
+}
+
 void ColumnBounds::Widen(const ColumnBounds& other) {
+  is_doubtful |= other.is_doubtful;
   may_have_nulls |= other.may_have_nulls;
   may_have_nans |= other.may_have_nans;
   if (!other.may_have_values) {
@@ -32,6 +41,7 @@ void ColumnBounds::Narrow(const ColumnBounds& outer) {
   // With no upper bound, NaN is possible without being flagged.
   may_have_nans =
       (may_have_nans || !upper) && (outer.may_have_nans || !outer.upper) && (may_have_nans || outer.may_have_nans);
+  is_doubtful |= outer.is_doubtful;
   may_have_values &= outer.may_have_values;
   may_have_nulls &= outer.may_have_nulls;
   if (outer.lower && (!lower || *outer.lower > *lower)) {

@@ -16,6 +16,9 @@ struct ColumnBounds {
   bool may_have_values = true;
   bool may_have_nulls = true;
   bool may_have_nans = false;  ///< Even though `upper` is below NaN.
+  /// All this is the word of a writer that has not earned trust. It may rule rows out where the host's own reader would
+  /// let it, and proves nothing else.
+  bool is_doubtful = false;
 
   /// Of a column in which every row is `value`, or NULL.
   static ColumnBounds Exactly(const Cell& value);
@@ -23,8 +26,12 @@ struct ColumnBounds {
 
   /// Whether every row is known to be the same: one value, or NULL.
   bool is_constant() const {
-    return may_have_values ? lower && lower == upper && !may_have_nulls && !may_have_nans : may_have_nulls;
+    return !is_doubtful &&
+           (may_have_values ? lower && lower == upper && !may_have_nulls && !may_have_nans : may_have_nulls);
   }
+  /// These bounds, or if they are doubtful, those that know nothing.
+  ColumnBounds Proven() const { return is_doubtful ? ColumnBounds{} : *this; }
+  size_t memory_used() const;
 
   bool operator==(const ColumnBounds&) const = default;
 

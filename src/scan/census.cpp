@@ -82,7 +82,7 @@ FileCensus CensusOfFile(ScanContext& context, size_t index, const std::vector<si
 
 std::vector<FileCensus> TakeCensus(ScanRequest request, const ScanEnvironment& environment,
                                    const std::vector<size_t>& keys) {
-  MetadataCache uncached(0);
+  MetadataCache uncached(std::make_shared<CacheMemory>(0));
   ScanCounters unreported;
   ScanContext context(
       std::move(request),

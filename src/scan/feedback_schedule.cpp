@@ -15,6 +15,8 @@ namespace {
 /// pause, so the wait has to end by itself.
 constexpr std::chrono::milliseconds kLongestHeadStart{20};
 
+bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
+
 /// Delivers each batch as soon as it is matched, so that it can tighten the boundary before the next is read.
 class FeedbackCursor final : public Cursor {
  public:
@@ -75,9 +77,10 @@ class FeedbackSchedule final : public RankedSchedule {
   const Ranking& ranking() const override { return ranking_; }
 
   void Plan() override {
-    const auto may_have_nulls = [](const RankedZone& zone) { return zone.bounds[0].may_have_nulls; };
-    if (context_.request().feedback[0].needs_no_nulls &&
-        (!found_.host_files.empty() || std::ranges::any_of(found_.zones, may_have_nulls))) {
+    const auto may_have_nulls = [](const RankedZone& zone) { return MayHaveNullKey(&zone); };
+    relies_on_no_nulls_ = context_.request().feedback[0].needs_no_nulls;
+    if (relies_on_no_nulls_ && (!found_.host_files.empty() || std::ranges::any_of(found_.zones, may_have_nulls))) {
+      relies_on_no_nulls_ = false;
       ranking_.IgnoreBoundaries();
     }
     to_visit_ = found_.VisitOrder(context_, ranking_);
@@ -106,9 +109,18 @@ class FeedbackSchedule final : public RankedSchedule {
       OpenFirst(lock, to_visit_);
       return {.kind = Assignment::Kind::kAskAgain};
     }
-    const RowGroupTask& task = PopFront(to_visit_)->task;
+    const RankedZone& zone = *PopFront(to_visit_);
+    const RowGroupTask& task = zone.task;
     FetchFirst(to_visit_, CountToFetchEarly(batches_ended_));
     const uint64_t batch = *open_batches_.insert(NewBatch()).first;
+    if (!Pin(lock, zone, to_visit_)) {
+      End(batch);
+      if (relies_on_no_nulls_ && (!found_.host_files.empty() || std::ranges::any_of(to_visit_, MayHaveNullKey))) {
+        has_failed_ = true;
+        throw FileChanged(task.file->path());
+      }
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
     lock.unlock();
     if (auto cursor = NamingFile(task.file->path(), [&] { return Open(task); }); !cursor->is_done()) {
       return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(cursor)};
@@ -134,6 +146,7 @@ class FeedbackSchedule final : public RankedSchedule {
   std::set<uint64_t> open_batches_;
   size_t batches_ended_ = 0;
   bool has_sent_help_ = false;
+  bool relies_on_no_nulls_ = false;
   std::chrono::steady_clock::time_point head_start_ends_;
 };
 

@@ -21,6 +21,9 @@ uint64_t PlaceInTable(size_t file, size_t row_group) { return file * parquet::Fo
 
 PrunedFile OpenAndFetch(ScanContext& context, size_t file, const Proofs& proofs) {
   PrunedFile pruned = CountOrOpen(context, file, proofs);
+  if (!std::ranges::all_of(pruned.tasks, HasStandIns) && !pruned.tasks.front().file->Pin()) {
+    pruned = OpenAndPin(context, file, proofs);
+  }
   // A limit may be met before this file's turn, unless some files have already failed to meet it.
   if (!pruned.tasks.empty() && (!context.request().limit || context.counters.files_read > 1)) {
     FetchEarly(pruned.tasks.front());

@@ -99,7 +99,7 @@ ColumnBounds UnopenedZone::Bounds(size_t column) const {
     return ColumnBounds::Exactly(context_.table.Constant(file_, column));
   }
   const bool is_described = has_bounds_ && wanted.source == ScanColumn::Source::kStored;
-  ColumnBounds bounds = is_described ? context_.table.Bounds(file_, column) : ColumnBounds{};
+  ColumnBounds bounds = is_described ? context_.request().RelyOn(context_.table.Bounds(file_, column)) : ColumnBounds{};
   bounds.may_have_nans &= !context_.request().assumes_no_nans;
   return bounds;
 }
@@ -123,6 +123,16 @@ PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs) 
   }
   context.SkipFile(file, Rule::kMetadataAggregates, context.table.RowCount(file));
   return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
+}
+
+PrunedFile OpenAndPin(ScanContext& context, size_t file, const Proofs& proofs) {
+  return RetryingIfChanged([&] {
+    PrunedFile pruned = OpenAndPrune(context, file, proofs);
+    if (!pruned.tasks.empty() && !pruned.tasks.front().file->Pin()) {
+      throw FileChanged(context.table.Path(file));
+    }
+    return pruned;
+  });
 }
 
 PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs) {

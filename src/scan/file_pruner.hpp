@@ -36,7 +36,9 @@ struct PrunedFile {
 std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher);
 /// Reads the footer of a file that `JudgeUnopened` has left, and no page.
 PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs);
-/// The same, unless its manifest has all that the scan wants of it.
+/// The same, and it pins the file if any of it is left.
+PrunedFile OpenAndPin(ScanContext& context, size_t file, const Proofs& proofs);
+/// As `OpenAndPrune`, unless its manifest has all that the scan wants of it.
 PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs);
 
 }  // namespace winnow

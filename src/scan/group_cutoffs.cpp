@@ -163,7 +163,7 @@ std::shared_ptr<const Cutoff> GroupCutoffs::ByDictionaries(RowGroupReader& reade
   }
   std::vector<Axis> axes;
   for (size_t key = 0; key < columns_.size(); ++key) {
-    const ColumnBounds bounds = context_.WithComputed(RowGroupZone(task)).Bounds(columns_[key]);
+    const ColumnBounds bounds = context_.WithComputed(RowGroupZone(task)).Bounds(columns_[key]).Proven();
     parquet::LeafReader* leaf = bounds.is_constant() ? nullptr : reader.Flat(columns_[key]);
     auto axis = leaf == nullptr ? std::nullopt : AxisOf(key, bounds, *leaf);
     axes.push_back(axis ? std::move(*axis) : AxisOf(key, bounds, most).value_or(Axis()));

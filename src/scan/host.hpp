@@ -50,6 +50,9 @@ class ScanHost {
   /// The most bytes to hold that were asked for before they were needed.
   virtual uint64_t ReadAheadBudget() { return 0; }
 
+  /// About the most bytes of decoded pages for one thread to hold, beside a page or two of each column.
+  virtual size_t PageBudget() { return size_t{32} << 20; }
+
   /// Throws if the query was cancelled.
   virtual void CheckInterrupt() = 0;
 };

@@ -22,7 +22,7 @@ bool MayWin(const ScanRequest& request, size_t column, const ColumnBounds& bound
 /// Lists the positions among `rows` of those that may win, and returns how many.
 size_t FindContenders(RowGroupReader& reader, size_t column, RowSet rows, PositionBatch& positions) {
   const ScanRequest& request = reader.context().request();
-  const ColumnBounds whole = reader.task().Bounds(column);
+  const ColumnBounds whole = reader.task().Bounds(column).Proven();
   if (!MayWin(request, column, whole)) {
     return 0;
   }
@@ -33,7 +33,7 @@ size_t FindContenders(RowGroupReader& reader, size_t column, RowSet rows, Positi
     end = rows.size();
     if (!pages.empty()) {
       const auto next_page = std::ranges::upper_bound(pages.first_rows, rows[first]);
-      bounds = pages.bounds[next_page - pages.first_rows.begin() - 1];
+      bounds = request.RelyOn(pages.bounds[next_page - pages.first_rows.begin() - 1]).Proven();
       end = rows.Before(*next_page).size();
     }
     bounds.Narrow(whole);

@@ -120,7 +120,8 @@ class PageZone final : public Zone {
       return task_.Bounds(index);
     }
     const Column& column = judged->second;
-    ColumnBounds bounds = column.pages.empty() ? ColumnBounds{} : column.pages.bounds[column.page];
+    const ScanRequest& request = task_.file->context().request();
+    ColumnBounds bounds = column.pages.empty() ? ColumnBounds{} : request.RelyOn(column.pages.bounds[column.page]);
     bounds.Narrow(column.whole);
     return bounds;
   }

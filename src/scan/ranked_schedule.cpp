@@ -1,6 +1,7 @@
 #include "scan/ranked_schedule.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "scan/fetch_plan.hpp"
@@ -56,6 +57,29 @@ bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<co
     row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.proofs));
     return row_groups;
   });
+  return AddFirst(std::move(opened), zones);
+}
+
+bool RankedSchedule::Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone,
+                         std::deque<const RankedZone*>& zones) {
+  ScanFile& file = *zone.task.file;
+  if (file.is_pinned() || RunUnlocked(lock, [&] { return file.Pin(); })) {
+    return true;
+  }
+  AddFirst(RunUnlocked(lock, [&] { return OpenSuccessor(zone); }), zones);
+  return false;
+}
+
+RankedZones RankedSchedule::OpenSuccessor(const RankedZone& zone) {
+  RankedZones row_groups;
+  if (zone.task.file->ClaimSuccessor()) {
+    row_groups.Add(ranking(), zone.file, OpenAndPin(context_, zone.file, context_.FirstProofs(zone.file)));
+  }
+  return row_groups;
+}
+
+bool RankedSchedule::AddFirst(RankedZones opened, std::deque<const RankedZone*>& zones) {
+  std::ranges::copy(opened.host_files, std::back_inserter(found_.host_files));
   const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
   zones.insert(zones.begin(), order.begin(), order.end());
   return !order.empty();

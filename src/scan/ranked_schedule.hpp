@@ -42,6 +42,14 @@ class RankedSchedule : public Schedule {
   /// Puts the row groups of the first zone, which is an unopened file, in its place. Returns whether there were any.
   bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones);
 
+  /// Comes before a row group is read. Returns false if its file has been replaced since its footer was judged. The
+  /// row groups of the new version are then the first of `zones`.
+  bool Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone, std::deque<const RankedZone*>& zones);
+  /// The row groups of the file that has replaced this zone's, unless they have been asked for before.
+  RankedZones OpenSuccessor(const RankedZone& zone);
+  /// Puts those of some row groups that may win at the front of `zones`. Returns whether there were any.
+  bool AddFirst(RankedZones opened, std::deque<const RankedZone*>& zones);
+
   template <class T>
   static T PopFront(std::deque<T>& queue) {
     T front = std::move(queue.front());
@@ -57,7 +65,7 @@ class RankedSchedule : public Schedule {
   void OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher);
 
   FileOpener opener_;
-  std::deque<RankedZones> opened_;  ///< Owns the zones that `OpenFirst` has listed.
+  std::deque<RankedZones> opened_;  ///< Owns the zones that `AddFirst` has listed.
   size_t next_file_ = 0;
   bool is_planned_ = false;
   uint64_t batches_ = 0;

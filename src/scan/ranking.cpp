@@ -27,6 +27,9 @@ std::vector<ColumnBounds> Ranking::BoundsIn(const Zone& zone) const {
   bounds.reserve(columns_.size());
   for (const size_t column : columns_) {
     bounds.push_back(context_.WithComputed(zone).Bounds(column));
+    if (bounds.back().is_doubtful && !goals_[0].takes_doubtful_bounds) {
+      bounds.back() = {};
+    }
   }
   return bounds;
 }

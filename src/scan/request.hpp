@@ -80,6 +80,8 @@ struct Feedback {
   std::shared_ptr<SharedBoundary> boundary = {};
   std::vector<size_t> columns;  ///< By key, for as many of the first as the scan has.
   bool needs_no_nulls = false;  ///< It holds only if no row has NULL in the first key.
+  /// A host's own ORDER BY ... LIMIT skips by any writer's bounds. Its `min`, `max` and windows skip by none.
+  bool takes_doubtful_bounds = false;
 
   // A group limit has these in the place of `boundary`. All the feedback of a scan has the same groups, or none.
   std::shared_ptr<GroupBoundaries> groups = {};
@@ -104,6 +106,13 @@ struct Limit {
   bool any_order = false;
 };
 
+/// The most that the user lets a scan make of what writers say of their rows.
+enum class Reliance : uint8_t {
+  kNone,
+  kAsDoubtful,
+  kAsEarned,
+};
+
 /// Everything that a host demands of one run of one scan. Columns are referred to by their place in `columns`.
 struct ScanRequest {
   std::vector<ScanColumn> columns;
@@ -121,6 +130,7 @@ struct ScanRequest {
   std::vector<Feedback> extremes;
 
   RuleSet rules;
+  Reliance reliance = Reliance::kAsEarned;
   bool missing_columns_are_null = false;
   bool binary_as_text = false;
   bool assumes_no_nans = false;  ///< The user's own promise.
@@ -129,6 +139,15 @@ struct ScanRequest {
     std::vector<Predicate> parts(filters.size());
     std::ranges::transform(filters, parts.begin(), &Filter::predicate);
     return Predicate::AllOf(std::move(parts));
+  }
+
+  /// What is left of a writer's bounds under `reliance`.
+  ColumnBounds RelyOn(ColumnBounds stated) const {
+    if (reliance == Reliance::kNone) {
+      stated = {};
+    }
+    stated.is_doubtful |= reliance != Reliance::kAsEarned;
+    return stated;
   }
 
   bool IsOnlyForExtremes(size_t column) const {

@@ -16,6 +16,9 @@ RowSet RowGroupCursor::FindRows(RowMatcher& matcher, size_t wanted) {
     matched_.erase(matched_.begin(), matched_.begin() + static_cast<ptrdiff_t>(std::exchange(delivered_, 0)));
   }
   for (size_t tested = 0; span_ < spans_.size() && matched_.size() < wanted && tested < kRowsPerTurn;) {
+    if ((tested > 0 || !matched_.empty()) && reader_->is_over_page_budget()) {
+      break;
+    }
     Span& span = spans_[span_];
     const bool all_pass = reader_->context().IsFullMatch(span.proofs);
     const auto size = static_cast<uint32_t>(std::min<size_t>(span.rows.size(), all_pass ? wanted : kBatchRows));
@@ -36,6 +39,10 @@ RowSet RowGroupCursor::FindRows(RowMatcher& matcher, size_t wanted) {
   RowSet rows =
       RowSet::Ascending(std::span(matched_).subspan(delivered_, std::min(wanted, matched_.size() - delivered_)));
   rows = rows.empty() ? rows : rows.Before(rows.front() + kRowsPerTurn);
+  // Rows that lie far apart may each have a page of their own.
+  if (!rows.empty() && rows.back() - rows.front() >= kBatchRows) {
+    rows = reader_->LoadOutputPages(rows, std::exchange(is_first_batch_, false) && rows.size() < kBatchRows);
+  }
   delivered_ += rows.size();
   return rows;
 }

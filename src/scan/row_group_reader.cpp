@@ -40,7 +40,8 @@ RowGroupReader::RowGroupReader(RowGroupTask task)
                             ++context().counters.row_groups_with_possible_nans;
                           }
                         },
-                    .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans},
+                    .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans,
+                    .learns_bounds = context().Uses(Rule::kLearnedBounds) && task_.file->version().is_settled},
       readers_(context().request().columns.size()) {
   if (ReadAhead* ahead = context().read_ahead()) {
     ahead->NoteSearch();
@@ -128,7 +129,7 @@ void RowGroupReader::ExpectOutput() {
   }
 }
 
-void RowGroupReader::LoadOutputPages(RowSet rows) {
+RowSet RowGroupReader::LoadOutputPages(RowSet rows, bool wants_help, bool backwards) {
   ExpectOutput();
   const auto size_of = [](const parquet::ChunkReader* chunk) { return chunk->chunk().range.size; };
   std::vector<parquet::ChunkReader*> chunks;
@@ -142,20 +143,31 @@ void RowGroupReader::LoadOutputPages(RowSet rows) {
   std::ranges::sort(chunks, std::greater(), [&](const auto* chunk) { return std::pair(size_of(chunk), chunk); });
   chunks.erase(std::ranges::unique(chunks).begin(), chunks.end());
 
+  std::vector<size_t> loaded(chunks.size());
   const auto load = [&](size_t i) {
-    for (size_t at = 0; at < rows.size();) {
-      at = rows.Before(chunks[i]->PageOf(rows[at]).rows.end).size();
-    }
+    loaded[i] = chunks[i]->Load(rows, context().page_budget() / chunks.size(), backwards);
   };
-  if (const ReadAhead* ahead = context().read_ahead()) {
+  if (const ReadAhead* ahead = context().read_ahead(); ahead != nullptr && wants_help) {
     RunTogether(ahead->pool(), chunks.size(), load);
-  } else if (chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
+  } else if (wants_help && chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
     context().crew().Share(chunks.size(), load);
   } else {
     for (size_t i = 0; i < chunks.size(); ++i) {
       load(i);
     }
   }
+  const size_t count = loaded.empty() ? rows.size() : std::ranges::min(loaded);
+  return rows.Slice(backwards ? rows.size() - count : 0, count);
+}
+
+bool RowGroupReader::is_over_page_budget() const {
+  size_t bytes = 0;
+  for (const auto& reader : readers_) {
+    if (reader) {
+      reader->ForEachChunk([&](const parquet::ChunkReader& chunk) { bytes += chunk.surplus_bytes(); });
+    }
+  }
+  return bytes > context().page_budget();
 }
 
 void RowGroupReader::KeepOnly(RowRange rows) {

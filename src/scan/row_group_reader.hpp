@@ -42,8 +42,11 @@ class RowGroupReader {
 
   /// Comes before the output columns are read, so that a remote store is asked for them all at once.
   void ExpectOutput();
-  /// Loads the pages that hold `rows` in the output columns that are sure to be read. Idle threads take one each.
-  void LoadOutputPages(RowSet rows);
+  /// Loads the pages that hold `rows` in the output columns that are sure to be read, as far as the page budget goes.
+  /// Returns the first rows, or going `backwards` the last, that it has all the pages of: at least one. With
+  /// `wants_help`, idle threads take a column each.
+  RowSet LoadOutputPages(RowSet rows, bool wants_help = true, bool backwards = false);
+  bool is_over_page_budget() const;
   /// Lets go of the pages that hold neither any of `rows` nor the row after them.
   void KeepOnly(RowRange rows);
 
@@ -52,7 +55,8 @@ class RowGroupReader {
   class File final : public parquet::InputFile {
    public:
     explicit File(const RowGroupTask& task)
-        : task_(task), stored_(task.file->context(), task.file->index(), task.file->version()) {}
+        : task_(task),
+          stored_(task.file->context(), task.file->index(), task.file->version(), task.file->held_open()) {}
 
     uint64_t size() const override { return stored_.size(); }
     uint64_t request_cost() const override { return stored_.request_cost(); }

@@ -182,7 +182,7 @@ RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows
   }
   if (keys.size() == 1 && leaf != nullptr && context_.Uses(Rule::kDictionary)) {
     const Verdict of_values = leaf->JudgeDictionary(probe);
-    const bool may_have_nulls = leaf->pages().chunk().bounds.may_have_nulls;
+    const bool may_have_nulls = is_list || reader.task().Bounds(keys[0]).Proven().may_have_nulls;
     if (of_values == Verdict::kNone && !(may_have_nulls && probe.null_passes())) {
       return {};
     }

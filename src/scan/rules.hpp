@@ -46,6 +46,7 @@ enum class Rule : uint8_t {
   kBucketHash,
   kSystemTablePushdown,
   kImpossibleAlternatives,
+  kLearnedBounds,
 };
 
 struct RuleInfo {
@@ -93,6 +94,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kBucketHash, "bucket_hash", "Skips the Paimon buckets that no wanted key hashes to"},
     {Rule::kSystemTablePushdown, "system_table_pushdown", "Reads only the metadata that a filter on a Paimon system table can match"},
     {Rule::kImpossibleAlternatives, "impossible_alternatives", "Drops what a lone file's bounds rule out from an OR across tables, so that the rest can come before the join"},
+    {Rule::kLearnedBounds, "learned_bounds", "Uses the bounds and NULL counts that reads have shown, where the file's own are missing or doubtful"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

@@ -48,6 +48,13 @@ const parquet::Field* FindField(const parquet::Schema& schema, const ScanColumn&
 ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment)
     : ScanEnvironment(environment), request_(std::move(request)) {
   request_.filters = MergeTests(request_);
+  if (request_.reliance != Reliance::kAsEarned) {
+    request_.rules.Disable(Rule::kPageHeaderBounds);
+  }
+  if (request_.reliance == Reliance::kNone) {
+    request_.rules.Disable(Rule::kPageIndex);
+    request_.rules.Disable(Rule::kBloomFilter);
+  }
   if (std::ranges::any_of(std::views::iota(size_t{0}, table.has_manifests() ? table.file_count() : 0),
                           [&](size_t file) { return table.MayHaveDeadRows(file); })) {
     request_.filters.insert(request_.filters.begin(),

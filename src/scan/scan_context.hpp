@@ -54,6 +54,7 @@ class ScanContext : public ScanEnvironment {
   Crew& crew() { return crew_; }
   /// Null unless the table is remote.
   ReadAhead* read_ahead() const { return read_ahead_.get(); }
+  size_t page_budget() const { return page_budget_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
   ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
 
@@ -92,6 +93,7 @@ class ScanContext : public ScanEnvironment {
 
   ScanRequest request_;
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
+  size_t page_budget_ = host.PageBudget();
   Crew crew_;
   std::unique_ptr<ReadAhead> read_ahead_;
   std::mutex matches_mutex_;

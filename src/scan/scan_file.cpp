@@ -5,7 +5,7 @@
 namespace winnow {
 
 parquet::InputFile& CountedFile::Opened() const {
-  return *opened_.Get([&] { return context_.table.Open(file_, version_); });
+  return open_ ? *open_ : *opened_.Get([&] { return context_.table.Open(file_, version_); });
 }
 
 void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
@@ -13,10 +13,12 @@ void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
   context_.counters.bytes_read += range.size;
 }
 
-ScanFile::ScanFile(ScanContext& context, size_t index)
-    : context_(context), index_(index), version_(context.table.Version(index)) {
-  CountedFile file(context, index, version_);
-  footer_ = context.metadata.Footer(path(), version_, [&] { return &file; });
+ScanFile::ScanFile(ScanContext& context, size_t index) : context_(context), index_(index) {
+  footer_ = RetryingIfChanged([&] {
+    version_ = context.table.Version(index);
+    CountedFile file(context, index, version_);
+    return context.metadata.Footer(path(), version_, [&] { return &file; });
+  });
   Require(!context.table.has_manifests() || std::cmp_equal(footer_->rows(), context.table.RowCount(index)),
           "it has another number of rows than its manifest says");
   match_ = &context.Match(index, footer_->schema());
@@ -38,6 +40,11 @@ const RowMask& ScanFile::DeadRows() const {
 const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) const {
   return plan(column).is_leaf() && !IsTranslated(column) ? &footer_->Chunk(row_group, plan(column).field->leaf)
                                                          : nullptr;
+}
+
+const parquet::ChunkSummary& ScanFile::SummaryOf(const parquet::ColumnChunk& chunk) const {
+  const parquet::ChunkSummary* learned = chunk.learned();
+  return learned != nullptr && context_.Uses(Rule::kLearnedBounds) ? *learned : chunk.stated;
 }
 
 ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
@@ -64,11 +71,40 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
   if (chunk == nullptr) {
     return ColumnBounds::Exactly(std::nullopt);  // No other column is judged, so the file lacks this one.
   }
-  ColumnBounds bounds = chunk->bounds;
-  if (context_.request().assumes_no_nans || (context_.Uses(Rule::kLearnedNans) && chunk->was_found_free_of_nans)) {
+  return BoundsIn(*chunk, SummaryOf(*chunk));
+}
+
+ColumnBounds ScanFile::BoundsIn(const parquet::ColumnChunk& chunk, const parquet::ChunkSummary& summary) const {
+  ColumnBounds bounds = &summary == &chunk.stated ? context_.request().RelyOn(summary.bounds) : summary.bounds;
+  if (context_.request().assumes_no_nans || (context_.Uses(Rule::kLearnedNans) && chunk.was_found_free_of_nans)) {
     bounds.may_have_nans = false;
   }
   return bounds;
+}
+
+bool ScanFile::Pin() {
+  const std::scoped_lock lock(mutex_);
+  if (state_ != State::kUndecided) {
+    return is_pinned();
+  }
+  // An object store reads one version by its tag, and a table format never replaces a file.
+  if (context_.read_ahead() == nullptr && !context_.table.has_manifests()) {
+    try {
+      auto held = std::make_shared<HeldOpen>();
+      held->file = context_.table.Open(index_, version_);
+      held_open_ = held->leave.is_granted() ? std::move(held) : nullptr;
+    } catch (const FileChanged&) {
+      state_ = State::kReplaced;
+      return false;
+    }
+  }
+  state_ = State::kPinned;
+  return true;
+}
+
+std::shared_ptr<parquet::InputFile> ScanFile::held_open() {
+  const std::scoped_lock lock(mutex_);
+  return {held_open_, held_open_ ? held_open_->file.get() : nullptr};
 }
 
 void ScanFile::Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges) {
@@ -96,13 +132,18 @@ void ScanFile::CountPagesAsSkipped(size_t row_group, Rule rule, uint64_t rows, b
 
 void ScanFile::Finish(size_t row_group) {
   fetched_.Drop(row_group);
-  context_.AddProgress(footer_->row_groups()[row_group].rows / static_cast<double>(footer_->rows()));
+  const uint32_t rows = footer_->row_groups()[row_group].rows;
+  context_.AddProgress(rows / static_cast<double>(footer_->rows()));
+  if ((rows_finished_ += rows) == footer_->rows() && is_pinned()) {
+    const std::scoped_lock lock(mutex_);
+    held_open_.reset();
+  }
 }
 
 bool ScanFile::MarkRead(size_t row_group) {
   ++context_.counters.pages_read;
   context_.Trace(index_, row_group, [](ScanTrace::Fate& fate) { ++fate.pages_read; });
-  const std::scoped_lock lock(read_mutex_);
+  const std::scoped_lock lock(mutex_);
   if (was_read_.empty()) {
     was_read_.resize(footer_->row_groups().size());
     ++context_.counters.files_read;

@@ -8,17 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "lake/spare_descriptor.hpp"
 #include "parquet/footer.hpp"
 #include "prune/zone.hpp"
 #include "scan/scan_context.hpp"
 
 namespace winnow {
 
-/// One version of a table's file, opened when it is first read. It counts the bytes.
+/// One version of a table's file, opened when it is first read unless it is `open` already. It counts the bytes.
 class CountedFile final : public parquet::InputFile {
  public:
-  CountedFile(ScanContext& context, size_t file, FileVersion version)
-      : context_(context), file_(file), version_(std::move(version)) {}
+  CountedFile(ScanContext& context, size_t file, FileVersion version,
+              std::shared_ptr<parquet::InputFile> open = nullptr)
+      : context_(context), file_(file), version_(std::move(version)), open_(std::move(open)) {}
 
   uint64_t size() const override { return version_.size; }
   void Read(parquet::ByteRange range, uint8_t* out) override;
@@ -32,10 +34,11 @@ class CountedFile final : public parquet::InputFile {
   ScanContext& context_;
   size_t file_;
   FileVersion version_;
+  std::shared_ptr<parquet::InputFile> open_;
   Lazy<std::unique_ptr<parquet::InputFile>> opened_;
 };
 
-/// A file whose footer a scan has read, and the tally of its row groups. It holds no descriptor. Thread-safe.
+/// A file whose footer a scan has read, and the tally of its row groups. Thread-safe.
 class ScanFile {
  public:
   /// Throws `Unsupported` if the file must be left to the host.
@@ -55,8 +58,23 @@ class ScanFile {
 
   /// Null unless the column is flat, and stored as it is.
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
+  /// What reads have shown of a chunk, or else what its footer states.
+  const parquet::ChunkSummary& SummaryOf(const parquet::ColumnChunk& chunk) const;
+  /// The bounds of such a summary, as far as this scan goes by them.
+  ColumnBounds BoundsIn(const parquet::ColumnChunk& chunk, const parquet::ChunkSummary& summary) const;
   /// Of a flat column, or of the elements of a list of flat values.
   ColumnBounds Bounds(size_t row_group, size_t column) const;
+
+  /// Commits the scan to this version of the file, and comes before anything rests on its rows. A local file is then
+  /// held open, if a descriptor can be spared, so that it stays whole when another takes its name. Returns false if
+  /// that has happened already.
+  bool Pin();
+  bool is_pinned() const { return state_ == State::kPinned; }
+  bool is_replaced() const { return state_ >= State::kReplaced; }
+  /// Of a file that is replaced. True for just one caller, who is to scan the new version in its place.
+  bool ClaimSuccessor() { return state_.exchange(State::kSucceeded) == State::kReplaced; }
+  /// Null unless it is held open.
+  std::shared_ptr<parquet::InputFile> held_open();
 
   /// See `FetchedRanges`. Only for a remote file.
   void Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges);
@@ -73,6 +91,13 @@ class ScanFile {
   bool MarkRead(size_t row_group);
 
  private:
+  enum class State : uint8_t { kUndecided, kPinned, kReplaced, kSucceeded };
+
+  struct HeldOpen {
+    SpareDescriptor leave;
+    std::unique_ptr<parquet::InputFile> file;
+  };
+
   ScanContext& context_;
   size_t index_;
   FileVersion version_;
@@ -82,8 +107,11 @@ class ScanFile {
   Lazy<std::shared_ptr<const RowMask>> dead_rows_;
   FetchedRanges fetched_;
 
+  std::atomic<State> state_ = State::kUndecided;
   std::atomic<int64_t> rows_skipped_ = 0;
-  std::mutex read_mutex_;
+  std::atomic<int64_t> rows_finished_ = 0;
+  std::mutex mutex_;
+  std::shared_ptr<HeldOpen> held_open_;  ///< Until all its row groups are finished.
   std::vector<bool> was_read_;
 };
 

@@ -27,7 +27,10 @@ class BackwardCursor final : public Cursor {
   size_t Next(RowMatcher& matcher, RowSink& sink) override {
     const auto last = std::span(rows_).last(std::min(rows_.size(), kBatchRows));
     const auto first = std::ranges::lower_bound(last, last.back() - std::min(last.back(), kRowsPerTurn));
-    const RowSet rows = RowSet::Ascending({first, last.end()});
+    RowSet rows = RowSet::Ascending({first, last.end()});
+    if (!rows.is_run()) {
+      rows = reader_->LoadOutputPages(rows, /*wants_help=*/false, /*backwards=*/true);
+    }
     matcher.ReadOutput(*reader_, rows, sink);
     reader_->KeepOnly({.first = 0, .end = rows.front()});
     rows_.resize(rows_.size() - rows.size());
@@ -52,8 +55,8 @@ Arrangement ArrangementOf(Contenders& contenders, const TopN& top_n, RowMatcher&
     falls |= std::is_gt(step);
   };
   for (size_t done = 0; done < all.size() && !(rises && falls); reader.context().host.CheckInterrupt()) {
-    const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kRowsPerTurn);
-    if (reader.task().rows() > kMostRowsLoadedAhead) {
+    const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
+    if (reader.task().rows() > kMostRowsLoadedAhead || reader.is_over_page_budget()) {
       reader.KeepOnly({.first = rows.front(), .end = rows.back()});
     }
     keys.Read(rows, matcher.KeysOf(reader, top_n.columns));
@@ -83,19 +86,34 @@ class SortedSchedule final : public RankedSchedule {
   const Ranking& ranking() const override { return search_.ranking(); }
 
   void Plan() override {
+    search_.Count(found_.zones);
+    const Run zones = Pinned(found_.VisitOrder(context_, ranking()));
     if (!found_.host_files.empty()) {  // The host leaves its sort in the plan if it sees one.
       has_failed_ = true;
-      throw FileError(FileError::Kind::kUnreadable, context_.table.Path(found_.host_files.front()),
-                      "it changed while the query was running");
+      throw FileChanged(context_.table.Path(found_.host_files.front()));
     }
-    search_.Count(found_.zones);
-    const Run zones = found_.VisitOrder(context_, ranking());
     std::vector<KeyBounds> bounds(zones.size());
     std::ranges::transform(zones, bounds.begin(), &RankedZone::bounds);
     for (const std::vector<size_t>& members : CutIntoRuns(top_n_.order, bounds)) {
       Run& run = runs_.emplace_back(members.size());
       std::ranges::transform(members, run.begin(), [&](size_t zone) { return zones[zone]; });
     }
+  }
+
+  /// The runs rest on the bounds of all these zones, so a file's new version can join them only now. Under a limit,
+  /// no more than the first are likely to be read.
+  Run Pinned(Run zones) {
+    constexpr size_t kMostUnderLimit = 64;
+    const size_t count = top_n_.count == TopN::kAllRows ? zones.size() : std::min(zones.size(), kMostUnderLimit);
+    Run successors;
+    for (size_t i = 0; i < zones.size(); ++i) {
+      if (ScanFile& file = *zones[i]->task.file; i < count ? !file.Pin() : file.is_replaced()) {
+        AddFirst(OpenSuccessor(*zones[i]), successors);
+      }
+    }
+    std::erase_if(zones, [](const RankedZone* zone) { return zone->task.file->is_replaced(); });
+    zones.insert(zones.end(), successors.begin(), successors.end());
+    return zones;
   }
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
@@ -153,7 +171,8 @@ class SortedSchedule final : public RankedSchedule {
     Assignment next{.kind = Assignment::Kind::kRows,
                     .arrangement = is_alone ? ArrangementOf(found, top_n_, matcher) : Arrangement::kSortRun};
     if (next.arrangement != Arrangement::kSortRun && task.rows() <= kMostRowsLoadedAhead) {
-      found.reader->LoadOutputPages(RowSet::Ascending(found.rows));
+      found.reader->LoadOutputPages(RowSet::Ascending(found.rows), /*wants_help=*/true,
+                                    /*backwards=*/next.arrangement == Arrangement::kReverse);
     }
     if (next.arrangement == Arrangement::kReverse) {
       found.reader->SetHorizon(0);

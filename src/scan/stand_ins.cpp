@@ -31,11 +31,11 @@ bool FeedsConstant(const ScanRequest& request, const Summary& summary, size_t co
   });
 }
 
-std::optional<uint32_t> CountValues(const RowGroupTask& task, size_t column, const ColumnBounds& bounds) {
+std::optional<uint32_t> CountValues(const RowGroupTask& task, const ColumnBounds& bounds,
+                                    const parquet::ChunkSummary* chunk) {
   if (!bounds.may_have_nulls) {
     return task.rows();
   }
-  const parquet::ColumnChunk* chunk = task.Chunk(column);
   // A count that leaves no row for the bounds to be of is not believed.
   const bool is_counted = chunk != nullptr && chunk->null_count && *chunk->null_count < task.rows();
   return is_counted ? std::optional(task.rows() - *chunk->null_count) : std::nullopt;
@@ -48,12 +48,16 @@ std::optional<StandIn> StandInFor(const RowGroupTask& task, const Summary& summa
     const Cell value = task.file->context().table.Constant(task.file->index(), column);
     return StandIn{.first = value, .others = value, .values = task.rows()};
   }
-  const ColumnBounds bounds = task.Bounds(column);
+  const parquet::ColumnChunk* stored = task.Chunk(column);
+  const parquet::ChunkSummary* chunk = stored == nullptr ? nullptr : &task.file->SummaryOf(*stored);
+  const ColumnBounds bounds = stored == nullptr ? task.Bounds(column) : task.file->BoundsIn(*stored, *chunk);
+  if (bounds.is_doubtful) {
+    return std::nullopt;
+  }
   if (!bounds.may_have_values) {
     return StandIn{};
   }
-  const auto values = Lists(summary.counted, column) ? CountValues(task, column, bounds) : task.rows();
-  const parquet::ColumnChunk* chunk = task.Chunk(column);
+  const auto values = Lists(summary.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
   // A float bound doesn't tell which of the two zeros the rows have.
   const auto if_exact = [&](const Cell& bound, bool is_exact) {
     return (is_exact || bounds.lower == bounds.upper) && !(type.is_float() && bound == Cell(Int128{0})) ? bound
@@ -105,30 +109,41 @@ class StandInCursor final : public Cursor {
   RowRange stretch_;
 };
 
-}  // namespace
-
-std::unique_ptr<Cursor> TryStandIns(const RowGroupTask& task) {
+/// By place in the output.
+std::optional<std::vector<StandIn>> StandInsFor(const RowGroupTask& task) {
   const ScanContext& context = task.file->context();
   const ScanRequest& request = context.request();
   if (!request.summary || !context.Uses(Rule::kMetadataAggregates) || !context.IsOnlyHintsOpen(task.proofs)) {
-    return nullptr;
+    return std::nullopt;
   }
   const RowGroupZone zone(task);
   for (const size_t column : request.summary->constants) {
     if (!request.columns[column].is_file_constant() && !context.WithComputed(zone).Bounds(column).is_constant()) {
-      return nullptr;
+      return std::nullopt;
     }
   }
   std::vector<StandIn> columns;
   for (const size_t column : request.output) {
     auto stand_in = StandInFor(task, *request.summary, column);
     if (!stand_in) {
-      return nullptr;
+      return std::nullopt;
     }
     columns.push_back(std::move(*stand_in));
   }
+  return columns;
+}
+
+}  // namespace
+
+bool HasStandIns(const RowGroupTask& task) { return StandInsFor(task).has_value(); }
+
+std::unique_ptr<Cursor> TryStandIns(const RowGroupTask& task) {
+  auto columns = StandInsFor(task);
+  if (!columns) {
+    return nullptr;
+  }
   task.file->CountAsSkipped(task.row_group, Rule::kMetadataAggregates);
-  return std::make_unique<StandInCursor>(task, std::move(columns));
+  return std::make_unique<StandInCursor>(task, std::move(*columns));
 }
 
 }  // namespace winnow

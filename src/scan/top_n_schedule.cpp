@@ -65,6 +65,9 @@ class TopNSchedule final : public RankedSchedule {
 
   Assignment Search(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
     const RankedZone& zone = *PopFront(to_search_);
+    if (!Pin(lock, zone, to_search_)) {
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
     FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
     const bool is_favourite =
         searches_ended_ == 0 && !ranking().order().Promise(zone.bounds).empty() && context_.Uses(Rule::kTopNOrder);

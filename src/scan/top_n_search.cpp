@@ -37,7 +37,7 @@ TopNSearch::TopNSearch(ScanContext& context, const TopN& top_n)
     : context_(context),
       top_n_(top_n),
       boundary_(std::make_shared<SharedBoundary>(top_n.order, top_n.count, top_n.keeps_ties, Rule::kTopNBoundary)),
-      ranking_(context, {{.boundary = boundary_, .columns = top_n.columns}}),
+      ranking_(context, {{.boundary = boundary_, .columns = top_n.columns, .takes_doubtful_bounds = true}}),
       is_running_(context.Uses(Rule::kTopNBoundary) &&
                   // The host's LIMIT stops a sorted scan, so a boundary saves it only part of a row group.
                   (!top_n.is_sorted || top_n.count <= kBatchRows)) {}
@@ -48,11 +48,31 @@ Key TopNSearch::CountedAmong(const std::vector<RankedZone>& zones) const {
     counted.push_back({.worst = top_n_.known_boundary, .rows = top_n_.count});
   }
   for (const RankedZone& zone : zones) {
-    if (context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.proofs)) {
+    if (IsCounted(zone)) {
       counted.push_back({.worst = top_n_.order.Worst(zone.bounds), .rows = zone.rows});
     }
   }
-  return CountedBoundary(top_n_.order, std::move(counted), top_n_.count);
+  const Key key = CountedBoundary(top_n_.order, std::move(counted), top_n_.count);
+  return key.empty() || PinRowsWithin(key, zones) ? key : CountedAmong(zones);
+}
+
+bool TopNSearch::IsCounted(const RankedZone& zone) const {
+  return context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.proofs) &&
+         (zone.is_unopened_file() || !zone.task.file->is_replaced());
+}
+
+bool TopNSearch::PinRowsWithin(const Key& boundary, const std::vector<RankedZone>& zones) const {
+  uint64_t rows = 0;
+  for (const RankedZone& zone : zones) {
+    if (rows < top_n_.count && !zone.is_unopened_file() && IsCounted(zone) &&
+        !top_n_.order.HasBetterWorst(boundary, top_n_.order.Worst(zone.bounds))) {
+      if (!zone.task.file->Pin()) {
+        return false;
+      }
+      rows += zone.rows;
+    }
+  }
+  return true;
 }
 
 void TopNSearch::DropOutcounted(std::vector<RankedZone>& some) const {
@@ -126,15 +146,16 @@ void TopNSearch::DropOutrun(Contenders& contenders, RowMatcher& matcher) const {
   std::vector<uint32_t> kept;
   const RowSet all = top_n_.order.Better(cutoff->key, contenders.best) ? RowSet() : RowSet::Ascending(contenders.rows);
   for (size_t done = 0; done < all.size();) {
-    const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kRowsPerTurn);
+    const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
     // Those that tie with the boundary may be the ones that set it.
     NamingFile(contenders.task.file->path(), [&] {
       Append(matcher.Within(*contenders.reader, rows, *cutoff, top_n_.columns, /*or_equal=*/true), kept);
     });
     done += rows.size();
     // The pages of the first rows that are left are about to be read again.
-    const uint32_t first = kept.empty() ? rows.back() : kept.front();
-    contenders.reader->KeepOnly({.first = first, .end = first + kRowsPerTurn});
+    const uint32_t first = kept.empty() || contenders.reader->is_over_page_budget() ? rows.back() : kept.front();
+    const bool is_near = rows.back() - first < kRowsPerTurn;
+    contenders.reader->KeepOnly({.first = is_near ? first : rows.back(), .end = rows.back() + kRowsPerTurn});
   }
   context_.counters.By(Rule::kTopNBoundary).rows += contenders.rows.size() - kept.size();
   contenders.rows = std::move(kept);

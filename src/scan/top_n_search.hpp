@@ -45,6 +45,9 @@ class TopNSearch {
 
  private:
   Key CountedAmong(const std::vector<RankedZone>& zones) const;
+  bool IsCounted(const RankedZone& zone) const;
+  /// The rows that were counted to prove a boundary must still be there to be read. Returns false if some are not.
+  bool PinRowsWithin(const Key& boundary, const std::vector<RankedZone>& zones) const;
 
   ScanContext& context_;
   const TopN& top_n_;

@@ -32,6 +32,27 @@ class FileError : public std::runtime_error {
   Kind kind_;
 };
 
+/// A file that is no longer the one that was looked at. Whoever has used nothing of the old one yet may start again.
+class FileChanged : public FileError {
+ public:
+  explicit FileChanged(const std::string& path)
+      : FileError(Kind::kUnreadable, path, "it changed while the query was reading it") {}
+};
+
+/// Runs `work` again, a few times, if a file changes under it.
+template <class Work>
+auto RetryingIfChanged(const Work& work) {
+  constexpr int kMostRetries = 8;
+  for (int retry = 0; retry < kMostRetries; ++retry) {
+    try {
+      return work();
+    } catch (const FileChanged&) {
+      continue;
+    }
+  }
+  return work();
+}
+
 inline void Require(bool holds, const char* cause) {
   if (!holds) [[unlikely]] {
     throw FormatError(cause);

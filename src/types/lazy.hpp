@@ -15,12 +15,14 @@ class Lazy {
   Lazy& operator=(const Lazy&) = delete;
   ~Lazy() { delete value_.load(); }
 
-  bool is_made() const { return value_.load(std::memory_order_acquire) != nullptr; }
+  /// Null until it is made.
+  const T* IfMade() const { return value_.load(std::memory_order_acquire); }
+  bool is_made() const { return IfMade() != nullptr; }
 
   /// `make` returns a `T`.
   template <class Make>
   const T& Get(const Make& make) const {
-    const T* known = value_.load(std::memory_order_acquire);
+    const T* known = IfMade();
     if (known != nullptr) {
       return *known;
     }

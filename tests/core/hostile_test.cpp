@@ -68,7 +68,7 @@ TEST_CASE("A page header that never ends is not read to the end of its file") {
   const parquet::Leaf leaf{.element = {}, .type = {.id = TypeId::kInt32}};
   std::atomic<size_t> memory_used = 0;
   parquet::ColumnChunk chunk(
-      {"\0", 1}, {.leaf = leaf, .rows = 0, .has_known_order = true, .flaw = {}, .memory_used = memory_used});
+      {"\0", 1}, {.leaf = leaf, .rows = 0, .has_known_order = true, .writer = {}, .memory_used = memory_used});
   chunk.range = {.size = bytes.size()};
   chunk.value_count = 1;
   const parquet::ReadContext context{.file = file, .allocator = allocator};

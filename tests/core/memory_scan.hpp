@@ -80,7 +80,7 @@ class World final : public Table, public ScanHost {
   std::string bytes_;
   CappedAllocator allocator_;
   std::string path_ = "memory";
-  MetadataCache metadata_{size_t{1} << 20};
+  MetadataCache metadata_{std::make_shared<CacheMemory>(size_t{1} << 20)};
   ScanCounters counters_;
 };
 

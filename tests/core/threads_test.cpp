@@ -174,7 +174,7 @@ TEST_CASE("Sixteen scans share a cache while its files are replaced") {
       continue;
     }
     RestlessLake lake(ContentsOf(path), is_remote);
-    MetadataCache cache(cache_bytes);
+    MetadataCache cache(std::make_shared<CacheMemory>(cache_bytes));
     std::vector<std::pair<Question, std::future<std::vector<int32_t>>>> scans;
     for (size_t shape = 0; shape < 16; ++shape) {
       const Question question = QuestionOf(shape);

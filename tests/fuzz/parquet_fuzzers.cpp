@@ -41,9 +41,9 @@ Leaf TakeLeaf(Input& in) {
 struct LoneChunk {
   explicit LoneChunk(Input& in)
       : leaf(TakeLeaf(in)),
-        chunk(
-            {"\0", 1},
-            {.leaf = leaf, .rows = 0, .has_known_order = true, .flaw = WriterFlaw::kNone, .memory_used = memory_used}) {
+        chunk({"\0", 1}, {.leaf = leaf, .rows = 0, .has_known_order = true, .writer = {}, .memory_used = memory_used}) {
+    chunk.trust.is_earned = true;
+    chunk.lists_dictionary = true;
     chunk.codec = static_cast<Codec>(in.Take<uint8_t>());
     chunk.rows = 1 + in.Take<uint32_t>() % ((1U << 31) - 1);
     chunk.value_count = int64_t{chunk.rows} + in.Take<uint32_t>();
@@ -69,6 +69,20 @@ void CheckDirectory(const PageDirectory& directory, const ColumnChunk& chunk) {
                             rows.back() == chunk.rows && std::ranges::is_sorted(rows, std::less_equal())),
            "each row is in one page");
   std::ranges::for_each(directory.header_bounds, CheckBounds);
+}
+
+uint64_t EndOfLastPage(std::string_view offset_index) {
+  uint64_t end = 0;
+  ThriftReader in(offset_index);
+  in.Struct([&](int list) {
+    if (list == 1) {
+      in.List([&] {
+        end = 0;
+        in.Struct([&](int id) { end += id <= 2 ? static_cast<uint32_t>(in.Integer()) : 0; });
+      });
+    }
+  });
+  return end;
 }
 
 /// Lets the sanitizer see whether strings point at live memory.
@@ -204,7 +218,7 @@ void FuzzFooter(std::string_view input) {
   }
   for (size_t row_group = 0; row_group < footer->row_groups().size(); ++row_group) {
     for (size_t leaf = 0; leaf < schema.leaves().size(); ++leaf) {
-      CheckBounds(footer->Chunk(row_group, leaf).bounds);
+      CheckBounds(footer->Chunk(row_group, leaf).stated.bounds);
     }
   }
 }
@@ -214,7 +228,7 @@ void FuzzPageHeader(std::string_view input) {
   LoneChunk lone(in);
   const PageHeader header = PageHeader::Read(in.rest());
   Promised(header.header_size <= in.rest().size(), "a header lies within its bytes");
-  CheckBounds(header.statistics.ToBounds(lone.leaf, header.value_count, /*trusts_order=*/true));
+  CheckBounds(header.statistics.ToPageBounds(lone.leaf, header.value_count, lone.chunk.trust));
   CheckDirectory(PageLayout(lone.chunk, lone.context).Directory(), lone.chunk);
 }
 
@@ -232,9 +246,11 @@ void FuzzPageIndex(std::string_view input) {
     }
     return;
   }
-  chunk.range = {.offset = 4, .size = uint64_t{1} << 20};
+  chunk.range.offset = 4;
   chunk.offset_index = {.size = first_size};
   chunk.column_index = {.offset = first_size, .size = lone.file.size() - first_size};
+  // An index counts only if its last page ends the chunk.
+  chunk.range.size = std::max<uint64_t>(EndOfLastPage(in.rest().substr(0, first_size)), 4) - 4;
   PageLayout layout(chunk, lone.context);
   const PageZones zones = layout.ZonesFromIndex();
   Promised(zones.empty() || zones.bounds.size() + 1 == zones.first_rows.size(), "each page has bounds");
