@@ -141,6 +141,10 @@ class PaimonCatalog final : public ReadOnlyCatalog {
   std::string GetCatalogType() override { return "paimon"; }
   std::string GetDBPath() override { return path_; }
   bool SupportsTimeTravel() const override { return true; }
+  /// DuckDB would compare only the paths, and `ATTACH OR REPLACE` would keep the old warehouse and token.
+  bool HasConflictingAttachOptions(const std::string& /*path*/, const db::AttachOptions& /*options*/) override {
+    return true;
+  }
   db::optional<db::Identifier> GetDefaultSchema() const override { return db::Identifier("default"); }
 
   db::optional_ptr<db::SchemaCatalogEntry> LookupSchema(db::CatalogTransaction transaction,
