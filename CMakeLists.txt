@@ -7,7 +7,7 @@ project(winnow VERSION ${WINNOW_VERSION} LANGUAGES C CXX ASM)
 if(COMMAND build_extension_library)
   set(WINNOW_IS_INSIDE_DUCKDB ON)
   set(WINNOW_SPARK OFF)
-  # DuckDB's folders have headers of zstd and Mbed TLS, which would hide Winnow's.
+  # DuckDB's folders have headers of zstd, which would hide Winnow's.
   set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "")
   set(CMAKE_CXX_EXTENSIONS ON)
 endif()
@@ -73,13 +73,17 @@ link_unsanitized(winnow_core winnow_codecs)
 target_precompile_headers(winnow_core PRIVATE
   <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span> <string> <unordered_map> <variant> <vector>)
 
-include(cmake/http.cmake)
+# libcurl is loaded when a catalog is first attached, so neither the build nor any other use of Winnow needs it.
+file(GLOB REST_SOURCES CONFIGURE_DEPENDS src/rest/*.cpp)
+add_library(winnow_rest STATIC ${REST_SOURCES})
+compile_together(winnow_rest)
+target_include_directories(winnow_rest PUBLIC src)
+target_link_libraries(winnow_rest PRIVATE ${CMAKE_DL_LIBS})
 
 file(GLOB PAIMON_SOURCES CONFIGURE_DEPENDS src/paimon/*.cpp)
 add_library(winnow_paimon STATIC ${PAIMON_SOURCES})
 compile_together(winnow_paimon)
-target_link_libraries(winnow_paimon PUBLIC winnow_core)
-link_unsanitized(winnow_paimon winnow_http)
+target_link_libraries(winnow_paimon PUBLIC winnow_core winnow_rest)
 target_precompile_headers(winnow_paimon REUSE_FROM winnow_core)
 
 if(WINNOW_EXTENSION)

@@ -241,7 +241,8 @@ def test_the_token_comes_from_a_secret(paimon, rest, table, by_scope):
 
 
 def test_the_token_is_shown_nowhere(paimon, rest, table):
-    paimon.con.execute(f"CREATE SECRET (TYPE paimon, TOKEN '{TOKEN}')")  # DuckDB logs each statement's own text.
+    # DuckDB logs each statement's own text, so the secret comes first.
+    paimon.con.execute(f"CREATE SECRET (TYPE paimon, TOKEN '{TOKEN}', SCOPE '{rest.location}')")
     paimon.con.execute("CALL enable_logging(level = 'trace')")
     attach(paimon, rest.location, "")
     plans = [f"EXPLAIN {how} FROM {source.sql}" for how in ("", "ANALYZE") for source in (table, table["partitions"])]
@@ -256,6 +257,32 @@ def test_no_request_is_sent_without_external_access(paimon, proxy):
     with pytest.raises(duckdb.PermissionException):
         attach(paimon, proxy.url)
     assert not proxy.requests
+
+
+def test_a_prepared_statement_sends_no_request_once_external_access_is_off(partitions, proxy):
+    partitions.con.execute("PREPARE listing AS FROM t")
+    partitions.set(enable_external_access=False)
+    proxy.requests.clear()
+    with pytest.raises(duckdb.PermissionException):
+        partitions.rows("EXECUTE listing")
+    assert not proxy.requests
+
+
+def test_a_post_has_the_catalogs_headers_and_keeps_its_body_through_a_redirect(paimon, proxy, table, listing):
+    def intercept(request):
+        if request.route == "config":
+            return Reply(200, {"defaults": {"prefix": "paimon", "header.X-Tenant": "a"}})
+        if request.route == "list-by-names" and not request.target.endswith("?moved"):
+            return Reply(307, headers={"Location": "?moved"})
+        request.target = request.target.removesuffix("?moved")
+        return None
+
+    proxy.intercept = intercept
+    attach(paimon, proxy.url).view(table["partitions"].sql, listing)
+    proxy.requests.clear()
+    assert paimon.same("FROM t WHERE partition = 'p=k007'") == 1
+    sent = [(r.method, r.headers["content-type"], r.headers["x-tenant"], r.arguments) for r in proxy.listings()]
+    assert sent == [("POST", "application/json", "a", {"specs": [{"p": "k007"}]})] * 2
 
 
 def test_a_date_is_asked_for_by_both_its_names(paimon, rest, proxy):

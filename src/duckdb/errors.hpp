@@ -3,7 +3,7 @@
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
-#include "http/client.hpp"
+#include "rest/error.hpp"
 #include "types/error.hpp"
 
 namespace winnow::host {
@@ -30,7 +30,7 @@ decltype(auto) WithDuckDbErrors(const Work& work) {
       throw db::IOException(AsValidText(error.what()));
     }
     throw db::InvalidInputException(AsValidText(error.what()));
-  } catch (const http::Error& error) {
+  } catch (const rest::Error& error) {
     throw db::IOException(AsValidText(error.what()));
   }
 }

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "duckdb/errors.hpp"
-#include "duckdb/file_list.hpp"
 #include "duckdb/paimon_catalog.hpp"
 #include "duckdb/paimon_store.hpp"
 #include "duckdb/read_only_catalog.hpp"
@@ -47,19 +47,73 @@ class GivenOptions {
   std::map<std::string, db::Value> values_;
 };
 
-std::string TokenOf(const db::BaseSecret& secret) {
-  const auto* values = dynamic_cast<const db::KeyValueSecret*>(&secret);
-  const bool is_paimon = std::ranges::any_of(kTypeNames, [&](const char* type) { return secret.GetType() == type; });
-  const db::Value token = values != nullptr && is_paimon ? values->TryGetValue("token") : db::Value();
-  if (token.IsNull()) {
-    throw db::InvalidInputException("The secret \"%s\" is not a Paimon secret with a TOKEN",
-                                    secret.GetName().GetIdentifierName());
+/// Holds a catalog's requests to the settings that DuckDB's own follow. All of them are the whole database's.
+class DatabaseNetwork final : public rest::Network {
+ public:
+  explicit DatabaseNetwork(db::DatabaseInstance& database) : database_(database) {}
+
+  void RequireAccess(const rest::Url& url) const override {
+    // Only the origin is named, as the rest may hold a server's words.
+    if (!db::DBConfig::GetConfig(database_).CanAccessFile(url.origin.Text() + url.Path(),
+                                                          db::FileType::FILE_TYPE_REGULAR, nullptr)) {
+      throw db::PermissionException("Cannot access \"%s\": external access is disabled by configuration",
+                                    url.origin.Text());
+    }
+    if (database_.GetFileSystem().SubSystemIsDisabled("HTTPFileSystem")) {
+      throw db::PermissionException("Cannot access \"%s\": HTTPFileSystem has been disabled by configuration",
+                                    url.origin.Text());
+    }
   }
-  return token.ToString();
+
+  rest::Proxy ProxyFor(const rest::Url& url) const override {
+    const auto variable = db::FileSystem::GetEnvVariable;
+    const std::string setting = db::DBConfig::GetConfig(database_).options.http_proxy;
+    // The setting starts out as HTTP_PROXY, which must not hide the variable that is meant for https.
+    const bool yields = url.origin.is_secure && setting == variable("HTTP_PROXY") &&
+                        !(variable("https_proxy").empty() && variable("HTTPS_PROXY").empty());
+    return {.address = yields ? "" : setting,
+            .username = db::Settings::Get<db::HTTPProxyUsernameSetting>(database_),
+            .password = db::Settings::Get<db::HTTPProxyPasswordSetting>(database_)};
+  }
+
+ private:
+  db::DatabaseInstance& database_;
+};
+
+bool IsPaimonSecret(const db::BaseSecret& secret) {
+  return std::ranges::any_of(kTypeNames, [&](const char* type) { return secret.GetType() == type; });
 }
 
-/// From the secret of this name, or else from the one whose scope holds the URL, if there is one.
-std::string TokenFromSecret(db::ClientContext& context, const std::string& name, const std::string& url) {
+/// The longest of the secret's scopes that holds `url`. DuckDB's own match is by text, so that `/sales` would hold
+/// `/sales-test`, and `https://` or no scope at all would hold any catalog.
+std::optional<rest::Url> ScopeHolding(const db::BaseSecret& secret, const rest::Url& url) {
+  std::optional<rest::Url> best;
+  for (const std::string& text : secret.GetScope()) {
+    const auto scope = rest::Url::ParseBase(text);
+    if (scope && scope->Holds(url) && (!best || scope->target.size() > best->target.size())) {
+      best = scope;
+    }
+  }
+  return best;
+}
+
+rest::BearerToken TokenOf(const db::BaseSecret& secret, const rest::Url& url) {
+  const std::string& name = secret.GetName().GetIdentifierName();
+  const auto* values = dynamic_cast<const db::KeyValueSecret*>(&secret);
+  const db::Value token = values != nullptr && IsPaimonSecret(secret) ? values->TryGetValue("token") : db::Value();
+  if (token.IsNull()) {
+    throw db::InvalidInputException("The secret \"%s\" is not a Paimon secret with a TOKEN", name);
+  }
+  auto scope = ScopeHolding(secret, url);
+  if (!scope && !std::ranges::all_of(secret.GetScope(), &std::string::empty)) {
+    throw db::InvalidInputException(R"(The secret "%s" is not for "%s": its SCOPE must be that URL or one above it)",
+                                    name, url.Text());
+  }
+  return {.value = token.ToString(), .scope = std::move(scope)};
+}
+
+/// From the secret of this name, or else from the one whose scope holds the URL most closely, if there is one.
+rest::BearerToken TokenFromSecret(db::ClientContext& context, const std::string& name, const rest::Url& url) {
   db::SecretManager& secrets = db::SecretManager::Get(context);
   const auto transaction = db::CatalogTransaction::GetSystemCatalogTransaction(context);
   if (!name.empty()) {
@@ -67,31 +121,43 @@ std::string TokenFromSecret(db::ClientContext& context, const std::string& name,
     if (!named) {
       throw db::InvalidInputException("There is no secret \"%s\"", name);
     }
-    return TokenOf(*named->secret);
+    return TokenOf(*named->secret, url);
   }
-  for (const char* type : kTypeNames) {
-    if (auto match = secrets.LookupSecret(transaction, url, type); match.HasMatch()) {
-      return TokenOf(match.GetSecret());
+  // As in DuckDB, a tie goes to a temporary secret, and then to the first name.
+  using Rank = std::tuple<size_t, bool, db::Identifier>;
+  std::map<Rank, const db::BaseSecret*> fitting;
+  const auto entries = secrets.AllSecrets(transaction);
+  for (const db::SecretEntry& entry : entries) {
+    if (const auto scope = ScopeHolding(*entry.secret, url); scope && IsPaimonSecret(*entry.secret)) {
+      const bool is_persistent = entry.persist_type == db::SecretPersistType::PERSISTENT;
+      fitting.try_emplace({url.target.size() - scope->target.size(), is_persistent, entry.secret->GetName()},
+                          entry.secret.get());
     }
   }
-  return "";
+  return fitting.empty() ? rest::BearerToken() : TokenOf(*fitting.begin()->second, url);
 }
 
-void RequireAccess(db::ClientContext& context, const std::string& path) {
-  if (!MayAccess(context, path)) {
-    throw db::PermissionException("Cannot access \"%s\": external access is disabled by configuration", path);
+/// Through DuckDB's file system, so that its settings decide whether the file may be read.
+std::string ReadCertificates(db::ClientContext& context, const std::string& path) {
+  constexpr db::idx_t kMostBytes = db::idx_t{16} << 20;
+  const auto file = db::FileSystem::GetFileSystem(context).OpenFile(path, db::FileFlags::FILE_FLAGS_READ);
+  std::string text(std::min(file->GetFileSize(), kMostBytes), '\0');
+  file->Read(text.data(), text.size(), 0);
+  if (text.size() == kMostBytes || text.find("CERTIFICATE-----") == std::string::npos) {
+    throw db::InvalidInputException("The CA_FILE \"%s\" must have certificates in PEM, and be under 16 MiB", path);
   }
+  return text;
 }
 
-std::shared_ptr<paimon::Warehouse> Connect(db::ClientContext& context, const std::string& url, GivenOptions& given) {
+std::shared_ptr<paimon::Warehouse> Connect(db::ClientContext& context, const rest::Url& url, GivenOptions& given) {
   constexpr double kLongestTimeout = 86'400;
-  RequireAccess(context, url);
-  http::Options options{.bearer_token = given.TakeText("token"), .ca_file = given.TakeText("ca_file")};
-  if (!options.ca_file.empty()) {
-    RequireAccess(context, options.ca_file);
+  rest::Options options{.network = std::make_shared<DatabaseNetwork>(*context.db),
+                        .token = {.value = given.TakeText("token")}};
+  if (const std::string ca_file = given.TakeText("ca_file"); !ca_file.empty() && url.origin.is_secure) {
+    options.certificates = ReadCertificates(context, ca_file);
   }
-  if (const std::string secret = given.TakeText("secret"); options.bearer_token.empty()) {
-    options.bearer_token = TokenFromSecret(context, secret, url);
+  if (const std::string secret = given.TakeText("secret"); options.token.value.empty()) {
+    options.token = TokenFromSecret(context, secret, url);
   }
   if (const auto timeout = given.Take("timeout")) {
     const auto seconds = timeout->GetValue<double>();
@@ -103,7 +169,7 @@ std::shared_ptr<paimon::Warehouse> Connect(db::ClientContext& context, const std
   const std::string warehouse = given.TakeText("warehouse");
   given.RequireNoMore("REST catalog");
   PaimonStore store(context);
-  return std::make_shared<paimon::RestCatalog>(store, url, warehouse, options);
+  return std::make_shared<paimon::RestCatalog>(store, url, warehouse, std::move(options));
 }
 
 db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> /*extension*/, db::ClientContext& context,
@@ -113,7 +179,7 @@ db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> /*
   database.SetReadOnlyDatabase();
   return WithDuckDbErrors([&] {
     if (const std::string url = FoldName(info.path); url.starts_with("http://") || url.starts_with("https://")) {
-      return MakePaimonCatalog(database, info.path, Connect(context, info.path, given));
+      return MakePaimonCatalog(database, info.path, Connect(context, rest::RequireBaseUrl(info.path), given));
     }
     given.RequireNoMore("warehouse in a folder");
     PaimonStore store(context);

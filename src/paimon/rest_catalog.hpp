@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "http/client.hpp"
 #include "paimon/warehouse.hpp"
+#include "rest/client.hpp"
 
 namespace winnow::paimon {
 
@@ -15,7 +15,7 @@ namespace winnow::paimon {
 class RestCatalog final : public Warehouse, public std::enable_shared_from_this<RestCatalog> {
  public:
   /// Asks the server for its configuration.
-  RestCatalog(Store& store, const std::string& url, const std::string& warehouse, const http::Options& options);
+  RestCatalog(Store& store, const rest::Url& url, const std::string& warehouse, rest::Options options);
 
   const std::string& url() const { return url_; }
 
@@ -44,11 +44,11 @@ class RestCatalog final : public Warehouse, public std::enable_shared_from_this<
   std::optional<std::vector<Json>> ListAll(Store& store, const std::string& target, const char* items,
                                            Statuses tolerated);
   std::vector<std::string> Names(Store& store, const std::string& route, const char* items);
-  [[noreturn]] void Fail(const std::string& target, std::string cause) const;
+  /// For errors. A target may hold a server's words, such as a page token.
+  std::string Shown(const std::string& target) const { return client_.Redact(url_ + target); }
 
   std::string url_;
-  std::string token_;
-  std::unique_ptr<http::Client> client_;
+  rest::Client client_;
   std::string root_ = "/v1";
 };
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <charconv>
+#include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 // Unlike <cctype>, these are the same in every locale.
 
-namespace winnow::http {
+namespace winnow::rest {
 
 inline bool IsAlphanumeric(char c) {
   return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
@@ -23,11 +22,9 @@ inline std::string Lower(std::string_view text) {
   return lower;
 }
 
-template <class Number>
-std::optional<Number> ParseNumber(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+/// Whether there is nothing in `text` but letters, digits and `marks`.
+inline bool HasOnly(std::string_view text, std::string_view marks) {
+  return std::ranges::all_of(text, [&](char c) { return IsAlphanumeric(c) || marks.find(c) != std::string::npos; });
 }
 
-}  // namespace winnow::http
+}  // namespace winnow::rest

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rest/url.hpp"
+
+namespace winnow::rest {
+
+/// Throws to abandon a request. Called on the requesting thread, many times a second.
+using CheckInterrupt = std::function<void()>;
+
+struct Reply {
+  int status = 0;
+  std::string body;
+};
+
+struct BearerToken {
+  std::string value = {};  ///< Empty if there is none.
+  /// What its owner says that it is for. Without a scope, plain http carries it only to the loopback interface.
+  std::optional<Url> scope = {};
+};
+
+struct Proxy {
+  /// If empty, `http_proxy`, `https_proxy` and `all_proxy` decide. `no_proxy` holds either way.
+  std::string address = {};
+  std::string username = {};
+  std::string password = {};
+};
+
+/// What the host says of a request. It is asked before each, redirects too, as its settings can change. Thread-safe.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  /// Throws if the host forbids the request.
+  virtual void RequireAccess(const Url& url) const = 0;
+  virtual Proxy ProxyFor(const Url& url) const = 0;
+};
+
+struct Options {
+  std::shared_ptr<const Network> network;
+  BearerToken token = {};
+  /// The only certificates to trust, in PEM. The default is `SSL_CERT_FILE` and `SSL_CERT_DIR`, or else the system's.
+  std::optional<std::string> certificates = {};
+  /// Bounds each attempt as a whole, from looking the host up to the last byte of the reply.
+  std::chrono::milliseconds timeout{30'000};
+};
+
+/// Talks to one server through the system's libcurl, and keeps its connections alive. Requests are thread-safe.
+///
+/// A dropped connection, a 429 and any 5xx but 501 are tried four times in all, so a POST must be safe to repeat. A
+/// redirect is followed only to the same scheme, host and port, and within the token's scope.
+class Client {
+ public:
+  /// Throws an `Error` if the token may not go to `base`, or if there is no libcurl.
+  Client(Url base, Options options);
+  ~Client();
+
+  /// Adds a header to all later requests, unless it would replace the token, or change where a request goes or how it
+  /// is framed. Throws an `Error` if it is malformed. No request may be under way.
+  void AddHeader(const std::string& name, const std::string& value);
+
+  /// `target` starts with '/', is already percent-encoded, and is sent as it is after the base's path.
+  Reply Get(const std::string& target, const CheckInterrupt& check_interrupt);
+  Reply PostJson(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt);
+
+  bool has_token() const;
+  /// `text` without the token. A server may repeat what it was sent, so its words pass through here to an error.
+  std::string Redact(std::string text) const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace winnow::rest
