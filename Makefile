@@ -53,7 +53,7 @@ test-portable: portable build/venv/test.installed build/venv/portable.installed
 	$(VENV)/bin/pytest -q -m portable
 
 fuzz: build/sanitize/build.ninja build/venv/test.installed build/pypaimon/early
-	$(NINJA) -C build/release winnow_codecs winnow_http
+	$(NINJA) -C build/release winnow_codecs
 	$(NINJA) -C build/sanitize fuzz
 	$(VENV)/bin/python tests/fuzz/run.py --seconds 600 $(ARGS)
 
