@@ -6,15 +6,14 @@ import ctypes
 import functools
 import os
 import sys
-import tempfile
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from winnow._sql import identifier, literal
+from winnow._carry_over import CannotCarryOver, carry_over
+from winnow._sql import identifier, literal, run
 
 DUCKDB_VERSION = "2.0.1"
 
@@ -36,13 +35,12 @@ def _require_matching_duckdb() -> None:
         )
 
 
-def _run(con: duckdb.DuckDBPyConnection, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-    """Fetches even where there is nothing to fetch, as an unfinished result would block the user's next query."""
-    return con.execute(sql, parameters).fetchall()
-
-
 def _is_loaded(con: duckdb.DuckDBPyConnection) -> bool:
-    return bool(_run(con, "FROM duckdb_settings() WHERE name = 'winnow_enabled'"))
+    return bool(run(con, "FROM duckdb_settings() WHERE name = 'winnow_enabled'"))
+
+
+def _allows_unsigned(con: duckdb.DuckDBPyConnection) -> bool:
+    return run(con, f"SELECT current_setting('{_UNSIGNED}')") == [(True,)]
 
 
 def _adapted(con: duckdb.DuckDBPyConnection, filesystem: Any) -> Any:
@@ -75,7 +73,7 @@ def _adapt_file_systems() -> None:
 def _load_unchecked(con: duckdb.DuckDBPyConnection) -> None:
     # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
     ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
-    _run(con, f"LOAD {literal(_EXTENSION)}")
+    run(con, f"LOAD {literal(_EXTENSION)}")
     _adapt_file_systems()
 
 
@@ -84,7 +82,7 @@ def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     _require_matching_duckdb()
     if _is_loaded(con):
         return con
-    if _run(con, f"SELECT current_setting('{_UNSIGNED}')") != [(True,)]:
+    if not _allows_unsigned(con):
         raise LoadError(
             "This database refuses unsigned extensions. Open it with winnow.connect(), "
             f"or with duckdb.connect(config={{'{_UNSIGNED}': True}})."
@@ -118,7 +116,7 @@ def split_config(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
 def finish_opening(con: duckdb.DuckDBPyConnection, later: Mapping[str, Any]) -> None:
     _load_unchecked(con)  # The checks would take longer than the loading.
     for name, value in later.items():
-        _run(con, f"SET GLOBAL {identifier(name)} = ?", value)
+        run(con, f"SET GLOBAL {identifier(name)} = ?", value)
 
 
 def connect(
@@ -139,32 +137,25 @@ def connect(
     return con
 
 
-def _carry_over(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        _run(old, f"EXPORT DATABASE {literal(folder)}")
-        _run(new, f"IMPORT DATABASE {literal(folder)}")
-    left = _run(
-        old,
-        """SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'
-           UNION ALL SELECT database_name FROM duckdb_databases() WHERE NOT internal AND database_name <> 'memory'""",
-    )
-    if left:
-        names = ", ".join(name for (name,) in left)
-        warnings.warn(f"winnow.install() opened a new default connection, which lacks: {names}", stacklevel=3)
-
-
 def install() -> duckdb.DuckDBPyConnection:
     """Makes the module-level `duckdb.sql(...)` use Winnow, and returns the connection that it then uses.
 
-    A running database can't be made to accept the extension, so a new one takes its place, with a copy of its tables,
-    views and macros. Call it first, as settings, attached databases and registered objects stay behind.
+    A running database can't be made to accept the extension, so a new one takes its place, with a copy of all that it
+    holds. If something can't be copied, such as a registered frame, it raises `LoadError` and changes nothing.
     """
     _require_matching_duckdb()
     old = duckdb.default_connection()
-    in_memory = _run(old, "SELECT current_database()") == [("memory",)]
-    if _is_loaded(old) or not in_memory:
+    in_memory = run(old, "FROM duckdb_databases() WHERE database_name = 'memory' AND path IS NULL")
+    if _is_loaded(old) or _allows_unsigned(old) or not in_memory:
         return load(old)
     new = connect()
-    _carry_over(old, new)
+    try:
+        carry_over(old, new)
+    except (CannotCarryOver, duckdb.Error) as error:
+        new.close()
+        raise LoadError(
+            f"winnow.install() has changed nothing, as it can't copy this to a new default connection: {error}\n"
+            "Call it before any other use of duckdb, or use winnow.connect()."
+        ) from error
     duckdb.set_default_connection(new)
     return new
