@@ -1,5 +1,6 @@
 """winnow.advise: its findings, and how its advice turns out."""
 
+import re
 from contextlib import chdir
 
 import duckdb
@@ -133,6 +134,18 @@ def test_odd_names_and_a_folder_that_is_taken(db, tmp_path):
     db.rows(advice.copy)
     assert pd.read_parquet(advice.folder)[name].is_monotonic_increasing
     assert 0.5 < advice.costs[0].bytes_after / anew(sql.replace("t.parquet", "t_sorted1/*.parquet"))[1] < 2
+
+
+@pytest.mark.parametrize("name", ["user\u00a0id", "می\u200cخواهم", "a\x1b[2J\\'\r"], ids=ascii)  # noqa: RUF001
+def test_the_printed_copy_runs_as_it_is_printed(db, tmp_path, name):
+    rng = np.random.default_rng(0)
+    path = write(
+        tmp_path / f"{name[:3]}\u202e.parquet", {name: rng.integers(0, 10**6, 150_000), "v": rng.random(150_000)}
+    )
+    advice = winnow.advise(db.con, f"""FROM {quote(path)} WHERE "{name}" < 500""")
+    assert db.rows(re.search(r"(?s)COPY \(.*?\);", str(advice))[0]) == [(150_000,)]
+    assert str(advice).replace("\n", "").isprintable()
+    assert pd.read_parquet(advice.tables[0].folder)[name].is_monotonic_increasing
 
 
 def test_tables_for_which_there_is_no_layout(db, file):

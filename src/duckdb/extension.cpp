@@ -6,6 +6,7 @@
 #include "duckdb/settings.hpp"
 #include "duckdb/sql_functions.hpp"
 #include "duckdb/takeover.hpp"
+#include "duckdb/write_guard.hpp"
 
 extern "C" {
 
@@ -16,6 +17,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   Settings::Register(config);
   RegisterSqlFunctions(loader);
   RegisterPlanHooks(loader.GetDatabaseInstance());
+  RegisterWriteGuard(loader, config);
   RegisterSchemaFiles(loader.GetDatabaseInstance());
   TakeOverParquetScans(loader);
   loader.RegisterFunction(ReadPaimonFunction());

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import duckdb
 
+from winnow._report.destination import Destinations
 from winnow._report.findings import Column, columns_of, findings_of
-from winnow._report.layout import FILE_BYTES, PAGE_BYTES, ROW_GROUP_ROWS, copy_statement, folder_beside
+from winnow._report.layout import FILE_BYTES, PAGE_BYTES, ROW_GROUP_ROWS, copy_statement
 from winnow._report.prediction import Prediction, bytes_read_now
 from winnow._report.sample import Sample
 from winnow._report.statements import queries
@@ -113,7 +114,9 @@ def _best_order(sample: Sample, scans: list[Scan]) -> tuple[tuple[str, ...], lis
     return ranked()[0], costs[ranked()[0]]
 
 
-def _recommend(advice: TableAdvice, sample: Sample, workload: list[tuple[str, Scan]]) -> None:
+def _recommend(
+    advice: TableAdvice, sample: Sample, workload: list[tuple[str, Scan]], destinations: Destinations
+) -> None:
     scans = [scan for _, scan in workload]
     order, after = _best_order(sample, scans)
     before = list(map(bytes_read_now, scans))
@@ -128,17 +131,18 @@ def _recommend(advice: TableAdvice, sample: Sample, workload: list[tuple[str, Sc
         f"Recommended: {ordering}, in files of up to {size(FILE_BYTES)}, with row groups of "
         f"{ROW_GROUP_ROWS:,} rows,\npages of {PAGE_BYTES // 1024} KiB and a page index."
     )
-    paths = [file.path for file in scans[0].files]
     advice.order = list(order)
     advice.costs = [QueryCost(sql, *costs) for (sql, _), *costs in zip(workload, before, after, strict=True)]
-    advice.folder = folder_beside(advice.source, paths)
+    advice.folder = destinations.folder_for(scans[0])
     advice.copy = copy_statement(scans[0].call, order, advice.folder)
     looked_up = [each.key.columns[0] for each in advice.columns if each.is_looked_up and each.chunks[0].pages]
     wishes = Wishes(order, [column for column in looked_up if column not in order])
     advice.writer, advice.writer_settings = settings_for(sample.con, scans[0].row_groups[-1].path, wishes)
 
 
-def _advise_table(con: duckdb.DuckDBPyConnection, workload: list[tuple[str, Scan]]) -> TableAdvice:
+def _advise_table(
+    con: duckdb.DuckDBPyConnection, workload: list[tuple[str, Scan]], destinations: Destinations
+) -> TableAdvice:
     scans = [scan for _, scan in workload]
     scan = max(scans, key=lambda each: len(each.files))
     if not scan.row_groups:
@@ -153,7 +157,7 @@ def _advise_table(con: duckdb.DuckDBPyConnection, workload: list[tuple[str, Scan
         advice.columns = columns_of(scans, sample)
         advice.findings = findings_of(scan, advice.columns)
         if sample and sample.rows:
-            _recommend(advice, sample, workload)
+            _recommend(advice, sample, workload, destinations)
         else:
             advice.verdict = "A new layout is recommended only for plain Parquet files that can be sampled."
     return advice
@@ -162,7 +166,10 @@ def _advise_table(con: duckdb.DuckDBPyConnection, workload: list[tuple[str, Scan
 def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str]) -> Advice:
     """Runs each query once, samples the tables, and recommends for each the layout in which they would read least."""
     workloads: dict[str, list[tuple[str, Scan]]] = {}
-    for query in queries(con, sql if isinstance(sql, str) else "\n;".join(sql)):
-        for scan in trace(con, query):
-            workloads.setdefault(scan.call or scan.source, []).append((query, scan))
-    return Advice([_advise_table(con, workload) for workload in workloads.values()])
+    with queries(con, sql if isinstance(sql, str) else "\n;".join(sql)) as each_query:
+        for query in each_query:
+            for scan in trace(con, query):
+                workloads.setdefault(scan.call or scan.source, []).append((query, scan))
+    with con.cursor() as own:
+        destinations = Destinations(own, [workload[0][1] for workload in workloads.values()])
+        return Advice([_advise_table(con, workload, destinations) for workload in workloads.values()])

@@ -74,6 +74,22 @@ def _compare(con: duckdb.DuckDBPyConnection, query: str, parameters: object, sca
     return Comparison(seconds, stock_seconds, own + left_to_duckdb * has_fallback, stock_bytes)
 
 
+def _account(con: duckdb.DuckDBPyConnection, query: str, parameters: object, compare: bool) -> QueryAccount:
+    traces = trace(con, query, parameters)
+    rules = con.execute("SELECT name, enabled FROM winnow_rules()").fetchall()
+    names = [name for name, _ in rules]
+    scans = [
+        ScanAccount(
+            scan.source, funnel_of(scan, names) if scan.columns or scan.files else None, obstacles_of(scan), scan
+        )
+        for scan in traces
+    ]
+    remarks = [] if scans else ["The query ran no Parquet or Paimon scan."]
+    if disabled := [name for name, is_enabled in rules if not is_enabled]:
+        remarks.append(f"These rules are switched off: {', '.join(disabled)}.")
+    return QueryAccount(query, scans, remarks, _compare(con, query, parameters, scans) if compare else None)
+
+
 def explain(
     con: duckdb.DuckDBPyConnection, sql: str, parameters: object = None, *, compare: bool = False
 ) -> Explanation:
@@ -81,21 +97,6 @@ def explain(
 
     With `compare`, it also times the query on Winnow and on stock DuckDB.
     """
-    accounts = []
-    for query in queries(con, sql):
-        traces = trace(con, query, parameters)
-        rules = con.execute("SELECT name, enabled, description FROM winnow_rules()").fetchall()
-        names = [name for name, _, _ in rules]
-        scans = [
-            ScanAccount(
-                scan.source, funnel_of(scan, names) if scan.columns or scan.files else None, obstacles_of(scan), scan
-            )
-            for scan in traces
-        ]
-        remarks = [] if scans else ["The query ran no Parquet or Paimon scan."]
-        if disabled := [name for name, is_enabled, _ in rules if not is_enabled]:
-            remarks.append(f"These rules are switched off: {', '.join(disabled)}.")
-        accounts.append(
-            QueryAccount(query, scans, remarks, _compare(con, query, parameters, scans) if compare else None)
-        )
-    return Explanation(accounts, {name: description for name, _, description in rules})
+    with queries(con, sql) as each_query:
+        accounts = [_account(con, query, parameters, compare) for query in each_query]
+    return Explanation(accounts, dict(con.execute("SELECT name, description FROM winnow_rules()").fetchall()))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from winnow._sql import identifier, literal
 
 ROW_GROUP_ROWS = 122_880
 PAGE_BYTES = 65_536
 FILE_BYTES = 512_000_000
+
+_QUOTED = re.compile(r"""("(?:[^"]|"")*"|'(?:[^']|'')*')""")
 
 
 def copy_options() -> list[str]:
@@ -24,24 +24,31 @@ def copy_options() -> list[str]:
     ]
 
 
-def folder_beside(source: str, paths: Sequence[str]) -> str:
-    """A new folder that lies outside the table, and that its glob doesn't match."""
-    if paths == [source]:
-        root = source.removesuffix(".parquet")
-    else:
-        before_wildcard = [] if source.startswith("[") else [re.split(r"[*?\[]", source + "/")[0]]
-        root = os.path.commonprefix([*paths, *before_wildcard]).rpartition("/")[0]  # noqa: RUF071, as they may be URLs
-    if re.fullmatch(r"\w+:/+[^/]*", root):  # A whole bucket, which has nothing beside it.
-        root = root.rpartition("/")[2]
-    elif Path(root).name in ("", ".."):
-        root = str(Path(root).resolve())
-    names = (f"{root}_sorted{number or ''}" for number in range(1_000_000))
-    return next(name for name in names if not os.path.lexists(name))
+def _escaped(text: str) -> str:
+    """A string constant that spells out the bytes which a terminal would obey, hide or change."""
+    plain = (
+        char if char.isprintable() else "".join(f"\\x{byte:02x}" for byte in char.encode())
+        for char in text.replace("\\", "\\\\")
+    )
+    return "E" + literal("".join(plain))
+
+
+def _respelled(quoted: re.Match[str]) -> str:
+    token = quoted[0]
+    return _escaped(token[1:-1].replace("''", "'")) if token[0] == "'" and not token.isprintable() else token
+
+
+def order_by(order: Sequence[str]) -> str:
+    """A quoted name has no escapes, so one that needs them is given as a string."""
+    keys = (identifier(name) if name.isprintable() else f"COLUMNS([{_escaped(name)}])" for name in order)
+    return f" ORDER BY {', '.join(keys)}" if order else ""
 
 
 def copy_statement(call: str, order: Sequence[str], folder: str) -> str:
-    order_by = f" ORDER BY {', '.join(map(identifier, order))}" if order else ""
+    """It has only printable characters, so it runs the same when it is pasted from a terminal."""
+    source = _QUOTED.sub(_respelled, call)
+    target = literal(folder) if folder.isprintable() else f"({_escaped(folder)})"  # Bare, it would lose its escapes.
     options = [*copy_options(), f"FILE_SIZE_BYTES {FILE_BYTES}", "PRESERVE_ORDER true"]
     return (
-        f"COPY (FROM {call}{order_by})\nTO {literal(folder)}\n({', '.join(options[:4])},\n {', '.join(options[4:])});"
+        f"COPY (FROM {source}{order_by(order)})\nTO {target}\n({', '.join(options[:4])},\n {', '.join(options[4:])});"
     )

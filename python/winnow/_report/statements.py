@@ -1,69 +1,114 @@
-"""Runs the SQL that a report is about, without its rows and without changing any data."""
+"""Runs the SQL that a report is about, without its rows and without changing any data.
+
+What a statement may do is for `src/duckdb/write_guard.cpp` to say, which sees it bound.
+"""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
+from duckdb import StatementType
 
+from winnow._connection import load
 from winnow._report.words import shortened
+from winnow._sql import in_transaction, literal, run
 
-_SETTING_UP = re.compile(
-    r"(SET|RESET|USE|LOAD|INSTALL|ATTACH) "
-    r"|CREATE (OR REPLACE )?((TEMP|TEMPORARY) \w+|(RECURSIVE )?VIEW|MACRO|FUNCTION|TYPE|SCHEMA|SECRET) "
-)
-
-
-def _words(sql: str) -> str:
-    """The start of each token that is no comment, in capitals."""
-    data = sql.encode()
-    starts = [start for start, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
-    return "".join(re.split(rb"\W", data[start : start + 20])[0].decode().upper() + " " for start in starts)
+_GUARD = "winnow_guard_writes"
+_SETTING_UP = (StatementType.SET, StatementType.LOAD, StatementType.ATTACH, StatementType.CREATE)
 
 
-def _is_query(statement: duckdb.Statement) -> bool:
-    is_pivot = statement.type == duckdb.StatementType.MULTI and _words(statement.query).startswith("PIVOT ")
-    return is_pivot or statement.type == duckdb.StatementType.SELECT
+def _refusal(sql: str, cause: str) -> duckdb.Error:
+    return duckdb.InvalidInputException(
+        f"this statement could change data, so it is not run: {shortened(sql, 80)}\n{cause}\n"
+        "Give only the query. Views, macros, temporary tables, SET and ATTACH may come before it."
+    )
 
 
-def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[str]:
-    """Yields the queries, and runs the statements between them that only set something up. Refuses any other."""
-    statements = con.extract_statements(sql)
+@contextmanager
+def _guarded(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[None]:
+    """For one statement, so that none can switch the guard off for the next."""
+    run(con, f"SET SESSION {_GUARD} = true")
+    try:
+        yield
+    except duckdb.PermissionException as error:
+        _, is_refusal, cause = str(error).partition(f"{_GUARD}: ")
+        if is_refusal:
+            raise _refusal(sql, f"I{cause.splitlines()[0][1:]}.") from None
+        raise
+    finally:
+        run(con, f"RESET SESSION {_GUARD}")
+
+
+def _kind(statement: duckdb.Statement) -> StatementType:
+    """A PIVOT turns any statement into several, and only its first word then tells what it was."""
+    if statement.type != StatementType.MULTI:
+        return statement.type
+    first = next(start for start, kind in duckdb.tokenize(statement.query) if kind != duckdb.token_type.comment)
+    text = statement.query.encode()[first:].upper()
+    if text.startswith((b"PIVOT", b"SELECT", b"FROM", b"WITH", b"(")):
+        return StatementType.SELECT
+    return StatementType.CREATE if text.startswith(b"CREATE") else StatementType.MULTI
+
+
+def _set_up_and_yield(con: duckdb.DuckDBPyConnection, statements: list[duckdb.Statement]) -> Iterator[str]:
     for statement in statements:
-        if not _is_query(statement) and not _SETTING_UP.match(_words(statement.query)):
-            raise duckdb.InvalidInputException(
-                f"this statement could change data, so it is not run: {shortened(statement.query, 80)}\n"
-                "Give the query inside it. Views, macros, temporary tables, SET and ATTACH may come before."
-            )
-    if not any(map(_is_query, statements)):
-        raise duckdb.InvalidInputException("there is no query in the SQL")
-    for statement in statements:
-        if _is_query(statement):
+        if _kind(statement) == StatementType.SELECT:
             yield statement.query.strip().removesuffix(";")
         else:
-            con.execute(statement.query).fetchall()
+            with _guarded(con, statement.query):
+                con.execute(statement).fetchall()
+
+
+@contextmanager
+def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Iterator[str]]:
+    """Gives the queries, and runs the statements between them that only set something up. Refuses any other.
+
+    At the end, it undoes those that replaced something or would be stored in a file.
+    """
+    statements = load(con).extract_statements(sql)
+    for statement in statements:
+        if _kind(statement) not in (StatementType.SELECT, *_SETTING_UP):
+            raise _refusal(statement.query, "It is no query, and sets up none.")
+    if StatementType.SELECT not in map(_kind, statements):
+        raise duckdb.InvalidInputException("there is no query in the SQL, and nothing that could change data is run")
+    was_in_transaction = in_transaction(con)
+    [(search_path,)] = run(con, "SELECT current_setting('search_path')")
+    try:
+        yield _set_up_and_yield(con, statements)
+    finally:
+        if not was_in_transaction and _roll_back(con):
+            run(con, f"SET search_path = {literal(search_path)}")  # It may name a schema that is gone.
+
+
+def _roll_back(con: duckdb.DuckDBPyConnection) -> bool:
+    """Whether there was a transaction."""
+    try:
+        con.rollback()
+    except duckdb.TransactionException:
+        return False
+    return True
 
 
 def profile(con: duckdb.DuckDBPyConnection, query: str, parameters: object) -> dict[str, Any]:
     """Runs a query to its end, and returns DuckDB's profile in the place of its rows."""
-    [(_, text)] = con.execute(f"EXPLAIN (ANALYZE, FORMAT json)\n{query}", parameters).fetchall()
+    with _guarded(con, query):
+        [(_, text)] = con.execute(f"EXPLAIN (ANALYZE, FORMAT json)\n{query}", parameters).fetchall()
     return dict(json.loads(text))
 
 
 @contextmanager
 def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool) -> Iterator[None]:
-    """Changes one of Winnow's switches for a while."""
+    """Changes one of Winnow's switches for a while. Afterwards a failed transaction would answer no question."""
     current = f"SELECT current_setting('{setting}')"
-    before = con.execute(current).fetchall()
-    con.execute(f"SET SESSION {setting} = {value}").fetchall()
+    [(before,)] = run(con, current)
+    run(con, f"RESET SESSION {setting}")
+    restore = f"RESET SESSION {setting}" if run(con, current) == [(before,)] else f"SET SESSION {setting} = {before:d}"
+    run(con, f"SET SESSION {setting} = {value}")
     try:
         yield
     finally:
-        with suppress(duckdb.TransactionException):  # The error that ended the user's transaction is the one to show.
-            con.execute(f"RESET SESSION {setting}").fetchall()
-            if con.execute(current).fetchall() != before:
-                con.execute(f"SET SESSION {setting} = ?", before[0]).fetchall()
+        run(con, restore)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from winnow._connection import load
 from winnow._report.statements import profile, switched
 
 
@@ -158,7 +157,7 @@ def _take(con: duckdb.DuckDBPyConnection) -> list[Scan]:
 
 
 def trace(con: duckdb.DuckDBPyConnection, query: str, parameters: object = None) -> list[Scan]:
-    _take(load(con))  # Those of a query that failed.
+    _take(con)  # Those of a query that failed.
     with switched(con, "winnow_trace", True):
         profile(con, query, parameters)
     return _take(con)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import duckdb
 
-from winnow._report.layout import PAGE_BYTES, ROW_GROUP_ROWS, copy_options
+from winnow._report.layout import PAGE_BYTES, ROW_GROUP_ROWS, copy_options, order_by
 from winnow._sql import identifier
 
 _SPARK_BLOCK_BYTES = 16 << 20
@@ -57,8 +56,7 @@ def _polars(wishes: Wishes) -> str:
 
 
 def _duckdb(wishes: Wishes) -> str:
-    order_by = f" ORDER BY {', '.join(map(identifier, wishes.order))}" if wishes.order else ""
-    return f"COPY (FROM new_rows{order_by}) TO 'new.parquet'\n({', '.join(copy_options())});"
+    return f"COPY (FROM new_rows{order_by(wishes.order)}) TO 'new.parquet'\n({', '.join(copy_options())});"
 
 
 def _spark(wishes: Wishes) -> str:
@@ -69,12 +67,17 @@ def _spark(wishes: Wishes) -> str:
     return f"(df{f'.orderBy({columns})' if columns else ''}.write{calls}\n    .parquet(path))"
 
 
+def _rust_string(text: str) -> str:
+    plain = (char if char.isprintable() and char not in '"\\' else f"\\u{{{ord(char):x}}}" for char in text)
+    return f'"{"".join(plain)}"'
+
+
 def _parquet_rs(wishes: Wishes) -> str:
     bloom = (
-        f"\n    .set_column_bloom_filter_enabled({json.dumps(name)}.into(), true)" for name in wishes.bloom_filters
+        f"\n    .set_column_bloom_filter_enabled({_rust_string(name)}.into(), true)" for name in wishes.bloom_filters
     )
     return (
-        (f"// Sort the rows by {json.dumps(list(wishes.order))} first.\n" if wishes.order else "")
+        (f"// Sort the rows by {', '.join(map(_rust_string, wishes.order))} first.\n" if wishes.order else "")
         + "WriterProperties::builder()\n    .set_compression(Compression::ZSTD(ZstdLevel::default()))\n"
         f"    .set_max_row_group_size({ROW_GROUP_ROWS})\n    .set_data_page_size_limit({PAGE_BYTES})\n"
         f"    .set_statistics_enabled(EnabledStatistics::Page){''.join(bloom)}\n    .build()"
