@@ -1,15 +1,22 @@
+import bz2
+import gzip
 import json
+import lzma
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import chdir
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from support import quote, write
+from winnow.cli import main
 
 SQL = "-- Crème\r\nSELECT 'é' AS letter,\r\n 'a\r\nb' AS lines;\r\n"
 ROWS = [{"letter": "é", "lines": "a\nb"}]
@@ -48,13 +55,44 @@ def test_each_statement_runs_and_prints(file):
         assert output.index("7") < output.index("true") < output.index("Winnow")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_sql_as_windows_saves_it(tmp_path, encoding):
     path = tmp_path / "my query.sql"
     path.write_bytes(SQL.encode(encoding))
     assert json.loads(winnow("--json", "--file", path)[1]) == ROWS
     assert json.loads(winnow("--json", path)[1]) == ROWS
     assert json.loads(winnow("--json", stdin=path.read_bytes())[1]) == ROWS
+
+
+@pytest.fixture
+def here(tmp_path, capfd):
+    """Runs the command in this process, which is quicker, and in an empty folder."""
+
+    def run(*arguments):
+        try:
+            code = main(arguments)
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capfd.readouterr()
+
+    with chdir(tmp_path):
+        yield run
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("--\nSELECT 'Москва'".encode("cp1251"), "not UTF-8: it has the byte 0xcc at offset 11, on line 2"),
+        ("SELECT 'é'".encode("cp1252"), "byte 0xe9"),
+        ("SELECT 1".encode("utf-16-le"), "byte 0x00"),
+        ("SELECT 1".encode("utf-16")[:-1], "not UTF-16"),
+    ],
+)
+def test_an_encoding_is_never_guessed(here, tmp_path, data, words):
+    (tmp_path / "q.sql").write_bytes(data)
+    code, output, errors = here("q.sql")
+    assert (code, output) == (1, "")
+    assert all(part in errors for part in ("q.sql", words, "Save it as UTF-8"))
 
 
 @pytest.mark.parametrize(
@@ -108,6 +146,96 @@ def test_output_goes_to_a_file_only_if_all_goes_well(tmp_path):
     for command, words in ("explain", "from 1 of 1 file"), ("advise", "Keep this layout"):
         assert winnow(command, "-o", text, stdin=f"FROM {quote(parquet)}".encode()) == (0, "", "")
         assert words in text.read_text()
+
+
+NUMBERS = range(40_000)
+TEXTS = {
+    "csv": "n,x\n" + "".join(f"{n},nan\n" for n in NUMBERS),
+    "tsv": "n\tx\n" + "".join(f"{n}\tnan\n" for n in NUMBERS),
+    "jsonl": "".join(f'{{"n":{n},"x":"NaN"}}\n' for n in NUMBERS),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows_format", "unpack"),
+    [
+        ("a.tsv", "tsv", bytes),
+        ("a.jsonl", "jsonl", bytes),
+        ("a.NDJSON", "jsonl", bytes),
+        ("a.csv.gz", "csv", gzip.decompress),
+        ("a.tsv.bz2", "tsv", bz2.decompress),
+        ("a.csv.xz", "csv", lzma.decompress),
+        ("a.jsonl.zst", "jsonl", lambda data: pa.input_stream(pa.py_buffer(data), "zstd").read()),
+    ],
+)
+def test_a_file_has_every_row_in_the_format_of_its_suffix(here, tmp_path, name, rows_format, unpack):
+    assert here(
+        "-o", name, f"SET threads = 2; SELECT n, 'nan'::DOUBLE AS x FROM range({len(NUMBERS)}) r(n); -- End"
+    ) == (0, "", "")
+    assert unpack((tmp_path / name).read_bytes()).decode().splitlines() == TEXTS[rows_format].splitlines()
+
+
+def test_a_drawn_table_in_a_file_has_every_row(here, tmp_path):
+    assert here("-o", "a.txt", "FROM range(5000)")[0] == 0
+    assert re.findall(r"│ +(\d+) │", (tmp_path / "a.txt").read_text()) == list(map(str, range(5000)))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        (["-o", "a.xlsx", "SELECT 1"], 2, "no format"),
+        (["--csv", "-o", "a.csv.zip", "SELECT 1"], 2, "no format"),
+        (["-o", "a.parquet.gz", "SELECT 1"], 2, "compresses its own"),
+        (["--csv", "-o", "a.json", "SELECT 1"], 2, "suffix names json"),
+        (["-o", "a.txt", "FROM range(10000)"], 1, "under 10,000 rows"),
+        (["-o", "a.json", "SELECT 1; SELECT 2"], 1, "one result"),
+        (["-o", "in.csv", "SET threads = 1"], 1, "no result"),
+        (["-o", "in.csv", "FROM 'in.csv' LIMIT 0"], 1, "the SQL uses it"),
+        (["-o", "link.csv", "FROM read_csv('i' || '*.csv')"], 1, "the SQL uses it"),
+        (["-o", "t/d=1/a.parquet", "FROM 't/*/*.parquet' WHERE d = 2"], 1, "the SQL uses it"),
+        (["-o", "t/d=1/a.parquet", "FROM read_parquet(['t/d=2/a.parquet', 't/d=1/a.parquet'])"], 1, "the SQL uses it"),
+        (["-o", "t/d=1/a.parquet", "FROM read_parquet('t') LIMIT 1"], 1, "the SQL uses it"),
+        (["explain", "--html", "q.sql", "q.sql"], 2, "the command's input"),
+        (["explain", "--html", "notes", "FROM read_text('notes')"], 1, "the SQL uses it"),
+        (["advise", "-o", "t/d=1/a.parquet", "SELECT 1"], 2, "this is a report"),
+    ],
+)
+def test_output_that_would_lose_something_is_refused(here, tmp_path, arguments, code, words):
+    for name, text in ("in.csv", "n\n1\n"), ("q.sql", "SELECT 1"), ("notes", "mine"):
+        (tmp_path / name).write_text(text)
+    (tmp_path / "link.csv").symlink_to("in.csv")
+    for day in 1, 2:
+        write(tmp_path / f"t/d={day}/a.parquet", {"n": [day]})
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    its_code, _, errors = here(*arguments)
+    assert (its_code, words in errors) == (code, True), errors
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_a_file_that_is_replaced_keeps_its_mode_and_its_link(here, tmp_path):
+    (tmp_path / "a.csv").touch(0o600)
+    (tmp_path / "link.csv").symlink_to("a.csv")
+    assert here("-o", "link.csv", "SELECT 'a.csv' AS name")[0] == 0
+    assert ((tmp_path / "a.csv").read_text(), (tmp_path / "a.csv").stat().st_mode & 0o777) == ("name\na.csv\n", 0o600)
+
+
+def test_only_rows_are_printed(here):
+    silent = """SET TimeZone = 'UTC'; CREATE TABLE t AS SELECT 1 AS "Count"; BEGIN; INSERT INTO t VALUES (2); COMMIT;
+        COPY t TO 't.csv'; CHECKPOINT; CREATE SECRET (TYPE http); PRAGMA disable_profiling; USE memory;"""
+    for rows_format in "table", "csv", "json":
+        assert here("--format", rows_format, silent) == (0, "", "")
+    rows = """INSERT INTO t VALUES (3) RETURNING "Count"; SELECT true AS "Success";
+        WITH gone AS (DELETE FROM t RETURNING *) SELECT sum("Count") AS total FROM gone"""
+    assert here("--csv", silent + rows)[1] == "Count\n3\nSuccess\ntrue\ntotal\n6\n"
+    assert re.findall(r"│ +(\d|true) +│", here(silent + rows)[1]) == ["3", "true", "6"]
+
+
+@pytest.mark.parametrize(
+    ("rows_format", "reader", "data", "shown"),
+    [("csv", "read_csv", b"a\n41\n", "a\n41\n"), ("table", "read_json", b'{"a": 41}', " 41 │")],
+)
+def test_piped_data(rows_format, reader, data, shown):
+    assert shown in winnow("--format", rows_format, f"FROM {reader}('/dev/stdin');", stdin=data)[1]
 
 
 def test_long_work_shows_a_progress_bar_on_a_terminal():

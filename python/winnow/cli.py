@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
-import tempfile
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 import duckdb
@@ -18,34 +15,22 @@ import duckdb
 import winnow
 from winnow import demo
 from winnow._command.arguments import parse
+from winnow._command.formats import HOLD_MANY_RESULTS
+from winnow._command.output import held_back, sparing_inputs
 from winnow._command.progress import follow_progress, watched
-from winnow._command.results import write_result
+from winnow._command.results import write_rows, write_table
 from winnow._command.sql_text import read_sql
 
 _INTERRUPTED = 130
 
 
-@contextmanager
-def _held_back(to: Path | IO[bytes]) -> Iterator[IO[bytes]]:
-    """Work that fails part of the way through prints nothing, and leaves a file as it was."""
-    with tempfile.TemporaryFile() as held:
-        yield held
-        held.seek(0)
-        if isinstance(to, Path):
-            with to.open("wb") as file:
-                shutil.copyfileobj(held, file)
-        else:
-            shutil.copyfileobj(held, to)
-            to.flush()
-
-
 def _run_statement(
     con: duckdb.DuckDBPyConnection, statement: duckdb.Statement, arguments: Namespace, out: IO[bytes]
 ) -> bool:
-    result: duckdb.DuckDBPyRelation | None = con.sql(statement)
-    if result is not None:
-        write_result(result, arguments.format, out, fits_terminal=sys.stdout.isatty() and not arguments.output)
-    return result is not None
+    if arguments.format != "table":
+        return write_rows(con, statement, out, arguments.format)
+    to_file = bool(arguments.output)
+    return write_table(con, statement, out, is_whole=to_file, fits_terminal=sys.stdout.isatty() and not to_file)
 
 
 def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespace, out: IO[bytes]) -> None:
@@ -54,33 +39,38 @@ def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespa
         raise duckdb.InvalidInputException("there is no SQL to run")
     results = 0
     for statement in statements:
-        with _held_back(out) as held:
+        with held_back(out) as held:
             results += watched(con, partial(_run_statement, con, statement, arguments, held))
-    if arguments.format == "parquet" and results != 1:
-        raise duckdb.InvalidInputException(f"a Parquet file holds one result, and the SQL has {results}")
+    if arguments.output and not results:
+        raise duckdb.InvalidInputException(f"{arguments.output} is not written, as the SQL has no result")
+    if arguments.output and results > 1 and arguments.format not in HOLD_MANY_RESULTS:
+        raise duckdb.InvalidInputException(f"a {arguments.format} file holds one result, and the SQL has {results}")
 
 
-def _report(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespace, out: IO[bytes]) -> None:
+def _report(
+    con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespace, out: IO[bytes], page: IO[bytes] | None
+) -> None:
     if arguments.command == "advise":
         text = str(watched(con, lambda: winnow.advise(con, sql)))
     else:
         explanation = watched(con, lambda: winnow.explain(con, sql, compare=arguments.compare))
         text = str(explanation)
-        if arguments.html:
-            arguments.html.write_text(explanation.to_html(), encoding="utf-8")
+        if page:
+            page.write(explanation.to_html().encode())
     out.write(f"{text}\n".encode())
 
 
 def _run(arguments: Namespace) -> None:
     sql = read_sql(arguments.sql, arguments.file)
-    work = _report if arguments.command else _run_statements
-    with winnow.connect() as con:
+    with winnow.connect() as con, ExitStack() as files:
         follow_progress(con)
-        if arguments.output:
-            with _held_back(arguments.output) as held:
-                work(con, sql, arguments, held)
-        else:
-            work(con, sql, arguments, sys.stdout.buffer)
+        out = files.enter_context(held_back(arguments.output)) if arguments.output else sys.stdout.buffer
+        page = files.enter_context(held_back(arguments.html)) if arguments.html else None
+        with sparing_inputs(con, arguments.outputs):
+            if arguments.command:
+                _report(con, sql, arguments, out, page)
+            else:
+                _run_statements(con, sql, arguments, out)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import winnow
-from winnow._command.results import COPY_OPTIONS
+from winnow._command.formats import COPY_OPTIONS, format_for, names_rows
+from winnow._command.output import is_same_file
+from winnow._command.sql_text import file_of
 
 _EXIT_CODES = "exit codes: 0 done, 1 an error in the SQL or a file, 2 wrong arguments, 130 Ctrl-C"
 # By command: what it does, and the rest of its help.
@@ -67,17 +70,35 @@ def _parser(command: str) -> argparse.ArgumentParser:
     return parser
 
 
+def _require_writable(path: Path, arguments: argparse.Namespace) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError("it is a folder" if path.is_dir() else "its folder is missing")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError("it is read-only")
+    if is_same_file(path, arguments.file or "/dev/stdin"):
+        raise ValueError("it is the command's input")
+    if len({each.resolve() for each in arguments.outputs}) < len(arguments.outputs):
+        raise ValueError("--output and --html name the same file")
+    if arguments.command and names_rows(path):
+        raise ValueError("its suffix names a format for rows, and this is a report")
+
+
 def parse(words: Sequence[str]) -> argparse.Namespace:
     command = words[0] if words and words[0] in _HELP else ""
     parser = _parser(command)
     arguments = parser.parse_args(words[1:] if command else words)
     if arguments.sql is None and arguments.file is None and sys.stdin.isatty():
         parser.error("give the SQL as an argument, in a file or on standard input")
-    for path in (arguments.output, arguments.html):
-        if path and (path.is_dir() or not path.parent.is_dir()):
-            parser.error(f"can't write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing'}")
-    suffix = arguments.output.suffix.lower().removeprefix(".") if arguments.output else ""
-    arguments.format = arguments.format or (suffix if suffix in COPY_OPTIONS else "table")
-    if arguments.format == "parquet" and not (arguments.output and not command):
-        parser.error("only a query's rows can be Parquet, and they need --output")
+    arguments.file = arguments.file or file_of(arguments.sql)
+    arguments.outputs = [path for path in (arguments.output, arguments.html) if path]
+    for path in arguments.outputs:
+        try:
+            _require_writable(path, arguments)
+            if not command:
+                arguments.format = format_for(path, arguments.format)
+        except ValueError as error:
+            parser.error(f"can't write {path}: {error}")
+    arguments.format = arguments.format or "table"
+    if arguments.format == "parquet" and not arguments.output:
+        parser.error("Parquet needs --output")
     return arguments

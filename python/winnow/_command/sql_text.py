@@ -7,28 +7,38 @@ import os
 import sys
 from pathlib import Path
 
+# UTF-32's first, as one of its marks starts with one of UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "UTF-32",
+    codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16",
+    codecs.BOM_UTF16_BE: "UTF-16",
+}
+_ADVICE = "Save it as UTF-8, or convert it: iconv -f ITS_ENCODING -t UTF-8"
 
-def _decode(data: bytes) -> str:
-    """Reads UTF-8, and what Windows saves: a byte order mark, UTF-16, its Western code page, CRLF, a final Ctrl-Z."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252")
-            print("winnow: the SQL is not UTF-8, so it is read as Windows-1252", file=sys.stderr)
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+def _decode(data: bytes, name: object) -> str:
+    """Guesses nothing, as a literal that is read in another encoding changes the answer."""
+    encoding = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), "UTF-8")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding).count("\n") + 1
+        place = f"byte 0x{data[error.start]:02x} at offset {error.start}, on line {line}"
+        raise OSError(f"{name} is not {encoding}: it has the {place}. {_ADVICE}") from None
+    if "\0" in text:
+        raise OSError(f"{name} has the byte 0x00, as UTF-16 without a byte order mark does. {_ADVICE}")
+    return text.removeprefix("\ufeff")
+
+
+def file_of(sql: str | None) -> Path | None:
+    """The file that the argument names, if it isn't the SQL itself."""
+    is_file = sql and sql.lower().endswith(".sql") and (len(sql.split()) == 1 or os.path.lexists(sql))
+    return Path(sql) if sql and is_file else None
 
 
 def read_sql(sql: str | None, file: Path | None) -> str:
-    if sql is not None and sql.lower().endswith(".sql") and (len(sql.split()) == 1 or os.path.lexists(sql)):
-        file = Path(sql)
-    elif sql not in (None, "-"):
-        return str(sql)
-    try:
-        return _decode(file.read_bytes() if file else sys.stdin.buffer.read())
-    except UnicodeDecodeError as error:
-        raise OSError(f"{file or 'standard input'} is not text: {error.reason}") from None
+    if not file and sql is not None and sql != "-":
+        return _decode(os.fsencode(sql), "the SQL argument")
+    text = _decode(file.read_bytes() if file else sys.stdin.buffer.read(), file or "standard input")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # As Windows ends lines and files.
