@@ -1,6 +1,7 @@
 """A dbt project, with the profile and the hook that the manual gives."""
 
 import os
+import shutil
 
 import duckdb
 import pytest
@@ -55,11 +56,22 @@ def test_an_incremental_model_reads_only_the_new_files(project):
 
 def test_settings_and_file_systems_of_the_profile(project):
     more = "      config_options: {winnow_disabled_rules: filter_in_scan}\n      filesystems: [{fs: dir, path: '%s'}]\n"
+    more += "      secrets: [{type: http, name: mine}]\n"
     (project / "profiles.yml").write_text((project / "profiles.yml").read_text() + more % project)
     (project / "models/sources.yml").write_text(SOURCES % "dir://events/*/*.parquet")
     (project / "models/rules.sql").write_text(
-        "{{ config(materialized='table') }} FROM winnow_rules() WHERE NOT enabled"
+        "{{ config(materialized='table') }} SELECT r.name, s.name AS secret, "
+        "current_setting('allow_unsigned_extensions') AS unsigned "
+        "FROM winnow_rules() r, duckdb_secrets() s WHERE NOT enabled"
     )
     assert build(project)[:2] == (True, DAYS)
     with duckdb.connect(project / "analytics.duckdb") as con:
-        assert con.execute("SELECT name FROM rules").fetchall() == [("filter_in_scan",)]
+        assert con.execute("FROM rules").fetchall() == [("filter_in_scan", "mine", False)]
+
+
+def test_an_unsigned_extension_of_the_profile_is_refused(project):
+    unsigned = shutil.copy(ROOT / "python/winnow/winnow.duckdb_extension", project / "other.duckdb_extension")
+    more = f"      config_options: {{extension_directories: [{project}]}}\n      extensions: [{unsigned}]\n"
+    (project / "profiles.yml").write_text((project / "profiles.yml").read_text() + more)
+    with pytest.raises(AssertionError, match="signature"):
+        build(project)

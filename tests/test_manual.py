@@ -67,7 +67,10 @@ def test_commands(home):
 )
 def test_recipes(home, tool, shown):
     has_run = "\nassert con.sql('SELECT count(*) FROM winnow_scan_history() WHERE rows_out > 0').fetchall()[0][0] > 1"
-    assert re.search(shown, run_python(RECIPES[tool] + has_run * (tool != "sqlalchemy"), home))
+    refuses_unsigned = """
+con = engine.raw_connection() if "engine" in globals() else con
+assert con.execute("SELECT current_setting('allow_unsigned_extensions')").fetchall() == [(False,)]"""
+    assert re.search(shown, run_python(RECIPES[tool] + has_run * (tool != "sqlalchemy") + refuses_unsigned, home))
 
 
 def test_a_notebook_cell(home):
