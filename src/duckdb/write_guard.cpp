@@ -5,16 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
-#include <duckdb/main/database_manager.hpp>
-#include <duckdb/planner/binder.hpp>
-#include <duckdb/planner/operator/logical_attach.hpp>
-#include <duckdb/planner/operator/logical_create.hpp>
-#include <duckdb/planner/operator/logical_create_secret.hpp>
-#include <duckdb/planner/operator/logical_create_table.hpp>
-#include <duckdb/planner/operator/logical_load.hpp>
-#include <duckdb/planner/operator/logical_reset.hpp>
-#include <duckdb/planner/operator/logical_set.hpp>
 #include <optional>
 #include <string>
 
