@@ -1,18 +1,21 @@
 """Gives the extension what DuckDB doesn't ask of an fsspec file system: fresh listings, and reads of one version.
 
-A file system is registered behind an `Adapter`, which passes DuckDB's own calls on as they are. It also has a second
-protocol, such as `winnow+s3`, through which the extension asks. There a file is named `size/tag/path`, and a tag that
-starts with `~` is too weak to be trusted beyond a query.
+A file system is registered behind an `Adapter`, which passes DuckDB's own calls on, past any cached listing. It also
+has a second protocol, such as `winnow+s3`, through which the extension asks. There a file is named `size/tag/path`, and
+a tag that starts with `~` is too weak to be trusted beyond a query. A tag ends in `@` and a name for the adapter's
+present login. All caches go by the tag, so none serves what another store, or other credentials, have read.
 
     glob  files/GLOB[\\0FOLDER...]    the files that match, within the folders if any are given
     glob  folders/GLOB               the folders that match
     glob  version/PATH               that file, if it exists
+    glob  exists/PATH                the question itself, if that file exists
     open  read/FILE, bind/FILE       that version of it; what is read under `bind` is remembered
 """
 
 from __future__ import annotations
 
 import functools
+import uuid
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,7 +24,7 @@ from fsspec import AbstractFileSystem
 from winnow._stores import Store, Version, store_for
 
 _PREFIX = "winnow+"
-_PASSED_ON = ("isdir", "ls", "mkdir", "mv", "rm", "touch")
+_PASSED_ON = ("mkdir", "mv", "rm", "touch")
 _REMEMBERED_READS = 64
 _LARGEST_REMEMBERED_READ = 1 << 20
 
@@ -45,7 +48,7 @@ class _File:
 
     def read(self, size: int) -> bytes:
         is_remembered = self._verb == "bind" and size <= _LARGEST_REMEMBERED_READ
-        read = self._adapter.read_remembered if is_remembered else self._adapter.store.read
+        read = self._adapter.read_remembered if is_remembered else self._adapter.read_version
         data = read(self._path, self._version, self._position, self._position + size)
         self._position += len(data)
         return data
@@ -63,12 +66,44 @@ class Adapter(AbstractFileSystem):  # type: ignore[misc]
         self.protocol = (*protocols, *(_PREFIX + protocol for protocol in protocols))
         self.inner = inner
         self.store: Store = store_for(inner)
-        self.read_remembered = functools.lru_cache(_REMEMBERED_READS)(self.store.read)
+        self.read_remembered = functools.lru_cache(_REMEMBERED_READS)(self.read_version)
+        self._login: tuple[object, str] = (None, uuid.uuid4().hex)
         for name in _PASSED_ON:
             setattr(self, name, getattr(inner, name))
 
+    def _login_name(self) -> str:
+        client = getattr(self.inner, "_s3", None)  # s3fs makes a new one when it is given other keys.
+        if client is not self._login[0]:
+            self._login = (client, uuid.uuid4().hex)
+        return self._login[1]
+
+    def _afresh(self, path: str) -> AbstractFileSystem:
+        """The file system, once it has forgotten its listings of a path and of the folder that holds it."""
+        self.inner.invalidate_cache(self.inner._strip_protocol(path))
+        self.inner.invalidate_cache(self.inner._parent(path))
+        return self.inner
+
+    def _exists(self, path: str) -> bool:
+        """Unlike `isfile`, it doesn't take a failure for an absence."""
+        try:
+            return bool(self._afresh(path).info(path)["type"] != "directory")
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def read_version(self, path: str, version: Version, start: int, end: int) -> bytes:
+        return self.store.read(path, Version(version.size, version.tag.rpartition("@")[0]), start, end)
+
     def isfile(self, path: str) -> bool:
-        return path.startswith(_PREFIX) or self.inner.isfile(path)  # The extension asks this to find the adapter.
+        # The extension asks this to find the adapter.
+        return path.startswith(_PREFIX) or self._afresh(path).isfile(path)
+
+    def isdir(self, path: str) -> bool:
+        return bool(self._afresh(path).isdir(path))
+
+    def ls(self, path: str) -> list[dict[str, Any]]:
+        """DuckDB needs details, which s3fs leaves out unless asked. Some stores list a folder's own marker too."""
+        folder = self.inner._strip_protocol(path).rstrip("/")
+        return [info for info in self._afresh(path).ls(path, detail=True) if info["name"].rstrip("/") != folder]
 
     def open(self, path: str, mode: str) -> Any:
         return _File(self, path) if path.startswith(_PREFIX) else self.inner.open(path, mode)
@@ -84,13 +119,17 @@ class Adapter(AbstractFileSystem):  # type: ignore[misc]
 
     def glob(self, path: str) -> list[str]:
         if not path.startswith(_PREFIX):
+            self.inner.invalidate_cache()
             return list(self.inner.glob(path))
         protocol, _, question = path.partition("://")
         verb, _, argument = question.partition("/")
+        if verb == "exists":
+            return [path] if self._exists(argument) else []
         if verb == "folders":
             return [f"{protocol}://{self.inner.unstrip_protocol(name)}/" for name in self.store.folders(argument)]
         files = self.store.files(*argument.split("\0")) if verb == "files" else self.store.file(argument)
+        login = self._login_name()
         return [
-            f"{protocol}://{size}/{tag}/{self.inner.unstrip_protocol(name)}"
+            f"{protocol}://{size}/{tag}@{login}/{self.inner.unstrip_protocol(name)}"
             for name, (size, tag) in sorted(files.items())
         ]

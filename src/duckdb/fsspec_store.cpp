@@ -63,6 +63,10 @@ std::vector<std::string> FsspecStore::Folders(const std::string& glob) const {
   return NamingUnreadable(glob, [&] { return Ask("folders/" + glob); });
 }
 
+bool FsspecStore::Exists(const std::string& path) const {
+  return !NamingUnreadable(path, [&] { return Ask("exists/" + path); }).empty();
+}
+
 std::optional<FileVersion> FsspecStore::Version(const std::string& path) const {
   const std::vector<std::string> found = Ask("version/" + path);
   return found.empty() ? std::nullopt : ListedVersion(ParseListed(found.front()));

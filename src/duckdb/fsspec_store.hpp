@@ -21,6 +21,8 @@ class FsspecStore {
   /// The files that match, sorted, with their versions. If there are `folders`, it looks only into those.
   std::vector<db::OpenFileInfo> Files(const std::string& glob, std::span<const std::string> folders = {}) const;
   std::vector<std::string> Folders(const std::string& glob) const;
+  /// Throws if the store can't tell.
+  bool Exists(const std::string& path) const;
   /// Nothing if the store won't say.
   std::optional<FileVersion> Version(const std::string& path) const;
 
