@@ -26,6 +26,7 @@ class PaimonStore final : public paimon::Store {
   int64_t OffsetAt(int64_t instant) override;
 
  private:
+  /// Throws if its file system is disabled, so that no cache can answer for it.
   std::string Resolve(const std::string& path) const;
 
   db::ClientContext& context_;
