@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "lake/local_file.hpp"
+#include "paimon/local_folder.hpp"
 
 namespace winnow::jni {
 namespace {
@@ -48,7 +49,14 @@ bool HadoopStore::Ask(const char* question, const std::string& path) const {
   return MessageReader(host_.Call(question, MessageWriter().Text(path))).Flag();
 }
 
+bool HadoopStore::Exists(const std::string& file) {
+  return IsLocal(file) ? paimon::LocalFileExists(file) : Ask("exists", file);
+}
+
 std::vector<std::string> HadoopStore::List(const std::string& folder) {
+  if (IsLocal(folder)) {
+    return paimon::ListLocalFolder(folder);
+  }
   const std::string reply = host_.Call("list", MessageWriter().Text(folder));
   MessageReader in(reply);
   return in.List([&] { return in.Text(); });

@@ -22,7 +22,7 @@ class HadoopStore final : public paimon::Store {
   /// As Hadoop tells the time, or 0 if it isn't known.
   static int64_t ModifiedMillis(const FileVersion& version);
 
-  bool Exists(const std::string& file) override { return Ask("exists", file); }
+  bool Exists(const std::string& file) override;
   bool IsFolder(const std::string& path) override { return Ask("isFolder", path); }
   std::vector<std::string> List(const std::string& folder) override;
   FileVersion Version(const std::string& file) override;
