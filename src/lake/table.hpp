@@ -23,9 +23,18 @@ using RowMask = std::vector<uint64_t>;
 /// How a file holds one of a scan's columns.
 struct StoredColumn {
   parquet::ColumnPlan plan;
-  /// If the column's type has changed since: from a value of the plan's type to the column's.
+  /// If the column's type has changed since: from a value of the plan's type to the column's. Both are as
+  /// `StorageOfBits` has them.
   std::function<Cell(const Cell&)> cast = {};
 };
+
+/// Takes a float for the integer with the same bits, which unlike its scalar has the sign of a zero.
+inline Storage StorageOfBits(const ColumnType& type) {
+  if (type.id == TypeId::kFloat) {
+    return Storage::kInt32;
+  }
+  return type.id == TypeId::kDouble ? Storage::kInt64 : StorageOf(type);
+}
 
 /// The files of one scan, in table order. Thread-safe.
 class Table {

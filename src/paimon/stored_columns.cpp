@@ -1,6 +1,7 @@
 #include "paimon/stored_columns.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "paimon/cast.hpp"
@@ -95,6 +96,42 @@ class Matcher {
   const parquet::Schema& file_;
 };
 
+/// A cast takes and gives a float as its bits.
+Datum FromBits(const DataType& type, const Cell& cell) {
+  if (!cell || !type.is_float()) {
+    return ToDatum(type, cell);
+  }
+  const Int128 bits = std::get<Int128>(*cell);
+  return type.id == TypeId::kFloat ? double{std::bit_cast<float>(static_cast<int32_t>(bits))}
+                                   : std::bit_cast<double>(static_cast<int64_t>(bits));
+}
+
+Cell ToBits(const DataType& type, Datum value) {
+  const auto* real = std::get_if<double>(&value);
+  if (real == nullptr) {
+    return ToCell(std::move(value));
+  }
+  return Int128{type.id == TypeId::kFloat ? std::bit_cast<int32_t>(static_cast<float>(*real))
+                                          : std::bit_cast<int64_t>(*real)};
+}
+
+/// A file has a copy of each of its keys, or in thin mode of none.
+void RequireKeyCopies(const Schema& own, const parquet::Schema& file) {
+  const auto is_copy = [&](const parquet::Field& field) {
+    return field.name.starts_with(kKeyPrefix) && FindByName(own.fields, field.name) == nullptr;
+  };
+  const auto has_copy = [&](const DataField& key) { return file.Find(std::string(kKeyPrefix) + key.name) != nullptr; };
+  Require(std::ranges::all_of(own.keys, has_copy) || std::ranges::none_of(file.fields(), is_copy),
+          "it has another primary key than its schema");
+}
+
+void RequirePlainLayout(const DataField& column, const Schema& own) {
+  const std::string option = "fields." + column.name + ".map.storage-layout";
+  if (column.type.id == TypeId::kMap && FoldName(own.Option(option, "default")) != "default") {
+    throw FormatError("Winnow doesn't read a map with the option " + option + " = '" + own.Option(option) + "'");
+  }
+}
+
 Versions FindColumn(const std::string& name, const Schema& current, const Schema& own, const parquet::Schema& file) {
   for (const DataField* special : {&SequenceNumberField(), &ValueKindField()}) {
     if (name == special->name) {
@@ -127,7 +164,11 @@ const DataField& ValueKindField() {
 
 StoredColumn LocateColumn(const ScanColumn& column, const Schema& current, const Schema& own,
                           const parquet::Schema& file, TimeZone& zone) {
+  RequireKeyCopies(own, file);
   Versions field = FindColumn(column.name, current, own, file);
+  if (field.then != nullptr) {
+    RequirePlainLayout(*field.then, own);
+  }
   for (size_t i = 0; i < column.fields.size() && field.then != nullptr; ++i) {
     field = Find(*FindByName(field.now->type.children, column.fields[i]), field.then->type.children,
                  field.stored->children);
@@ -139,7 +180,7 @@ StoredColumn LocateColumn(const ScanColumn& column, const Schema& current, const
   auto stored_type = std::make_shared<const ColumnType>(field.then->type.ToColumnType());
   return {.plan = Matcher(file).Match({.now = field.then, .then = field.then, .stored = field.stored}, *stored_type),
           .cast = [stored_type, from = field.then->type, to = field.now->type, &zone](const Cell& cell) {
-            return ToCell(Cast(ToDatum(from, cell), from, to, zone));
+            return ToBits(to, Cast(FromBits(from, cell), from, to, zone));
           }};
 }
 

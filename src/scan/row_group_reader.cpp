@@ -89,9 +89,9 @@ void RowGroupReader::ReadCast(size_t column, RowSet rows, ColumnWriter& out) {
   Stored(column).Read(rows, stored);
   std::vector<Cell> cells(rows.size());
   for (size_t i = 0; i < cells.size(); ++i) {
-    cells[i] = cast(stored.At(StorageOf(*plan.type), i));
+    cells[i] = cast(stored.At(StorageOfBits(*plan.type), i));
   }
-  WriteCells(StorageOf(context().request().columns[column].type), cells, out);
+  WriteCells(StorageOfBits(context().request().columns[column].type), cells, out);
 }
 
 void RowGroupReader::Read(size_t column, RowSet rows, ColumnWriter& out) {
