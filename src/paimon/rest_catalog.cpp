@@ -127,8 +127,11 @@ std::optional<PinnedTable> RestCatalog::Open(Store& store, const std::string& da
   }
   return NamingFile(Shown(route), [&] {
     TableFolder folder((*table)["path"].Text(), name.branch);
+    Schema schema = Schema::Parse((*table)["schema"]);
     if (!std::holds_alternative<std::monostate>(travel)) {
-      return PinnedTable::Open(store, std::move(folder), travel);
+      PinnedTable earlier = PinnedTable::Open(store, std::move(folder), travel);
+      earlier.schema.options = std::move(schema.options);  // The catalog may add some that the folder lacks.
+      return earlier;
     }
     // A catalog may commit a snapshot before its file is written, or without one.
     const auto latest = Call(store, route + "/snapshot", {kNotFound, kNotImplemented});
@@ -136,7 +139,11 @@ std::optional<PinnedTable> RestCatalog::Open(Store& store, const std::string& da
     auto snapshot = json.is_null() ? folder.Find(store, travel) : Snapshot::Parse(json, Shown(route + "/snapshot"));
     const bool is_outdated =
         snapshot && snapshot->schema_id > (*table)["schemaId"].MaybeInteger().value_or(snapshot->schema_id);
-    Schema schema = is_outdated ? folder.ReadSchema(store, snapshot->schema_id) : Schema::Parse((*table)["schema"]);
+    if (is_outdated) {
+      for (auto& [option, value] : std::exchange(schema, folder.ReadSchema(store, snapshot->schema_id)).options) {
+        schema.options[option] = std::move(value);
+      }
+    }
     return PinnedTable{.folder = std::move(folder),
                        .snapshot = std::move(snapshot),
                        .schema = std::move(schema),
