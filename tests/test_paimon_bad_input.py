@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 
 import duckdb
@@ -164,18 +165,94 @@ def test_system_tables_name_a_damaged_file_too(original, copy):
         assert path.name in refusal(f"{copy}${name}")
 
 
-def test_external_access_can_be_switched_off(original):
-    with winnow.connect(config={"enable_external_access": False}) as con, pytest.raises(duckdb.PermissionException):
-        con.execute(f"FROM read_paimon({quote(original.path)})")
+def test_an_empty_list_whose_size_is_not_recorded(original, copy):
+    edit_json(find(copy, original, "snapshot"), baseManifestListSize=None)
+    path = find(copy, original, "baseManifestList")
+    data = path.read_bytes()
+    path.write_bytes(data[: data.index(data[-16:]) + 16])
+    assert path.name in refusal(copy)
 
 
-@pytest.mark.parametrize("option", ["sequence.snapshot-ordering", "pk-clustering-override", "scan.snapshot-id"])
-def test_an_option_that_changes_the_rows_is_refused_at_any_snapshot(copy, option):
-    schema = json.loads((copy / "schema/schema-0").read_text())
-    schema |= {"id": 1, "options": schema["options"] | {option: "true"}}
-    (copy / "schema/schema-1").write_text(json.dumps(schema))
-    assert option in refusal(copy)
-    assert option in refusal(copy, ", version := 1")
+def test_a_lost_addition_is_noticed_by_its_deletion(original, copy):
+    """The newest commit compacts. With the first commit's list for its base, it deletes a file that nothing added."""
+    first = json.loads((copy / "snapshot/snapshot-1").read_text())
+    base = {f"baseManifestList{suffix}": first[f"deltaManifestList{suffix}"] for suffix in ("", "Size")}
+    edit_json(find(copy, original, "snapshot"), **base)
+    assert "which none of them adds" in refusal(f"{copy}$files")
+
+
+def test_a_deletion_may_come_before_its_addition(paimon, original, copy):
+    path = find(copy, original, "snapshot")
+    snapshot = json.loads(path.read_text())
+    lists = [("base", "delta"), ("delta", "base")]
+    edit_json(
+        path, **{f"{a}ManifestList{end}": snapshot[f"{b}ManifestList{end}"] for a, b in lists for end in ("", "Size")}
+    )
+    paimon.view(f"read_paimon({quote(f'{copy}$files')})", original["files"].read())
+    assert paimon.same("SELECT level, record_count FROM t") == 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"primaryKeys": []}, "another primary key"),
+        ({"primaryKeys": ["v"]}, "another primary key"),
+        ({"partitionKeys": ["v"]}, "partition values"),
+        ({"fields": [{"id": 0, "name": name, "type": "INT"} for name in COLUMNS]}, "same id"),
+        ({"options": {"bucket": "1"}}, "deletion-vectors.enabled"),
+    ],
+)
+def test_a_schema_that_stops_fitting_the_files(db, copy, fields, cause):
+    sql = f"FROM read_paimon({quote(copy)})"
+    assert len(db.rows(sql)) == 999
+    edit_json(copy / "schema/schema-0", **fields)
+    assert cause in failure(db.rows, sql)
+
+
+@pytest.fixture(scope="module")
+def intricate(warehouse):
+    """It has partitions, deletion vectors, rows that level 0 hides, and statistics of only a later column."""
+    options = {
+        "bucket": 1,
+        "deletion-vectors.enabled": True,
+        "fields.id.stats-mode": "none",
+        "fields.v.stats-mode": "none",
+    }
+    table = warehouse.create(COLUMNS | {"w": "INT", "p": "STRING"}, key="id p", partition="p", options=options)
+    table.write([(i, i, i + 5000, "ab"[i % 2]) for i in range(1000)]).write(
+        [change("-D", 7, 0, 0, "b"), (8, 0, 0, "a")]
+    )
+    return table.write([(9, 0, 0, "b")], options={"write-only": True})
+
+
+@pytest.mark.parametrize(
+    ("files", "required"),
+    [
+        ("schema/*", {"fields", "partitionKeys", "primaryKeys", "options", "name", "type"}),
+        ("snapshot/snapshot-*", {"baseManifestList", "deltaManifestList", "indexManifest", "schemaId"}),
+        ("manifest/manifest-list-*", {"_FILE_NAME", "_NUM_ADDED_FILES", "_NUM_DELETED_FILES"}),
+        ("manifest/manifest-[!l]*", {"_KIND", "_PARTITION", "_BUCKET", "_LEVEL", "_FILE", "_MIN_KEY", "_ROW_COUNT"}),
+        ("manifest/index-*", {"_DELETIONS_VECTORS_RANGES", "_INDEX_TYPE", "_PARTITION", "f0", "f1", "f2"}),
+    ],
+)
+def test_a_misspelt_name_changes_no_row(db, intricate, tmp_path, files, required):
+    """The connection has read the table before, so its caches are put to the test too."""
+    copy = shutil.copytree(intricate.path, tmp_path / "copy")
+    sql = f"FROM read_paimon({quote(copy)}) WHERE v < 100 ORDER BY ALL"
+    expected = db.rows(sql)
+    assert len(expected) == 99
+    sound = {path: path.read_bytes() for path in copy.glob(files)}
+    pattern = rb'"name":"(\w+)"' if files.startswith("manifest") else rb'"([\w.-]+)" ?:'
+    refused = set()
+    for name in {name for data in sound.values() for name in re.findall(pattern, data)}:
+        for path, data in sound.items():
+            path.write_bytes(data.replace(b'"%s"' % name, b'"%s#"' % name[:-1]))
+        try:
+            assert db.rows(sql) == expected, name
+        except duckdb.Error:
+            assert str(copy) in failure(db.rows, sql)
+            refused.add(name.decode())
+    assert refused >= required
 
 
 def test_a_gap_in_the_snapshots_is_no_shorter_list(copy):

@@ -78,6 +78,34 @@ def test_a_sequence_field_decides_before_the_order_of_writing(paimon, warehouse,
     paimon.same("FROM t WHERE note = 'new'")
 
 
+@pytest.mark.parametrize("type_", ["FLOAT", "DOUBLE"])
+def test_the_two_zeros_are_two_keys(paimon, warehouse, type_):
+    table = warehouse.create({"x": type_} | COLUMNS, key="x id", options=UNCOMPACTED)
+    table.write([("-0.0", 9, 1, "first"), ("0.0", 1, 1, "first"), ("0.0", 9, 1, "first"), ("NaN", 1, 1, "first")])
+    table.write([("-1", 1, 2, "second"), ("-0.0", 9, 2, "second")], [("0.0", 1, 3, "third"), ("NaN", 1, 3, "third")])
+    table.write([change("-D", "-0.0", 1, 4, "absent")])
+    assert paimon.open(table).same() == 5
+    assert paimon.same("FROM t WHERE x = 0") == 3
+
+
+@pytest.mark.parametrize("type_", ["FLOAT", "DOUBLE"])
+def test_negative_zero_is_the_lower_sequence(paimon, warehouse, type_):
+    table = warehouse.create(COLUMNS | {"v": type_}, key="id", options=UNCOMPACTED | {"sequence.field": "v"})
+    table.write([(1, "0.0", "old"), (2, "-0.0", "old"), (3, "NaN", "old"), (4, "-0.0", "old")])
+    table.write([(1, "-0.0", "new"), (2, "0.0", "new"), (3, "Infinity", "new"), (4, "-1", "new")])
+    paimon.open(table).same()
+    assert dict(paimon.rows("SELECT id, note FROM t")) == {1: "old", 2: "new", 3: "old", 4: "old"}
+
+
+def test_negative_zero_keeps_its_sign_as_a_partition_and_in_a_cast(paimon, warehouse):
+    columns = {"p": "DOUBLE", "narrowed": "DOUBLE", "printed": "FLOAT"}
+    table = warehouse.create(columns, partition="p").write([("-0.0",) * 3, ("0.0",) * 3])
+    for name, type_ in ("narrowed", "FLOAT"), ("printed", "STRING"):
+        table.alter({"action": "updateColumnType", "fieldNames": [name], "newDataType": type_, "keepNullability": True})
+    assert paimon.open(table).same() == 2
+    assert repr(paimon.rows("FROM t ORDER BY printed")) == "[(-0.0, -0.0, '-0.0'), (0.0, 0.0, '0.0')]"
+
+
 def test_several_sequence_fields(paimon, warehouse):
     table = warehouse.create(COLUMNS, key="id", options=UNCOMPACTED | {"sequence.field": "note,v"})
     table.write([(1, 1, "é"), (2, 2, "a"), (3, 1, "a")], [(1, 2, "z"), (2, 1, "a"), (3, 2, "a")])

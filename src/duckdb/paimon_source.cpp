@@ -34,7 +34,9 @@ class PinnedTables final : public db::ClientContextState {
     auto& first = by_folder_[{WithoutFileScheme(table->folder.path()), table->folder.branch(), std::get<2>(key)}];
     if (first) {
       table->snapshot = first->snapshot;
+      auto options = std::move(table->schema.options);  // A catalog may add some that the folder lacks.
       table->schema = first->schema;
+      table->schema.options = std::move(options);
     }
     return by_name_[key] = first = std::make_shared<const paimon::PinnedTable>(std::move(*table));
   }

@@ -25,9 +25,8 @@ class PaimonTable final : public FileTable {
         paimon::Refuse(table_.folder.path(),
                        "a query on \"" + field.name + "\", whose type is or holds " + field.type.text);
       }
-      const bool is_key = paimon::FindById(table_.schema.partition_keys, field.id) != nullptr;
       AddColumn(index, ToLogicalType(field.type.ToColumnType()), field.name,
-                is_key ? Source::kFileConstant : Source::kStored);
+                table_.schema.IsFileConstant(field) ? Source::kFileConstant : Source::kStored);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "jni/paimon_pin.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "paimon/table_name.hpp"
@@ -25,8 +26,7 @@ void WriteColumns(const paimon::SystemTable& system, MessageWriter& out) {
 
 void WriteColumns(const paimon::Schema& schema, MessageWriter& out) {
   out.List(schema.fields, [&](const paimon::DataField& field) {
-    const bool is_partition_key = paimon::FindById(schema.partition_keys, field.id) != nullptr;
-    out.Text(field.name).Type(field.type.ToColumnType()).Number(is_partition_key);
+    out.Text(field.name).Type(field.type.ToColumnType()).Number(schema.IsFileConstant(field));
   });
 }
 
@@ -39,7 +39,7 @@ std::string PaimonPin::Find(MessageReader& in, paimon::Store& store) {
   const paimon::Travel travel = ReadTravel(in);
   const auto table = paimon::PinnedTable::Open(store, folder, travel);
   const auto& snapshot = table.snapshot;
-  const int64_t latest_schema = folder.Ids(store, "schema").back();
+  const int64_t latest_schema = std::max(folder.LatestSchemaId(store), snapshot ? snapshot->schema_id : 0);
   const bool travels = snapshot && !std::holds_alternative<std::monostate>(travel);
 
   MessageWriter pin;
@@ -54,7 +54,7 @@ std::string PaimonPin::Find(MessageReader& in, paimon::Store& store) {
   if (opened.system != nullptr) {
     WriteColumns(*opened.system, out);
   } else {
-    opened.table.RequireReadable();
+    opened.table.RequireReadable(paimon::Depth::kRows);
     WriteColumns(opened.table.schema, out);
   }
   return out.bytes();

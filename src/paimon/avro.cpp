@@ -190,14 +190,22 @@ Bytes Decompress(std::string_view codec, std::string_view block) {
 
 void Expect(const AvroValue& value, Kind kind) {
   if (value.type == nullptr || value.type->kind != kind) {
-    throw FormatError("a field " + std::string(value.name) +
-                      " is missing, or has another type than in Paimon's manifests");
+    throw FormatError("its field " + std::string(value.name) +
+                      " is NULL, or has another type than in Paimon's manifests");
   }
 }
 
 }  // namespace
 
 const AvroValue& AvroValue::operator[](std::string_view field) const {
+  const AvroValue& value = Maybe(field);
+  if (value.type == nullptr) {
+    throw FormatError("it lacks the field " + std::string(field));
+  }
+  return value;
+}
+
+const AvroValue& AvroValue::Maybe(std::string_view field) const {
   static const AvroValue absent;
   const auto found = std::ranges::find(items, field, &AvroValue::name);
   return found == items.end() ? absent : *found;
@@ -211,6 +219,13 @@ int64_t AvroValue::Number() const {
 std::string AvroValue::Bytes() const {
   Expect(*this, Kind::kBytes);
   return std::string(bytes);
+}
+
+const std::vector<AvroValue>& AvroValue::Items() const {
+  if (!is_null()) {
+    Expect(*this, Kind::kArray);
+  }
+  return items;
 }
 
 AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit) {

@@ -27,12 +27,16 @@ struct AvroValue {
   std::string_view bytes;
   std::vector<AvroValue> items;
 
-  /// A record's field. Null if it has none of that name, as old files lack the later ones.
+  /// A field that the record must have.
   const AvroValue& operator[](std::string_view field) const;
+  /// Null if it has none of that name, as old files lack the later ones.
+  const AvroValue& Maybe(std::string_view field) const;
 
   bool is_null() const { return type == nullptr || type->kind == AvroType::Kind::kNull; }
   int64_t Number() const;
   std::string Bytes() const;
+  /// Of an array. Null has none.
+  const std::vector<AvroValue>& Items() const;
   std::optional<int64_t> MaybeNumber() const { return is_null() ? std::nullopt : std::optional(Number()); }
   std::optional<std::string> MaybeBytes() const { return is_null() ? std::nullopt : std::optional(Bytes()); }
 };

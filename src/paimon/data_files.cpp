@@ -50,10 +50,11 @@ ColumnBounds DataFiles::Bounds(size_t file, size_t column) const {
   }
   try {
     if (const DataField* key = FindById(own.keys, now->id)) {
-      return entry.key_stats.Bounds(key - own.keys.data(), then->type, entry.rows);
+      return entry.key_stats.Bounds(key - own.keys.data(), own.keys.size(), then->type, entry.rows);
     }
     const auto place = entry.StatsPlace(own, *then);
-    return place ? entry.value_stats.Bounds(*place, then->type, entry.rows) : ColumnBounds{};
+    const size_t places = entry.stats_columns ? entry.stats_columns->size() : own.fields.size();
+    return place ? entry.value_stats.Bounds(*place, places, then->type, entry.rows) : ColumnBounds{};
   } catch (const FormatError&) {
     return {};  // The file's footer has bounds too.
   }

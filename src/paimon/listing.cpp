@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace winnow::paimon {
@@ -9,7 +10,9 @@ namespace winnow::paimon {
 Listing::Listing(Store& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
                  ScanCounters& counters)
     : table_(table), filter_(std::move(filter)) {
+  table.RequireReadable(Depth::kFiles);
   int64_t files = 0;
+  uint64_t bytes_read = 0;
   for (const Snapshot::List& name : table.snapshot ? table.snapshot->lists : std::vector<Snapshot::List>()) {
     const auto list = table.LoadList(store, name);
     for (const ManifestInfo& info : list->manifests) {
@@ -21,13 +24,11 @@ Listing::Listing(Store& store, const PinnedTable& table, EntryFilter filter, con
         continue;
       }
       ++counters.manifests_read;
-      manifests_.push_back(store.Load<Manifest>(table.folder.ManifestPath(info.name), [&](std::string_view file) {
-        counters.bytes_read += file.size();
-        return Manifest::Parse(file, info, table.schema.partition_keys);
-      }));
+      manifests_.push_back(table.LoadManifest(store, info, bytes_read));
       Add(*manifests_.back(), rules.Has(Rule::kPartitionValues), counters);
     }
   }
+  counters.bytes_read += bytes_read;
   counters.files_total = std::max<int64_t>(0, files);
 }
 
@@ -35,7 +36,7 @@ bool Listing::MayMatch(const ManifestInfo& info) const {
   const std::vector<DataField>& keys = table_.schema.partition_keys;
   std::vector<ColumnBounds> bounds(keys.size());
   for (size_t key = 0; key < keys.size(); ++key) {
-    bounds[key] = info.partitions.Bounds(key, keys[key].type, info.added_files + info.deleted_files);
+    bounds[key] = info.partitions.Bounds(key, keys.size(), keys[key].type, info.added_files + info.deleted_files);
   }
   return filter_.buckets.Covers(info.buckets.lower, info.buckets.upper) != Verdict::kNone &&
          filter_.levels.Covers(info.levels.lower, info.levels.upper) != Verdict::kNone &&
@@ -67,21 +68,37 @@ std::vector<LiveFile> Listing::LiveFiles() const {
     return a.entry->identity == b.entry->identity && a.partition->row == b.partition->row;
   };
   std::unordered_map<LiveFile, size_t, decltype(hash), decltype(is_same)> places(partitions_.size());
+  // As in Java, a deletion cancels an addition that comes after it too.
+  std::unordered_multiset<LiveFile, decltype(hash), decltype(is_same)> unmatched;
+  const auto fail = [&](const std::string& cause) {
+    throw FileError(FileError::Kind::kMalformed, table_.folder.path(), "its manifests " + cause);
+  };
   std::vector<LiveFile> files;
   for (const Partition* partition : partitions_) {
     for (const FileEntry& entry : partition->entries) {
       const LiveFile file{.partition = partition, .entry = &entry};
+      if (!filter_.Passes(entry)) {
+        continue;
+      }
       if (!entry.is_added) {
         if (const auto added = places.extract(file)) {
           files[added.mapped()] = {};
+        } else {
+          unmatched.insert(file);
         }
-      } else if (filter_.Passes(entry)) {
+      } else if (unmatched.empty() || !unmatched.extract(file)) {
         if (!places.try_emplace(file, files.size()).second) {
-          throw FileError(FileError::Kind::kMalformed, table_.folder.path(),
-                          "its manifests add " + entry.name + " twice");
+          fail("add " + entry.name + " twice");
         }
         files.push_back(file);
       }
+    }
+  }
+  // An entry is damaged, and so the file that was meant may still count. But where a partition can't match, the
+  // manifest that added the file may just have been skipped.
+  for (const LiveFile& file : unmatched) {
+    if (filter_.judge(file.partition->bounds) != Verdict::kNone) {
+      fail("delete " + file.entry->name + ", which none of them adds");
     }
   }
   std::erase_if(files, [](const LiveFile& file) { return file.entry == nullptr; });

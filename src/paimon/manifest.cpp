@@ -29,13 +29,13 @@ bool IsAdded(const AvroValue& record) {
 }
 
 std::optional<std::vector<std::string>> MaybeNames(const AvroValue& list) {
-  std::vector<std::string> names(list.items.size());
-  std::ranges::transform(list.items, names.begin(), &AvroValue::Bytes);
+  std::vector<std::string> names(list.Items().size());
+  std::ranges::transform(list.Items(), names.begin(), &AvroValue::Bytes);
   return list.is_null() ? std::nullopt : std::optional(std::move(names));
 }
 
 Stats StatsOf(const AvroValue& record) {
-  const std::vector<AvroValue>& counts = record["_NULL_COUNTS"].items;
+  const std::vector<AvroValue>& counts = record.Maybe("_NULL_COUNTS").Items();
   Stats stats{.min = record["_MIN_VALUES"].Bytes(), .max = record["_MAX_VALUES"].Bytes(), .null_counts = {}};
   stats.null_counts.resize(counts.size());
   std::ranges::transform(counts, stats.null_counts.begin(), &AvroValue::MaybeNumber);
@@ -65,26 +65,27 @@ FileEntry EntryOf(const AvroValue& record) {
                   .level = file["_LEVEL"].Number(),
                   .name = file["_FILE_NAME"].Bytes(),
                   .identity = {},
-                  .external_path = file["_EXTERNAL_PATH"].MaybeBytes(),
+                  .external_path = file.Maybe("_EXTERNAL_PATH").MaybeBytes(),
                   .size = CountOf(file["_FILE_SIZE"]),
                   .rows = CountOf(file["_ROW_COUNT"]),
-                  .retracting_rows = file["_DELETE_ROW_COUNT"].MaybeNumber(),
+                  .retracting_rows = file.Maybe("_DELETE_ROW_COUNT").MaybeNumber(),
                   .schema_id = file["_SCHEMA_ID"].Number(),
                   .min_key = file["_MIN_KEY"].Bytes(),
                   .max_key = file["_MAX_KEY"].Bytes(),
                   .key_stats = StatsOf(file["_KEY_STATS"]),
                   .value_stats = StatsOf(file["_VALUE_STATS"]),
-                  .stats_columns = MaybeNames(file["_VALUE_STATS_COLS"]),
+                  .stats_columns = MaybeNames(file.Maybe("_VALUE_STATS_COLS")),
                   .min_sequence = file["_MIN_SEQUENCE_NUMBER"].Number(),
                   .max_sequence = file["_MAX_SEQUENCE_NUMBER"].Number(),
-                  .created = file["_CREATION_TIME"].MaybeNumber(),
-                  .source = file["_FILE_SOURCE"].MaybeNumber(),
-                  .first_row_id = file["_FIRST_ROW_ID"].MaybeNumber(),
-                  .written_columns = MaybeNames(file["_WRITE_COLS"])};
+                  .created = file.Maybe("_CREATION_TIME").MaybeNumber(),
+                  .source = file.Maybe("_FILE_SOURCE").MaybeNumber(),
+                  .first_row_id = file.Maybe("_FIRST_ROW_ID").MaybeNumber(),
+                  .written_columns = MaybeNames(file.Maybe("_WRITE_COLS"))};
   // A compaction can delete a file at one level and add it at another, or with another index.
   entry.identity = entry.name + "/" + std::to_string(entry.bucket) + "/" + std::to_string(entry.level) + "/" +
-                   entry.external_path.value_or("") + "/" + file["_EMBEDDED_FILE_INDEX"].MaybeBytes().value_or("");
-  for (const AvroValue& extra : file["_EXTRA_FILES"].items) {
+                   entry.external_path.value_or("") + "/" +
+                   file.Maybe("_EMBEDDED_FILE_INDEX").MaybeBytes().value_or("");
+  for (const AvroValue& extra : file.Maybe("_EXTRA_FILES").Items()) {
     entry.identity += "/" + extra.Bytes();
   }
   return entry;
@@ -109,12 +110,12 @@ std::vector<Manifest::Block> BlocksOf(const std::vector<Partition>& partitions) 
 
 }  // namespace
 
-ColumnBounds Stats::Bounds(size_t field, const DataType& type, int64_t rows) const {
+ColumnBounds Stats::Bounds(size_t field, size_t fields, const DataType& type, int64_t rows) const {
   const auto nulls = NullCount(field);
   const BinaryRow least(min);
   const BinaryRow most(max);
-  if (field >= least.size() || field >= most.size()) {
-    return {};
+  if (least.size() != fields || most.size() != fields) {
+    return {};  // Nothing then says which column a bound is of.
   }
   ColumnBounds bounds{.lower = ToCell(least.At(field, type)),
                       .upper = ToCell(most.At(field, type)),
@@ -166,10 +167,10 @@ ManifestList ManifestList::Parse(std::string_view file) {
                               .deleted_files = CountOf(record["_NUM_DELETED_FILES"]),
                               .partitions = StatsOf(record["_PARTITION_STATS"]),
                               .schema_id = record["_SCHEMA_ID"].Number(),
-                              .buckets = RangeOf(record["_MIN_BUCKET"], record["_MAX_BUCKET"]),
-                              .levels = RangeOf(record["_MIN_LEVEL"], record["_MAX_LEVEL"]),
-                              .min_row_id = record["_MIN_ROW_ID"].MaybeNumber(),
-                              .max_row_id = record["_MAX_ROW_ID"].MaybeNumber()});
+                              .buckets = RangeOf(record.Maybe("_MIN_BUCKET"), record.Maybe("_MAX_BUCKET")),
+                              .levels = RangeOf(record.Maybe("_MIN_LEVEL"), record.Maybe("_MAX_LEVEL")),
+                              .min_row_id = record.Maybe("_MIN_ROW_ID").MaybeNumber(),
+                              .max_row_id = record.Maybe("_MAX_ROW_ID").MaybeNumber()});
     list.bytes += sizeof(ManifestInfo) + MemoryOf(list.manifests.back().partitions);
   });
   return list;
@@ -219,16 +220,21 @@ IndexManifest IndexManifest::Parse(std::string_view file) {
   IndexManifest manifest;
   ReadAvro(file, [&](const AvroValue& record) {
     RequireVersion(record, 1);
-    if (!IsAdded(record) || record["_INDEX_TYPE"].Bytes() != "DELETION_VECTORS") {
+    constexpr std::string_view kRanges = "_DELETIONS_VECTORS_RANGES";
+    if (record["_INDEX_TYPE"].Bytes() != "DELETION_VECTORS") {
+      Require(record.Maybe(kRanges).Items().empty(), "it has deletion vectors in an index of another type");
       return;
     }
+    const std::vector<AvroValue>& ranges = record[kRanges].Items();
+    Require(!ranges.empty() || record["_ROW_COUNT"].Number() == 0, "it doesn't say where its deletion vectors lie");
+    Require(IsAdded(record), "it deletes an index file, though it should list only those that are live");
     auto& by_file = manifest.vectors[record["_PARTITION"].Bytes()];
-    for (const AvroValue& range : record["_DELETIONS_VECTORS_RANGES"].items) {
+    for (const AvroValue& range : ranges) {
       by_file[range["f0"].Bytes()] = {.index_file = record["_FILE_NAME"].Bytes(),
-                                      .external_path = record["_EXTERNAL_PATH"].MaybeBytes(),
+                                      .external_path = record.Maybe("_EXTERNAL_PATH").MaybeBytes(),
                                       .offset = CountOf(range["f1"]),
                                       .length = CountOf(range["f2"]),
-                                      .cardinality = range["_CARDINALITY"].MaybeNumber()};
+                                      .cardinality = range.Maybe("_CARDINALITY").MaybeNumber()};
       manifest.bytes += 3 * sizeof(VectorEntry);
     }
   });

@@ -23,8 +23,8 @@ struct Stats {
   std::optional<int64_t> NullCount(size_t field) const {
     return field < null_counts.size() ? null_counts[field] : std::nullopt;
   }
-  /// Of a zone with this many rows.
-  ColumnBounds Bounds(size_t field, const DataType& type, int64_t rows) const;
+  /// Of a zone with this many rows. They are unknown unless there are bounds for exactly this many `fields`.
+  ColumnBounds Bounds(size_t field, size_t fields, const DataType& type, int64_t rows) const;
 };
 
 /// An entry of a manifest list.

@@ -1,8 +1,12 @@
 #include "paimon/merge_section.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <deque>
+#include <limits>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "filter/packed_keys.hpp"
@@ -12,6 +16,26 @@
 
 namespace winnow::paimon {
 namespace {
+
+/// An integer that sorts as Java sorts floats: -0.0 is below 0.0, and all NaNs are one value above the rest.
+template <class Float>
+auto JavaOrderOf(Float value) {
+  using Bits = std::conditional_t<std::is_same_v<Float, float>, int32_t, int64_t>;
+  constexpr Bits kMost = std::numeric_limits<Bits>::max();
+  if (std::isnan(value)) {
+    return kMost;
+  }
+  const auto bits = std::bit_cast<Bits>(value);
+  return bits < 0 ? bits ^ kMost : bits;
+}
+
+template <class Float>
+void ToJavaOrder(ColumnBatch& column) {
+  for (size_t row = 0; row < column.size(); ++row) {
+    uint8_t* at = column.Values() + row * sizeof(Float);
+    winnow::Store(JavaOrderOf(Load<Float>(at)), at);
+  }
+}
 
 /// How the versions of a key are told apart, and the scan that reads what is needed for it.
 struct MergePlan {
@@ -30,7 +54,7 @@ MergePlan PlanMerge(const PinnedTable& table, const std::vector<ColumnTest>& key
     if (!columns.back().type.is_ordered()) {
       Refuse(table.folder.path(), "a key or sequence field of type " + field.type.text);
     }
-    return SortKey{.storage = StorageOf(columns.back().type), .descending = descending};
+    return SortKey{.storage = StorageOfBits(columns.back().type), .descending = descending};
   };
   std::vector<SortKey> keys(schema.keys.size());
   std::ranges::transform(schema.keys, keys.begin(), [&](const DataField& key) { return add(kKeyPrefix, key); });
@@ -53,8 +77,7 @@ MergePlan PlanMerge(const PinnedTable& table, const std::vector<ColumnTest>& key
   }
   plan.keys = SortOrder(std::move(keys));
   plan.sequence = SortOrder(std::move(sequence));
-  plan.ignores_retractions =
-      schema.Flag("ignore-delete", schema.Flag("deduplicate.ignore-delete", schema.Flag("first-row.ignore-delete")));
+  plan.ignores_retractions = schema.ignores_retractions();
   return plan;
 }
 
@@ -63,6 +86,7 @@ class RunReader final : private RowSink {
  public:
   RunReader(const TableScan& scan, const MergePlan& plan, std::vector<DataFile> files)
       : outer_(scan),
+        plan_(plan),
         files_(scan, std::move(files), plan.request.columns),
         scan_(plan.request, {.table = files_, .host = scan.host, .metadata = scan.metadata, .counters = counters_}),
         worker_(scan_),
@@ -80,8 +104,7 @@ class RunReader final : private RowSink {
         return false;
       }
       if (step_.rows > 0) {
-        keys_.Read(RowSet::Run(0, step_.rows),
-                   [&](size_t i, RowSet /*all*/, ColumnBatch& out) { std::swap(out, columns_[i]); });
+        keys_.Read(RowSet::Run(0, step_.rows), [&](size_t i, RowSet /*all*/, ColumnBatch& out) { TakeKeys(i, out); });
       }
     }
     return true;
@@ -98,7 +121,17 @@ class RunReader final : private RowSink {
  private:
   ColumnWriter* Writer(size_t position) override { return &columns_[position]; }
 
+  void TakeKeys(size_t column, ColumnBatch& out) {
+    std::swap(out, columns_[column]);
+    if (const TypeId type = plan_.request.columns[column].type.id; type == TypeId::kFloat) {
+      ToJavaOrder<float>(out);
+    } else if (type == TypeId::kDouble) {
+      ToJavaOrder<double>(out);
+    }
+  }
+
   const TableScan& outer_;
+  const MergePlan& plan_;
   DataFiles files_;
   ScanCounters counters_;
   Scan scan_;
@@ -132,7 +165,8 @@ Key KeyOf(const TableScan& scan, const DataFile& file, const std::string& row) {
       if (const DataType& now = scan.table.schema.keys[key.size()].type; !KeepsValues(own[key.size()].type, now)) {
         Refuse(scan.table.folder.path(), "a primary key whose type changed to " + now.text);
       }
-      key.push_back(ToCell(value));
+      const auto* real = std::get_if<double>(&value);
+      key.push_back(real == nullptr ? ToCell(value) : Int128{JavaOrderOf(*real)});
     }
     return key;
   });

@@ -116,6 +116,7 @@ std::array<std::string, 3> StatsTexts(const FileEntry& entry, const Schema& own,
 }  // namespace
 
 SystemRows ReadPartitions(const SystemQuery& query) {
+  query.table.RequireReadable(Depth::kFiles);
   const PartitionText text(query.table.schema, Form::kPath, query.store);
   auto listed = ListedPartitions(query, text);
   if (listed) {

@@ -1,6 +1,6 @@
 #include "paimon/pinned_table.hpp"
 
-#include <array>
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -8,13 +8,6 @@
 
 namespace winnow::paimon {
 namespace {
-
-// Each changes which rows a table has, in a way that Winnow doesn't follow.
-constexpr auto kRefusedOptions = std::to_array(
-    {"chain-table.enabled", "data-evolution.enabled", "incremental-between", "incremental-between-timestamp",
-     "pk-clustering-override", "postpone.merge-on-read", "query-auth.enabled", "scan.bucket", "scan.fallback-branch",
-     "scan.primary-branch", "scan.snapshot-id", "scan.tag-name", "scan.timestamp", "scan.timestamp-millis",
-     "scan.version", "scan.watermark", "sequence.snapshot-ordering"});
 
 std::string Escape(const std::string& text) {
   constexpr std::string_view kEscaped = "\"#%'*/:=?\\{}[]^\x7F";
@@ -42,44 +35,50 @@ std::string DataFolder(const PinnedTable& table) {
 }  // namespace
 
 PinnedTable PinnedTable::Open(Store& store, TableFolder folder, const Travel& travel) {
-  if (std::holds_alternative<std::monostate>(travel)) {
-    auto snapshot = folder.Find(store, travel);  // First, so that no file is newer than the schema.
-    Schema schema = folder.LatestSchema(store);
-    return {.folder = std::move(folder), .snapshot = std::move(snapshot), .schema = std::move(schema)};
-  }
-  Schema latest = folder.LatestSchema(store);
+  const int64_t listed_schema = folder.LatestSchemaId(store);
   auto snapshot = folder.Find(store, travel);
-  Schema schema = folder.ReadSchema(store, snapshot ? snapshot->schema_id : 0);
-  schema.options = std::move(latest.options);  // Only the columns are those of the time.
+  const int64_t latest_schema = std::max(listed_schema, snapshot ? snapshot->schema_id : 0);
+  Schema schema = folder.ReadSchema(store, latest_schema);
+  if (snapshot && snapshot->schema_id != latest_schema && !std::holds_alternative<std::monostate>(travel)) {
+    auto options = std::move(schema.options);
+    schema = folder.ReadSchema(store, snapshot->schema_id);
+    schema.options = std::move(options);
+  }
   return {.folder = std::move(folder), .snapshot = std::move(snapshot), .schema = std::move(schema)};
 }
 
-void PinnedTable::RequireReadable() const {
-  const std::string engine = FoldName(schema.Option("merge-engine", "deduplicate"));
-  if (schema.has_primary_key && engine != "deduplicate" && engine != "first-row") {
-    Refuse(folder.path(), "the merge engine " + engine);
-  }
-  if (const std::string type = FoldName(schema.Option("type", "table"));
-      type != "table" && type != "materialized-table") {
-    Refuse(folder.path(), "the type " + type);
-  }
-  for (const std::string option : kRefusedOptions) {
-    if (!schema.Option(option).empty() && FoldName(schema.Option(option)) != "false") {
-      Refuse(folder.path(), "the option " + option);
-    }
-  }
+void PinnedTable::RequireReadable(Depth depth) const {
+  RequireFollowedOptions(folder, schema, depth);
   for (const DataField& key : schema.partition_keys) {
-    if (!key.type.ToColumnType().is_ordered()) {
+    if (depth != Depth::kHistory && !key.type.ToColumnType().is_ordered()) {
       Refuse(folder.path(), "a partition key of type " + key.type.text);
     }
   }
 }
 
 std::shared_ptr<const ManifestList> PinnedTable::LoadList(Store& store, const Snapshot::List& list) const {
-  return store.Load<ManifestList>(folder.ManifestPath(list.name), [&](std::string_view file) {
-    ManifestList parsed = ManifestList::Parse(file);
-    Require(std::ssize(file) == list.size.value_or(std::ssize(file)), "it has another size than its snapshot says");
-    return parsed;
+  const std::string path = folder.ManifestPath(list.name);
+  auto loaded = store.Load<ManifestList>(path, "", ManifestList::Parse);
+  // An Avro file that is cut after its header or a block is still valid.
+  NamingFile(path, [&] {
+    if (list.size) {
+      Require(std::cmp_equal(loaded->version.size, *list.size), "it has another size than its snapshot says");
+    } else {
+      Require(!list.changes_rows || !loaded->manifests.empty(), "it is empty, but its snapshot counts rows in it");
+    }
+  });
+  return loaded;
+}
+
+std::shared_ptr<const Manifest> PinnedTable::LoadManifest(Store& store, const ManifestInfo& info,
+                                                          uint64_t& bytes_read) const {
+  std::string premises = std::to_string(info.added_files + info.deleted_files);
+  for (const DataField& key : schema.partition_keys) {
+    premises.append(1, '\0').append(key.type.text);
+  }
+  return store.Load<Manifest>(folder.ManifestPath(info.name), premises, [&](std::string_view file) {
+    bytes_read += file.size();
+    return Manifest::Parse(file, info, schema.partition_keys);
   });
 }
 
@@ -87,7 +86,7 @@ std::shared_ptr<const IndexManifest> PinnedTable::LoadIndex(Store& store) const 
   if (!snapshot || !snapshot->index_manifest) {
     return nullptr;
   }
-  return store.Load<IndexManifest>(folder.ManifestPath(*snapshot->index_manifest), IndexManifest::Parse);
+  return store.Load<IndexManifest>(folder.ManifestPath(*snapshot->index_manifest), "", IndexManifest::Parse);
 }
 
 std::string PinnedTable::NameOf(const DataField& key, const Datum& value, TimeZone& zone) const {

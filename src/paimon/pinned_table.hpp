@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "paimon/manifest.hpp"
+#include "paimon/options.hpp"
 #include "paimon/table_folder.hpp"
 
 namespace winnow::paimon {
@@ -26,12 +27,15 @@ struct PinnedTable {
   Schema schema;
   std::optional<Listed> listed = {};
 
+  /// Its schema is never older than its snapshot. An earlier snapshot has the columns of its time and today's options.
   static PinnedTable Open(Store& store, TableFolder folder, const Travel& travel);
 
-  /// Throws if its rows can't be told from its data files in any way that Winnow knows.
-  void RequireReadable() const;
+  /// Throws if Winnow can't read this much of it as Java does.
+  void RequireReadable(Depth depth) const;
 
   std::shared_ptr<const ManifestList> LoadList(Store& store, const Snapshot::List& list) const;
+  /// Adds the bytes that it reads, if any, to `bytes_read`.
+  std::shared_ptr<const Manifest> LoadManifest(Store& store, const ManifestInfo& info, uint64_t& bytes_read) const;
   /// Null if it has none.
   std::shared_ptr<const IndexManifest> LoadIndex(Store& store) const;
 

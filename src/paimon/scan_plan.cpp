@@ -75,9 +75,12 @@ bool IsBucketedAlike(const Schema& own, const Schema& current) {
          std::ranges::all_of(current.keys, is_alike) && std::ranges::all_of(current.FieldsOf("bucket-key"), is_alike);
 }
 
-/// Paimon then shows a row only once it has been compacted.
-bool HidesLevelZero(const Schema& schema) {
-  return schema.keeps_one_version() && (schema.keeps_first_row() || !schema.Flag("deletion-vectors.merge-on-read"));
+/// Throws unless a file has the keys that its table has. A damaged schema could else turn merging off.
+void RequireKeysOfTable(const FileEntry& entry, const Schema& own, const Schema& current) {
+  const bool has_key = !entry.min_key.empty() && BinaryRow(entry.min_key).size() > 0;
+  if (!own.HasKeysOf(current) || has_key != current.has_primary_key) {
+    throw FormatError("its file " + entry.name + " has other partition keys or another primary key than its schema");
+  }
 }
 
 /// All versions of a row have the same key, so these may be applied before they are merged.
@@ -97,7 +100,7 @@ std::vector<ColumnTest> KeyTests(const Schema& schema, const ScanRequest& reques
 ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& predicate) : scan_(std::move(scan)) {
   const PinnedTable& table = scan_.table;
   const Schema& schema = table.schema;
-  table.RequireReadable();
+  table.RequireReadable(Depth::kRows);
 
   std::vector<std::optional<size_t>> keys(request.columns.size());
   std::ranges::transform(request.columns, keys.begin(),
@@ -107,7 +110,7 @@ ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& 
     return Judge(predicate, ComputedZone(request.columns, PartitionsZone(keys, bounds)));
   };
   filter.buckets = VisibleBuckets();
-  filter.levels = HidesLevelZero(schema) ? ValueSet::Above(Int128{0}) : filter.levels;
+  filter.levels = schema.hides_level_zero() ? ValueSet::Above(Int128{0}) : filter.levels;
   listing_ = std::make_unique<Listing>(scan_.store, table, std::move(filter), request.rules, scan_.counters);
   index_ = table.LoadIndex(scan_.store);
 
@@ -119,6 +122,7 @@ ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& 
       if (!scan_.schemas.contains(entry.schema_id)) {
         scan_.schemas.emplace(entry.schema_id, table.folder.ReadSchema(scan_.store, entry.schema_id));
       }
+      RequireKeysOfTable(entry, scan_.schemas.at(entry.schema_id), schema);
       const auto leads_here = [&](int32_t hash) { return std::abs(hash % entry.total_buckets) == entry.bucket; };
       if (hashes && entry.total_buckets > 0 && entry.writer != FileEntry::Writer::kEarlyPython &&
           std::ranges::none_of(*hashes, leads_here) && IsBucketedAlike(scan_.schemas.at(entry.schema_id), schema)) {
@@ -158,6 +162,9 @@ DataFile ScanPlan::Describe(const LiveFile& live) {
   if (index_ && index_->vectors.contains(live.partition->row)) {
     const auto& by_file = index_->vectors.at(live.partition->row);
     if (const auto found = by_file.find(entry.name); found != by_file.end()) {
+      if (!table.schema.Flag("deletion-vectors.enabled")) {  // Java then brings the deleted rows back.
+        Refuse(table.folder.path(), "deletion vectors but without the option deletion-vectors.enabled");
+      }
       const bool is_beside = table.schema.Flag("index-file-in-data-file-dir");
       file.deletions = &found->second;
       file.deletions_path = found->second.external_path.value_or(

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <limits>
+#include <set>
 #include <sstream>
 #include <string_view>
 
@@ -93,9 +94,14 @@ DataType ParseType(const Json& json, int depth) {
 
 std::vector<DataField> ParseFields(const Json& json, int depth) {
   std::vector<DataField> fields;
+  std::set<int64_t> ids;
+  std::set<std::string> names;
   for (const Json& field : json.Items()) {
     fields.push_back(
         {.id = field["id"].Integer(), .name = field["name"].Text(), .type = ParseType(field["type"], depth)});
+    Require(!fields.back().name.empty(), "its schema has a field with no name");
+    Require(ids.insert(fields.back().id).second && names.insert(fields.back().name).second,
+            "its schema has two fields with the same id or name");
   }
   return fields;
 }
@@ -145,6 +151,11 @@ Schema Schema::Parse(const Json& json) {
   if (version < 1 || version > kNewestSchemaVersion) {
     throw FormatError("Winnow doesn't read Paimon schemas of version " + std::to_string(version));
   }
+  for (const std::string key : {"fields", "partitionKeys", "primaryKeys", "options"}) {
+    if (json[key].is_null()) {
+      throw FormatError("its schema's \"" + key + "\" is missing");
+    }
+  }
   Schema schema;
   schema.fields = ParseFields(json["fields"], 0);
   Require(!schema.fields.empty(), "its schema has no columns");
@@ -170,6 +181,33 @@ std::string Schema::Option(const std::string& name, const std::string& otherwise
 
 bool Schema::Flag(const std::string& name, bool otherwise) const {
   return options.contains(name) ? FoldName(Option(name)) == "true" : otherwise;
+}
+
+bool Schema::hides_level_zero() const {
+  const bool waits_for_compaction =
+      Flag("deletion-vectors.enabled") ? !Flag("deletion-vectors.merge-on-read") : keeps_first_row();
+  return has_primary_key && waits_for_compaction && FoldName(Option("batch-scan-mode")) != "compact";
+}
+
+bool Schema::ignores_retractions() const {
+  for (const char* name :
+       {"ignore-delete", "first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete"}) {
+    if (options.contains(name)) {
+      return Flag(name);  // The first that is set counts, whatever the merge engine.
+    }
+  }
+  return false;
+}
+
+bool Schema::IsFileConstant(const DataField& field) const {
+  return FindById(partition_keys, field.id) != nullptr && !field.type.is_float();
+}
+
+bool Schema::HasKeysOf(const Schema& other) const {
+  const auto are_same = [](const std::vector<DataField>& a, const std::vector<DataField>& b) {
+    return std::ranges::equal(a, b, {}, &DataField::id, &DataField::id);
+  };
+  return are_same(partition_keys, other.partition_keys) && are_same(keys, other.keys);
 }
 
 std::vector<DataField> Schema::FieldsOf(const std::string& option) const {

@@ -64,6 +64,15 @@ struct Schema {
   /// The fields that an option lists.
   std::vector<DataField> FieldsOf(const std::string& option) const;
 
+  /// Whether a scan takes a column from its files' partition. A float is read from the files, since a constant has no
+  /// negative zero.
+  bool IsFileConstant(const DataField& field) const;
+  /// Whether the same columns are partition keys and primary keys, as they are in all schemas of a table's files.
+  bool HasKeysOf(const Schema& other) const;
+
+  /// Whether a row shows only once it has been compacted.
+  bool hides_level_zero() const;
+  bool ignores_retractions() const;
   bool keeps_first_row() const { return FoldName(Option("merge-engine")) == "first-row"; }
   /// Whether lookups keep the levels above 0 free of old versions of a row.
   bool keeps_one_version() const { return has_primary_key && (Flag("deletion-vectors.enabled") || keeps_first_row()); }

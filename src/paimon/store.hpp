@@ -40,7 +40,8 @@ class TimeZone {
   }
 };
 
-/// What reading a table needs of its host. Each thread of a scan may call it.
+/// What reading a table needs of its host. Each thread of a scan may call it. Its answers are as of now, and what it
+/// can't or may not look at is an error, never an absence.
 class Store : public TimeZone {
  public:
   virtual bool Exists(const std::string& file) = 0;
@@ -56,17 +57,20 @@ class Store : public TimeZone {
 
   std::string Read(const std::string& file) { return Read(file, Version(file)); }
 
-  /// `parse` gets the file's bytes, unless its `T` is in the cache.
+  /// `parse` gets the file's bytes, unless its `T` is in the cache. `premises` spells all else that it goes by.
   template <class T, class Parse>
-  std::shared_ptr<const T> Load(const std::string& file, const Parse& parse) {
+  std::shared_ptr<const T> Load(const std::string& file, const std::string& premises, const Parse& parse) {
     const FileVersion version = Version(file);
-    auto known = std::dynamic_pointer_cast<const T>(manifests().Find(file));
+    const std::string key = file + '\0' + premises;
+    auto known = std::dynamic_pointer_cast<const T>(manifests().Find(key));
     if (known && known->version.SameAs(version)) {
       return known;
     }
     auto parsed = std::make_shared<T>(NamingFile(file, [&] { return parse(Read(file, version)); }));
     parsed->version = version;
-    manifests().Put(file, parsed);
+    if (version.is_settled) {
+      manifests().Put(key, parsed);
+    }
     return parsed;
   }
 

@@ -17,6 +17,7 @@ size_t PlaceOf(const SystemTable& table, std::string_view column) {
 
 SystemRows ReadManifests(const SystemQuery& query) {
   const PinnedTable& table = query.table;
+  table.RequireReadable(Depth::kFiles);
   if (!table.snapshot) {
     return {};
   }
@@ -48,6 +49,7 @@ SystemRows ReadManifests(const SystemQuery& query) {
 /// Visits some JSON files, of which only those are opened whose name the first column can have.
 template <class Name, class Visit>
 void ReadEach(const SystemQuery& query, const std::string& kind, const std::vector<Name>& names, const Visit& visit) {
+  query.table.RequireReadable(Depth::kHistory);
   const ValueSet wanted = query.Wanted(query.system.columns[0].name);
   query.counters.files_total = names.size();
   for (const Name& name : names) {

@@ -18,8 +18,19 @@ std::optional<int64_t> AsId(std::string_view text) {
   return is_id ? std::optional(id) : std::nullopt;
 }
 
-Snapshot::List ListOf(const Json& json, const std::string& key) {
-  return {.name = json[key].Text(), .size = json[key + "Size"].MaybeInteger()};
+Snapshot::List ListOf(const Json& json, const std::string& key, bool changes_rows = false) {
+  return {.name = json[key].Text(), .size = json[key + "Size"].MaybeInteger(), .changes_rows = changes_rows};
+}
+
+/// Most snapshots have none, so the loss of its key would go unseen, and bring deleted rows back.
+std::optional<std::string> IndexManifestOf(const Json& json) {
+  auto name = json["indexManifest"].MaybeText();
+  for (const auto& [key, value] : json.Members()) {
+    if (!name && value.is_text() && value.Text().starts_with("index-manifest-")) {
+      throw FormatError(R"(it has an index manifest under ")" + key + R"(", and not under "indexManifest")");
+    }
+  }
+  return name;
 }
 
 }  // namespace
@@ -39,14 +50,17 @@ Snapshot Snapshot::Parse(const Json& json, const std::string& path) {
       throw FormatError("Winnow doesn't read Paimon snapshots of version " + std::to_string(version));
     }
     const bool has_changelog = !json["changelogManifestList"].is_null();
+    const auto rows = json["totalRecordCount"].MaybeInteger();
+    const auto new_rows = json["deltaRecordCount"].MaybeInteger();
     return Snapshot{
         .id = json["id"].Integer(),
         .schema_id = json["schemaId"].Integer(),
         .time_millis = json["timeMillis"].Integer(),
-        .lists = {ListOf(json, "baseManifestList"), ListOf(json, "deltaManifestList")},
+        .lists = {ListOf(json, "baseManifestList", rows && new_rows && rows != new_rows),
+                  ListOf(json, "deltaManifestList", new_rows.value_or(0) != 0)},
         .changelog_list = has_changelog ? std::optional(ListOf(json, "changelogManifestList")) : std::nullopt,
-        .index_manifest = json["indexManifest"].MaybeText(),
-        .rows = json["totalRecordCount"].MaybeInteger(),
+        .index_manifest = IndexManifestOf(json),
+        .rows = rows,
         .path = path};
   });
 }
@@ -96,12 +110,12 @@ Schema TableFolder::ReadSchema(Store& store, int64_t id) const {
   return NamingFile(path, [&] { return Schema::Parse(ReadJson(store, path)); });
 }
 
-Schema TableFolder::LatestSchema(Store& store) const {
+int64_t TableFolder::LatestSchemaId(Store& store) const {
   const std::vector<int64_t> ids = Ids(store, "schema");
   if (ids.empty()) {
     Fail(branch_.empty() ? "it is not a Paimon table: it has no schema file" : "it has no branch \"" + branch_ + "\"");
   }
-  return ReadSchema(store, ids.back());
+  return ids.back();
 }
 
 Snapshot TableFolder::ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const {

@@ -16,6 +16,7 @@ struct Snapshot {
   struct List {
     std::string name;
     std::optional<int64_t> size;
+    bool changes_rows = false;  ///< If so, the list can't be empty.
   };
 
   int64_t id = 0;
@@ -57,7 +58,7 @@ class TableFolder {
 
   Schema ReadSchema(Store& store, int64_t id) const;
   /// Throws if there is no table here.
-  Schema LatestSchema(Store& store) const;
+  int64_t LatestSchemaId(Store& store) const;
   /// Nothing only if the latest is wanted, and the table has none yet.
   std::optional<Snapshot> Find(Store& store, const Travel& travel) const;
 

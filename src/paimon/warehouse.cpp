@@ -26,7 +26,13 @@ class FolderWarehouse final : public Warehouse {
 
   std::vector<std::string> Tables(Store& store, const std::string& database) override {
     std::vector<std::string> names = store.List(PathOf(database, ""));
-    std::erase_if(names, [&](const std::string& name) { return !IsTable(store, database, name); });
+    std::erase_if(names, [&](const std::string& name) {
+      try {
+        return !IsTable(store, database, name);
+      } catch (const FileError&) {
+        return false;  // It is listed, and reading it gives the error.
+      }
+    });
     std::ranges::sort(names);
     return names;
   }

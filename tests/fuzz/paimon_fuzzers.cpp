@@ -90,7 +90,7 @@ void FuzzBinaryRow(std::string_view input) {
     const paimon::DataType& type = fields[i].type;
     const Cell cell = paimon::ToCell(row.At(i, type));
     Promised(paimon::ToCell(paimon::ToDatum(type, cell)) == cell, "a value survives as a cell");
-    stats.Bounds(i, type, 1);
+    stats.Bounds(i, fields.size(), type, 1);
   }
   row.All(fields);
 }
