@@ -7,6 +7,8 @@ import threading
 import time
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
+from urllib.parse import unquote
 
 import duckdb
 import fsspec
@@ -16,7 +18,9 @@ import pytest
 
 import s3_server
 import winnow
+from java_paimon import ZONE, change
 from manual import examples, run_python
+from paimon.session import SYSTEM_TABLES, PaimonSession, failure
 from proxy import Proxy, Reply
 from support import Session, as_text, write
 
@@ -368,12 +372,167 @@ class TestTheAdapter:
         tree.con.execute("SET allowed_directories = ['s3://lake/events']; SET enable_external_access = false")
         tree.view("s3://lake/events/*/*.parquet").check(LATEST)
 
+    def test_allowed_folders_are_listed_afresh(self, s3):
+        s3.put("a.parquet", {"x": [1]})
+        s3.con.execute(f"SET allowed_directories = ['{s3.home}']; SET enable_external_access = false")
+        assert s3.view(f"{s3.home}/*").rows("FROM t") == [(1,)]
+        s3.put("b.parquet", {"x": [2]})
+        assert s3.rows("FROM t") == [(1,), (2,)]
+
+    @pytest.mark.parametrize("url", ["*", "big.parquet"])
+    @pytest.mark.parametrize("how", ["another file system", "other keys"])
+    def test_what_one_login_has_read_is_not_served_to_the_next(self, s3, how, url):
+        def log_in(files):
+            s3.con.unregister_filesystem("s3")
+            s3.con.register_filesystem(files)
+            return files
+
+        files = log_in(s3_server.client(s3.proxy.url))
+        s3.set(enable_external_file_cache=True)
+        s3.put("big.parquet", {"x": np.arange(400_000)}, use_dictionary=False, compression="none")
+        s3.view(f"{s3.home}/{url}").con.execute("PREPARE counting AS SELECT count(*) FROM t")
+        queries = {"SELECT count(*) FROM t": 400_000, "EXECUTE counting": 400_000, "SELECT max(x % 7) FROM t": 6}
+        for _ in ("from the store", "from the caches"):
+            assert {sql: s3.rows(sql)[0][0] for sql in queries} == queries
+            s3.proxy.intercept = lambda request: Reply(403) if is_read(request) else None
+        if how == "other keys":
+            files.connect(refresh=True)
+        else:
+            log_in(s3_server.client(s3.proxy.url))
+        for sql in queries:
+            assert "PermissionError" in failure(s3.rows, sql)
+
     def test_a_database_without_winnow_gets_none(self, s3):
         with duckdb.connect() as stock:
             stock.register_filesystem(fsspec.filesystem("memory"))
             assert stock.sql("FROM glob('winnow+memory://files/memory://*')").fetchall() == []
         with pytest.raises(duckdb.InvalidInputException):
             s3.con.register_filesystem(None)
+
+
+class Bucket(PaimonSession):
+    """A warehouse that Java writes here, and of which `upload` brings a copy on S3 up to date."""
+
+    def __init__(self, s3, catalog):
+        self.con, self.s3, self.local, self.uploaded = s3.con, s3, catalog, {}
+
+    def upload(self):
+        folder = Path(self.local.location)
+        files = {f"{self.s3.home}/{p.relative_to(folder)}": p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+        self.s3.server.files.pipe(dict(files.items() - self.uploaded.items()))
+        self.uploaded = files
+
+    def url(self, table):
+        return f"{self.s3.home}/db.db/{table.name}"
+
+    def by_path(self, table):
+        return self.view(f"read_paimon('{self.url(table)}')", table.read())
+
+    def attach_it(self):
+        self.con.execute(f"ATTACH '{self.s3.home}' AS w (TYPE paimon)")
+
+
+class TestPaimon:
+    @pytest.fixture
+    def bucket(self, s3, java, tmp_path):
+        s3.set(TimeZone=ZONE)
+        return Bucket(s3, java.warehouse(tmp_path / "warehouse"))
+
+    @pytest.fixture
+    def table(self, bucket):
+        table = bucket.local.create({"id": "INT"}, name="t").write([(1,)])
+        bucket.upload()
+        return table
+
+    def test_by_path_and_by_attach(self, bucket):
+        options = {"bucket": 1, "deletion-vectors.enabled": True, "deletion-vectors.merge-on-read": True}
+        columns = {"p": "STRING", "id": "INT", "v": "INT"}
+        table = bucket.local.create(columns, key="p id", partition="p", options=options, name="t")
+        table.write([(p, i, i) for p in ("a b", "[c]/*?", "é") for i in range(1000)]).tag("first", 1)
+        table.write([("a b", 1, -1), change("-D", "é", 2, 0)]).write([("é", 5, 6)], options={"write-only": True})
+        empty = bucket.local.create(columns, name="empty")
+        branch = table.branch("b", "first")
+        bucket.upload()
+        assert list(table.path.glob("index/*"))
+        assert bucket.by_path(table).same() == 2999
+        assert bucket.by_path(empty).same() == 0
+        bucket.attach_it()
+        assert [row[1:3] for row in bucket.rows("SHOW ALL TABLES") if row[0] == "w"] == [("db", "empty"), ("db", "t")]
+        assert bucket.view("w.db.T", table.read()).same("FROM t WHERE v < 2") == 6
+        bucket.view("w.db.t AT (VERSION => 'first')", table.read("first")).same()
+        assert bucket.view("w.db.t AT (TIMESTAMP => now())", table.read()).same() == 2999
+        bucket.view(branch.sql, branch.read()).same()
+        for name in SYSTEM_TABLES:
+            bucket.view(table[name].sql, table[name].read()).same("SELECT COLUMNS(lambda c: c <> 'file_path') FROM t")
+        assert "absent" in failure(bucket.rows, "FROM w.db.absent")
+        assert "not a Paimon table" in failure(bucket.rows, f"FROM read_paimon('{bucket.s3.home}')")
+        assert "no such folder" in failure(bucket.rows, f"ATTACH '{bucket.s3.home}/absent' (TYPE paimon)")
+
+    @pytest.mark.parametrize("is_restricted", [False, True])
+    def test_each_query_sees_the_warehouse_as_it_is(self, bucket, table, is_restricted):
+        if is_restricted:
+            bucket.con.execute(f"SET allowed_directories = ['{bucket.s3.home}']; SET enable_external_access = false")
+        bucket.attach_it()
+        assert bucket.rows("FROM w.db.t") == bucket.rows("FROM w.db.t AT (TIMESTAMP => now())") == [(1,)]
+        assert bucket.rows('FROM w.db."t$tags"') == []
+        assert bucket.rows("SHOW TABLES FROM w.db") == [("t",)]
+        table.alter({"action": "updateColumnType", "fieldNames": ["id"], "newDataType": "BIGINT"})
+        table.write([(5_000_000_000,)]).tag("second", 2)
+        (table.path / "snapshot/LATEST").write_text("1")  # The hint may lag.
+        bucket.local.create({"id": "INT"}, name="u")
+        bucket.upload()
+        for source in "w.db.t", "w.db.t AT (VERSION => 'second')", f"read_paimon('{bucket.url(table)}')":
+            assert bucket.rows(f"FROM {source}") == [(1,), (5_000_000_000,)]
+        assert bucket.rows("SHOW TABLES FROM w.db") == [("t",), ("u",)]
+
+    def test_a_listing_that_lags_gives_no_older_schema(self, bucket, table):
+        def hide_the_new_schema(request):
+            if request.arguments.get("prefix", "").endswith("/schema/"):
+                return listings.setdefault(request.target, bucket.s3.proxy.forward(request))
+            return None
+
+        listings = {}
+        bucket.s3.proxy.intercept = hide_the_new_schema
+        bucket.by_path(table).same()
+        assert listings
+        table.alter({"action": "updateColumnType", "fieldNames": ["id"], "newDataType": "BIGINT"})
+        table.write([(5_000_000_000,)])
+        bucket.upload()
+        assert bucket.by_path(table).same() == 2
+
+    @pytest.mark.parametrize("is_restricted", [False, True])
+    @pytest.mark.parametrize(("folder", "version"), [("snapshot", "NULL"), ("tag", "'1'"), ("schema", "NULL")])
+    def test_a_folder_that_is_denied_is_not_an_empty_one(self, bucket, table, folder, version, is_restricted):
+        if is_restricted:
+            bucket.con.execute(f"SET allowed_directories = ['{bucket.s3.home}']; SET enable_external_access = false")
+        bucket.s3.proxy.intercept = lambda request: Reply(403) if f"/t/{folder}" in unquote(request.target) else None
+        message = failure(bucket.rows, f"FROM read_paimon('{bucket.url(table)}', version := {version})")
+        assert f"{bucket.url(table)}/{folder}" in message
+        assert "PermissionError" in message
+
+    def test_manifests_are_cached_for_one_file_system(self, bucket, table):
+        sql = f"SELECT count(*) FROM read_paimon('{bucket.url(table)}')"
+        assert bucket.rows(sql) == [(1,)]
+        bucket.s3.proxy.intercept = lambda r: Reply(403) if is_read(r) and "/manifest/" in r.target else None
+        assert bucket.rows(sql) == [(1,)]
+        bucket.con.unregister_filesystem("s3")
+        bucket.con.register_filesystem(s3_server.client(bucket.s3.proxy.url))
+        assert "PermissionError" in failure(bucket.rows, sql)
+
+    @pytest.mark.parametrize("setting", ["disabled_filesystems = 's3'", "enable_external_access = false"])
+    def test_it_keeps_to_the_restrictions(self, bucket, table, setting):
+        bucket.attach_it()
+        assert bucket.rows("FROM w.db.t") == [(1,)]
+        bucket.con.execute(f"SET {setting}")
+        for source in "w.db.t", f"read_paimon('{bucket.url(table)}')":
+            with pytest.raises(duckdb.PermissionException):
+                bucket.rows(f"FROM {source}")
+
+    def test_a_file_system_from_before_winnow_was_loaded(self, bucket, table):
+        with duckdb.connect(config={"allow_unsigned_extensions": True}) as con:
+            con.register_filesystem(s3_server.client(bucket.s3.proxy.url))
+            winnow.load(con).execute(f"ATTACH '{bucket.s3.home}' AS w (TYPE paimon)")
+            assert con.sql("FROM w.db.t").fetchall() == [(1,)]
 
 
 def test_a_store_with_no_tags_gives_no_mix_either(db, file):
