@@ -77,6 +77,14 @@ def test_julian_dates_are_left_to_spark_file_by_file(spark, tmp_path):
     assert spark.check("SELECT n FROM t").files_left_to_spark == 0
 
 
+def test_int96_timestamps_from_the_first_year_to_the_last(spark, tmp_path):
+    micros = [-(2**63), -3 * 10**17 - 1, -1, 2**63 - 1]
+    for value in micros[1], ", ".join(map(str, micros)):
+        save(spark, f"SELECT timestamp_micros(explode) t FROM explode(array({value})) AS u(explode)", tmp_path)
+    assert spark.check("SELECT unix_micros(t) FROM t").files_left_to_spark == 0
+    assert spark.rows("SELECT unix_micros(t) FROM t ORDER BY t LIMIT 5") == [(m,) for m in sorted([*micros, micros[1]])]
+
+
 def test_other_writers_dates_follow_the_session(spark, file):
     spark.open(write(file, {"day": [date(1001, 1, 1)], "at": [datetime(2025, 1, 1)]}))
     assert spark.check("SELECT * FROM t").files_left_to_spark == 0

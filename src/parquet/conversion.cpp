@@ -115,6 +115,12 @@ int64_t MicrosOfInt96(Value value) {
   return micros;
 }
 
+/// To Java's readers the day is signed, and the sum wraps round, as it did when Spark wrote one of its latest years.
+int64_t MicrosOfJavaInt96(Value value) {
+  const auto days = static_cast<int32_t>(Load<uint32_t>(value.data() + 8) - kJulianDayOfEpoch);
+  return static_cast<int64_t>(Int128{days} * kMicrosPerDay + Load<int64_t>(value.data()) / 1000);
+}
+
 int64_t TicksPerDay(TimeUnit unit) {
   if (unit == TimeUnit::kMicros) {
     return kMicrosPerDay;
@@ -207,7 +213,14 @@ std::optional<Conversion> Conversion::AsDeclared(const Leaf& leaf, const ColumnT
                     are_among(strings, strings) ||
                     (leaf.physical == PhysicalType::kInt96 && are_among(micros, nanos)) ||
                     (leaf.element.unit != TimeUnit::kNanos && are_among({TypeId::kTimeTz}, {TypeId::kTime}));
-  return fits ? std::optional(Conversion(leaf, wanted)) : To(leaf, wanted, /*binary_as_text=*/false);
+  if (!fits) {
+    return To(leaf, wanted, /*binary_as_text=*/false);
+  }
+  Conversion conversion(leaf, wanted);
+  if (conversion.step_ == Step::kInt96) {
+    conversion.step_ = Step::kJavaInt96;
+  }
+  return conversion;
 }
 
 Conversion::Step Conversion::ChooseStep(TypeId wanted) const {
@@ -282,6 +295,8 @@ void Conversion::Apply(const PlainValues& values, RowSet positions, uint8_t* out
       return map([](Value value) { return MicrosOfMillis(value); });
     case Step::kInt96:
       return map([](Value value) { return MicrosOfInt96(value); });
+    case Step::kJavaInt96:
+      return map([](Value value) { return MicrosOfJavaInt96(value); });
     case Step::kInt96Nanos:
       return map(NanosOfInt96);
     case Step::kTime:

@@ -42,6 +42,7 @@ class Conversion {
     kDecimalBytesToDouble,
     kTimestampMillis,
     kInt96,
+    kJavaInt96,
     kInt96Nanos,
     kTime,
     kTimeTz,
