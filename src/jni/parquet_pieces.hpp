@@ -22,9 +22,7 @@ class ParquetPieces final : public Table {
   const std::string& Path(size_t file) const override { return pieces_[file].path; }
   /// Throws unless that is still as it was listed.
   FileVersion Version(size_t file) override;
-  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override {
-    return store_.Open(Path(file), version);
-  }
+  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override {
     return pieces_[file].partition[partition_key_[column]];
   }
@@ -48,6 +46,7 @@ class ParquetPieces final : public Table {
   HadoopStore& store_;
   const std::vector<ScanColumn>& columns_;
   SparkReading reading_;
+  bool verifies_checksums_;  ///< Of local files. Hadoop itself sees to those of all others.
   bool reads_dates_;
   std::vector<size_t> partition_key_;  ///< By column.
   std::vector<Piece> pieces_;

@@ -30,6 +30,8 @@ object Types {
     case _ => Nil
   }
 
+  def leaves(of: DataType): Seq[DataType] = if (children(of).isEmpty) Seq(of) else children(of).flatMap(leaves)
+
   /** A collation changes no bytes, and Spark converts only rows without one to columns. */
   def uncollated(of: DataType): DataType = of match {
     case _: StringType => StringType

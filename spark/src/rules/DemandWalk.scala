@@ -23,9 +23,9 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     lazy val settings = Settings.current
     lazy val joinFilters = new JoinFilters(settings)
     val isOfInterest = plan.exists(node => node.isInstanceOf[Window] || node.isInstanceOf[DataSourceV2ScanRelation])
-    if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft) plan
+    if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft || Partitions.areShown(plan)) plan
     else
-      WindowLimits(plan, settings).transformUp {
+      WindowLimits(markAggregated(plan), settings).transformUp {
         case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = underLimit(child, count, settings))
         case limit: WindowGroupLimit if settings.uses("group_boundary") =>
           val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
@@ -39,6 +39,18 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     case _: Project | _: Union => plan.children.forall(isServed)
     case Scanned(_, scan) => scan.demand.isInstanceOf[Demand.GroupLimit] || scan.demand.isInstanceOf[Demand.TopN]
     case _ => false
+  }
+
+  /** In subqueries too, as dynamic pruning needs its copy of a join's small side to stay equal to that side. */
+  private def markAggregated(plan: LogicalPlan): LogicalPlan = {
+    def mark(input: LogicalPlan): LogicalPlan = input match {
+      case _: Project | _: Filter | _: Union | _: Expand | _: Generate => input.mapChildren(mark)
+      case Scanned(relation, scan) => relation.copy(scan = scan.copy(isAggregated = true))
+      case _ => input
+    }
+    plan.transformUpWithSubqueries {
+      case aggregate: Aggregate if Partitions.areErasedBy(aggregate) => aggregate.mapChildren(mark)
+    }
   }
 
   private def underLimit(plan: LogicalPlan, count: Int, settings: Settings): LogicalPlan = plan match {

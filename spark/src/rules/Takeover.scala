@@ -4,7 +4,6 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical.{Join, LocalRelation, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
@@ -13,16 +12,35 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
 /** Puts Winnow's source in the place of Spark's Parquet scans, just before Spark offers sources their pushdowns. */
 object Takeover extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = {
+    val showsPartitions = Partitions.areShown(plan)
+    val unnamed = asSparksScans(plan, source => showsPartitions || Partitions.areKept || isOnlyForSpark(source))
+    if (Partitions.needSparksScans(unnamed)) unnamed else takeOver(unnamed, showsPartitions)
+  }
+
+  private def isOnlyForSpark(source: ParquetSource): Boolean = source.ignoresBadFiles || source.readsArchives
+
+  /** So that Parquet which is read by Winnow's name is taken over, or not, like any other. */
+  private def asSparksScans(plan: LogicalPlan, applies: ParquetSource => Boolean): LogicalPlan = plan.transformUp {
+    case named: DataSourceV2Relation =>
+      named.table match {
+        case ParquetTable(source, _) if applies(source) =>
+          LogicalRelation(source.relation, isStreaming = false).copy(output = named.output)
+        case _ => named
+      }
+  }
+
+  private def takeOver(plan: LogicalPlan, showsPartitions: Boolean): LogicalPlan = {
     lazy val settings = Settings.current // A bad one mustn't fail the SET that would mend it.
     if (!plan.exists(_.isInstanceOf[LogicalRelation]) || !settings.isEnabled || asksForSplits(plan)) plan
     else {
       val smallSides = smallSidesOfJoins(plan)
       plan.transformDown { case whole @ PhysicalOperation(projections, filters, scan: LogicalRelation) =>
         val used = scan.output.filter(AttributeSet(projections ++ filters).contains)
-        sourceOf(scan).filter(_.obstacle(DataTypeUtils.fromAttributes(used), settings).isEmpty).fold(whole) { source =>
+        sourceOf(scan).filter(_.obstacle(used.map(_.dataType), settings).isEmpty).fold(whole) { source =>
           val inSubqueryFilters =
             scan.output.filter(AttributeSet(filters.filter(SubqueryExpression.hasSubquery)).contains)
-          val table = ParquetTable(source, Surroundings(Some(inSubqueryFilters.map(_.name).toSet), smallSides(scan)))
+          val surroundings = Surroundings(Some(inSubqueryFilters.map(_.name).toSet), smallSides(scan), showsPartitions)
+          val table = ParquetTable(source, surroundings)
           val relation = DataSourceV2Relation(table, scan.output, None, None, CaseInsensitiveStringMap.empty)
           whole.transformUp { case _: LogicalRelation => relation }
         }
@@ -43,7 +61,7 @@ object Takeover extends Rule[LogicalPlan] {
     .filterNot { source =>
       val hasMetadataColumn = scan.output.map(_.name) != source.schema.map(_.name)
       val hasBetterStatistics = conf.cboEnabled && scan.catalogTable.exists(_.stats.nonEmpty)
-      scan.isStreaming || hasMetadataColumn || hasBetterStatistics || source.ignoresBadFiles
+      scan.isStreaming || hasMetadataColumn || hasBetterStatistics || isOnlyForSpark(source)
     }
 
   /** Delta and its kin bring a format or an index of their own, and buckets spare a shuffle. */

@@ -8,6 +8,7 @@ final class Planner(
     query: Query,
     joins: Seq[JoinFilter],
     files: IndexedSeq[DataFile],
+    isAggregated: Boolean,
     settings: Settings) {
   import Planner._
 
@@ -18,6 +19,10 @@ final class Planner(
       case Demand.AllRows | Demand.Limit(_) => false
       case _ => true
     })
+
+  /** Spark's partitions cost a task each, however few rows are left in them, but a later `sample` may show them. */
+  private val keepsSparksPartitions = source.isInstanceOf[ParquetSource] && !isAggregated && joins.isEmpty &&
+    !query.demand.isInstanceOf[Demand.TopN] && !query.demand.isInstanceOf[Demand.GroupLimit]
   private val isLocal = source.isInstanceOf[ParquetSource] && files.forall(_.isLocal)
   private val zonesPerFile = (MostZones / files.size.max(1)).max(1)
 
@@ -82,7 +87,11 @@ final class Planner(
         counters = counters.without("files_total") + Counters.of("files_total", files.size)
         SparkReader(parquet, query)
     }
-    val shares = packer.pack(pieces).map(Task(work, sparkReader, query.demand, _, countsFooters))
+    val packed = if (keepsSparksPartitions) asSparkPacks(pieces, isLeftToSpark = work.isEmpty) else packer.pack(pieces)
+    val shares = packed.map { share =>
+      if (share.isEmpty) Task(None, None, query.demand, share)
+      else Task(work, sparkReader, query.demand, share, countsFooters)
+    }
     query.demand match {
       // Spark sums the counts, and a sum of none would be NULL.
       case Demand.Aggregates(Nil, _) =>
@@ -90,6 +99,16 @@ final class Planner(
         first.copy(addsZeros = true) +: shares.drop(1)
       case _ => shares
     }
+  }
+
+  /** The core itself hands back each file that it can't read when its turn comes, which keeps the rows in order. */
+  private def asSparkPacks(left: Seq[Piece], isLeftToSpark: Boolean): Seq[IndexedSeq[Piece]] = {
+    val isWanted = left.map(_.file.name).toSet
+    val shares = SparksPartitions.of(source.session, files).map { share =>
+      share.filter(piece => isWanted(piece.file.name)).map(_.copy(isLeftToSpark = isLeftToSpark))
+    }
+    // A limit takes the first rows, whichever partitions they are in.
+    if (query.demand.isInstanceOf[Demand.Limit]) shares.filter(_.nonEmpty) else shares
   }
 }
 

@@ -87,7 +87,7 @@ object SparkReader {
       StructType(stored),
       skipsBy.flatMap(filter => SparkInternals.toSourceFilter(Field.resolving(filter, input))),
       relation.options + (FileFormat.OPTION_RETURNING_BATCH -> "false"),
-      source.session.sessionState.newHadoopConfWithOptions(relation.options))
+      source.currentHadoop)
     val filter = query.filters.map(bind).reduceOption(And).getOrElse(Literal.TrueLiteral)
     new SparkReader(read, filter, query.output.map(bind), source.sharedHadoop)
   }

@@ -1,6 +1,7 @@
 package winnow.spark
 
-import org.apache.hadoop.fs.LocatedFileStatus
+import org.apache.hadoop.conf.Configuration
+import org.apache.hadoop.fs.{ChecksumFileSystem, LocatedFileStatus}
 import org.apache.spark.sql.catalyst.FileSourceOptions
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
@@ -9,7 +10,7 @@ import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, ParquetUtils}
 import org.apache.spark.sql.execution.streaming.runtime.MetadataLogFileIndex
-import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.types.{DataType, StructType}
 
 /** Parquet files. Spark lists them, finds their partitions and infers their schema, as it does for its own reader. */
 final case class ParquetSource(relation: HadoopFsRelation) extends Source {
@@ -26,16 +27,29 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     parsed.ignoreCorruptFiles || parsed.ignoreMissingFiles
   }
 
+  /** Spark then takes the entries of a tar or zip file for files. */
+  def readsArchives: Boolean = new FileSourceOptions(options).archiveFormatEnabled
+
   /** Why all the files are left to Spark's reader, if they are. */
-  def obstacle(columns: StructType, settings: Settings): Option[String] = {
+  def obstacle(columns: Seq[DataType], settings: Settings): Option[String] = {
+    def switch = Switches.changed(session.sessionState.conf, currentHadoop, columns)
     Seq(
       !settings.isEnabled -> "spark.winnow.enabled is false",
       (session.sessionState.conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(schema)) -> "columns have ids",
       ResolveDefaultColumns.hasExistenceDefaultValues(schema) -> "columns have defaults",
       hasNegativeZero -> "a partition key is -0.0",
-      !columns.forall(column => Types.isReadable(column.dataType)) -> "a column has a type that Winnow lacks")
+      !columns.forall(Types.isReadable) -> "a column has a type that Winnow lacks")
       .collectFirst { case (true, reason) => reason }
+      .orElse(switch.map(name => s"$name is set"))
       .orElse(Native.loaded.left.toOption)
+  }
+
+  /** The session's settings may have changed since the table was loaded. */
+  def currentHadoop: Configuration = session.sessionState.newHadoopConfWithOptions(options)
+
+  private def verifiesLocalChecksums: Boolean = Store.toPath("/").getFileSystem(currentHadoop) match {
+    case local: ChecksumFileSystem => local.getVerifyChecksum
+    case _ => false
   }
 
   /** To the core the two zeros are one. */
@@ -68,11 +82,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     val parquet = new ParquetOptions(options, conf)
     val trustsInt96 = parquet.int96RebaseModeInRead.toString == "CORRECTED"
     val trustsDates = parquet.datetimeRebaseModeInRead.toString == "CORRECTED"
-    ParquetLayout(
-      partitionSchema,
-      conf.caseSensitiveAnalysis,
-      trustsDates,
-      trustsInt96 && !conf.isParquetINT96TimestampConversion)
+    ParquetLayout(partitionSchema, conf.caseSensitiveAnalysis, trustsDates, trustsInt96, verifiesLocalChecksums)
   }
 }
 
@@ -81,11 +91,13 @@ private final case class ParquetLayout(
     keys: StructType,
     isCaseSensitive: Boolean,
     trustsDates: Boolean,
-    trustsInt96: Boolean)
+    trustsInt96: Boolean,
+    verifiesChecksums: Boolean)
     extends Layout {
 
   override def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter = {
-    out.text("parquet").flag(isCaseSensitive).flag(trustsDates).flag(trustsInt96).list(keys)(key => out.text(key.name))
+    out.text("parquet").flag(isCaseSensitive).flag(trustsDates).flag(trustsInt96).flag(verifiesChecksums)
+    out.list(keys)(key => out.text(key.name))
     out.list(pieces) { case Piece(file, first, end, whole, _) =>
       out.text(file.name).number(file.size).number(file.modified).number(first).number(end).number(whole)
       out.list(keys.indices) { key =>

@@ -15,8 +15,13 @@ import org.apache.spark.sql.types.StructType
  *   the columns of the filters that Spark holds back for their subqueries, if they are known
  * @param mayPruneOthers
  *   whether it is a join's small side, by which Spark prunes the other only if it sees a filter above it
+ * @param showsPartitions
+ *   see `Partitions.areShown`. Spark would offer a top-N even from above a `rand`, which must see every row.
  */
-final case class Surroundings(inSubqueryFilters: Option[Set[String]] = None, mayPruneOthers: Boolean = false)
+final case class Surroundings(
+    inSubqueryFilters: Option[Set[String]] = None,
+    mayPruneOthers: Boolean = false,
+    showsPartitions: Boolean = false)
 
 /** Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left. */
 final class Pushdown(source: Source, surroundings: Surroundings)
@@ -24,7 +29,8 @@ final class Pushdown(source: Source, surroundings: Surroundings)
     with SupportsPushDownRequiredColumns
     with SupportsPushDownLimit
     with SupportsPushDownTopN
-    with SupportsPushDownAggregates {
+    with SupportsPushDownAggregates
+    with PredicateHelper {
 
   private val settings = Settings.current
 
@@ -32,6 +38,7 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   private var isGuarded = surroundings.inSubqueryFilters.exists(_.nonEmpty)
   private var columns = source.schema
   private var filters = Vector.empty[Expression]
+  private var forListing = Seq.empty[Expression]
   private var hints = Seq.empty[Expression]
   private var demand: Demand = Demand.AllRows
 
@@ -39,7 +46,20 @@ final class Pushdown(source: Source, surroundings: Surroundings)
     if (source.isSystemTable) {
       hints = offered.map(Field.replacing).filter(filter => Field.isEvaluable(filter) && Conditions.cannotFail(filter))
       offered
-    } else offered.filter(filter => !take(Field.replacing(filter)) || surroundings.mayPruneOthers)
+    } else {
+      forListing ++= offered.flatMap(onPartitions)
+      offered.filter(filter => !take(Field.replacing(filter)) || surroundings.mayPruneOthers)
+    }
+
+  /** What a filter implies of the partition keys. Spark lists by that, and sizes its tasks by what it has listed. */
+  private def onPartitions(filter: Expression): Option[Expression] = {
+    val keys = filter.references.filter(column => source.partitionSchema.fieldNames.contains(column.name))
+    Option
+      .when(filter.deterministic)(filter)
+      .flatMap(extractPredicatesWithinOutputSet(_, keys))
+      .filter(implied => implied.references.nonEmpty && !implied.exists(_.isInstanceOf[PythonUDF]))
+      .map(Field.replacing)
+  }
 
   private def take(filter: Expression): Boolean = {
     val isOnPartitions = Field.in(filter).forall(source.isPartitionKey) // Spark too puts those first.
@@ -88,11 +108,13 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   /** Offering every column for runtime filters would have Spark plan dynamic pruning for each key of each join. */
   override def build(): Scan = {
     val wanted = surroundings.inSubqueryFilters.fold(columns.fieldNames.toSet)(_ ++ source.partitionSchema.fieldNames)
-    WinnowScan(source, columns, filters, hints, demand, Nil, columns.map(_.name).filter(wanted), settings)
+    val runtimeColumns = columns.map(_.name).filter(wanted)
+    WinnowScan(source, columns, filters, forListing, hints, demand, Nil, runtimeColumns, settings)
   }
 
   private def accept(offered: Option[Demand]): Boolean = {
-    val accepted = offered.filter(_ => !source.isSystemTable && demand == Demand.AllRows)
+    val accepted =
+      offered.filter(_ => !source.isSystemTable && !surroundings.showsPartitions && demand == Demand.AllRows)
     accepted.foreach(demand = _)
     accepted.nonEmpty
   }

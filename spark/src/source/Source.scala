@@ -35,8 +35,8 @@ final case class DataFile(
 }
 
 /**
- * The row groups that lie from `first` to `end` if the file's are spread evenly over `whole`. That is their number once
- * the footer has been read, and until then the file's size, so that Spark's own reader can take the same piece.
+ * The row groups from `first` to `end`, if `whole` is their number. If it is the file's size, they are those whose middles
+ * lie between these bytes, so that Spark's own reader can take the same piece.
  */
 final case class Piece(file: DataFile, first: Long, end: Long, whole: Long, isLeftToSpark: Boolean = false) {
   def bytes: Long = (file.size.toDouble * (end - first) / whole).toLong

@@ -11,16 +11,25 @@ import org.apache.spark.sql.execution.{InSubqueryExec, ScalarSubquery}
 import org.apache.spark.sql.internal.connector.SupportsRuntimeCatalystFiltering
 import org.apache.spark.sql.types.{LongType, StructField, StructType}
 
-/** A scan, and all that is demanded of it. Nothing is read, and no job is run, until Spark asks for its partitions. */
+/**
+ * A scan, and all that is demanded of it. Nothing is read, and no job is run, until Spark asks for its partitions.
+ *
+ * @param partitionFilters
+ *   what all the filters above it imply of the partition keys, whether it has taken them or not
+ * @param isAggregated
+ *   see `Partitions.areErasedBy`
+ */
 final case class WinnowScan(
     source: Source,
     columns: StructType,
     filters: Seq[Expression],
+    partitionFilters: Seq[Expression],
     hints: Seq[Expression],
     demand: Demand,
     joinFilters: Seq[JoinFilter],
     runtimeColumns: Seq[String],
-    settings: Settings)
+    settings: Settings,
+    isAggregated: Boolean = false)
     extends Batch
     with SupportsReportStatistics
     with SupportsRuntimeCatalystFiltering {
@@ -34,10 +43,8 @@ final case class WinnowScan(
     case _ => Field.all(columns)
   }
 
-  private def outputSchema = StructType(output.map(field => StructField(field.toString, field.dataType)))
-
   private lazy val obstacle: Option[String] = source match {
-    case parquet: ParquetSource => parquet.obstacle(outputSchema, settings)
+    case parquet: ParquetSource => parquet.obstacle((output ++ filters.flatMap(Field.in)).map(_.dataType), settings)
     case _ => None
   }
 
@@ -46,7 +53,7 @@ final case class WinnowScan(
     source.isInstanceOf[ParquetSource] && Field.in(filter).nonEmpty && Field.in(filter).forall(source.isPartitionKey)
 
   private def list(runtime: Seq[Expression]): IndexedSeq[DataFile] = source match {
-    case parquet: ParquetSource => parquet.files((filters ++ runtime).filter(isForListing))
+    case parquet: ParquetSource => parquet.files(partitionFilters ++ runtime.filter(isForListing))
     case _ => Vector.empty
   }
 
@@ -55,7 +62,7 @@ final case class WinnowScan(
   /** The bytes of all its files. */
   lazy val storedSize: BigInt = source match {
     case paimon: PaimonSource => paimon.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
-    case parquet: ParquetSource if !filters.exists(isForListing) => parquet.relation.sizeInBytes
+    case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }
 
@@ -117,7 +124,7 @@ final case class WinnowScan(
     runtimeFilters.remove()
     val query = Query(output, filters.filterNot(isForListing), (hints ++ runtime).filterNot(isForListing), demand)
     val files = if (runtime.exists(isForListing)) list(runtime) else listed
-    val planner = new Planner(source, query, joinFilters, files, settings)
+    val planner = new Planner(source, query, joinFilters, files, isAggregated, settings)
     val partitions = if (obstacle.isEmpty) planner.plan() else planner.leaveToSpark()
     planningCounters = planner.counters
     partitions.toArray
