@@ -1,10 +1,11 @@
 """Files that real releases wrote with false statistics. `make test-writers` tries many more releases and columns."""
 
+import duckdb
 import pytest
 
 from writers.audit import audit
 from writers.kept import FOLDER, KEPT
-from writers.shapes import wrong_answers
+from writers.shapes import load_plain_table, wrong_answers
 
 each_file = pytest.mark.parametrize("kept", KEPT, ids=lambda kept: kept.path.stem)
 
@@ -16,6 +17,12 @@ def test_no_file_is_left_out():
 @each_file
 def test_the_file_has_its_fault(kept):
     assert kept.fault in audit(kept.path)
+
+
+def test_the_plain_table_has_the_values_that_a_false_null_count_hides(tmp_path):
+    with duckdb.connect() as plain:
+        load_plain_table(plain, FOLDER / "polars-1.44.2-pages.parquet", tmp_path)
+        assert plain.execute("SELECT count(*), count(half) FROM t").fetchall() == [(768, 384)]
 
 
 @each_file

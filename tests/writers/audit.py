@@ -9,16 +9,12 @@ from collections import Counter, defaultdict
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from writers.thrift import Reader
+from writers.thrift import Reader, footer_of
 
 _DATA_PAGE, _DICTIONARY_PAGE, _DATA_PAGE_V2 = 0, 2, 3
 _FORMATS = {"BOOLEAN": "?", "INT32": "i", "INT64": "q", "FLOAT": "f", "DOUBLE": "d"}
 _INTERVAL_SIZE = 12
 _JULIAN_EPOCH = 2_440_588
-
-
-def footer_of(data):
-    return Reader(data, len(data) - 8 - int.from_bytes(data[-8:-4], "little")).struct()
 
 
 def audit(path):

@@ -15,9 +15,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from writers import kept
-from writers.audit import audit, footer_of
+from writers.audit import audit
 from writers.releases import RELEASES
 from writers.shapes import wrong_answers
+from writers.thrift import footer_of
 
 
 def print_audit(release):

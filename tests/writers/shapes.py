@@ -13,6 +13,7 @@ import duckdb
 import winnow
 from support import let_clock_tick, quote
 from writers.columns import GROUP, ROWS
+from writers.thrift import footer_of
 
 RUNS = "first run", "verified", "warm"
 _CONFIG = {"threads": 1}
@@ -23,6 +24,16 @@ class Trial:
     column: str
     sql: str
     run: str
+
+
+def load_plain_table(plain, path, folder):
+    """DuckDB doesn't read a chunk whose NULL count says that all is NULL, so it gets a copy without usable counts."""
+    data, copy = bytearray(path.read_bytes()), Path(folder, "plain.parquet")
+    for statistics in (chunk[3].get(12, {}) for group in footer_of(data)[4] for chunk in group[1]):
+        if 3 in statistics:
+            data[statistics.starts[3]] |= 1  # This is the sign's bit.
+    copy.write_bytes(data)
+    plain.execute(f"CREATE TABLE t AS FROM {quote(copy)}")
 
 
 def _literals(plain, c):
@@ -98,7 +109,7 @@ def wrong_answers(path, is_chosen=lambda trial: True):
     """A description of each wrong answer, by its trial."""
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=_CONFIG) as plain:
         file = Path(shutil.copy(path, folder))
-        plain.execute(f"CREATE TABLE t AS FROM {quote(file)}")
+        load_plain_table(plain, path, folder)
         queries = [(name, sql) for name, key in _keys(plain) for sql in _queries(plain, key)]
         # A warm run starts with a read of everything, from which Winnow learns.
         trials = [Trial("*", "FROM t", run) for run in RUNS]

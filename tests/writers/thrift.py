@@ -3,15 +3,24 @@
 import struct
 
 
+class Struct(dict):
+    def __init__(self):
+        self.starts = {}  # Where each field's value is in the data.
+
+
+def footer_of(data):
+    return Reader(data, len(data) - 8 - int.from_bytes(data[-8:-4], "little")).struct()
+
+
 class Reader:
     def __init__(self, data, at):
         self.data, self.at = data, at
 
     def struct(self):
-        fields, number = {}, 0
+        fields, number = Struct(), 0
         while head := self._take(1)[0]:
             number = number + (head >> 4) if head >> 4 else self._integer()
-            kind = head & 15
+            kind, fields.starts[number] = head & 15, self.at
             fields[number] = kind == 1 if kind <= 2 else self._value(kind)
         return fields
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/xitongsys/parquet-go/writer"
@@ -39,9 +40,10 @@ func main() {
 func write(layout string, columns []column, hasPages bool) {
 	var fields []reflect.StructField
 	for _, column := range columns {
+		sample := column.values[slices.IndexFunc(column.values, func(value any) bool { return value != nil })]
 		fields = append(fields, reflect.StructField{
 			Name: strings.ToUpper(column.name),
-			Type: reflect.PointerTo(reflect.TypeOf(column.values[len(column.values)-1])),
+			Type: reflect.PointerTo(reflect.TypeOf(sample)),
 			Tag:  reflect.StructTag(fmt.Sprintf(`parquet:"name=%s, %s"`, column.name, tags[column.kind])),
 		})
 	}
