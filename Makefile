@@ -14,7 +14,7 @@ HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-install test-portable fuzz mutants lint format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable test test-tools test-writers test-install test-portable fuzz mutants lint format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -35,8 +35,11 @@ portable: build/portable/build.ninja
 	$(NINJA) -C build/portable winnow_loadable_extension
 	cp --remove-destination build/portable/extension/winnow/winnow.duckdb_extension build/
 
-test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/venv/tools.installed \
-  build/pypaimon/early build/dbt/installed $(if $(HAS_JAVA),spark build/venv/spark.installed)
+# All that the tests install. CI installs nothing else before they have run, so it can't hide what is missing here.
+test-tools: build/venv/test.installed build/venv/tools.installed build/pypaimon/early build/dbt/installed \
+  $(if $(HAS_JAVA),build/venv/spark.installed)
+
+test: build test-tools build/sanitize/build.ninja build/threads/build.ninja $(if $(HAS_JAVA),spark)
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
@@ -44,6 +47,10 @@ test: build build/sanitize/build.ninja build/threads/build.ninja build/venv/test
 	  build/release/core_tests && build/threads/core_tests && $(VENV)/bin/python tests/fuzz/run.py; \
 	  others=$$?; wait $$! && exit $$others
 	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+# Installs old and current releases of Parquet writers, and checks Winnow's answers on their files.
+test-writers: build build/venv/test.installed
+	$(VENV)/bin/python tests/writers/run.py $(ARGS)
 
 # Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
@@ -75,7 +82,7 @@ format: build/venv/lint.installed
 	@$(VENV)/bin/clang-format -i $(CXX_FILES)
 	$(if $(HAS_JAVA),$(MAVEN) spotless:apply)
 
-bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed)
+bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed) build/polars-1/installed
 	$(NINJA) -C build/release probe_bench
 	$(VENV)/bin/python -m bench $(ARGS)
 
@@ -83,7 +90,7 @@ bench-probe: build/release/build.ninja
 	$(NINJA) -C build/release probe_bench
 	build/release/probe_bench
 
-chart: build/venv/test.installed build/venv/bench.installed
+chart: build/venv/test.installed build/venv/tools.installed
 	$(VENV)/bin/python -m bench.chart
 
 clean:
@@ -100,6 +107,10 @@ build/pypaimon/early: requirements/pypaimon.txt
 	$(PYTHON) -m venv --clear build/pypaimon
 	build/pypaimon/bin/pip install --quiet --no-compile --requirement $<
 	build/pypaimon/bin/pip install --quiet --no-compile --no-deps --target $@ pypaimon==1.3.2
+
+build/polars-1/installed: requirements/polars-1.txt | build/venv/pyvenv.cfg
+	$(VENV)/bin/python -m pip install --quiet --no-compile --upgrade --target $(@D) --requirement $<
+	touch $@
 
 # dbt and mypy want different versions of pathspec.
 build/dbt/installed: requirements/dbt.txt requirements/build.txt

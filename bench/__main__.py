@@ -89,12 +89,16 @@ def _first_floats(events: Table) -> None:
 
 def _writers(data: Path, scale: float) -> None:
     folders = {writer: lake.writer_lake(data, writer, scale) for writer in lake.WRITERS}
-    print_header(f"`{_COLD_QUERY}` by writer, warm, in ms", ["writer", "winnow", "duckdb", "speed-up", "MB read"])
+    print_header(
+        f"`{_COLD_QUERY}` by writer, warm, in ms",
+        ["writer", "winnow", "duckdb", "speed-up", "MB read", "first run", "DuckDB's first run"],
+    )
     for writer, folder in folders.items():
         with started(["winnow", "duckdb"], {"events": Table(folder, "*.parquet")}) as workers:
+            firsts = [ms(worker.run(QUERIES[_COLD_QUERY].sql).seconds) for worker in workers.values()]
             runs = best_of_rounds(workers, _COLD_QUERY, QUERIES[_COLD_QUERY])
         times = [ms(run.seconds) for run in runs.values()]
-        print_row([writer, *times, speed_up(runs), mb(runs["winnow"].bytes_read)])
+        print_row([writer, *times, speed_up(runs), mb(runs["winnow"].bytes_read), *firsts])
 
 
 def _sorted(data: Path, events: Table) -> None:

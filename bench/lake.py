@@ -24,6 +24,7 @@ WRITER_ROWS_PER_FILE = 2_000_000
 NESTED_ROWS = 5_000_000
 
 _SEED = 2025
+_POLARS_1 = Path(__file__).resolve().parent.parent / "build" / "polars-1"
 _MICROS_PER_FILE = 86_400_000_000 // FILES_PER_DAY
 _COUNTRY_CODES = "US IN BR DE GB FR JP CA MX ID IT ES AU KR NL PL SE TR AR ZA"
 _COUNTRIES = pa.array(_COUNTRY_CODES.split())
@@ -75,6 +76,15 @@ def _write_with_polars(table: pa.Table, path: Path) -> None:
     pl.DataFrame(table).write_parquet(path)
 
 
+def _write_with_polars_1(table: pa.Table, path: Path) -> None:
+    """Its files give no version, so their statistics are doubtful. `make bench` installs it beside the current one."""
+    pq.write_table(table, path)
+    rewrite = (
+        "import sys, polars; polars.read_parquet(sys.argv[1], memory_map=False).rechunk().write_parquet(sys.argv[1])"
+    )
+    subprocess.run([sys.executable, "-c", rewrite, path], env={"PYTHONPATH": str(_POLARS_1)}, check=True)
+
+
 def _write_with_duckdb(table: pa.Table, path: Path) -> None:
     import duckdb
 
@@ -88,6 +98,7 @@ def _write_with_fastparquet(table: pa.Table, path: Path) -> None:
 WRITERS: dict[str, Callable[[pa.Table, Path], None]] = {
     "pyarrow": pq.write_table,
     "polars": _write_with_polars,
+    "polars-1": _write_with_polars_1,
     "duckdb": _write_with_duckdb,
     "fastparquet": _write_with_fastparquet,
 }
