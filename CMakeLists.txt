@@ -62,11 +62,11 @@ elseif(WINNOW_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 endif()
 
-file(GLOB CORE_SOURCES CONFIGURE_DEPENDS
-  src/types/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp src/scan/*.cpp)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
+  src/types/*.cpp src/encoding/*.cpp src/io/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp src/scan/*.cpp)
 add_library(winnow_core STATIC ${CORE_SOURCES})
 compile_together(winnow_core)
-file(GLOB KERNEL_SOURCES src/filter/kernels_*.cpp)  # They do: each has the same functions, for another processor.
+file(GLOB KERNEL_SOURCES src/filter/kernels/kernels_*.cpp)  # They do: each has the same functions, for another processor.
 set_source_files_properties(${KERNEL_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(winnow_core PUBLIC src)
 link_unsanitized(winnow_core winnow_codecs)
@@ -80,11 +80,11 @@ compile_together(winnow_rest)
 target_include_directories(winnow_rest PUBLIC src)
 target_link_libraries(winnow_rest PRIVATE ${CMAKE_DL_LIBS})
 
-file(GLOB PAIMON_SOURCES CONFIGURE_DEPENDS src/paimon/*.cpp)
-add_library(winnow_paimon STATIC ${PAIMON_SOURCES})
-compile_together(winnow_paimon)
-target_link_libraries(winnow_paimon PUBLIC winnow_core winnow_rest)
-target_precompile_headers(winnow_paimon REUSE_FROM winnow_core)
+file(GLOB_RECURSE FORMAT_SOURCES CONFIGURE_DEPENDS src/formats/*.cpp)
+add_library(winnow_formats STATIC ${FORMAT_SOURCES})
+compile_together(winnow_formats)
+target_link_libraries(winnow_formats PUBLIC winnow_core winnow_rest)
+target_precompile_headers(winnow_formats REUSE_FROM winnow_core)
 
 if(WINNOW_EXTENSION)
   include(cmake/extension.cmake)

@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "filter/hash_filter.hpp"
-#include "filter/kernels.hpp"
+#include "filter/kernels/kernels.hpp"
+#include "filter/runtime/hash_filter.hpp"
 
 namespace {
 

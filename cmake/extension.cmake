@@ -1,6 +1,6 @@
 # The DuckDB extension.
 
-file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS src/duckdb/*.cpp)
+file(GLOB_RECURSE EXTENSION_SOURCES CONFIGURE_DEPENDS src/duckdb/*.cpp)
 
 function(compile_against_duckdb target)
   compile_together(${target})
@@ -24,7 +24,7 @@ endif()
 add_library(winnow MODULE ${EXTENSION_SOURCES})
 compile_against_duckdb(winnow)
 set_target_properties(winnow PROPERTIES PREFIX "")
-target_link_libraries(winnow PRIVATE winnow_paimon)
+target_link_libraries(winnow PRIVATE winnow_formats)
 target_link_options(winnow PRIVATE -Wl,--gc-sections -Wl,--exclude-libs,ALL)
 
 set(EXTENSION_FILE ${CMAKE_BINARY_DIR}/winnow.duckdb_extension)

@@ -3,7 +3,7 @@
 file(GLOB FUZZ_SOURCES CONFIGURE_DEPENDS tests/fuzz/*_fuzzer*.cpp tests/fuzz/main.cpp)
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${FUZZ_SOURCES})  # In every build, for clang-tidy to find.
 target_include_directories(fuzz_targets PRIVATE tests)
-target_link_libraries(fuzz_targets PUBLIC winnow_paimon)
+target_link_libraries(fuzz_targets PUBLIC winnow_formats)
 target_compile_options(fuzz_targets PRIVATE -O0)
 compile_together(fuzz_targets)
 
@@ -14,7 +14,7 @@ if(NOT WINNOW_SANITIZE)
   return()
 endif()
 
-foreach(library winnow_core winnow_paimon)
+foreach(library winnow_core winnow_formats)
   target_compile_options(${library} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
 endforeach()
 target_link_libraries(winnow_core PUBLIC fuzz_coverage)

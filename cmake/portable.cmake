@@ -2,4 +2,4 @@
 
 build_extension_library(winnow ${EXTENSION_SOURCES})
 compile_against_duckdb(winnow_extension)
-target_link_libraries(winnow_extension winnow_paimon)
+target_link_libraries(winnow_extension winnow_formats)

@@ -20,7 +20,7 @@ add_library(winnow_jni MODULE ${JNI_SOURCES})
 compile_together(winnow_jni)
 set_target_properties(winnow_jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${JAR_BUILD}/native/Linux-${CMAKE_SYSTEM_PROCESSOR})
 target_include_directories(winnow_jni SYSTEM PRIVATE ${JNI_HEADERS} ${JNI_HEADERS}/linux)
-target_link_libraries(winnow_jni PRIVATE winnow_paimon)
+target_link_libraries(winnow_jni PRIVATE winnow_formats)
 target_precompile_headers(winnow_jni PRIVATE <algorithm> <functional> <map> <memory> <mutex> <string> <variant> <vector>)
 # A cluster's machines may have an older C++ library than the one that builds.
 target_link_options(winnow_jni PRIVATE -static-libstdc++ -Wl,--gc-sections -Wl,--exclude-libs,ALL -Wl,--no-undefined)

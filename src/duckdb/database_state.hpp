@@ -4,14 +4,14 @@
 #include <memory>
 #include <string>
 
+#include "duckdb/bind/stock_bind.hpp"
 #include "duckdb/duckdb_api.hpp"
-#include "duckdb/hive_tree.hpp"
-#include "duckdb/scan_history.hpp"
+#include "duckdb/files/hive_tree.hpp"
+#include "duckdb/report/scan_history.hpp"
 #include "duckdb/settings.hpp"
-#include "duckdb/stock_bind.hpp"
-#include "lake/lru_cache.hpp"
+#include "io/lru_cache.hpp"
+#include "io/store.hpp"
 #include "lake/metadata_cache.hpp"
-#include "paimon/store.hpp"
 
 namespace winnow::host {
 

@@ -1,12 +1,12 @@
+#include "duckdb/bind/schema_file.hpp"
+#include "duckdb/bind/takeover.hpp"
 #include "duckdb/duckdb_api.hpp"
-#include "duckdb/paimon_attach.hpp"
-#include "duckdb/paimon_function.hpp"
-#include "duckdb/plan_hooks.hpp"
-#include "duckdb/schema_file.hpp"
+#include "duckdb/plan/plan_hooks.hpp"
+#include "duckdb/plan/write_guard.hpp"
+#include "duckdb/report/sql_functions.hpp"
 #include "duckdb/settings.hpp"
-#include "duckdb/sql_functions.hpp"
-#include "duckdb/takeover.hpp"
-#include "duckdb/write_guard.hpp"
+#include "duckdb/tables/paimon_attach.hpp"
+#include "duckdb/tables/paimon_function.hpp"
 
 extern "C" {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "duckdb/duckdb_api.hpp"
-#include "filter/runtime_filter_builder.hpp"
+#include "filter/runtime/runtime_filter_builder.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::host {

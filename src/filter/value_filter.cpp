@@ -6,7 +6,7 @@
 #include <limits>
 #include <utility>
 
-#include "filter/kernels.hpp"
+#include "filter/kernels/kernels.hpp"
 
 namespace winnow {
 namespace {

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "io/local_file.hpp"
 #include "jni/process.hpp"
-#include "lake/local_file.hpp"
-#include "parquet/codec.hpp"
+#include "parquet/reader/codec.hpp"
 #include "types/error.hpp"
 
 namespace winnow::jni {

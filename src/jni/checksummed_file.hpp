@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "parquet/input_file.hpp"
+#include "io/input_file.hpp"
 
 namespace winnow::jni {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "filter/runtime_filter_builder.hpp"
+#include "filter/runtime/runtime_filter_builder.hpp"
 #include "jni/task.hpp"
 #include "jni/unsafe_rows.hpp"
 

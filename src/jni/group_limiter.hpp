@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jni/message.hpp"
-#include "scan/group_boundaries.hpp"
+#include "scan/groups/group_boundaries.hpp"
 
 namespace winnow::jni {
 

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "lake/local_file.hpp"
-#include "paimon/local_folder.hpp"
+#include "io/local_file.hpp"
+#include "io/local_folder.hpp"
 
 namespace winnow::jni {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "io/store.hpp"
 #include "jni/jvm.hpp"
 #include "jni/process.hpp"
-#include "paimon/store.hpp"
 
 namespace winnow::jni {
 

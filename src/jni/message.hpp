@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "parquet/byte_cursor.hpp"
+#include "encoding/byte_cursor.hpp"
 #include "prune/sort_order.hpp"
 #include "types/column_type.hpp"
 

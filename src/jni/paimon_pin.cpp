@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "paimon/table_name.hpp"
+#include "formats/paimon/metadata/table_name.hpp"
 
 namespace winnow::jni {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "formats/paimon/system/system_tables.hpp"
 #include "jni/message.hpp"
-#include "paimon/system_tables.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::jni {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "io/store.hpp"
 #include "lake/metadata_cache.hpp"
-#include "paimon/store.hpp"
 
 namespace winnow::jni {
 

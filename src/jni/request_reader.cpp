@@ -4,7 +4,7 @@
 
 #include "prune/condition.hpp"
 #include "prune/functions.hpp"
-#include "scan/join_filter.hpp"
+#include "scan/read/join_filter.hpp"
 
 namespace winnow::jni {
 namespace {

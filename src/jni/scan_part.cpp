@@ -6,7 +6,7 @@
 
 #include "jni/batch.hpp"
 #include "jni/unsafe_rows.hpp"
-#include "scan/survey.hpp"
+#include "scan/planning/survey.hpp"
 
 namespace winnow::jni {
 namespace {

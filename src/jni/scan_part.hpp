@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "formats/paimon/scan/scan_plan.hpp"
 #include "jni/hadoop_store.hpp"
 #include "jni/paimon_pin.hpp"
 #include "jni/parquet_pieces.hpp"
 #include "jni/request_reader.hpp"
-#include "paimon/scan_plan.hpp"
 
 namespace winnow::jni {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "parquet/column_plan.hpp"
-#include "parquet/footer.hpp"
+#include "parquet/metadata/footer.hpp"
+#include "parquet/reader/column_plan.hpp"
 #include "scan/request.hpp"
 
 namespace winnow::jni {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "filter/key_sketch.hpp"
-#include "lake/file_version.hpp"
-#include "lake/lru_cache.hpp"
-#include "parquet/footer.hpp"
+#include "io/file_version.hpp"
+#include "io/lru_cache.hpp"
+#include "parquet/metadata/footer.hpp"
 
 namespace winnow {
 

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "lake/file_version.hpp"
-#include "parquet/column_plan.hpp"
-#include "parquet/footer.hpp"
-#include "parquet/input_file.hpp"
+#include "io/file_version.hpp"
+#include "io/input_file.hpp"
+#include "parquet/metadata/footer.hpp"
+#include "parquet/reader/column_plan.hpp"
 #include "prune/zone.hpp"
 #include "types/row_set.hpp"
 #include "types/scalar.hpp"

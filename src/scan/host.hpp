@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "lake/errand.hpp"
+#include "io/errand.hpp"
 #include "prune/predicate.hpp"
 #include "types/buffer.hpp"
 #include "types/column_writer.hpp"

@@ -12,9 +12,9 @@
 #include "prune/formula.hpp"
 #include "prune/predicate.hpp"
 #include "prune/sort_order.hpp"
-#include "scan/group_boundaries.hpp"
+#include "scan/groups/group_boundaries.hpp"
 #include "scan/rules.hpp"
-#include "scan/shared_boundary.hpp"
+#include "scan/top_n/shared_boundary.hpp"
 #include "types/column_type.hpp"
 
 namespace winnow {

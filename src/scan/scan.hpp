@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <memory>
 
-#include "scan/row_matcher.hpp"
+#include "scan/read/row_matcher.hpp"
 #include "scan/scan_context.hpp"
-#include "scan/schedule.hpp"
+#include "scan/schedule/schedule.hpp"
 
 namespace winnow {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "prune/judge.hpp"
-#include "scan/join_filter.hpp"
+#include "scan/read/join_filter.hpp"
 
 namespace winnow {
 namespace {

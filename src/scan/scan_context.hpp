@@ -13,16 +13,16 @@
 #include "filter/value_filter.hpp"
 #include "lake/metadata_cache.hpp"
 #include "lake/table.hpp"
-#include "parquet/column_plan.hpp"
+#include "parquet/reader/column_plan.hpp"
 #include "prune/zone.hpp"
-#include "scan/computed_zone.hpp"
 #include "scan/counters.hpp"
-#include "scan/crew.hpp"
 #include "scan/host.hpp"
-#include "scan/proofs.hpp"
-#include "scan/read_ahead.hpp"
+#include "scan/inspect/trace.hpp"
+#include "scan/prefetch/read_ahead.hpp"
+#include "scan/read/crew.hpp"
 #include "scan/request.hpp"
-#include "scan/trace.hpp"
+#include "scan/skip/computed_zone.hpp"
+#include "scan/skip/proofs.hpp"
 
 namespace winnow {
 

@@ -3,11 +3,11 @@
 #include <catch.hpp>
 #include <map>
 
-#include "filter/key_batch.hpp"
+#include "filter/keys/key_batch.hpp"
 #include "invented_zone.hpp"
 #include "prune/judge.hpp"
 #include "prune/runs.hpp"
-#include "scan/shared_boundary.hpp"
+#include "scan/top_n/shared_boundary.hpp"
 
 namespace winnow::test {
 namespace {

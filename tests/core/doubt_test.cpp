@@ -1,6 +1,6 @@
 #include <catch.hpp>
 
-#include "parquet/writers.hpp"
+#include "parquet/metadata/writers.hpp"
 #include "prune/judge.hpp"
 #include "prune/runs.hpp"
 

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "memory_scan.hpp"
-#include "scan/group_boundaries.hpp"
-#include "scan/group_cutoffs.hpp"
+#include "scan/groups/group_boundaries.hpp"
+#include "scan/groups/group_cutoffs.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

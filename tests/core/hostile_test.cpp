@@ -2,10 +2,10 @@
 
 #include <catch.hpp>
 
+#include "formats/paimon/metadata/avro.hpp"
+#include "formats/paimon/metadata/manifest.hpp"
 #include "memory_scan.hpp"
-#include "paimon/avro.hpp"
-#include "paimon/manifest.hpp"
-#include "parquet/page_layout.hpp"
+#include "parquet/metadata/page_layout.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

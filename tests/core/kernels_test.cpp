@@ -1,4 +1,4 @@
-#include "filter/kernels.hpp"
+#include "filter/kernels/kernels.hpp"
 
 #include <catch.hpp>
 

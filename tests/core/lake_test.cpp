@@ -1,9 +1,9 @@
 #include <catch.hpp>
 #include <thread>
 
-#include "lake/folder_listing.hpp"
-#include "lake/local_file.hpp"
-#include "lake/lru_cache.hpp"
+#include "io/folder_listing.hpp"
+#include "io/local_file.hpp"
+#include "io/lru_cache.hpp"
 
 namespace winnow::test {
 namespace {

@@ -2,10 +2,10 @@
 #include <catch.hpp>
 #include <set>
 
-#include "paimon/avro.hpp"
-#include "paimon/deletion_vector.hpp"
-#include "paimon/partition_text.hpp"
-#include "parquet/codec.hpp"
+#include "formats/paimon/metadata/avro.hpp"
+#include "formats/paimon/scan/deletion_vector.hpp"
+#include "formats/paimon/system/partition_text.hpp"
+#include "parquet/reader/codec.hpp"
 #include "prune/judge.hpp"
 #include "prune/sort_order.hpp"
 #include "support.hpp"

@@ -1,12 +1,12 @@
 #include <catch.hpp>
 #include <string>
 
-#include "parquet/codec.hpp"
-#include "parquet/delta.hpp"
-#include "parquet/encodings.hpp"
-#include "parquet/hybrid.hpp"
-#include "parquet/thrift.hpp"
-#include "parquet/utf8.hpp"
+#include "encoding/utf8.hpp"
+#include "parquet/metadata/thrift.hpp"
+#include "parquet/reader/codec.hpp"
+#include "parquet/reader/delta.hpp"
+#include "parquet/reader/encodings.hpp"
+#include "parquet/reader/hybrid.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

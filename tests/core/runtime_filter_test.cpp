@@ -3,8 +3,8 @@
 #include <catch.hpp>
 #include <stdexcept>
 
-#include "filter/runtime_filter_builder.hpp"
-#include "filter/runtime_probe.hpp"
+#include "filter/runtime/runtime_filter_builder.hpp"
+#include "filter/runtime/runtime_probe.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

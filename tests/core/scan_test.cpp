@@ -6,7 +6,7 @@
 
 #include "memory_scan.hpp"
 #include "prune/condition.hpp"
-#include "scan/verify.hpp"
+#include "scan/inspect/verify.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "parquet/snappy_block.hpp"
+#include "encoding/snappy_block.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

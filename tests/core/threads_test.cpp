@@ -6,7 +6,7 @@
 
 #include "memory_scan.hpp"
 #include "prune/condition.hpp"
-#include "scan/key_collector.hpp"
+#include "scan/top_n/key_collector.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

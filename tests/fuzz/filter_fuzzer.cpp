@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "filter/runtime_probe.hpp"
+#include "filter/runtime/runtime_probe.hpp"
 #include "fuzzers.hpp"
 
 namespace winnow::fuzz {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "parquet/byte_cursor.hpp"
+#include "encoding/byte_cursor.hpp"
 #include "types/buffer.hpp"
 #include "types/error.hpp"
 

@@ -2,12 +2,12 @@
 #include <string>
 #include <vector>
 
+#include "formats/paimon/metadata/avro.hpp"
+#include "formats/paimon/metadata/binary_row.hpp"
+#include "formats/paimon/metadata/manifest.hpp"
+#include "formats/paimon/scan/deletion_vector.hpp"
 #include "fuzzers.hpp"
-#include "paimon/avro.hpp"
-#include "paimon/binary_row.hpp"
-#include "paimon/deletion_vector.hpp"
-#include "paimon/manifest.hpp"
-#include "parquet/codec.hpp"
+#include "parquet/reader/codec.hpp"
 
 namespace winnow::fuzz {
 namespace {

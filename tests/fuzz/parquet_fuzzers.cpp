@@ -8,13 +8,13 @@
 
 #include "core/memory_scan.hpp"
 #include "fuzzers.hpp"
-#include "parquet/bloom_filter.hpp"
-#include "parquet/chunk_reader.hpp"
-#include "parquet/codec.hpp"
-#include "parquet/conversion.hpp"
-#include "parquet/encodings.hpp"
-#include "parquet/hybrid.hpp"
-#include "parquet/page_index.hpp"
+#include "parquet/metadata/bloom_filter.hpp"
+#include "parquet/metadata/page_index.hpp"
+#include "parquet/reader/chunk_reader.hpp"
+#include "parquet/reader/codec.hpp"
+#include "parquet/reader/conversion.hpp"
+#include "parquet/reader/encodings.hpp"
+#include "parquet/reader/hybrid.hpp"
 #include "prune/condition.hpp"
 
 namespace winnow::fuzz {

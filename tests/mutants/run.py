@@ -32,10 +32,10 @@ MODULES = [
     "prune/sort_order",
     "prune/value_set",
     "prune/zone",
-    "filter/group_table",
-    "scan/group_boundaries",
-    "scan/group_cutoffs",
-    "scan/shared_boundary",
+    "filter/keys/group_table",
+    "scan/groups/group_boundaries",
+    "scan/groups/group_cutoffs",
+    "scan/top_n/shared_boundary",
 ]
 TESTS = ["boundary", "formula", "group", "judge"]
 # A mutant of these can only cost time.

@@ -1,6 +1,6 @@
 """Runs the SQL that a report is about, without its rows and without changing any data.
 
-What a statement may do is for `src/duckdb/write_guard.cpp` to say, which sees it bound.
+What a statement may do is for `src/duckdb/plan/write_guard.cpp` to say, which sees it bound.
 """
 
 from __future__ import annotations

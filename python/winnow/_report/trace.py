@@ -1,4 +1,4 @@
-"""What a query's scans could have read, and what became of it. `src/duckdb/traced_scan.cpp` is the other end."""
+"""What a query's scans could have read, and what became of it. `src/duckdb/report/traced_scan.cpp` is the other end."""
 
 from __future__ import annotations
 

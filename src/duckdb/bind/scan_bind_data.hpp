@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "duckdb/expressions/expressions.hpp"
+#include "duckdb/files/hive_tree.hpp"
+#include "duckdb/operators/join_keys.hpp"
+#include "duckdb/settings.hpp"
+#include "lake/metadata_cache.hpp"
+#include "scan/request.hpp"
+
+namespace winnow::host {
+
+struct PaimonSource;
+
+// What the plan asks of a scan. Each is the core's demand of the same name, with expressions in the place of columns.
+
+struct TopNDemand {
+  SortOrder order;
+  std::vector<ScanExpression> keys;
+  uint64_t count = 0;
+  bool keeps_ties = false;
+  bool is_sorted = false;
+};
+
+struct FeedbackDemand {
+  std::shared_ptr<SharedBoundary> boundary;
+  std::vector<ScanExpression> keys;
+  bool needs_no_nulls = false;
+  std::shared_ptr<GroupBoundaries> groups = {};
+  std::vector<ScanExpression> group_keys = {};
+  bool is_for_window = false;
+  bool is_for_sort = false;
+};
+
+struct SummaryDemand {
+  std::vector<ScanExpression> constants;
+  Summary of_columns;  ///< All but the constants.
+};
+
+struct JoinFilterDemand {
+  std::shared_ptr<const JoinKeys> source;
+  std::vector<ScanExpression> keys;  ///< A sole one may be a list, which stands for its elements.
+};
+
+/// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
+inline constexpr size_t kMostFiles = 9'000'000;
+
+/// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
+inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
+
+/// A Parquet scan that Winnow has taken over, or a Paimon scan. The scan's columns are numbered as in
+/// `LogicalGet::GetColumnIds`.
+struct ScanBindData final : db::FunctionData {
+  std::string source;
+  std::string call;                            ///< The SQL that reads the same Parquet table, under `winnow_trace`.
+  std::shared_ptr<const PaimonSource> paimon;  ///< In the place of `list`, `tree` and the two of `stock`.
+  std::shared_ptr<const FileList> list;        ///< If there is a tree, only its samples.
+  std::shared_ptr<const HiveTree> tree;
+  Settings settings;
+  bool binary_as_text = false;
+  bool assumes_no_nans = false;
+  db::idx_t estimated_rows = 0;
+  std::optional<VersionedFooter> only_file;  ///< If there is just one, as it was at the bind.
+
+  /// DuckDB's own function and what it bound: the columns, and the means to read a file that Winnow can't.
+  std::shared_ptr<const db::BaseTableFunction> stock_function;
+  std::shared_ptr<const db::MultiFileBindData> stock;
+
+  // What the plan walk adds, after the last of DuckDB's passes that copy plans.
+  std::vector<ScanExpression> moved_filters;
+  std::optional<TopNDemand> top_n;
+  std::optional<Limit> limit;
+  std::vector<FeedbackDemand> feedback;
+  std::optional<SummaryDemand> summary;
+  std::vector<FeedbackDemand> extremes;
+  std::vector<JoinFilterDemand> join_filters;
+  bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
+  std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
+  /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
+  bool offers_partitions = false;
+  /// `only_file`, held open, if the plan rests on its bounds.
+  std::shared_ptr<parquet::InputFile> tied_file;
+  bool has_filters = true;
+  bool is_reported = false;
+  // What the walk could not bring to it, under `winnow_trace`.
+  std::vector<std::string> filters_above;
+  std::string top_n_stopped_at;
+
+  bool has_feedback() const { return !feedback.empty() || !extremes.empty(); }
+
+  db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<ScanBindData>(*this); }
+  bool Equals(const db::FunctionData& other) const override { return this == &other; }
+  /// A prepared statement binds again at each run, and so sees the files as they are then.
+  bool SupportStatementCache() const override { return false; }
+};
+
+}  // namespace winnow::host

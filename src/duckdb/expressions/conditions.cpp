@@ -1,0 +1,230 @@
+#include "duckdb/expressions/conditions.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "duckdb/vectors/type_map.hpp"
+#include "prune/condition.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Type = db::ExpressionType;
+using Translation = std::optional<Condition>;
+
+std::optional<Comparison> ToComparison(Type type) {
+  // clang-format off
+  switch (type) {
+    case Type::COMPARE_EQUAL:                return Comparison::kEqual;
+    case Type::COMPARE_NOTEQUAL:             return Comparison::kNotEqual;
+    case Type::COMPARE_LESSTHAN:             return Comparison::kLess;
+    case Type::COMPARE_LESSTHANOREQUALTO:    return Comparison::kLessOrEqual;
+    case Type::COMPARE_GREATERTHAN:          return Comparison::kGreater;
+    case Type::COMPARE_GREATERTHANOREQUALTO: return Comparison::kGreaterOrEqual;
+    default:                                 return std::nullopt;
+  }
+  // clang-format on
+}
+
+/// The constant, if it is one and has exactly the column's type, so that no cast or collation lies between them.
+const db::Value* AsConstantFor(const db::Expression& column, const db::Expression& expression) {
+  const auto* constant = As<db::BoundConstantExpression>(expression);
+  const bool fits =
+      constant != nullptr &&
+      (constant->GetValue().IsNull() || constant->GetValue().type().EqualsIncludingCollation(column.GetReturnType()));
+  return fits ? &constant->GetValue() : nullptr;
+}
+
+Translation NotIf(bool negates, Translation condition) {
+  return negates && condition ? Condition::Not(std::move(*condition)) : std::move(condition);
+}
+
+class Translator {
+ public:
+  /// Inside a hint, expressions change as the query runs, and so can't become columns.
+  Translator(ScanColumns& all, std::vector<size_t> columns, bool is_in_hint)
+      : all_(all), columns_(std::move(columns)), is_in_hint_(is_in_hint) {}
+
+  /// A condition of no known form is a boolean column of its own.
+  Condition Translate(const db::Expression& expression) const {
+    if (Translation known = KnownForm(expression)) {
+      return std::move(*known);
+    }
+    const auto column = AsColumn(expression);
+    return column ? Condition::Compare(*column, Comparison::kEqual, Int128{1}) : Condition::Opaque();
+  }
+
+ private:
+  std::optional<size_t> AsColumn(const db::Expression& expression) const {
+    const bool is_bare = As<db::BoundReferenceExpression>(expression) != nullptr;
+    return is_bare || !is_in_hint_ ? all_.For(expression, columns_) : std::nullopt;
+  }
+
+  Translation KnownForm(const db::Expression& expression) const {
+    switch (expression.GetExpressionClass()) {
+      case db::ExpressionClass::BOUND_CONSTANT: {
+        const db::Value* value = AsLiteral(expression);
+        return Condition::Constant(value == nullptr ? std::nullopt : std::optional(value->GetValue<bool>()));
+      }
+      case db::ExpressionClass::BOUND_CONJUNCTION:
+        return Conjunction(expression.Cast<db::BoundConjunctionExpression>());
+      case db::ExpressionClass::BOUND_OPERATOR:
+        return Operator(expression.Cast<db::BoundOperatorExpression>());
+      case db::ExpressionClass::BOUND_FUNCTION:
+        return Call(expression.Cast<db::BoundFunctionExpression>());
+      default:
+        return std::nullopt;
+    }
+  }
+
+  Condition Conjunction(const db::BoundConjunctionExpression& conjunction) const {
+    std::vector<Condition> parts;
+    for (const auto& child : conjunction.GetChildren()) {
+      parts.push_back(Translate(*child));
+    }
+    const bool is_and = conjunction.GetExpressionType() == Type::CONJUNCTION_AND;
+    return is_and ? Condition::And(std::move(parts)) : Condition::Or(std::move(parts));
+  }
+
+  Translation Operator(const db::BoundOperatorExpression& op) const {
+    const Type type = op.GetExpressionType();
+    if (type == Type::OPERATOR_NOT) {
+      return Condition::Not(Translate(*op.GetChildren()[0]));
+    }
+    if (type == Type::OPERATOR_IS_NULL || type == Type::OPERATOR_IS_NOT_NULL) {
+      const auto column = AsColumn(*op.GetChildren()[0]);
+      return column ? NotIf(type == Type::OPERATOR_IS_NOT_NULL, Condition::IsNull(*column)) : std::nullopt;
+    }
+    if (type == Type::COMPARE_IN || type == Type::COMPARE_NOT_IN) {
+      return NotIf(type == Type::COMPARE_NOT_IN, In(op.GetChildren()));
+    }
+    return std::nullopt;
+  }
+
+  Translation In(const db::vector<ExpressionPtr>& operands) const {
+    const auto column = AsColumn(*operands[0]);
+    std::vector<Cell> constants;
+    for (size_t i = 1; i < operands.size(); ++i) {
+      const db::Value* constant = AsConstantFor(*operands[0], *operands[i]);
+      if (!column || constant == nullptr) {
+        return std::nullopt;
+      }
+      constants.push_back(ToScalar(*constant));
+    }
+    return column ? Translation(Condition::In(*column, constants)) : std::nullopt;
+  }
+
+  Translation Compare(const db::Expression& left, Type type, const db::Expression& right) const {
+    if (As<db::BoundConstantExpression>(left) != nullptr && As<db::BoundConstantExpression>(right) == nullptr) {
+      return Compare(right, db::FlipComparisonExpression(type), left);
+    }
+    const db::Value* constant = AsConstantFor(left, right);
+    const auto comparison = ToComparison(type);
+    if (constant != nullptr && comparison && left.GetReturnType().InternalType() == db::PhysicalType::STRUCT) {
+      return CompareRows(left, *comparison, *constant);
+    }
+    const auto column = constant == nullptr ? std::nullopt : AsColumn(left);
+    if (!column) {
+      return std::nullopt;
+    }
+    if (type == Type::COMPARE_DISTINCT_FROM || type == Type::COMPARE_NOT_DISTINCT_FROM) {
+      return NotIf(type == Type::COMPARE_DISTINCT_FROM, Condition::IsNotDistinct(*column, ToScalar(*constant)));
+    }
+    return comparison ? Translation(Condition::Compare(*column, *comparison, ToScalar(*constant))) : std::nullopt;
+  }
+
+  /// `(a, b) < (1, 2)`, where DuckDB may have cast the row as a whole to the constant's types.
+  Translation CompareRows(const db::Expression& left, Comparison comparison, const db::Value& constant) const {
+    const auto* row = As<db::BoundFunctionExpression>(left);
+    if (row != nullptr && db::BoundCastExpression::IsCast(*row) && !db::BoundCastExpression::IsTryCast(*row)) {
+      row = As<db::BoundFunctionExpression>(db::BoundCastExpression::Child(*row));
+    }
+    if (row == nullptr || row->Function().GetName() != "row" || constant.IsNull()) {
+      return std::nullopt;
+    }
+    const auto& values = db::StructValue::GetChildren(constant);
+    std::vector<std::pair<size_t, Scalar>> fields;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const auto column = AsColumn(
+          *db::BoundCastExpression::AddCastToType(all_.context(), row->GetChildren()[i]->Copy(), values[i].type()));
+      const Cell value = column ? ToScalar(values[i]) : std::nullopt;
+      if (!column || !value) {
+        return std::nullopt;
+      }
+      fields.emplace_back(*column, *value);
+    }
+    return Condition::CompareRows(fields, comparison);
+  }
+
+  Translation Call(const db::BoundFunctionExpression& call) const {
+    const auto& arguments = call.GetChildren();
+    if (db::BoundComparisonExpression::IsComparison(call)) {
+      return Compare(*arguments[0], call.GetExpressionType(), *arguments[1]);
+    }
+    if (call.GetExpressionType() == Type::COMPARE_BETWEEN) {
+      using Between = db::BoundBetweenExpression;
+      const auto lower = Compare(Between::Input(call), Between::LowerComparisonType(call), Between::LowerBound(call));
+      const auto upper = Compare(Between::Input(call), Between::UpperComparisonType(call), Between::UpperBound(call));
+      return lower || upper ? Translation(Condition::And(
+                                  {lower.value_or(Condition::Opaque()), upper.value_or(Condition::Opaque())}))
+                            : std::nullopt;
+    }
+    if (db::TableFilterFunctions::IsTableFilterFunction(call.Function())) {
+      const auto column = arguments.empty() ? std::nullopt : AsColumn(*arguments[0]);
+      return column ? Hint(call, *column) : Condition::Opaque();
+    }
+    const db::Value* text = arguments.size() < 2 ? nullptr : AsConstantFor(*arguments[0], *arguments[1]);
+    const bool has_text = text != nullptr && !text->IsNull() && text->type().id() == db::LogicalTypeId::VARCHAR;
+    return has_text ? TextMatch(call, db::StringValue::Get(*text)) : std::nullopt;
+  }
+
+  Translation TextMatch(const db::BoundFunctionExpression& call, const std::string& text) const {
+    const db::Identifier& name = call.Function().GetName();
+    const bool is_prefix = name == "prefix" || name == "starts_with" || name == "^@";
+    const bool has_escape = IsOneOf(name, {"like_escape", "not_like_escape"}) && call.GetChildren().size() == 3;
+    const db::Value* escape = has_escape ? AsLiteral(*call.GetChildren()[2]) : nullptr;
+    const bool is_like =
+        name == "~~" || name == "!~~" || (escape != nullptr && db::StringValue::Get(*escape).size() == 1);
+    const auto column = is_prefix || is_like ? AsColumn(*call.GetChildren()[0]) : std::nullopt;
+    if (!column) {
+      return std::nullopt;
+    }
+    if (is_prefix) {
+      return Condition::StartsWith(*column, text);
+    }
+    const auto character = escape == nullptr ? std::nullopt : std::optional(db::StringValue::Get(*escape).front());
+    Condition like = Condition::Like(*column, text, character);
+    if (like.is_true.kind() == Predicate::Kind::kOpaque) {
+      return std::nullopt;
+    }
+    return NotIf(name == "!~~" || name == "not_like_escape", std::move(like));
+  }
+
+  Condition Hint(const db::BoundFunctionExpression& call, size_t column) const {
+    const Translator inside(all_, {column}, /*is_in_hint=*/true);
+    if (const auto wrapped = db::ExpressionFilter::GetOptionalFilterChild(call)) {
+      return inside.Translate(*wrapped);
+    }
+    if (call.Function().GetName() != db::DynamicFilterScalarFun::NAME || !call.BindInfo()) {
+      return Condition::Opaque();
+    }
+    const auto& bound = call.BindInfo()->Cast<db::DynamicFilterFunctionData>().filter_data;
+    if (!bound || !bound->initialized) {
+      return Condition::Opaque();
+    }
+    return inside.Translate(
+        *bound->ToExpression(db::BoundReferenceExpression(call.GetChildren()[0]->GetReturnType(), 0)));
+  }
+
+  ScanColumns& all_;
+  std::vector<size_t> columns_;
+  bool is_in_hint_;
+};
+
+}  // namespace
+
+Predicate ToPredicate(const ScanExpression& filter, ScanColumns& columns) {
+  return Translator(columns, filter.columns, /*is_in_hint=*/false).Translate(*filter.expression).is_true;
+}
+
+}  // namespace winnow::host

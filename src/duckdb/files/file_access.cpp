@@ -1,0 +1,186 @@
+#include "duckdb/files/file_access.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <ranges>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "duckdb/database_state.hpp"
+#include "duckdb/errors.hpp"
+#include "duckdb/files/cached_file.hpp"
+#include "duckdb/files/file_list.hpp"
+#include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/io_pool.hpp"
+#include "io/local_file.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Handle = db::unique_ptr<db::FileHandle>;
+
+Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
+  return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);
+}
+
+/// The secrets and settings from which httpfs and its kin take their keys, as they are for one query. Thread-safe.
+class Credentials final : public db::ClientContextState {
+ public:
+  static uint64_t DigestOf(db::ClientContext& context) {
+    Credentials& known = *context.registered_state->GetOrCreate<Credentials>("winnow_credentials");
+    const std::scoped_lock lock(known.mutex_);
+    known.digest_ = known.digest_ ? known.digest_ : std::hash<std::string>()(AsText(context));
+    return known.digest_.value_or(0);
+  }
+
+  void QueryBegin(db::ClientContext& /*context*/) override { QueryEnd(); }
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override {
+    const std::scoped_lock lock(mutex_);
+    digest_.reset();
+  }
+
+ private:
+  static std::string AsText(db::ClientContext& context) {
+    std::string text;
+    if (!context.db->ExtensionIsLoaded("httpfs") && !context.db->ExtensionIsLoaded("azure")) {
+      return text;  // An fsspec file system has keys of its own, and its adapter puts them in the tag.
+    }
+    for (const char* name : {"s3_access_key_id", "s3_secret_access_key", "s3_session_token", "s3_endpoint",
+                             "azure_storage_connection_string", "azure_account_name"}) {
+      db::Value value;
+      context.TryGetCurrentSetting(name, value);
+      text += value.ToString() + '\0';
+    }
+    const auto transaction = db::CatalogTransaction::GetSystemCatalogTransaction(context);
+    for (const db::SecretEntry& entry : db::SecretManager::Get(context).AllSecrets(transaction)) {
+      text += entry.secret->ToString(db::SecretDisplayType::UNREDACTED) + '\0';
+    }
+    return text;
+  }
+
+  std::mutex mutex_;
+  std::optional<uint64_t> digest_;
+};
+
+FileVersion VersionOfHandle(db::FileHandle& handle) {
+  FileVersion version{.size = handle.GetFileSize(), .tag = handle.file_system.GetVersionTag(handle)};
+  // A file on disk has a tag too, but made from a time too coarse to show a quick rewrite.
+  version.is_settled = !version.tag.empty() && !handle.OnDiskFile();
+  return version;
+}
+
+/// For some file systems a read is a seek and then a read, so each that runs at once has a handle of its own.
+class DuckDbFile final : public parquet::InputFile {
+ public:
+  DuckDbFile(db::ClientContext& context, db::OpenFileInfo file, FileVersion version)
+      : context_(context), file_(std::move(file)), version_(std::move(version)) {}
+
+  uint64_t size() const override { return version_.size; }
+  uint64_t request_cost() const override { return parquet::kRemoteRequestCost; }
+
+  void Read(parquet::ByteRange range, uint8_t* out) override {
+    context_.InterruptCheck();
+    NamingUnreadable(file_.path, [&] {
+      Handle handle = TakeIdle();
+      handle = handle ? std::move(handle) : Open();
+      handle->Read(out, range.size, range.offset);
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(handle));
+    });
+  }
+
+ private:
+  Handle TakeIdle() {
+    const std::scoped_lock lock(mutex_);
+    Handle handle;
+    if (!idle_.empty()) {
+      handle = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    return handle;
+  }
+
+  Handle Open() const {
+    if (const auto store = version_.tag.empty() ? std::nullopt : FsspecStore::Of(context_, file_.path)) {
+      return OpenHandle(context_, store->PathToRead(file_.path, version_));
+    }
+    Handle handle = OpenHandle(context_, file_);
+    if (const FileVersion opened = VersionOfHandle(*handle);
+        opened.size != version_.size || opened.tag != version_.tag) {
+      throw FileChanged(file_.path);
+    }
+    return handle;
+  }
+
+  db::ClientContext& context_;
+  db::OpenFileInfo file_;
+  FileVersion version_;
+  std::mutex mutex_;
+  std::vector<Handle> idle_;
+};
+
+}  // namespace
+
+FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) {
+  if (MayReadDirectly(context, file.path)) {
+    return LocalFileVersion(file.path);
+  }
+  return NamingUnreadable(file.path, [&] {
+    auto version = IsUrl(file.path) ? ListedVersion(file) : std::nullopt;
+    if (const auto store = version ? std::nullopt : FsspecStore::Of(context, file.path)) {
+      version = store->Version(file.path);
+    }
+    FileVersion found = version ? *version : VersionOfHandle(*OpenHandle(context, file));
+    found.credentials = found.is_settled ? Credentials::DigestOf(context) : 0;
+    return found;
+  });
+}
+
+std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
+                                             const FileVersion& version) {
+  if (MayReadDirectly(context, file.path)) {
+    return OpenLocalFile(file.path, version);
+  }
+  return WithFileCache(context, file.path, version, std::make_unique<DuckDbFile>(context, file, version));
+}
+
+std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
+  MetadataCache& metadata = DatabaseState::Of(context).metadata;
+  try {
+    return RetryingIfChanged([&] {
+      const FileVersion version = VersionOf(context, file);
+      const auto open = [&] { return OpenFile(context, file, version); };
+      return VersionedFooter{.version = version, .footer = NamingFile(file.path, [&] {
+                                                   return metadata.Footer(file.path, version, open);
+                                                 })};
+    });
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
+                                                                const std::vector<db::OpenFileInfo>& files) {
+  constexpr size_t kFilesAtOnce = 256;
+  std::vector<std::shared_ptr<const parquet::Schema>> schemas(files.size());
+  DuckDbIoPool pool(context);
+  for (size_t first = 0; first < files.size(); first += kFilesAtOnce) {
+    const size_t count = std::min(kFilesAtOnce, files.size() - first);
+    const auto read = [&](size_t i) {
+      context.InterruptCheck();
+      const auto file = TryReadFooter(context, files[first + i]);
+      schemas[first + i] = file ? file->footer->schema() : nullptr;
+    };
+    if (IsUrl(files[first].path)) {
+      RunTogether(pool, count, read);
+    } else {
+      std::ranges::for_each(std::views::iota(size_t{0}, count), read);
+    }
+  }
+  return schemas;
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,229 @@
+#include "duckdb/files/hive_tree.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <unordered_set>
+#include <utility>
+
+#include "duckdb/database_state.hpp"
+#include "duckdb/files/fsspec_store.hpp"
+#include "io/local_file.hpp"
+
+namespace winnow::host {
+namespace {
+
+[[noreturn]] void FailAsGone(const std::string& folder) {
+  throw FileError(FileError::Kind::kUnreadable, folder, "the folder was removed after the query had begun");
+}
+
+/// A tree in an object store, where nothing short of a listing shows a change. It serves one query, whose
+/// plan and run share their listings.
+class RemoteHiveTree final : public HiveTree {
+ public:
+  RemoteHiveTree(db::ClientContext& context, FsspecStore store, std::string glob)
+      : HiveTree(std::move(glob)),
+        store_(std::move(store)),
+        folders_(store_.Folders(glob_.substr(0, glob_.rfind('/')))) {
+    std::vector<db::OpenFileInfo> samples;
+    Sample(context, {folders_.begin(), folders_.end()}, 1, [&](size_t folder) {
+      const auto files = WithoutStrays(store_.Files(glob_, std::span(folders_).subspan(folder, 1)));
+      samples.insert(samples.end(), files.begin(), files.end());
+      return files.size();
+    });
+    samples_ = std::make_shared<const FileList>(std::move(samples), context);
+  }
+
+  std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const override {
+    std::vector<std::string> folders;
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (wanted[i]) {
+        folders.push_back(folders_[i]);
+      }
+    }
+    // A folder costs a request, and so do a thousand files of a listing of all, which takes far longer to answer.
+    constexpr size_t kFilesWorthARequest = 25;
+    if (folders.size() > 1 + estimated_files() / kFilesWorthARequest) {
+      return ListAll(context);
+    }
+    return ListOnce(folders, [&] {
+      return std::make_shared<const FileList>(folders.empty() ? std::vector<db::OpenFileInfo>()
+                                                              : WithoutStrays(store_.Files(glob_, folders)));
+    });
+  }
+
+  std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const override {
+    return ListOnce(folders_, [&] { return HiveTree::ListAll(context); });
+  }
+
+  void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const override {
+    std::unordered_set<std::string_view> with_files;
+    for (const db::OpenFileInfo& file : listed.files) {
+      with_files.insert(FolderOf(file.path));
+    }
+    std::optional<std::vector<std::string>> now;  // A folder may just have no file that matches.
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (!wanted[i] || with_files.contains(FolderOf(folders_[i]))) {
+        continue;
+      }
+      now = now ? std::move(now) : store_.Folders(glob_.substr(0, glob_.rfind('/')));
+      if (std::ranges::find(*now, folders_[i]) == now->end()) {
+        FailAsGone(folders_[i]);
+      }
+    }
+  }
+
+ private:
+  std::shared_ptr<const FileList> ListOnce(const std::vector<std::string>& folders,
+                                           const std::function<std::shared_ptr<const FileList>()>& list) const {
+    const std::scoped_lock lock(listings_mutex_);
+    auto& files = listings_[folders];
+    files = files ? files : list();
+    return files;
+  }
+
+  FsspecStore store_;
+  std::vector<std::string> folders_;
+  mutable std::mutex listings_mutex_;
+  mutable std::map<std::vector<std::string>, std::shared_ptr<const FileList>> listings_;
+};
+
+std::shared_ptr<const HiveTree> FindTree(db::ClientContext& context, const std::string& pattern) {
+  const auto glob = AsLocalGlob(context, pattern);
+  const auto end_of_folders = FolderListing::EndOfFolders(glob.value_or(pattern));
+  if (!end_of_folders) {
+    return nullptr;
+  }
+  if (!glob) {
+    // To find the folders under `**`, all would have to be listed.
+    const auto store = pattern.find("**") == std::string::npos ? FsspecStore::Of(context, pattern) : std::nullopt;
+    return store ? std::make_shared<const RemoteHiveTree>(context, *store, pattern) : nullptr;
+  }
+  LruCache<LocalHiveTree>& cache = DatabaseState::Of(context).trees;
+  auto tree = cache.Find(*glob);
+  if (!tree || !tree->IsCurrent()) {
+    tree = cache.Put(*glob, std::make_shared<const LocalHiveTree>(context, *glob, *end_of_folders));
+  }
+  return tree;
+}
+
+}  // namespace
+
+std::shared_ptr<const HiveTree> HiveTree::Find(db::ClientContext& context, const std::string& pattern) {
+  auto tree = FindTree(context, pattern);
+  if (!tree || tree->samples_->files.empty() ||
+      db::HivePartitioning::Parse(tree->samples_->files.front().path).empty()) {
+    return nullptr;
+  }
+  return tree;
+}
+
+std::vector<bool> HiveTree::Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders,
+                                   size_t leading_files, const std::function<size_t(size_t folder)>& count_files) {
+  HiveShapes shapes(context);
+  std::unordered_set<std::string> shapes_with_files;
+  std::vector<bool> has_samples(folders.size());
+  size_t files = 0;
+  size_t unlisted = 0;
+  for (size_t i = 0; i < folders.size(); ++i) {
+    const std::string shape = shapes.Of(folders[i].path);
+    if (files >= leading_files && shapes_with_files.contains(shape)) {
+      ++unlisted;
+      continue;
+    }
+    leading_folders_ += static_cast<size_t>(files < leading_files);
+    const size_t found = count_files(i);
+    files += found;
+    has_samples[i] = found > 0;
+    if (found > 0) {
+      shapes_with_files.insert(shape);
+    }
+  }
+  folder_paths_ = std::make_shared<const FileList>(std::move(folders));
+  const auto full = static_cast<size_t>(std::count(has_samples.begin(), has_samples.end(), true));
+  estimated_files_ = files + files * unlisted / std::max<size_t>(1, full);
+  return has_samples;
+}
+
+std::shared_ptr<const FileList> HiveTree::ListAll(db::ClientContext& context) const {
+  return ListFiles(context, {glob_}, /*allows_empty=*/true);
+}
+
+std::shared_ptr<const HiveTree::KeyBounds> HiveTree::Remembered(
+    const std::string& name, const std::function<std::shared_ptr<const KeyBounds>()>& parse) const {
+  const std::scoped_lock lock(mutex_);
+  auto& bounds = key_bounds_[name];
+  if (!bounds) {
+    bounds = parse();
+    for (const ColumnBounds& of_folder : bounds->of_folders) {
+      memory_of_bounds_ += of_folder.memory_used();
+    }
+  }
+  return bounds;
+}
+
+LocalHiveTree::LocalHiveTree(db::ClientContext& context, std::string glob, size_t end_of_folders)
+    : HiveTree(std::move(glob)),
+      glob_within_(glob_.substr(end_of_folders + 1)),
+      folders_(FolderListing::OfFolders(std::string_view(glob_).substr(0, end_of_folders), MatchesName)),
+      sorted_folders_(folders_.roots()) {
+  if (std::string_view(glob_).substr(0, end_of_folders).ends_with("/**")) {
+    glob_within_.insert(0, "**/");
+  }
+  // As the walk of the whole glob comes to the folders that hold the files.
+  const std::string below = glob_.substr(end_of_folders, glob_.rfind('/') - end_of_folders);
+  std::ranges::sort(sorted_folders_, {}, [&](const auto& folder) { return folder.path + below; });
+
+  std::vector<db::OpenFileInfo> paths(sorted_folders_.size());
+  std::ranges::transform(sorted_folders_, paths.begin(), [&](const auto& folder) { return folder.path + below + '/'; });
+  // DuckDB sorts the folders up to the second file together, so those are listed in any case.
+  std::vector<bool> has_samples = Sample(context, std::move(paths), 2, [&](size_t folder) {
+    const auto& found = sampled_.emplace_back(std::span(sorted_folders_).subspan(folder, 1), glob_within_, MatchesName);
+    return static_cast<size_t>(std::ranges::count_if(found.files(), std::not_fn(IsStrayFile)));
+  });
+  std::fill_n(has_samples.begin(), leading_folders_, true);
+  samples_ = std::make_shared<const FileList>(WithoutStrays(ListFolders(has_samples).files()), context);
+  memory_of_listings_ = 4 * folders_.memory_used();  // Its paths are held in several forms.
+  for (const FolderListing& sample : sampled_) {
+    memory_of_listings_ += 2 * sample.memory_used();
+  }
+}
+
+void LocalHiveTree::RequireFolders(const std::vector<bool>& wanted, const FileList& /*listed*/) const {
+  // It looks at the wanted folders or at their parents, whichever are fewer.
+  if (std::cmp_greater(std::count(wanted.begin(), wanted.end(), true), folders_.folder_count()) &&
+      folders_.IsCurrent()) {
+    return;
+  }
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (const std::string& folder = sorted_folders_[i].path; wanted[i] && !StatLocal(folder.empty() ? "." : folder)) {
+      FailAsGone(folder);
+    }
+  }
+}
+
+bool LocalHiveTree::IsCurrent() const {
+  return folders_.IsCurrent() && std::ranges::all_of(sampled_, &FolderListing::IsCurrent);
+}
+
+FolderListing LocalHiveTree::ListFolders(const std::vector<bool>& wanted) const {
+  std::vector<FolderListing::Root> folders;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i]) {
+      folders.push_back(sorted_folders_[i]);
+    }
+  }
+  return {folders, glob_within_, MatchesName};
+}
+
+std::shared_ptr<const FileList> LocalHiveTree::List(db::ClientContext& context, std::vector<bool> wanted) const {
+  std::fill_n(wanted.begin(), leading_folders_, true);
+  std::string key = glob_;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const auto& [path, is_descended] = sorted_folders_[i];
+    key += wanted[i] ? '\0' + path + (is_descended ? "/" : "") : "";
+  }
+  return CachedListing(context, key, [&] { return ListFolders(wanted); });
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "duckdb/files/file_list.hpp"
+#include "prune/zone.hpp"
+
+namespace winnow::host {
+
+/// The rule `partition_folders`: a glob whose last folders are known by name, and are listed only once a scan's
+/// filters have had their say. The folders above them are listed at bind, as all names decide the Hive keys' types.
+class HiveTree {
+ public:
+  /// Null unless the pattern is such a glob, with Hive keys and with files.
+  static std::shared_ptr<const HiveTree> Find(db::ClientContext& context, const std::string& pattern);
+
+  /// What one Hive key holds in each folder, and in each block of neighbouring folders.
+  struct KeyBounds {
+    std::vector<ColumnBounds> of_folders;
+    std::vector<ColumnBounds> of_blocks;
+  };
+
+  virtual ~HiveTree() = default;
+
+  /// For each folder, a path that has the Hive keys of its files.
+  const std::shared_ptr<const FileList>& folders() const { return folder_paths_; }
+  /// Enough of the files for DuckDB's bind to come to the same columns as from all, the first among them.
+  const std::shared_ptr<const FileList>& samples() const { return samples_; }
+  size_t estimated_files() const { return estimated_files_; }
+
+  /// The files of at least the folders that are `wanted`, in the order that they have among all.
+  virtual std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const = 0;
+  virtual std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
+
+  /// Throws if one of the `wanted` folders, which were there at the bind, was gone when the files were `listed`.
+  virtual void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const = 0;
+
+  /// Calls `parse` only the first time that it is given this name.
+  std::shared_ptr<const KeyBounds> Remembered(const std::string& name,
+                                              const std::function<std::shared_ptr<const KeyBounds>()>& parse) const;
+
+ protected:
+  explicit HiveTree(std::string glob) : glob_(std::move(glob)) {}
+
+  /// Looks into the first folders until they have `leading_files`, and into others until each Hive shape has a file.
+  /// `count_files` lists a folder. Returns which had any.
+  std::vector<bool> Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders, size_t leading_files,
+                           const std::function<size_t(size_t folder)>& count_files);
+
+  std::string glob_;
+  size_t leading_folders_ = 0;
+  std::shared_ptr<const FileList> samples_;
+  mutable std::atomic<size_t> memory_of_bounds_ = 0;
+
+ private:
+  std::shared_ptr<const FileList> folder_paths_;
+  size_t estimated_files_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const KeyBounds>> key_bounds_;
+};
+
+/// A tree on a local disk, which is kept for as long as the folders that it has looked into stay as they are.
+class LocalHiveTree final : public HiveTree {
+ public:
+  LocalHiveTree(db::ClientContext& context, std::string glob, size_t end_of_folders);
+
+  std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const override;
+
+  void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const override;
+
+  bool IsCurrent() const;
+  size_t memory_used() const { return memory_of_listings_ + memory_of_bounds_; }
+
+ private:
+  FolderListing ListFolders(const std::vector<bool>& wanted) const;
+
+  std::string glob_within_;
+  FolderListing folders_;
+  std::vector<FolderListing::Root> sorted_folders_;
+  std::vector<FolderListing> sampled_;
+  size_t memory_of_listings_ = 0;
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "duckdb/duckdb_api.hpp"
+#include "io/errand.hpp"
+
+namespace winnow::host {
+
+/// The threads that DuckDB keeps for waiting on files, as many as its setting `async_threads` says.
+class DuckDbIoPool final : public IoPool {
+ public:
+  explicit DuckDbIoPool(db::ClientContext& context)
+      : executor_(db::TaskScheduler::GetScheduler(context), db::TaskSchedulerType::ASYNC) {}
+
+  void Offer(std::function<void()> work) override {
+    executor_.ScheduleTask(db::make_uniq<Task>(executor_, std::move(work)));
+  }
+  void Drain() override { executor_.CancelAndDrain(); }
+
+ private:
+  class Task final : public db::BaseExecutorTask {
+   public:
+    Task(db::TaskExecutor& owner, std::function<void()> work) : BaseExecutorTask(owner), work_(std::move(work)) {}
+
+    void ExecuteTask() override { work_(); }
+
+   private:
+    std::function<void()> work_;
+  };
+
+  db::TaskExecutor executor_;
+};
+
+}  // namespace winnow::host

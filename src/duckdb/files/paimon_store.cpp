@@ -1,0 +1,121 @@
+#include "duckdb/files/paimon_store.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+
+#include "duckdb/errors.hpp"
+#include "duckdb/files/file_access.hpp"
+#include "duckdb/files/file_list.hpp"
+#include "duckdb/files/fsspec_store.hpp"
+#include "io/local_folder.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// A glob that matches what is in a folder.
+std::string GlobWithin(const std::string& folder) {
+  std::string glob;
+  for (const char character : folder) {
+    const bool is_wildcard = character == '*' || character == '?' || character == '[';
+    glob += is_wildcard ? std::string{'[', character, ']'} : std::string{character};
+  }
+  return glob + "/*";
+}
+
+std::vector<std::string> ListRemoteFolder(db::FileSystem& files, const std::string& folder) {
+  std::set<std::string> names;
+  // Some file systems give whole paths, and those of all objects below the folder.
+  const auto add = [&](const std::string& path, bool /*is_folder*/) {
+    const size_t start = path.starts_with(folder + "/") ? folder.size() + 1 : 0;
+    names.insert(path.substr(start, path.find('/', start) - start));
+  };
+  try {
+    NamingUnreadable(folder, [&] { files.ListFiles(folder, add); });
+  } catch (const FileError& error) {
+    const auto is = [&](const std::string& cause) {
+      return std::string_view(error.what()).find("\": " + cause) != std::string_view::npos;
+    };
+    if (is("TypeError: string indices")) {  // Without the adapter, s3fs lists in a form that DuckDB can't read.
+      for (const db::OpenFileInfo& entry : files.Glob(GlobWithin(folder))) {
+        names.insert(entry.path.substr(entry.path.rfind('/') + 1));
+      }
+    } else if (!is("FileNotFoundError") && !is("NotADirectoryError")) {
+      throw;
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+std::string WithoutFileScheme(const std::string& path) {
+  return path.starts_with("file:/") ? path.substr(path.starts_with("file:///") ? 7 : 5) : path;
+}
+
+std::string PaimonStore::Resolve(const std::string& path) const {
+  // The system would stop at it, and so open another file than the one that was allowed.
+  if (const size_t nul = path.find('\0'); nul != std::string::npos) {
+    throw FileError(FileError::Kind::kMalformed, path.substr(0, nul), "its name goes on after a NUL character");
+  }
+  db::FileSystem& files = db::FileSystem::GetFileSystem(context_);
+  std::string resolved = path.starts_with('~') ? files.ExpandPath(path) : WithoutFileScheme(path);
+  if (files.IsDisabledForPath(resolved)) {
+    throw db::PermissionException("Cannot access \"%s\": its file system has been disabled by configuration",
+                                  AsValidText(resolved));
+  }
+  return resolved;
+}
+
+bool PaimonStore::Exists(const std::string& file) {
+  const std::string path = Resolve(file);
+  if (MayReadDirectly(context_, path)) {
+    return paimon::LocalFileExists(path);
+  }
+  if (const auto store = FsspecStore::Of(context_, path)) {
+    return store->Exists(path);
+  }
+  // This says no to any failure, which a listing doesn't.
+  const size_t slash = path.rfind('/');
+  return NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).FileExists(path); }) ||
+         std::ranges::count(List(path.substr(0, slash)), path.substr(slash + 1)) > 0;
+}
+
+bool PaimonStore::IsFolder(const std::string& path) {
+  return !List(path).empty() ||
+         NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).DirectoryExists(Resolve(path)); });
+}
+
+std::vector<std::string> PaimonStore::List(const std::string& folder) {
+  db::FileSystem& files = db::FileSystem::GetFileSystem(context_);
+  const std::string path = Resolve(folder);
+  if (IsUrl(path)) {
+    return NamingUnreadable(path, [&] { return ListRemoteFolder(files, path); });
+  }
+  files.DirectoryExists(path);  // It throws unless the settings allow the folder.
+  return paimon::ListLocalFolder(path);
+}
+
+FileVersion PaimonStore::Version(const std::string& file) {
+  return VersionOf(context_, db::OpenFileInfo(Resolve(file)));
+}
+
+std::unique_ptr<parquet::InputFile> PaimonStore::Open(const std::string& file, const FileVersion& version) {
+  return OpenFile(context_, db::OpenFileInfo(Resolve(file)), version);
+}
+
+int64_t PaimonStore::OffsetAt(int64_t instant) {
+  constexpr int64_t kQuarterHour = 900'000'000;
+  constexpr int64_t kFarthest = int64_t{1} << 60;
+  instant = std::clamp(instant, -kFarthest, kFarthest);
+  const int64_t start = instant - (instant % kQuarterHour + kQuarterHour) % kQuarterHour;
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = offsets_.find(start); known != offsets_.end()) {
+    return known->second;
+  }
+  const db::Value local =
+      db::Value::TIMESTAMPTZ(db::timestamp_tz_t(start)).CastAs(context_, db::LogicalType::TIMESTAMP);
+  return offsets_[start] = local.GetValueUnsafe<int64_t>() - start;
+}
+
+}  // namespace winnow::host

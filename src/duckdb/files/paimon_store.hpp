@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "duckdb/database_state.hpp"
+#include "io/store.hpp"
+
+namespace winnow::host {
+
+/// Java writes a local path as `file:/...`.
+std::string WithoutFileScheme(const std::string& path);
+
+/// A connection's files and time zone, for reading Paimon tables.
+class PaimonStore final : public paimon::Store {
+ public:
+  explicit PaimonStore(db::ClientContext& context) : context_(context), database_(DatabaseState::Of(context)) {}
+
+  bool Exists(const std::string& file) override;
+  bool IsFolder(const std::string& path) override;
+  std::vector<std::string> List(const std::string& folder) override;
+  FileVersion Version(const std::string& file) override;
+  std::unique_ptr<parquet::InputFile> Open(const std::string& file, const FileVersion& version) override;
+  paimon::ManifestCache& manifests() override { return database_.manifests; }
+  void CheckInterrupt() override { context_.InterruptCheck(); }
+  int64_t OffsetAt(int64_t instant) override;
+
+ private:
+  /// Throws if its file system is disabled, so that no cache can answer for it.
+  std::string Resolve(const std::string& path) const;
+
+  db::ClientContext& context_;
+  DatabaseState& database_;
+  std::mutex mutex_;
+  std::unordered_map<int64_t, int64_t> offsets_;  ///< By quarter of an hour, as clocks change only at its start.
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,114 @@
+#include "duckdb/operators/feedback_operator.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "duckdb/expressions/evaluator.hpp"
+#include "duckdb/operators/pass_through.hpp"
+#include "duckdb/vectors/vector_writer.hpp"
+#include "scan/top_n/key_collector.hpp"
+
+namespace winnow::host {
+namespace {
+
+constexpr const char* kTopNFeedbackName = "WINNOW_FEEDBACK";
+
+class Watcher final : public db::OperatorState {
+ public:
+  Watcher(db::ClientContext& context, SharedBoundary& boundary, const db::vector<ExpressionPtr>& keys,
+          const db::vector<ExpressionPtr>& groups, bool is_sampled)
+      : boundary_(boundary), is_sampled_(is_sampled), collector_(boundary), keys_(context, keys) {
+    if (!groups.empty()) {
+      groups_.emplace(context, groups);
+    }
+  }
+
+  /// A boundary that has stood still for long, as one does that never has its N groups, gets only a sample of the rows.
+  void Watch(db::DataChunk& input) {
+    constexpr size_t kRowsPerStep = 2 * kBatchRows;
+    constexpr size_t kRarestSample = 32;
+    if (chunks_to_pass_ > 0) {
+      --chunks_to_pass_;
+    } else if (input.size() > 0 && Offer(input)) {
+      fruitless_rows_ = 0;
+      chunks_to_pass_ = is_sampled_ && input.size() > kBatchRows / 2 ? kRarestSample / 2 : 0;
+    } else {
+      fruitless_rows_ += input.size();
+      chunks_to_pass_ = std::min(kRarestSample, fruitless_rows_ / kRowsPerStep);
+    }
+  }
+
+ private:
+  bool Offer(db::DataChunk& input) {
+    const db::DataChunk& keys = keys_.Of(input);
+    const auto read = [&](size_t key, RowSet rows, ColumnBatch& out) { CopyRows(keys.data[key], rows, out); };
+    KeyCollector::GroupReader read_groups;
+    if (groups_) {
+      read_groups = [&, &groups = *groups_] {
+        groups.Of(input).Hash(hashes_);
+        hashes_.Flatten();
+        return db::FlatVector::GetData<db::hash_t>(hashes_);
+      };
+    }
+    return collector_.Offer(RowSet::Run(0, input.size()), boundary_.Current().get(), read, read_groups);
+  }
+
+  SharedBoundary& boundary_;
+  bool is_sampled_;
+  KeyCollector collector_;
+  Evaluator keys_;
+  std::optional<Evaluator> groups_;
+  db::Vector hashes_{db::LogicalType::HASH};
+  size_t chunks_to_pass_ = 0;
+  size_t fruitless_rows_ = 0;
+};
+
+class PhysicalFeedback final : public PhysicalPassThrough {
+ public:
+  /// `expressions` are the keys, and then the groups.
+  PhysicalFeedback(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
+                   db::vector<ExpressionPtr> expressions, bool is_sampled)
+      : PhysicalPassThrough(plan, child), boundary_(std::move(boundary)), is_sampled_(is_sampled) {
+    for (ExpressionPtr& expression : expressions) {
+      (keys_.size() < boundary_->order().size() ? keys_ : groups_).push_back(std::move(expression));
+    }
+  }
+
+  std::string GetName() const override { return kTopNFeedbackName; }
+  bool ParallelOperator() const override { return true; }
+  /// Or else the joins and filters below would hold their few rows back until they had a full chunk.
+  db::PipelineSourceConsumption GetSourceConsumption() const override {
+    return is_sampled_ ? db::PipelineSourceConsumption::ALL_INPUT : db::PipelineSourceConsumption::MAY_STOP_EARLY;
+  }
+
+  db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
+    return db::make_uniq<Watcher>(context.client, *boundary_, keys_, groups_, is_sampled_);
+  }
+
+  db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
+                                 db::GlobalOperatorState& /*shared*/, db::OperatorState& state) const override {
+    state.Cast<Watcher>().Watch(input);
+    chunk.Reference(input);
+    return db::OperatorResultType::NEED_MORE_INPUT;
+  }
+
+ private:
+  std::shared_ptr<SharedBoundary> boundary_;
+  bool is_sampled_;
+  db::vector<ExpressionPtr> keys_;
+  db::vector<ExpressionPtr> groups_;
+};
+
+}  // namespace
+
+void InsertFeedback(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
+  std::ranges::move(point.groups, std::back_inserter(point.keys));
+  PassThrough::Insert(plan, kTopNFeedbackName, std::move(point.keys),
+                      [boundary = point.boundary, is_sampled = point.is_sampled](
+                          auto& planner, auto& child, auto expressions) -> db::PhysicalOperator& {
+                        return planner.template Make<PhysicalFeedback>(child, boundary, std::move(expressions),
+                                                                       is_sampled);
+                      });
+}
+
+}  // namespace winnow::host

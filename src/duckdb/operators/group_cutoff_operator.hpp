@@ -1,0 +1,11 @@
+#pragma once
+
+#include "duckdb/operators/feedback_operator.hpp"
+
+namespace winnow::host {
+
+/// Puts an operator above a grouping that drops the groups beyond the boundary. Those may lack rows, and an expression
+/// might fail on what is left.
+void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
+
+}  // namespace winnow::host

@@ -1,0 +1,190 @@
+#include "duckdb/plan/rules/filter_in_scan.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+#include <utility>
+
+#include "duckdb/expressions/conditions.hpp"
+#include "duckdb/plan/logical_operators.hpp"
+#include "duckdb/scan/scan_function.hpp"
+#include "duckdb/tables/table_of_scan.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Operator = db::unique_ptr<db::LogicalOperator>;
+using OperatorType = db::LogicalOperatorType;
+
+/// DuckDB compares a row with each entry of an IN list in turn, so for a longer one its join stays.
+constexpr size_t kLongestListForDuckDb = 128;
+
+/// DuckDB rewrites an IN list of five or more constants as a mark join with a table of them.
+db::LogicalComparisonJoin* AsInListJoin(db::LogicalOperator& op) {
+  if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || op.children[1]->type != OperatorType::LOGICAL_CHUNK_GET) {
+    return nullptr;
+  }
+  auto& join = op.Cast<db::LogicalComparisonJoin>();
+  const auto& constants = *op.children[1]->Cast<db::LogicalColumnDataGet>().collection;
+  const bool is_in = join.join_type == db::JoinType::MARK && join.conditions.size() == 1 &&
+                     join.conditions[0].IsComparison() &&
+                     join.conditions[0].GetComparisonType() == db::ExpressionType::COMPARE_EQUAL &&
+                     join.conditions[0].GetRHS().GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF;
+  return is_in && constants.ColumnCount() == 1 && constants.Count() > 0 && !constants.Types()[0].IsNested() ? &join
+                                                                                                            : nullptr;
+}
+
+ExpressionPtr InListOf(const db::LogicalComparisonJoin& join) {
+  auto in = db::make_uniq<db::BoundOperatorExpression>(db::ExpressionType::COMPARE_IN, db::LogicalType::BOOLEAN);
+  in->GetChildrenMutable().push_back(join.conditions[0].GetLHS().Copy());
+  for (const auto& row : join.children[1]->Cast<db::LogicalColumnDataGet>().collection->Rows()) {
+    in->GetChildrenMutable().push_back(db::make_uniq<db::BoundConstantExpression>(row.GetValue(0)));
+  }
+  return in;
+}
+
+/// DuckDB doesn't see the moved filters, so it is told what follows from them.
+void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
+  ForbidCopies(scan);
+  // DuckDB gives a LIMIT over a scan with no filter just one thread.
+  if (is_under_demand && !scan.table_filters.HasFilters()) {
+    auto always =
+        db::CreateOptionalFilterExpression(db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(true)),
+                                           scan.GetColumnType(scan.GetColumnIds().front()));
+    scan.table_filters.PushFilter(db::ProjectionIndex(0), db::make_uniq<db::ExpressionFilter>(std::move(always)));
+  }
+}
+
+/// One attempt. It changes the FILTER only once all its conditions are sure to move.
+class Move {
+ public:
+  Move(db::ClientContext& context, Operator& filter, bool clears_way_for_demand)
+      : context_(context), filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
+
+  void Try() {
+    Operator* input = &filter_->children[0];
+    while (db::LogicalComparisonJoin* join = AsInListJoin(**input)) {
+      joins_.push_back(join);
+      input = &join->children[0];
+    }
+    db::LogicalGet* scan = FindScan(*input);
+    ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
+    if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
+      return;
+    }
+    ScanColumns columns(context_, *TableOfScan(context_, *data, scan->GetColumnIds()), data->settings.rules);
+    std::vector<ScanExpression> moved;
+    for (const ExpressionPtr& condition : filter_->expressions) {
+      auto filter = InTermsOfScan(condition->Copy(), columns);
+      if (!filter) {
+        return;
+      }
+      moved.push_back(std::move(*filter));
+    }
+    data->moved_filters.insert(data->moved_filters.end(), moved.begin(), moved.end());
+    MarkAsFiltering(*scan, clears_way_for_demand_);
+    Commit(std::move(*input));
+  }
+
+ private:
+  db::LogicalGet* FindScan(Operator& op) {
+    MoveFilterIntoScan(context_, op, clears_way_for_demand_);
+    if (op->type == OperatorType::LOGICAL_PROJECTION && !NumbersRows(*op)) {
+      projections_.push_back(&op->Cast<db::LogicalProjection>());
+    } else if (op->type != OperatorType::LOGICAL_FILTER || !op->expressions.empty()) {
+      return op->type == OperatorType::LOGICAL_GET ? &op->Cast<db::LogicalGet>() : nullptr;
+    }
+    return FindScan(op->children[0]);
+  }
+
+  /// Where the FILTER's columns are among those of `input`. One that a join makes is not.
+  bool FindOutputs(db::LogicalOperator& input) {
+    const auto available = input.GetColumnBindings();
+    return std::ranges::all_of(filter_->GetColumnBindings(), [&](const db::ColumnBinding& output) {
+      outputs_.emplace_back(std::ranges::find(available, output) - available.begin());
+      return outputs_.back() < available.size();
+    });
+  }
+
+  std::optional<ScanExpression> InTermsOfScan(ExpressionPtr condition, ScanColumns& columns) const {
+    size_t longest_list = 0;
+    for (const db::LogicalComparisonJoin* join : joins_) {
+      Substitute(condition, join->mark_index, [&](const db::BoundColumnRefExpression& /*mark*/) {
+        ExpressionPtr in = InListOf(*join);
+        longest_list = std::max(longest_list, in->Cast<db::BoundOperatorExpression>().GetChildren().size() - 1);
+        return in;
+      });
+    }
+    bool computes_twice = false;
+    size_t repeated_nodes = 0;  // Only the further copies of a source make the filter larger than the plan was.
+    for (const db::LogicalProjection* projection : projections_) {
+      std::unordered_set<const db::Expression*> used;
+      Substitute(condition, projection->table_index, [&](const db::BoundColumnRefExpression& reference) {
+        const db::Expression& source = *projection->expressions[reference.Binding().column_index];
+        computes_twice |= source.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF;
+        repeated_nodes += used.insert(&source).second ? 0 : CountNodes(source) - 1;
+        return repeated_nodes > kMostInlinedNodes ? reference.Copy() : source.Copy();
+      });
+      if (repeated_nodes > kMostInlinedNodes) {
+        return std::nullopt;
+      }
+    }
+    // A volatile filter, such as one on random(), has no answer for a zone, nor the same one twice for a row.
+    if (condition->IsVolatile()) {
+      return std::nullopt;
+    }
+    ScanExpression filter = ScanExpression::Of(std::move(condition));
+    const Predicate predicate = ToPredicate(filter, columns);
+    const bool has_kernel = predicate.test() != nullptr && !columns.columns()[predicate.test()->column].is_computed();
+    const bool is_list_for_duckdb = longest_list > 0 && !has_kernel;
+    bool can_skip = false;
+    predicate.ForEachTest([&](const ColumnTest& test) { can_skip |= columns.HasBounds(test.column); });
+    if ((is_list_for_duckdb && longest_list > kLongestListForDuckDb) ||
+        ((computes_twice || is_list_for_duckdb) && !can_skip && !clears_way_for_demand_)) {
+      return std::nullopt;
+    }
+    return filter;
+  }
+
+  void Commit(Operator input) {
+    auto& filter = filter_->Cast<db::LogicalFilter>();
+    if (input->type != OperatorType::LOGICAL_GET) {
+      filter.expressions.clear();
+      filter.projection_map = std::move(outputs_);
+      filter.children[0] = std::move(input);
+      return;
+    }
+    // The scan needn't deliver the columns that only the filter used.
+    auto& scan = input->Cast<db::LogicalGet>();
+    const auto available = scan.GetColumnBindings();
+    scan.projection_ids.clear();
+    for (const db::ProjectionIndex output : outputs_) {
+      scan.projection_ids.push_back(available[output].column_index);
+    }
+    if (filter.has_estimated_cardinality) {
+      scan.SetEstimatedCardinality(filter.estimated_cardinality);
+    }
+    filter_ = std::move(input);
+  }
+
+  db::ClientContext& context_;
+  Operator& filter_;
+  bool clears_way_for_demand_;
+  std::vector<const db::LogicalComparisonJoin*> joins_;
+  std::vector<const db::LogicalProjection*> projections_;
+  db::vector<db::ProjectionIndex> outputs_;
+};
+
+}  // namespace
+
+void MoveFilterIntoScan(db::ClientContext& context, Operator& plan, bool clears_way_for_demand) {
+  if (plan->type == OperatorType::LOGICAL_FILTER && !plan->expressions.empty()) {
+    Move(context, plan, clears_way_for_demand).Try();
+  }
+}
+
+void AddFilterToScan(db::LogicalGet& scan, ScanExpression filter) {
+  AsWinnowScan(scan)->moved_filters.push_back(std::move(filter));
+  MarkAsFiltering(scan, /*is_under_demand=*/false);
+}
+
+}  // namespace winnow::host

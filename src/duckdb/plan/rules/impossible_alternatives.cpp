@@ -1,0 +1,144 @@
+#include "duckdb/plan/rules/impossible_alternatives.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "duckdb/bind/column_statistics.hpp"
+#include "duckdb/expressions/conditions.hpp"
+#include "duckdb/plan/logical_operators.hpp"
+#include "duckdb/scan/scan_function.hpp"
+#include "duckdb/tables/table_of_scan.hpp"
+#include "prune/judge.hpp"
+#include "scan/skip/computed_zone.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// The scans on whose bounds the plan that is being optimized rests, as they were before DuckDB's passes copied them.
+struct JudgedFiles final : db::ClientContextState {
+  static std::vector<ScanBindData>& Of(db::ClientContext& context) {
+    return context.registered_state->GetOrCreate<JudgedFiles>("winnow_judged_files")->scans;
+  }
+
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override { scans.clear(); }
+
+  std::vector<ScanBindData> scans;
+};
+
+class OneColumnZone final : public Zone {
+ public:
+  explicit OneColumnZone(ColumnBounds bounds) : bounds_(std::move(bounds)) {}
+
+  ColumnBounds Bounds(size_t /*column*/) const override { return bounds_; }
+
+ private:
+  ColumnBounds bounds_;
+};
+
+const std::string& PathOfOnlyFile(const ScanBindData& data) { return data.list->files.front().path; }
+
+std::vector<const db::BoundColumnRefExpression*> ReferencesIn(const db::Expression& expression) {
+  std::vector<const db::BoundColumnRefExpression*> references;
+  db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(
+      expression, [&](const db::BoundColumnRefExpression& reference) { references.push_back(&reference); });
+  return references;
+}
+
+bool SpansTables(const db::Expression& condition) {
+  const auto references = ReferencesIn(condition);
+  return std::ranges::any_of(references, [&](const auto* reference) {
+    return reference->Binding().table_index != references.front()->Binding().table_index;
+  });
+}
+
+/// Null unless there is exactly one, and the judge can compare its values.
+const db::BoundColumnRefExpression* OnlyColumnIn(const db::Expression& test) {
+  const auto references = ReferencesIn(test);
+  const bool is_one = std::ranges::all_of(references, [&](const auto* reference) {
+    return reference->Binding() == references.front()->Binding() && reference->Depth() == 0 && IsOrdered(*reference);
+  });
+  return is_one && !references.empty() ? references.front() : nullptr;
+}
+
+/// DuckDB has yet to do so, and until then nearly every literal lies within a cast.
+void FoldConstants(db::ClientContext& context, ExpressionPtr& expression) {
+  db::Value value;
+  if (expression->IsFoldable() && db::ExpressionExecutor::TryEvaluateScalar(context, *expression, value)) {
+    expression = db::make_uniq<db::BoundConstantExpression>(std::move(value));
+  } else {
+    db::ExpressionIterator::EnumerateChildren(*expression,
+                                              [&](ExpressionPtr& child) { FoldConstants(context, child); });
+  }
+}
+
+bool IsNeverTrue(db::ClientContext& context, ExpressionPtr test, const ScanBindData& data,
+                 const db::ColumnIndex& column) {
+  FoldConstants(context, test);
+  ScanExpression on_column = ScanExpression::Of(std::move(test));
+  on_column.columns = {0};
+  ScanColumns columns(context, *TableOfScan(context, data, {column}), data.settings.rules);
+  const Predicate predicate = ToPredicate(on_column, columns);
+
+  ColumnBounds bounds = BoundsInOnlyFile(data, column);
+  bounds.may_have_nulls = true;  // An outer join may lie between.
+  const OneColumnZone zone(std::move(bounds));
+  return Judge(predicate, ComputedZone(columns.columns(), zone)) == Verdict::kNone;
+}
+
+/// Under nothing but ANDs and ORs, a test that is NULL keeps the same rows as one that is false.
+void FalsifyImpossibleTests(db::ClientContext& context, ExpressionPtr& condition, db::LogicalOperator& input) {
+  if (As<db::BoundConjunctionExpression>(*condition) != nullptr) {
+    db::ExpressionIterator::EnumerateChildren(
+        *condition, [&](ExpressionPtr& part) { FalsifyImpossibleTests(context, part, input); });
+    return;
+  }
+  const auto* reference = OnlyColumnIn(*condition);
+  if (reference == nullptr || condition->IsVolatile() || condition->HasParameter()) {
+    return;
+  }
+  const auto [scan, binding] = ScanBehind(input, reference->Binding());
+  ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
+  if (data == nullptr || !data->only_file) {
+    return;
+  }
+  if (MayPlanByBounds(*data) && data->settings.rules.Has(Rule::kImpossibleAlternatives) &&
+      IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding)) && TieToOnlyFile(context, *data)) {
+    condition = db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(false));
+    JudgedFiles::Of(context).push_back(*data);
+  }
+}
+
+}  // namespace
+
+void DropImpossibleAlternatives(db::ClientContext& context, db::LogicalOperator& plan) {
+  JudgedFiles::Of(context).clear();
+  ForEachOperator(plan, [&](db::LogicalOperator& op) {
+    if (op.type != db::LogicalOperatorType::LOGICAL_FILTER) {
+      return;
+    }
+    for (ExpressionPtr& condition : op.expressions) {
+      if (condition->GetExpressionType() == db::ExpressionType::CONJUNCTION_OR && SpansTables(*condition)) {
+        FalsifyImpossibleTests(context, condition, *op.children[0]);
+      }
+    }
+  });
+}
+
+void TieScansToJudgedFiles(db::ClientContext& context, db::LogicalOperator& plan) {
+  const auto judged = std::exchange(JudgedFiles::Of(context), {});
+  ForEachScan(plan, [&](db::LogicalGet& scan) {
+    ScanBindData* data = AsWinnowScan(scan);
+    for (const ScanBindData& original : judged) {
+      if (data != nullptr && data->only_file && PathOfOnlyFile(*data) == PathOfOnlyFile(original)) {
+        data->only_file = original.only_file;
+        data->tied_file = original.tied_file;
+        data->rules_above.push_back(Rule::kImpossibleAlternatives);
+      }
+    }
+  });
+}
+
+}  // namespace winnow::host

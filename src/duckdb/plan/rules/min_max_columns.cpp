@@ -1,0 +1,97 @@
+#include "duckdb/plan/rules/min_max_columns.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "duckdb/operators/key_operators.hpp"
+#include "duckdb/plan/demand.hpp"
+#include "duckdb/plan/scan_chain.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Operator = db::unique_ptr<db::LogicalOperator>;
+using OperatorType = db::LogicalOperatorType;
+
+size_t CountUses(const db::LogicalOperator& op, const db::ColumnBinding& column) {
+  size_t uses = 0;
+  db::LogicalOperatorVisitor::EnumerateExpressions(op, [&](const ExpressionPtr* expression) {
+    db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(
+        **expression, [&](const auto& reference) { uses += static_cast<size_t>(reference.Binding() == column); });
+  });
+  return uses;
+}
+
+struct ScanColumnOfPlan {
+  ScanBindData* scan;
+  ScanExpression column;
+};
+
+/// The stored column that `column` is, if the operators in between only hand it on.
+std::optional<ScanColumnOfPlan> Trace(db::ClientContext& context, Operator& op,
+                                      const db::BoundColumnRefExpression& column) {
+  switch (op->type) {
+    case OperatorType::LOGICAL_GET: {
+      const auto chain = ScanChain::From(op);
+      ScanExpression on_scan = ScanExpression::Of(column.Copy());
+      const bool is_plain = chain && !chain->data().top_n && chain->data().feedback.empty() &&
+                            !chain->IsConstant(context, on_scan.columns[0]);
+      return is_plain ? std::optional<ScanColumnOfPlan>({.scan = &chain->data(), .column = std::move(on_scan)})
+                      : std::nullopt;
+    }
+    case OperatorType::LOGICAL_PROJECTION: {
+      const auto* source = As<db::BoundColumnRefExpression>(*op->expressions[column.Binding().column_index]);
+      return source != nullptr && CountUses(*op, source->Binding()) == 1 ? Trace(context, op->children[0], *source)
+                                                                         : std::nullopt;
+    }
+    case OperatorType::LOGICAL_FILTER:
+    case OperatorType::LOGICAL_COMPARISON_JOIN:
+    case OperatorType::LOGICAL_ANY_JOIN:
+    case OperatorType::LOGICAL_CROSS_PRODUCT:
+      break;
+    default:
+      if (!IsKeyOperator(*op)) {
+        return std::nullopt;
+      }
+  }
+  const auto child = std::ranges::find_if(
+      op->children, [&](const Operator& each) { return UsesOnly(column, each->GetColumnBindings()); });
+  return child != op->children.end() && CountUses(*op, column.Binding()) == 0 ? Trace(context, *child, column)
+                                                                              : std::nullopt;
+}
+
+}  // namespace
+
+void FeedBackExtremes(db::ClientContext& context, db::LogicalOperator& op) {
+  if (op.type != OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || !op.Cast<db::LogicalAggregate>().groups.empty()) {
+    return;
+  }
+  std::vector<Goal> goals;
+  for (const ExpressionPtr& aggregate : op.expressions) {
+    if (auto goal = GoalOfExtreme(*aggregate); goal && As<db::BoundColumnRefExpression>(*goal->keys[0]) != nullptr) {
+      goals.push_back(std::move(*goal));
+    }
+  }
+  std::vector<FeedbackPoint> points;
+  for (const Goal& goal : goals) {
+    const auto& column = goal.keys[0]->Cast<db::BoundColumnRefExpression>();
+    const auto extremes =
+        std::ranges::count_if(goals, [&](const Goal& other) { return other.keys[0]->Equals(column); });
+    auto found = std::cmp_equal(CountUses(op, column.Binding()), extremes) ? Trace(context, op.children[0], column)
+                                                                           : std::nullopt;
+    if (found) {
+      FeedbackPoint& point = points.emplace_back();
+      point.boundary = std::make_shared<SharedBoundary>(goal.order, 1, /*keeps_ties=*/false, Rule::kMinMaxColumns);
+      point.keys.push_back(column.Copy());
+      point.is_sampled = true;
+      found->scan->extremes.push_back({.boundary = point.boundary, .keys = {std::move(found->column)}});
+    }
+  }
+  for (FeedbackPoint& point : points) {
+    InsertFeedback(op.children[0], point);
+  }
+}
+
+}  // namespace winnow::host

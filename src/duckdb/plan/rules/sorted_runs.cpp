@@ -1,0 +1,91 @@
+#include "duckdb/plan/rules/sorted_runs.hpp"
+
+#include <utility>
+
+#include "duckdb/plan/scan_chain.hpp"
+#include "duckdb/scan/scan_setup.hpp"
+#include "scan/planning/sort_survey.hpp"
+
+namespace winnow::host {
+namespace {
+
+using Operator = db::unique_ptr<db::LogicalOperator>;
+
+/// DuckDB's own sort gives this many rows to one thread.
+constexpr uint64_t kRowsForOneThread = DEFAULT_ROW_GROUP_SIZE;
+
+std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain& chain,
+                                     const db::vector<db::BoundOrderByNode>& orders, uint64_t count) {
+  const auto goal = GoalOf(orders, chain.data().settings.rules);
+  if (!goal || !goal->has_all_keys) {
+    return std::nullopt;
+  }
+  TopNDemand demand{.order = goal->order, .keys = {}, .count = count, .is_sorted = true};
+  for (const SharedExpression& key : goal->keys) {
+    ExpressionPtr inlined = chain.InTermsOfScan(*key);
+    if (!inlined || !chain.CanHaveColumn(context, demand.keys.emplace_back(ScanExpression::Of(std::move(inlined))))) {
+      return std::nullopt;
+    }
+  }
+  return demand;
+}
+
+/// A run is sorted by one thread, so none may be more than a thread's share. A top-N is cheaper than any sort.
+bool IsWorthIt(db::ClientContext& context, const ScanChain& chain, bool is_top_n) {
+  db::LogicalGet& scan = chain.scan();
+  if (is_top_n && chain.data().paimon) {
+    return false;  // Its files declare no order.
+  }
+  ScanCounters unreported;
+  ScanSetup setup(context, chain.data(), scan.GetColumnIds(), {}, &scan.table_filters, unreported);
+  if (setup.table().files().file_count() == 0) {
+    return false;
+  }
+  const auto survey = SortSurvey::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);
+  const auto threads = static_cast<uint64_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads());
+  const bool has_small_runs =
+      survey.runs > 1 && survey.rows_of_largest_run <= std::max(kRowsForOneThread, survey.rows / threads);
+  return survey.is_possible && (survey.is_declared || (has_small_runs && !is_top_n));
+}
+
+/// What is left of a sort or a top-N once its input is in order.
+Operator WithoutSort(db::LogicalOperator& op) {
+  if (op.type == db::LogicalOperatorType::LOGICAL_TOP_N) {
+    const auto& top_n = op.Cast<db::LogicalTopN>();
+    auto limit = db::make_uniq<db::LogicalLimit>(db::BoundLimitNode::ConstantValue(static_cast<int64_t>(top_n.limit)),
+                                                 db::BoundLimitNode::ConstantValue(static_cast<int64_t>(top_n.offset)));
+    limit->children = std::move(op.children);
+    return limit;
+  }
+  auto columns = db::make_uniq<db::LogicalFilter>();  // With no conditions, it only chooses columns.
+  columns->projection_map = op.Cast<db::LogicalOrder>().projection_map;
+  columns->children = std::move(op.children);
+  return columns;
+}
+
+}  // namespace
+
+bool LeaveSortToScan(db::ClientContext& context, Operator& plan, const MaybeDemand& demand) {
+  const bool is_top_n = plan->type == db::LogicalOperatorType::LOGICAL_TOP_N;
+  if (!is_top_n && plan->type != db::LogicalOperatorType::LOGICAL_ORDER_BY) {
+    return false;
+  }
+  const auto chain = ScanChain::From(plan->children[0]);
+  if (!chain || !chain->data().settings.rules.Has(Rule::kSortedRuns)) {
+    return false;
+  }
+  ScanBindData& data = chain->data();
+  const MaybeDemand below = DemandBelow(*plan, 0, demand, data.settings.rules);
+  const auto& orders = is_top_n ? plan->Cast<db::LogicalTopN>().orders : plan->Cast<db::LogicalOrder>().orders;
+  data.top_n = SortDemand(context, *chain, orders, below ? below->count : TopN::kAllRows);
+  if (!data.top_n || (is_top_n && !below) || !IsWorthIt(context, *chain, is_top_n)) {
+    data.top_n.reset();
+    return false;
+  }
+  chain->scan().function.order_preservation_type = db::OrderPreservationType::FIXED_ORDER;
+  ForbidCopies(chain->scan());
+  plan = WithoutSort(*plan);
+  return true;
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,115 @@
+#include "duckdb/plan/rules/window_limits.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "duckdb/plan/demand.hpp"
+#include "duckdb/plan/logical_operators.hpp"
+
+namespace winnow::host {
+namespace {
+
+using OperatorType = db::LogicalOperatorType;
+using Orders = db::vector<db::BoundOrderByNode>;
+
+bool IsAscendingRank(const db::BoundOrderByNode& key, const db::LogicalWindow& window) {
+  const auto* column = As<db::BoundColumnRefExpression>(*key.expression);
+  return column != nullptr && column->Binding().table_index == window.window_index &&
+         key.type == db::OrderType::ASCENDING &&
+         IsRank(window.expressions[column->Binding().column_index]->Cast<db::BoundWindowExpression>());
+}
+
+/// An order of the window's input that agrees with `outer`, and within each group with the window's own. Only peers tie
+/// in it. The outer keys that are ranks are left in `outer`.
+std::optional<Orders> WholeOrder(Orders& outer, const BestRows& rows, const db::LogicalWindow& window) {
+  Orders whole;
+  const auto has = [&](const ExpressionPtr& group) {
+    return std::ranges::any_of(whole, [&](const auto& key) { return key.expression->Equals(*group); });
+  };
+  auto next = rows.order.begin();
+  auto key = outer.begin();
+  for (; key != outer.end(); ++key) {
+    if (next != rows.order.end() && key->Equals(*next)) {
+      ++next;
+    } else if (!rows.IsConstantInGroups(*key->expression)) {
+      break;
+    }
+    whole.push_back(key->Copy());
+  }
+  outer.erase(outer.begin(), key);
+  // Within one group, a rank sorts as the window's keys do.
+  if (outer.size() > 1 ||
+      (outer.size() == 1 && !(IsAscendingRank(outer[0], window) && std::ranges::all_of(rows.groups, has)))) {
+    return std::nullopt;
+  }
+  std::transform(next, rows.order.end(), std::back_inserter(whole), [](const auto& each) { return each.Copy(); });
+  for (const ExpressionPtr& group : rows.groups) {
+    if (!has(group)) {
+      whole.push_back(OrderBy(group->Copy()));
+    }
+  }
+  return whole;
+}
+
+Orders CopyOf(const Orders& orders) {
+  Orders copy;
+  std::ranges::transform(orders, std::back_inserter(copy), &db::BoundOrderByNode::Copy);
+  return copy;
+}
+
+void InsertTopN(db::unique_ptr<db::LogicalOperator>& plan, Orders order, uint64_t count) {
+  const auto insert = [&](db::unique_ptr<db::LogicalOperator> op) {
+    op->SetEstimatedCardinality(count);
+    op->children.push_back(std::move(plan));
+    plan = std::move(op);
+  };
+  if (count <= kBatchRows) {
+    insert(db::make_uniq<db::LogicalTopN>(std::move(order), count, 0));
+    return;
+  }
+  insert(db::make_uniq<db::LogicalOrder>(std::move(order)));  // Unlike a top-N, a sort can spill.
+  insert(db::make_uniq<db::LogicalLimit>(db::BoundLimitNode::ConstantValue(static_cast<int64_t>(count)),
+                                         db::BoundLimitNode()));
+}
+
+}  // namespace
+
+std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64_t largest) {
+  const auto count = RowsUsedBy(limit);
+  if (!count || *count > largest) {
+    return std::nullopt;
+  }
+  Orders outer = limit.type == OperatorType::LOGICAL_TOP_N ? CopyOf(limit.Cast<db::LogicalTopN>().orders) : Orders();
+  db::unique_ptr<db::LogicalOperator>* input = limit.children.data();
+  for (; (*input)->type != OperatorType::LOGICAL_WINDOW; input = (*input)->children.data()) {
+    db::LogicalOperator& op = **input;
+    if (op.type == OperatorType::LOGICAL_ORDER_BY && outer.empty()) {
+      outer = CopyOf(op.Cast<db::LogicalOrder>().orders);
+      continue;
+    }
+    if (op.type != OperatorType::LOGICAL_PROJECTION || NumbersRows(op)) {
+      return std::nullopt;
+    }
+    for (db::BoundOrderByNode& key : outer) {
+      key.expression = InTermsOf(*key.expression, op.Cast<db::LogicalProjection>().table_index, op.expressions);
+      if (!key.expression) {
+        return std::nullopt;
+      }
+    }
+  }
+  const auto& window = (*input)->Cast<db::LogicalWindow>();
+  const auto rows = BestRowsOfWindow(window);
+  const bool has_no_real_order = rows && rows->order.empty() && rows->kind != RankKind::kRowNumber;
+  auto whole = rows && !has_no_real_order ? WholeOrder(outer, *rows, window) : std::nullopt;
+  if (!whole || whole->empty()) {
+    return std::nullopt;
+  }
+  Orders above = CopyOf(*whole);
+  std::ranges::move(outer, std::back_inserter(above));
+  InsertTopN(*input, std::move(above), *count);
+  return WindowLimit{.rule = Rule::kWindowLimit,
+                     .window = &window,
+                     .rows = {.order = std::move(*whole), .count = *count, .kind = rows->kind}};
+}
+
+}  // namespace winnow::host

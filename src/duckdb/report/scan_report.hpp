@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "duckdb/files/hive_tree.hpp"
+#include "duckdb/report/scan_history.hpp"
+
+namespace winnow::host {
+
+class TracedScan;
+
+/// The Parquet and Paimon scans of a connection's last query that ran one. Each is known by its operator, so one that a
+/// recursive CTE starts again keeps its entry. Thread-safe.
+class ScanReport final : public db::ClientContextState {
+ public:
+  struct Entry {
+    const void* scan = nullptr;
+    std::shared_ptr<ScanRecord> record;
+    std::shared_ptr<const HiveTree> tree = {};  ///< If some of its folders weren't listed.
+    std::shared_ptr<const TracedScan> trace = {};
+  };
+
+  explicit ScanReport(db::ClientContext& context) : context_(context) {}
+  static ScanReport& Of(db::ClientContext& context);
+
+  std::shared_ptr<ScanCounters> AddScan(const void* scan, const std::string& source);
+  void AddStockScan(const void* scan, const std::string& source, const std::string& reason);
+
+  // These three are for a scan that has been added.
+  void NoteUnlistedFolders(const void* scan, std::shared_ptr<const HiveTree> tree);
+  bool HasTrace(const void* scan);
+  void SetTrace(const void* scan, std::shared_ptr<const TracedScan> trace);
+
+  /// Only now are the files counted that lie in folders which a scan didn't list.
+  std::vector<Entry> Entries();
+  /// The same, unless they have been taken before or weren't traced. The report lets go of their traces.
+  std::vector<Entry> TakeTraced();
+
+  using db::ClientContextState::QueryEnd;
+  void QueryEnd() override;
+
+ private:
+  std::shared_ptr<ScanRecord> Add(const void* scan, const std::string& source, const std::string& reason);
+  Entry& EntryOf(const void* scan);
+
+  db::ClientContext& context_;
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+  bool is_of_an_ended_query_ = true;
+  bool has_traces_ = false;
+};
+
+}  // namespace winnow::host

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "duckdb/scan/scan_columns.hpp"
+
+namespace winnow::host {
+
+/// Sorts the filters of one run of a scan. DuckDB sends those that must be applied and mere hints in one tree.
+class ScanFilters {
+ public:
+  ScanFilters(const ScanBindData& data, const db::TableFilterSet* pushed_down, ScanColumns& columns);
+
+  /// For the core's request.
+  const std::vector<Filter>& filters() const { return filters_; }
+
+  /// The hints that are applied to zones only, as they stand now.
+  std::optional<Predicate> CurrentHint() const;
+
+ private:
+  void Add(const ScanExpression& filter);
+  void Add(const JoinFilterDemand& demand);
+
+  ScanColumns& columns_;
+  bool takes_hints_;
+  bool verifies_;
+  std::vector<Filter> filters_;
+  std::vector<ScanExpression> zone_hints_;
+};
+
+}  // namespace winnow::host

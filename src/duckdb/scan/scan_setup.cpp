@@ -1,0 +1,118 @@
+#include "duckdb/scan/scan_setup.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "duckdb/expressions/row_executor.hpp"
+#include "duckdb/files/io_pool.hpp"
+#include "duckdb/tables/table_of_scan.hpp"
+
+namespace winnow::host {
+
+ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns,
+                     std::vector<size_t> projection, const db::TableFilterSet* filters, ScanCounters& counters)
+    : context_(context),
+      database_(DatabaseState::Of(context)),
+      counters_(counters),
+      table_(TableOfScan(context, data, columns)),
+      columns_(context, *table_, data.settings.rules),
+      filters_(data, filters, columns_),
+      projection_(std::move(projection)) {
+  if (projection_.empty()) {
+    projection_.resize(columns.size());
+    std::iota(projection_.begin(), projection_.end(), 0);
+  }
+  request_.output = projection_;
+  request_.filters = filters_.filters();
+  request_.rules = data.settings.rules;
+  request_.reliance = data.settings.reliance;
+  request_.missing_columns_are_null = data.stock && data.stock->file_options.SchemaIsUnion();
+  request_.binary_as_text = data.binary_as_text;
+  request_.assumes_no_nans = data.assumes_no_nans;
+  AddDemands(data);
+  request_.columns = columns_.columns();
+  const Predicate wanted = Predicate::AllOf({filters_.CurrentHint().value_or(Predicate()), request_.AllFilters()});
+  table_->List(request_, wanted, *this, counters_);
+  if (table_->files().file_count() > kMostFiles) {
+    throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMostFiles,
+                                    data.stock ? ": SET winnow_enabled = false" : "");
+  }
+}
+
+/// The plan walk asks only for expressions that can be columns.
+std::vector<size_t> ScanSetup::ColumnsFor(const std::vector<ScanExpression>& expressions) {
+  std::vector<size_t> columns(expressions.size());
+  std::ranges::transform(expressions, columns.begin(), [&](const auto& each) { return columns_.For(each).value(); });
+  return columns;
+}
+
+void ScanSetup::AddDemands(const ScanBindData& data) {
+  request_.limit = data.limit;
+  if (const auto& top_n = data.top_n) {
+    request_.top_n = {.order = top_n->order,
+                      .columns = ColumnsFor(top_n->keys),
+                      .count = top_n->count,
+                      .keeps_ties = top_n->keeps_ties,
+                      .is_sorted = top_n->is_sorted};
+    for (const size_t key : request_.top_n->columns) {
+      if (top_n->is_sorted && std::ranges::count(request_.output, key) == 0) {
+        request_.output.push_back(key);
+      }
+    }
+  }
+  for (const FeedbackDemand& goal : data.feedback) {
+    Feedback feedback{.boundary = goal.boundary,
+                      .columns = ColumnsFor(goal.keys),
+                      .needs_no_nulls = goal.needs_no_nulls,
+                      .takes_doubtful_bounds = goal.is_for_sort,
+                      .groups = goal.groups,
+                      .group_columns = ColumnsFor(goal.group_keys)};
+    // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
+    const size_t keys = data.feedback.size() * goal.keys.size() + goal.group_keys.size();
+    feedback.looks_up_rows = goal.is_for_window || request_.output.size() > keys;
+    request_.feedback.push_back(std::move(feedback));
+  }
+  for (const FeedbackDemand& extreme : data.extremes) {
+    request_.extremes.push_back({.boundary = extreme.boundary, .columns = ColumnsFor(extreme.keys)});
+  }
+  if (data.summary) {
+    request_.summary = data.summary->of_columns;
+    request_.summary->constants = ColumnsFor(data.summary->constants);
+  }
+}
+
+ScanEnvironment ScanSetup::Environment() {
+  return {.table = table_->files(), .host = *this, .metadata = database_.metadata, .counters = counters_};
+}
+
+std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
+  const Table& files = table_->files();
+  return files.file_count() > 0 && IsUrl(files.Path(0)) ? std::make_unique<DuckDbIoPool>(context_) : nullptr;
+}
+
+uint64_t ScanSetup::ReadAheadBudget() {
+  constexpr uint64_t kMostBytes = uint64_t{256} << 20;
+  return std::min(kMostBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
+}
+
+size_t ScanSetup::PageBudget() {
+  const auto threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context_).NumberOfThreads());
+  return std::min<size_t>(ScanHost::PageBudget(),
+                          db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 16 / threads);
+}
+
+std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
+  ScanExpression expression = columns_.expression(host_id);
+  // See `Feedback`.
+  const auto is_this_filter = [&](const Filter& filter) { return !filter.join && filter.host_id == host_id; };
+  if (!request_.feedback.empty() && std::ranges::none_of(request_.filters, is_this_filter)) {
+    auto guarded = std::make_shared<db::BoundOperatorExpression>(db::ExpressionType::OPERATOR_TRY,
+                                                                 expression.expression->GetReturnType());
+    guarded->GetChildrenMutable().push_back(expression.expression->Copy());
+    expression.expression = std::move(guarded);
+  }
+  return MakeRowExecutor(context_, std::move(expression), *table_);
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,125 @@
+#include "duckdb/scan/stock_file_reader.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "duckdb/errors.hpp"
+#include "duckdb/files/file_access.hpp"
+#include "parquet/reader/column_plan.hpp"
+
+namespace winnow::host {
+namespace {
+
+bool HasFalseStatistics(const parquet::Footer& footer, const parquet::Field& field) {
+  if (!field.children.empty()) {
+    return std::ranges::any_of(field.children, [&](const auto& child) { return HasFalseStatistics(footer, child); });
+  }
+  return std::ranges::any_of(std::views::iota(size_t{0}, footer.row_groups().size()), [&](size_t row_group) {
+    return footer.Chunk(row_group, field.leaf).trust.has_any_false();
+  });
+}
+
+}  // namespace
+
+StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
+    : context_(context.client),
+      run_(run),
+      table_(dynamic_cast<ParquetTable&>(run.table())),
+      file_(file),
+      bind_data_(run.data().stock->Copy()) {
+  bind_data_->Cast<db::MultiFileBindData>().file_list =
+      db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{table_.info(file)});
+  if (const auto read = TryReadFooter(context_, table_.info(file))) {
+    RequireColumns(*read->footer->schema());
+    NamingFile(table_.Path(file), [&] { ChooseFiltersToPushDown(*read->footer); });
+  }
+  // DuckDB's reader knows no weights. It is given a column of the same type, which `Next` replaces.
+  db::vector<db::ColumnIndex> columns = run.input().column_indexes;
+  std::ranges::replace(columns, db::ColumnIndex(kWeightColumn),
+                       db::ColumnIndex(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER));
+  db::TableFunctionInitInput input(bind_data_.get(), columns, {}, pushed_down_.HasFilters() ? &pushed_down_ : nullptr);
+  BlamingFile(table_.Path(file), [&] {
+    global_state_ = run.data().stock_function->init_global(context_, input);
+    local_state_ = run.data().stock_function->init_local(context, input, global_state_.get());
+  });
+  rows_.Initialize(db::BufferAllocator::Get(context_), table_.types());
+
+  for (const bool may_throw : {false, true}) {
+    for (const Filter& filter : run.setup().filters().filters()) {
+      if (!filter.is_hint && filter.may_throw == may_throw) {
+        const ScanExpression& bound = run.setup().columns().expression(filter.host_id);
+        filters_.emplace_back(&bound, std::make_unique<db::ExpressionExecutor>(context_, *bound.expression));
+      }
+    }
+  }
+}
+
+/// DuckDB's reader would fail too, but it takes this file for the first and would name it as such.
+void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
+  for (const ScanColumn& column : table_.columns()) {
+    if (column.source == ScanColumn::Source::kStored && schema.Find(column.name) == nullptr &&
+        !run_.data().stock->file_options.SchemaIsUnion()) {
+      throw FileError(FileError::Kind::kMalformed, table_.Path(file_),
+                      "schema mismatch in glob: it has no column \"" + column.name + "\", which \"" +
+                          run_.data().list->files[0].path + "\" has. To read NULL there, set union_by_name = true");
+    }
+  }
+}
+
+/// DuckDB's reader may skip by the columns that need no cast. Bounds from before a cast are not to be trusted after it.
+void StockFileReader::ChooseFiltersToPushDown(const parquet::Footer& footer) {
+  const Settings& settings = run_.data().settings;
+  if (!run_.input().filters || settings.verifies || settings.reliance == Reliance::kNone) {
+    return;
+  }
+  const parquet::Schema& schema = *footer.schema();
+  for (const auto& entry : *run_.input().filters) {
+    const ScanColumn& column = table_.columns()[entry.GetIndex()];
+    const auto& filter = entry.Filter().Cast<db::ExpressionFilter>();
+    const parquet::Field* field = column.source == ScanColumn::Source::kStored ? schema.Find(column.name) : nullptr;
+    if (field != nullptr && field->id == column.type.id && !filter.expr->CanThrow() &&
+        !HasFalseStatistics(footer, *field) &&
+        parquet::ColumnPlan::Match(schema, *field, column.type, run_.data().binary_as_text)) {
+      pushed_down_.PushFilter(entry.GetIndex(), filter.Copy());
+    }
+  }
+}
+
+bool StockFileReader::Next(db::DataChunk& out) {
+  rows_.Reset();
+  db::TableFunctionInput input(bind_data_.get(), local_state_.get(), global_state_.get());
+  input.async_result = db::AsyncResultType::IMPLICIT;
+  BlamingFile(table_.Path(file_), [&] { run_.data().stock_function->function(context_, input, rows_); });
+  if (rows_.size() == 0) {
+    return input.async_result.GetResultType() == db::AsyncResultType::HAVE_MORE_OUTPUT;
+  }
+  for (size_t column = 0; column < rows_.ColumnCount(); ++column) {
+    if (table_.IsConstant(column)) {  // DuckDB's reader takes this file for the first.
+      rows_.data[column].Reference(table_.ConstantValue(file_, column), db::count_t(rows_.size()));
+    }
+  }
+  ApplyFilters();
+  if (rows_.size() > 0) {
+    out.ReferenceColumns(rows_, {run_.setup().projection().begin(), run_.setup().projection().end()});
+    run_.counters().rows_out += out.size();
+  }
+  return true;
+}
+
+void StockFileReader::ApplyFilters() {
+  for (size_t i = 0; i < filters_.size() && rows_.size() > 0; ++i) {
+    const auto& [filter, executor] = filters_[i];
+    db::DataChunk input;
+    for (const size_t column : filter->columns) {
+      input.data.push_back(db::Vector::Ref(rows_.data[column]));
+    }
+    input.SetCardinalityUnsafe(rows_.size());
+    db::SelectionVector passing(STANDARD_VECTOR_SIZE);
+    if (const size_t kept = executor->SelectExpression(input, passing); kept < rows_.size()) {
+      passing.Sort(kept);
+      rows_.Slice(passing, kept);
+    }
+  }
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,39 @@
+#include "duckdb/tables/file_table.hpp"
+
+#include <utility>
+
+#include "duckdb/vectors/type_map.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// DuckDB lists the fields of a struct that the query uses, unless it uses the whole.
+void MarkUnusedFields(const db::ColumnIndex& index, ColumnType& type) {
+  if (type.id != TypeId::kStruct || !index.HasChildren()) {
+    return;
+  }
+  std::vector<int> uses(type.children.size());
+  for (const db::ColumnIndex& child : index.GetChildIndexes()) {
+    ++uses[child.GetPrimaryIndex()];
+  }
+  for (size_t i = 0; i < uses.size(); ++i) {
+    type.children[i].is_used = uses[i] > 0;
+  }
+  for (const db::ColumnIndex& child : index.GetChildIndexes()) {
+    if (uses[child.GetPrimaryIndex()] == 1) {
+      MarkUnusedFields(child, type.children[child.GetPrimaryIndex()]);
+    }
+  }
+}
+
+}  // namespace
+
+void FileTable::AddColumn(const db::ColumnIndex& index, const db::LogicalType& type, std::string name,
+                          ScanColumn::Source source) {
+  ids_.push_back(index.GetPrimaryIndex());
+  types_.push_back(type);
+  columns_.push_back({.name = std::move(name), .type = ToColumnType(type), .source = source});
+  MarkUnusedFields(index, columns_.back().type);
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,202 @@
+#include "duckdb/tables/paimon_catalog.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "duckdb/errors.hpp"
+#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/tables/paimon_function.hpp"
+#include "duckdb/tables/read_only_catalog.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// Paimon's names have a case, and DuckDB's haven't, so the name as it is written comes first.
+std::optional<std::string> FindName(const std::vector<std::string>& names, const std::string& wanted) {
+  auto found = std::ranges::find(names, wanted);
+  found = found == names.end() ? std::ranges::find(names, FoldName(wanted), FoldName) : found;
+  return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+class PaimonTableEntry final : public db::TableCatalogEntry {
+ public:
+  PaimonTableEntry(db::SchemaCatalogEntry& database, db::CreateTableInfo& info,
+                   std::shared_ptr<const PaimonSource> source)
+      : TableCatalogEntry(database.ParentCatalog(), database, info),
+        columns_(info.columns.Copy()),
+        source_(std::move(source)) {}
+
+  const db::ColumnList& GetColumns() const override { return columns_; }
+  db::unique_ptr<db::BaseStatistics> GetStatistics(db::ClientContext& /*context*/, db::column_t /*column*/) override {
+    return nullptr;
+  }
+  db::virtual_column_map_t GetVirtualColumns() const override { return PaimonVirtualColumns(); }
+  db::vector<db::column_t> GetRowIdColumns() const override { return {}; }
+  db::TableStorageInfo GetStorageInfo(db::ClientContext& /*context*/) override { return {}; }
+
+  using TableCatalogEntry::GetScanFunction;
+  db::TableFunction GetScanFunction(db::ClientContext& context, db::unique_ptr<db::FunctionData>& data) override {
+    db::TableFunction function = ReadPaimonFunction();
+    data = BindPaimonScan(context, source_, function);
+    return function;
+  }
+
+ private:
+  db::ColumnList columns_;
+  std::shared_ptr<const PaimonSource> source_;
+};
+
+class PaimonDatabase final : public ReadOnlySchema {
+ public:
+  PaimonDatabase(db::Catalog& owner, db::CreateSchemaInfo& info, paimon::Warehouse& warehouse)
+      : ReadOnlySchema(owner, info), warehouse_(warehouse), name_(info.SchemaName().GetIdentifierName()) {}
+
+  Entry LookupEntry(db::CatalogTransaction transaction, const db::EntryLookupInfo& lookup) override {
+    if (lookup.GetCatalogType() != db::CatalogType::TABLE_ENTRY || !transaction.HasContext()) {
+      return nullptr;
+    }
+    db::ClientContext& context = transaction.GetContext();
+    const auto at = lookup.GetAtClause();
+    const paimon::Travel travel = at ? ToTravel(context, at->Unit(), at->GetValue()) : paimon::Travel();
+    return WithDuckDbErrors([&]() -> Entry {
+      PaimonStore store(context);
+      paimon::TableName wanted = paimon::TableName::Parse(lookup.GetEntryName());
+      auto table = Pin(context, wanted, travel);
+      if (const auto other = table ? std::nullopt : FindName(warehouse_.Tables(store, name_), wanted.table)) {
+        wanted.table = *other;
+        table = Pin(context, wanted, travel);
+      }
+      return table ? &NewEntry(context, lookup.GetEntryName(), std::move(table), wanted.system_table) : nullptr;
+    });
+  }
+
+  /// DuckDB also comes here for a name to suggest, so a table that can't be opened must not fail it.
+  void Scan(db::ClientContext& context, db::CatalogType kind,
+            const std::function<void(db::CatalogEntry&)>& visit) override {
+    if (kind != db::CatalogType::TABLE_ENTRY) {
+      return;
+    }
+    PaimonStore store(context);
+    for (const std::string& table : WithDuckDbErrors([&] { return warehouse_.Tables(store, name_); })) {
+      context.InterruptCheck();
+      try {
+        visit(NewEntry(context, table, Pin(context, {.table = table}, {}), ""));
+      } catch (const FileError&) {
+        visit(NewEntry(context, table, nullptr, ""));
+      }
+    }
+  }
+
+  void Scan(db::CatalogType /*kind*/, const std::function<void(db::CatalogEntry&)>& /*visit*/) override {}
+
+ private:
+  std::string FullName(const std::string& table) const {
+    return ParentCatalog().GetName().GetIdentifierName() + "." + name_ + "." + table;
+  }
+
+  std::shared_ptr<const paimon::PinnedTable> Pin(db::ClientContext& context, const paimon::TableName& table,
+                                                 const paimon::Travel& travel) {
+    PaimonStore store(context);
+    return PinForQuery(context, {"name " + FullName(table.table), table.branch, travel},
+                       [&] { return warehouse_.Open(store, name_, table, travel); });
+  }
+
+  /// Without a `table`, it is only for listing.
+  db::CatalogEntry& NewEntry(db::ClientContext& context, const std::string& shown,
+                             std::shared_ptr<const paimon::PinnedTable> table, const std::string& system_table) {
+    auto source = std::make_shared<const PaimonSource>(PaimonSource{
+        .name = FullName(shown), .table = std::move(table), .system = paimon::FindSystemTable(system_table)});
+    db::vector<db::LogicalType> types;
+    db::vector<db::Identifier> names;
+    if (source->table) {
+      source->Describe(types, names);
+    } else {
+      types = {db::LogicalType::SQLNULL};
+      names = {"unreadable"};
+    }
+    db::CreateTableInfo info(*this, db::Identifier(shown));
+    for (size_t i = 0; i < names.size(); ++i) {
+      info.columns.AddColumn({names[i], types[i]});
+    }
+    auto& transaction = db::Transaction::Get(context, ParentCatalog()).Cast<ReadingTransaction>();
+    auto entry = std::make_unique<PaimonTableEntry>(*this, info, std::move(source));
+    const std::scoped_lock lock(mutex_);
+    entry->oid = oids_.try_emplace(shown, entry->oid).first->second;
+    return transaction.Keep(std::move(entry));
+  }
+
+  paimon::Warehouse& warehouse_;
+  std::string name_;
+  std::mutex mutex_;
+  std::map<std::string, db::idx_t> oids_;  ///< By name. SHOW joins the entries of two listings on them.
+};
+
+class PaimonCatalog final : public ReadOnlyCatalog {
+ public:
+  PaimonCatalog(db::AttachedDatabase& database, std::string path, std::shared_ptr<paimon::Warehouse> warehouse)
+      : ReadOnlyCatalog(database), path_(std::move(path)), warehouse_(std::move(warehouse)) {}
+
+  std::string GetCatalogType() override { return "paimon"; }
+  std::string GetDBPath() override { return path_; }
+  bool SupportsTimeTravel() const override { return true; }
+  /// DuckDB would compare only the paths, and `ATTACH OR REPLACE` would keep the old warehouse and token.
+  bool HasConflictingAttachOptions(const std::string& /*path*/, const db::AttachOptions& /*options*/) override {
+    return true;
+  }
+  db::optional<db::Identifier> GetDefaultSchema() const override { return db::Identifier("default"); }
+
+  db::optional_ptr<db::SchemaCatalogEntry> LookupSchema(db::CatalogTransaction transaction,
+                                                        const db::EntryLookupInfo& lookup,
+                                                        db::OnEntryNotFound if_not_found) override {
+    const std::string& wanted = lookup.GetEntryName();
+    const auto name =
+        IsKnown(wanted) || !transaction.HasContext() ? wanted : FindName(List(transaction.GetContext()), wanted);
+    if (name) {
+      return &Database(*name);
+    }
+    if (if_not_found == db::OnEntryNotFound::THROW_EXCEPTION) {
+      throw db::CatalogException(R"(The Paimon warehouse "%s" has no database "%s")", path_, wanted);
+    }
+    return nullptr;
+  }
+
+  void ScanSchemas(db::ClientContext& context, std::function<void(db::SchemaCatalogEntry&)> visit) override {
+    for (const std::string& name : List(context)) {
+      visit(Database(name));
+    }
+  }
+
+ private:
+  std::vector<std::string> List(db::ClientContext& context) {
+    PaimonStore store(context);
+    return WithDuckDbErrors([&] { return warehouse_->Databases(store); });
+  }
+
+  bool IsKnown(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    return databases_.contains(name);
+  }
+
+  PaimonDatabase& Database(const std::string& name) {
+    db::CreateSchemaInfo info;
+    info.SetQualifiedName(db::QualifiedName({db::Identifier(name)}, db::Identifier()));
+    const std::scoped_lock lock(mutex_);
+    return databases_.try_emplace(name, *this, info, *warehouse_).first->second;
+  }
+
+  std::string path_;
+  std::shared_ptr<paimon::Warehouse> warehouse_;
+  std::mutex mutex_;
+  std::map<std::string, PaimonDatabase> databases_;  ///< They hold no tables, and so never go stale.
+};
+
+}  // namespace
+
+db::unique_ptr<db::Catalog> MakePaimonCatalog(db::AttachedDatabase& database, std::string path,
+                                              std::shared_ptr<paimon::Warehouse> warehouse) {
+  return db::make_uniq<PaimonCatalog>(database, std::move(path), std::move(warehouse));
+}
+
+}  // namespace winnow::host

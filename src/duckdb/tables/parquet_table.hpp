@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "duckdb/tables/file_table.hpp"
+
+namespace winnow::host {
+
+/// The files that the argument of `read_parquet` stands for.
+class ParquetTable final : public FileTable, public Table {
+ public:
+  ParquetTable(db::ClientContext& context, const ScanBindData& data, const db::vector<db::ColumnIndex>& columns);
+
+  const db::OpenFileInfo& info(size_t file) const { return list_->files[file]; }
+
+  void List(const ScanRequest& request, const Predicate& predicate, ScanHost& host, ScanCounters& counters) override;
+  Table& files() override { return *this; }
+  bool has_unlisted_folders() const override { return has_unlisted_folders_; }
+  db::Value ConstantValue(size_t file, size_t column) override;
+
+  size_t file_count() const override { return list_->files.size(); }
+  const std::string& Path(size_t file) const override { return info(file).path; }
+  FileVersion Version(size_t file) override;
+  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
+  std::optional<Scalar> Constant(size_t file, size_t column) override;
+
+ private:
+  struct HiveValue {
+    db::Value value;
+    std::optional<Scalar> scalar;
+  };
+
+  const HiveValue& HiveValueOf(size_t file, size_t column);
+
+  db::ClientContext& context_;
+  const ScanBindData& data_;
+  std::shared_ptr<const FileList> list_;
+  std::vector<const std::string*> hive_keys_;  ///< By column; null for the others.
+  bool has_unlisted_folders_ = false;
+
+  std::mutex mutex_;
+  std::vector<std::unordered_map<std::string_view, HiveValue>> hive_values_;  ///< By column, then folder.
+};
+
+/// The Hive key that a column of the bound table holds, or null.
+const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id);
+
+}  // namespace winnow::host

@@ -1,0 +1,111 @@
+#include "encoding/json.hpp"
+
+#include <cstdlib>
+#include <limits>
+#include <new>
+#include <yyjson.hpp>
+
+#include "types/error.hpp"
+
+namespace winnow::paimon {
+
+using namespace duckdb_yyjson;  // Its macros name its functions unqualified.
+
+Json Json::Parse(std::string_view text) {
+  Json json;
+  json.document_.reset(yyjson_read(text.data(), text.size(), 0), yyjson_doc_free);
+  Require(json.document_ != nullptr, "it is not valid JSON");
+  json.value_ = yyjson_doc_get_root(json.document_.get());
+  return json;
+}
+
+std::string Json::Quote(std::string_view text) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string quoted = "\"";
+  for (const unsigned char byte : text) {
+    if (byte < ' ' || byte == '"' || byte == '\\') {
+      quoted.append("\\u00").append({kHex[byte / 16], kHex[byte % 16]});
+    } else {
+      quoted += static_cast<char>(byte);
+    }
+  }
+  return quoted + '"';
+}
+
+Json Json::Child(yyjson_val* value, std::string_view name) const {
+  Json child;
+  child.document_ = document_;
+  child.value_ = value;
+  child.name_ = name;
+  return child;
+}
+
+void Json::Expect(bool holds, const char* kind) const {
+  if (!holds) {
+    throw FormatError("its \"" + name_ + "\" is " + (is_null() ? "missing" : std::string("not ") + kind));
+  }
+}
+
+Json Json::operator[](std::string_view key) const {
+  return Child(yyjson_obj_getn(value_, key.data(), key.size()), key);
+}
+
+bool Json::is_null() const { return value_ == nullptr || yyjson_is_null(value_); }
+bool Json::is_text() const { return yyjson_is_str(value_); }
+bool Json::is_array() const { return yyjson_is_arr(value_); }
+bool Json::is_true() const { return yyjson_is_true(value_); }
+
+std::string Json::Text() const {
+  Expect(is_text(), "text");
+  return {yyjson_get_str(value_), yyjson_get_len(value_)};
+}
+
+int64_t Json::Integer() const {
+  constexpr uint64_t kMost = std::numeric_limits<int64_t>::max();
+  Expect(yyjson_is_sint(value_) || (yyjson_is_uint(value_) && yyjson_get_uint(value_) <= kMost), "an integer");
+  return yyjson_get_sint(value_);
+}
+
+double Json::Number() const {
+  Expect(yyjson_is_num(value_), "a number");
+  return yyjson_get_num(value_);
+}
+
+std::vector<Json> Json::Items() const {
+  Expect(is_null() || is_array(), "an array");
+  std::vector<Json> items;
+  yyjson_arr_iter next = yyjson_arr_iter_with(value_);
+  while (yyjson_val* item = yyjson_arr_iter_next(&next)) {
+    items.push_back(Child(item, name_));
+  }
+  return items;
+}
+
+std::vector<std::string> Json::Texts() const {
+  std::vector<std::string> texts;
+  for (const Json& item : Items()) {
+    texts.push_back(item.Text());
+  }
+  return texts;
+}
+
+std::vector<std::pair<std::string, Json>> Json::Members() const {
+  Expect(is_null() || yyjson_is_obj(value_), "an object");
+  std::vector<std::pair<std::string, Json>> members;
+  yyjson_obj_iter next = yyjson_obj_iter_with(value_);
+  while (yyjson_val* key = yyjson_obj_iter_next(&next)) {
+    const std::string name = Child(key, name_).Text();
+    members.emplace_back(name, Child(yyjson_obj_iter_get_val(key), name));
+  }
+  return members;
+}
+
+std::string Json::Dump() const {
+  const std::unique_ptr<char, decltype(&std::free)> text(yyjson_val_write(value_, 0, nullptr), &std::free);
+  if (!text) {
+    throw std::bad_alloc();
+  }
+  return text.get();
+}
+
+}  // namespace winnow::paimon

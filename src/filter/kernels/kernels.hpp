@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "filter/runtime/bloom_block.hpp"
+#include "types/buffer.hpp"
+#include "types/row_set.hpp"
+
+namespace winnow {
+
+/// The hash of a number in a runtime filter. Each step can be undone.
+inline uint64_t MixBits(uint64_t bits) {
+  constexpr uint64_t kOdd = 0xD6E8'FEB8'6659'FD93;
+  bits = (bits ^ (bits >> 32)) * kOdd;
+  bits = (bits ^ (bits >> 32)) * kOdd;
+  return bits ^ (bits >> 32);
+}
+
+/// The inner loops, once per instruction set. All sets give the same bits. Nothing need be aligned.
+///
+/// The mask kernels OR one bit per value into `mask`, and leave the bits from `count` on as they are.
+struct Kernels {
+  const char* name;
+
+  /// Widens `count` values of `width` bits (0 to 32), packed from the least significant bit up.
+  /// May read 64 bytes past the input, and write 15 values past the output.
+  void (*unpack)(const uint8_t* packed, unsigned width, size_t count, uint32_t* out);
+  uint32_t (*largest)(const uint32_t* values, size_t count);
+
+  /// `out[i] = table[indices[i]]`, for indices below 2^31.
+  void (*gather32)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
+  void (*gather64)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
+
+  /// `MixBits` of signed integers.
+  void (*hash32)(const uint8_t* values, size_t count, uint64_t* out);
+  void (*hash64)(const uint8_t* values, size_t count, uint64_t* out);
+
+  /// Marks the values from `low` to `low + span`. The arithmetic wraps, so it serves signed and unsigned alike.
+  void (*in_range32)(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask);
+  void (*in_range64)(const uint8_t* values, size_t count, uint64_t low, uint64_t span, uint64_t* mask);
+  /// Marks the codes whose bit is set in `passing`.
+  void (*look_up)(std::span<const uint64_t> passing, const uint32_t* codes, size_t count, uint64_t* mask);
+  /// Marks the hashes that a split-block Bloom filter may hold.
+  void (*probe)(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask);
+
+  /// Lists the marked ones of `rows`, and returns how many. May write 16 values past them, and no bit of `mask` may
+  /// be set past the rows.
+  size_t (*select)(const uint64_t* mask, RowSet rows, uint32_t* out);
+  /// Puts `values`, or if that is null the numbers from 0, in the marked ones of `count` places, and 0 in the others.
+  /// May read 16 values past the input, and write 15 past the output. The input may be the end of the output.
+  void (*expand)(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out);
+};
+
+/// Compilers turn this into vectors wherever the instruction set can multiply 64 bits.
+template <class T>
+[[gnu::always_inline]] inline void HashIntegers(const uint8_t* values, size_t count, uint64_t* out) {
+  for (size_t i = 0; i < count; ++i) {
+    out[i] = MixBits(static_cast<uint64_t>(Load<T>(values + i * sizeof(T))));
+  }
+}
+
+template <class T>
+void GatherOneByOne(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    Store(Load<T>(table + indices[i] * sizeof(T)), out + i * sizeof(T));
+  }
+}
+
+extern const Kernels kPortableKernels;
+#ifdef __x86_64__
+extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+#endif
+
+/// The sets that this CPU can run, slowest first.
+std::vector<const Kernels*> SupportedKernels();
+
+/// The fastest supported set, or the one that the environment variable WINNOW_KERNELS names.
+const Kernels& ActiveKernels();
+
+}  // namespace winnow

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "filter/keys/packed_keys.hpp"
+
+namespace winnow {
+
+/// The best `count` keys of each group. A group that has that many is full, and the worst of them is its boundary.
+/// Not thread-safe.
+class GroupTable {
+ public:
+  /// With `is_dense`, equal keys count as one. Past `most_bytes` it records no more, which only loosens boundaries.
+  GroupTable(uint32_t count, bool is_dense, Allocator& allocator, size_t most_bytes)
+      : count_(count), is_dense_(is_dense), allocator_(allocator), most_bytes_(most_bytes) {}
+
+  size_t groups() const { return groups_; }
+  size_t full_groups() const { return full_groups_; }
+  /// Whether a key has ever beaten a boundary.
+  bool has_displaced() const { return has_displaced_; }
+
+  /// Has the groups of these rows fetched from memory all at once.
+  void Prefetch(const GroupedKeys& rows, RowSet positions) const;
+
+  /// The boundary of a row's group, if that is full. Valid until the next offer.
+  std::optional<PackedKey> BoundaryFor(const GroupedKeys& rows, size_t position) const {
+    const uint32_t place = groups_ == 0 ? 0 : SlotFor(rows, position).place;
+    return place == 0 ? std::nullopt : BoundaryOf(place, rows.group(position).size());
+  }
+
+  /// Records a row that has not been offered before. Returns how it stood against its group's boundary: less if it
+  /// beat that, or if there was none.
+  std::strong_ordering Offer(const GroupedKeys& rows, size_t position);
+
+  void Clear();
+
+ private:
+  struct Slot {
+    uint32_t hash;
+    uint32_t place;  ///< Of the group's record in `words_`, or 0.
+  };
+
+  /// A record is this, the group's own words, and room for its keys. Those are a heap with the worst key first, or if
+  /// the table is dense, in order from the worst.
+  struct Header {
+    uint32_t size;
+    uint32_t capacity;
+    uint32_t width;  ///< Words for each key.
+    uint32_t first;  ///< Dense keys slide up as better ones come.
+  };
+  static constexpr size_t kHeaderWords = sizeof(Header) / sizeof(uint64_t);
+
+  class BestKeys;
+
+  uint64_t* WordsAt(size_t place) const { return words_.As<uint64_t>() + place; }
+  Header HeaderAt(size_t place) const { return Load<Header>(words_.data() + place * sizeof(uint64_t)); }
+
+  Slot& SlotFor(const GroupedKeys& rows, size_t position) const {
+    const uint32_t hash = rows.hash(position);
+    const PackedKey group = rows.group(position);
+    for (size_t index = hash;; ++index) {
+      Slot& slot = slots_.As<Slot>()[index & slot_mask_];
+      if (slot.place == 0 ||
+          (slot.hash == hash && std::is_eq(Compare(group, {WordsAt(slot.place + kHeaderWords), group.size()})))) {
+        return slot;
+      }
+    }
+  }
+
+  std::optional<PackedKey> BoundaryOf(size_t place, size_t group_words) const {
+    const Header header = HeaderAt(place);
+    const uint64_t* worst = WordsAt(place + kHeaderWords + group_words + size_t{header.first} * header.width);
+    return header.size == count_ ? std::optional(PackedKey(worst, header.width)) : std::nullopt;
+  }
+
+  /// Doubles the slots if they are half full, as far as the memory goes.
+  bool HasRoomForGroup();
+  /// The place of a new record with no keys, or 0.
+  uint32_t NewRecord(PackedKey group, uint32_t capacity, size_t width);
+  void Record(Slot& slot, PackedKey group, PackedKey key);
+
+  uint32_t count_;
+  bool is_dense_;
+  Allocator& allocator_;
+  size_t most_bytes_;
+
+  Buffer slots_;
+  size_t slot_mask_ = 0;
+  Buffer words_;
+  size_t words_used_ = 1;  ///< Place 0 stands for no record.
+  size_t groups_ = 0;
+  size_t full_groups_ = 0;
+  bool has_displaced_ = false;
+};
+
+}  // namespace winnow

@@ -1,0 +1,205 @@
+#include "filter/runtime/key_ranges.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+namespace winnow {
+namespace {
+
+/// A longer string stands for all that start as it does.
+constexpr size_t kLongestString = 100;
+
+bool Touch(Int128 lower, Int128 upper) { return upper <= lower || upper - 1 == lower; }
+bool Touch(const std::string& lower, const std::string& upper) { return upper <= lower; }
+
+double Gap(Int128 lower, Int128 upper) {
+  return static_cast<double>(static_cast<UInt128>(upper) - static_cast<UInt128>(lower));
+}
+
+/// As if the strings were fractions in base 256.
+double Gap(const std::string& lower, const std::string& upper) {
+  const size_t shared = std::ranges::mismatch(lower, upper).in1 - lower.begin();
+  const auto from_there = [&](const std::string& text) {
+    double digits = 0;
+    for (size_t i = shared; i < shared + 6; ++i) {
+      digits = 256 * digits + (i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
+    }
+    return digits;
+  };
+  return std::ldexp(from_there(upper) - from_there(lower), -8 * static_cast<int>(std::min(shared, kLongestString)));
+}
+
+}  // namespace
+
+template <class Value>
+void KeyRanges<Value>::Add(Value least, Value most, bool is_full) {
+  is_exact_ &= is_full;
+  pending_.push_back({.least = std::move(least), .most = std::move(most)});
+  if (pending_.size() >= 2 * most_ + 64) {
+    Compact();
+  }
+}
+
+template <class Value>
+void KeyRanges<Value>::Add(const KeyRanges& other) {
+  pending_.insert(pending_.end(), other.ranges_.begin(), other.ranges_.end());
+  pending_.insert(pending_.end(), other.pending_.begin(), other.pending_.end());
+  is_exact_ &= other.is_exact_;
+  Compact();
+}
+
+template <class Value>
+void KeyRanges<Value>::Compact() {
+  std::ranges::sort(pending_, {}, &Range::least);
+  const auto added = static_cast<ptrdiff_t>(pending_.size());
+  std::ranges::move(std::exchange(ranges_, {}), std::back_inserter(pending_));
+  std::ranges::inplace_merge(pending_, pending_.begin() + added, {}, &Range::least);
+  for (Range& range : pending_) {
+    if (ranges_.empty() || !Touch(ranges_.back().most, range.least)) {
+      ranges_.push_back(std::move(range));
+    } else if (ranges_.back().most < range.most) {
+      ranges_.back().most = std::move(range.most);
+    }
+  }
+  pending_.clear();
+  if (ranges_.size() <= most_) {
+    return;
+  }
+
+  is_exact_ = false;
+  std::vector<std::pair<double, size_t>> gaps(ranges_.size() - 1);  // Each with the range after it.
+  for (size_t i = 1; i < ranges_.size(); ++i) {
+    gaps[i - 1] = {Gap(ranges_[i - 1].most, ranges_[i].least), i};
+  }
+  std::ranges::nth_element(gaps, gaps.begin() + static_cast<ptrdiff_t>(most_ - 1), std::greater());
+  std::vector<bool> starts_range(ranges_.size());
+  for (size_t i = 0; i + 1 < most_; ++i) {
+    starts_range[gaps[i].second] = true;
+  }
+  std::vector<Range> joined;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    if (i == 0 || starts_range[i]) {
+      joined.push_back(std::move(ranges_[i]));
+    } else {
+      joined.back().most = std::move(ranges_[i].most);
+    }
+  }
+  ranges_ = std::move(joined);
+}
+
+template <class Value>
+ValueSet KeyRanges<Value>::Finish() {
+  Compact();
+  std::vector<Scalar> flips;
+  for (const Range& range : ranges_) {
+    if (!flips.empty() && flips.back() == Scalar(range.least)) {
+      flips.pop_back();
+    } else {
+      flips.emplace_back(range.least);
+    }
+    if (auto end = Successor(range.most)) {
+      flips.push_back(std::move(*end));
+    }
+  }
+  return ValueSet::OfFlips(std::move(flips), /*starts_inside=*/false);
+}
+
+template class KeyRanges<Int128>;
+template class KeyRanges<std::string>;
+
+void StringRanges::Add(std::string_view value) {
+  if (!ranges_.Holds(value)) {
+    std::string start(value.substr(0, kLongestString));
+    const auto end = value.size() > kLongestString ? PrefixEnd(start) : std::nullopt;
+    ranges_.Add(std::move(start), end ? *end : std::string(value), /*is_full=*/value.size() <= kLongestString);
+  }
+}
+
+void NumberRanges::Add(Int128 value) {
+  if (run_ && run_->most <= value && Touch(run_->most, value)) {
+    run_->most = value;
+  } else {
+    EndRun();
+    run_ = {.least = value, .most = value};
+  }
+}
+
+void NumberRanges::EndRun() {
+  if (!run_) {
+    return;
+  }
+  const Stretch run = *run_;
+  run_.reset();
+  if (run.most - run.least >= Int128{1} << kLeastShift) {
+    ranges_.Add(run.least, run.most, /*is_full=*/true);
+    return;
+  }
+  for (Int128 step = 0; step <= run.most - run.least; ++step) {
+    const Int128 value = run.least + step;
+    AddToCell({.least = value, .most = value, .members = uint64_t{1} << static_cast<int>(value & 63)});
+  }
+}
+
+void NumberRanges::AddToCell(const Stretch& stretch) {
+  const Int128 cell = stretch.least >> shift_;
+  size_t slot = (static_cast<uint64_t>(cell ^ (cell >> 64)) * 0x9E37'79B9'7F4A'7C15) >> 51;
+  static_assert(4 * kMostCells == size_t{1} << (64 - 51));
+  for (; slots_[slot] != 0; slot = (slot + 1) % (4 * kMostCells)) {
+    if (Stretch& known = cells_[slots_[slot] - 1]; known.least >> shift_ == cell) {
+      known = {.least = std::min(known.least, stretch.least),
+               .most = std::max(known.most, stretch.most),
+               .members = known.members | stretch.members};
+      return;
+    }
+  }
+  cells_.push_back(stretch);
+  slots_[slot] = static_cast<uint16_t>(cells_.size());
+  if (cells_.size() > kMostCells) {
+    Widen();
+  }
+}
+
+/// Makes the cells so much wider that there are half as many.
+void NumberRanges::Widen() {
+  std::vector<Stretch> narrower = std::exchange(cells_, {});
+  std::ranges::sort(narrower, {}, &Stretch::least);
+  std::vector<int> shifts(narrower.size() - 1);  // From which on each is in one cell with the next.
+  for (size_t i = 0; i < shifts.size(); ++i) {
+    const auto differing = static_cast<UInt128>(narrower[i].least ^ narrower[i + 1].least);
+    const auto upper = static_cast<uint64_t>(differing >> 64);
+    shifts[i] =
+        static_cast<int>(upper != 0 ? 64 + std::bit_width(upper) : std::bit_width(static_cast<uint64_t>(differing)));
+  }
+  std::ranges::nth_element(shifts, shifts.begin() + kMostCells / 2);
+  shift_ = shifts[kMostCells / 2];
+  std::ranges::fill(slots_, 0);
+  for (const Stretch& cell : narrower) {
+    AddToCell(cell);
+  }
+}
+
+KeyRanges<Int128>& NumberRanges::Drain() {
+  EndRun();
+  size_t runs = 0;
+  for (const Stretch& cell : cells_) {
+    runs += std::popcount(cell.members & ~(cell.members << 1));
+  }
+  for (const Stretch& cell : std::exchange(cells_, {})) {
+    if (shift_ > kLeastShift || runs > kMostCells) {
+      ranges_.Add(cell.least, cell.most, /*is_full=*/false);
+      continue;
+    }
+    for (uint64_t bits = cell.members; bits != 0; bits &= bits + (bits & -bits)) {  // Clears the lowest run.
+      const int first = std::countr_zero(bits);
+      const Int128 least = (cell.least & ~Int128{63}) + first;
+      ranges_.Add(least, least + (std::countr_one(bits >> first) - 1), /*is_full=*/true);
+    }
+  }
+  std::ranges::fill(slots_, 0);
+  return ranges_;
+}
+
+}  // namespace winnow

@@ -1,0 +1,201 @@
+#include "filter/runtime/runtime_filter_builder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "filter/runtime/key_hash.hpp"
+
+namespace winnow {
+namespace {
+
+constexpr size_t kMostRanges = 1024;
+constexpr size_t kBytesPerRange = 2 * sizeof(Scalar);
+/// Up to this many ranges are tested sooner than one hash.
+constexpr size_t kFewRanges = 4;
+/// A set of this many still fits the CPU's second cache, beside the pages being decoded.
+constexpr size_t kMostExactKeys = 16'384;
+constexpr size_t kRecentHashes = 4096;
+/// A Bloom filter that passes more than this is not worth its probes.
+constexpr double kWorstRate = 0.6;
+
+bool IsEquality(KeyMatch match) { return match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct; }
+
+/// Whether keys that share a hash are the same. NULL shares its hash with some number.
+bool HasExactHashes(const RuntimeFilter& filter) {
+  const Storage storage = StorageOf(filter.columns[0].type);
+  return filter.columns.size() == 1 && filter.columns[0].match == KeyMatch::kEqual && storage != Storage::kString &&
+         storage != Storage::kInt128;
+}
+
+size_t BlocksIn(size_t bytes) { return std::max<size_t>(1, bytes / sizeof(BloomBlock)); }
+
+/// The values that are at most, or at least, one of `values`.
+ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
+  const std::vector<Scalar>& flips = values.flips();
+  if (flips.empty() || IsEquality(match)) {
+    return values;
+  }
+  if (match == KeyMatch::kAtLeast) {
+    return ValueSet::AtLeast(flips.front());
+  }
+  return flips.size() % 2 == 1 ? ValueSet::Everything() : ValueSet::Below(flips.back());
+}
+
+/// The different ones of the hashes, ascending, unless there are more than `most`.
+std::optional<std::vector<uint64_t>> Distinct(std::span<const uint64_t> hashes, size_t most) {
+  std::vector<uint64_t> distinct;
+  // Each holds a place in `distinct`, plus one.
+  std::vector<uint32_t> slots(std::bit_ceil(2 * std::min(most, hashes.size()) + 2));
+  for (const uint64_t hash : hashes) {
+    size_t slot = hash & (slots.size() - 1);
+    while (slots[slot] != 0 && distinct[slots[slot] - 1] != hash) {
+      slot = (slot + 1) & (slots.size() - 1);
+    }
+    if (slots[slot] == 0) {
+      if (distinct.size() == most) {
+        return std::nullopt;
+      }
+      distinct.push_back(hash);
+      slots[slot] = static_cast<uint32_t>(distinct.size());
+    }
+  }
+  std::ranges::sort(distinct);
+  return distinct;
+}
+
+}  // namespace
+
+RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns,
+                                           const RuntimeFilterOptions& options)
+    : filter_{.columns = std::move(columns)},
+      options_(options),
+      bytes_for_hashes_(options.most_bytes / 4 * 3),
+      is_equality_(IsEquality(filter_.columns[0].match)),
+      recent_(kRecentHashes) {
+  for (const RuntimeFilter::Column& column : filter_.columns) {
+    const bool is_string = StorageOf(column.type) == Storage::kString;
+    const size_t affordable = options.most_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
+    const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMostRanges) : 1;
+    ranges_.push_back(is_string ? Ranges(StringRanges(most)) : Ranges(NumberRanges(most)));
+  }
+  recent_[0] = 1;  // No slot starts with a hash that belongs in it.
+}
+
+void RuntimeFilterBuilder::Add(std::span<const ColumnBatch> keys) {
+  PositionBatch kept;
+  RowSet rows = RowSet::Run(0, keys[0].size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].has_nulls() && filter_.columns[i].match != KeyMatch::kNotDistinct) {
+      size_t count = 0;
+      rows.ForEach([&](size_t /*i*/, size_t row) {
+        kept[count] = static_cast<uint32_t>(row);
+        count += static_cast<size_t>(!keys[i].IsNull(row));
+      });
+      rows = RowSet::List(kept.data(), count);
+    }
+  }
+  filter_.keys += rows.size();
+  PositionBatch fresh;
+  if (is_equality_) {
+    const RowSet unseen = AddFreshHashes(keys, rows, fresh);
+    rows = HasExactHashes(filter_) ? unseen : rows;
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    AddToRanges(i, keys[i], rows);
+  }
+}
+
+RowSet RuntimeFilterBuilder::AddFreshHashes(std::span<const ColumnBatch> keys, RowSet rows, PositionBatch& fresh) {
+  std::array<uint64_t, kBatchRows> hashes;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    HashColumn(StorageOf(filter_.columns[i].type), keys[i], i == 0, hashes.data());
+  }
+  size_t count = 0;
+  rows.ForEach([&](size_t /*i*/, size_t row) {
+    const uint64_t hash = hashes[count] = hashes[row];
+    fresh[count] = static_cast<uint32_t>(row);
+    count += static_cast<size_t>(std::exchange(recent_[hash % kRecentHashes], hash) != hash);
+  });
+  AddHashes({hashes.data(), count});
+  return RowSet::List(fresh.data(), count);
+}
+
+void RuntimeFilterBuilder::AddToRanges(size_t column, const ColumnBatch& values, RowSet rows) {
+  VisitStorage(StorageOf(filter_.columns[column].type), [&]<class T>(std::type_identity<T>) {
+    auto& ranges = std::get<std::is_same_v<T, StringRef> ? 1 : 0>(ranges_[column]);
+    rows.ForEach([&](size_t /*i*/, size_t row) {
+      if (values.IsNull(row)) {
+        filter_.columns[column].has_null = true;
+      } else {
+        ranges.Add(LoadKey<T>(values.values() + row * sizeof(T)));
+      }
+    });
+  });
+}
+
+void RuntimeFilterBuilder::Add(RuntimeFilterBuilder other) {
+  filter_.keys += other.filter_.keys;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    filter_.columns[i].has_null |= other.filter_.columns[i].has_null;
+    std::visit([&]<class T>(T& ranges) { ranges.Drain().Add(std::get<T>(other.ranges_[i]).Drain()); }, ranges_[i]);
+  }
+  AddHashes(other.hashes_);
+  if (other.bloom_) {
+    StartBloom().Add(*other.bloom_);
+  }
+}
+
+void RuntimeFilterBuilder::AddHashes(std::span<const uint64_t> hashes) {
+  if (bloom_ || (hashes_.size() + hashes.size()) * sizeof(uint64_t) > bytes_for_hashes_) {
+    StartBloom().Add(hashes);
+  } else {
+    hashes_.insert(hashes_.end(), hashes.begin(), hashes.end());
+  }
+}
+
+/// As the number of keys is not known yet, it takes all the memory.
+BloomFilter& RuntimeFilterBuilder::StartBloom() {
+  if (!bloom_) {
+    bloom_.emplace(BlocksIn(bytes_for_hashes_)).Add(std::exchange(hashes_, {}));
+  }
+  return *bloom_;
+}
+
+std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
+  const size_t most_exact = std::min(kMostExactKeys, bytes_for_hashes_ / (ExactSet::kBytesPerKey + 1));
+  if (auto distinct = bloom_ ? std::nullopt : Distinct(hashes_, most_exact)) {
+    return std::make_shared<ExactSet>(std::move(*distinct));
+  }
+  const size_t most_blocks = BlocksIn(bytes_for_hashes_);
+  const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
+  // A block that is shared out between two smaller ones would fill both, so a filter shrinks only by a whole factor.
+  size_t blocks = std::min(wanted, most_blocks);
+  while (bloom_ && most_blocks % blocks != 0) {
+    ++blocks;
+  }
+  auto bloom = std::make_shared<BloomFilter>(blocks);
+  bloom->Add(hashes_);
+  if (bloom_) {
+    bloom->Add(*bloom_);
+  }
+  return wanted <= most_blocks || bloom->false_positive_rate() <= kWorstRate ? bloom : nullptr;
+}
+
+RuntimeFilter RuntimeFilterBuilder::Finish() && {
+  bool are_ranges_enough = filter_.columns.size() == 1;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    RuntimeFilter::Column& column = filter_.columns[i];
+    column.ranges =
+        OpenedUp(std::visit([](auto& ranges) { return ranges.Drain().Finish(); }, ranges_[i]), column.match);
+    are_ranges_enough &= std::visit([](auto& ranges) { return ranges.Drain().is_exact(); }, ranges_[i]) &&
+                         column.ranges.flips().size() <= 2 * kFewRanges;
+  }
+  if (is_equality_ && !are_ranges_enough && filter_.keys > 0) {
+    filter_.hashes = FinishHashes();
+  }
+  return std::move(filter_);
+}
+
+}  // namespace winnow

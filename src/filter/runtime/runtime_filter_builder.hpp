@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "filter/runtime/key_ranges.hpp"
+#include "filter/runtime/runtime_filter.hpp"
+#include "types/column_writer.hpp"
+
+namespace winnow {
+
+struct RuntimeFilterOptions {
+  size_t most_bytes = size_t{16} << 20;
+  double false_positive_rate = 0.01;
+};
+
+/// Collects keys, and chooses the filter's kind from them: a range if they are dense, a set if they are few, or else a
+/// Bloom filter. Past its memory each gives way to the next, and the Bloom filter to the range. Not thread-safe.
+class RuntimeFilterBuilder {
+ public:
+  /// Only the columns' types and matches count. A match that is no equality needs a filter to itself.
+  RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options);
+
+  /// Takes a batch of keys, by column.
+  void Add(std::span<const ColumnBatch> keys);
+  /// Takes the keys of another builder with the same columns and options, such as another thread's.
+  void Add(RuntimeFilterBuilder other);
+
+  uint64_t keys() const { return filter_.keys; }
+
+  RuntimeFilter Finish() &&;
+
+ private:
+  using Ranges = std::variant<NumberRanges, StringRanges>;
+
+  /// Adds the hashes that aren't among the recent ones, and returns their rows.
+  RowSet AddFreshHashes(std::span<const ColumnBatch> keys, RowSet rows, PositionBatch& fresh);
+  void AddToRanges(size_t column, const ColumnBatch& values, RowSet rows);
+  void AddHashes(std::span<const uint64_t> hashes);
+  BloomFilter& StartBloom();
+  std::shared_ptr<const HashFilter> FinishHashes();
+
+  RuntimeFilter filter_;
+  RuntimeFilterOptions options_;
+  size_t bytes_for_hashes_;
+  std::vector<Ranges> ranges_;
+
+  bool is_equality_;
+  std::vector<uint64_t> hashes_;
+  std::vector<uint64_t> recent_;      ///< By a part of the hash. It keeps most repeats out of `hashes_`.
+  std::optional<BloomFilter> bloom_;  ///< Takes the place of `hashes_` once they are too many.
+};
+
+}  // namespace winnow

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/paimon/metadata/manifest.hpp"
+#include "formats/paimon/metadata/options.hpp"
+#include "formats/paimon/metadata/table_folder.hpp"
+
+namespace winnow::paimon {
+
+class RestCatalog;
+
+/// A table as one query sees it: one snapshot, under one schema.
+struct PinnedTable {
+  /// Where a catalog lists the table's partitions, which it does only as they are now.
+  struct Listed {
+    std::shared_ptr<RestCatalog> catalog;
+    std::string route;
+  };
+
+  TableFolder folder;
+  std::optional<Snapshot> snapshot;
+  Schema schema;
+  std::optional<Listed> listed = {};
+
+  /// Its schema is never older than its snapshot. An earlier snapshot has the columns of its time and today's options.
+  static PinnedTable Open(Store& store, TableFolder folder, const Travel& travel);
+
+  /// Throws if Winnow can't read this much of it as Java does.
+  void RequireReadable(Depth depth) const;
+
+  std::shared_ptr<const ManifestList> LoadList(Store& store, const Snapshot::List& list) const;
+  /// Adds the bytes that it reads, if any, to `bytes_read`.
+  std::shared_ptr<const Manifest> LoadManifest(Store& store, const ManifestInfo& info, uint64_t& bytes_read) const;
+  /// Null if it has none.
+  std::shared_ptr<const IndexManifest> LoadIndex(Store& store) const;
+
+  /// A partition value as folders and catalogs name it, but not escaped.
+  std::string NameOf(const DataField& key, const Datum& value, TimeZone& zone) const;
+  /// Ends in a slash.
+  std::string PartitionFolder(std::span<const Datum> values, TimeZone& zone) const;
+  /// As pypaimon named it before 2.1.
+  std::string PythonPartitionFolder(std::span<const Datum> values) const;
+  static std::string BucketFolder(const std::string& partition_folder, int64_t bucket);
+};
+
+}  // namespace winnow::paimon

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "encoding/json.hpp"
+#include "types/column_type.hpp"
+
+namespace winnow::paimon {
+
+/// A template only so that a type can hold fields, which hold types.
+template <class Type>
+struct FieldOf {
+  int64_t id = 0;
+  std::string name;
+  Type type;
+};
+
+struct DataType;
+using DataField = FieldOf<DataType>;
+
+struct DataType {
+  /// A timestamp with over six digits is in nanoseconds. `kOther` is a type that Winnow doesn't read.
+  TypeId id = TypeId::kOther;
+  int precision = 0;  ///< Of a string, its most characters or bytes.
+  int scale = 0;
+  bool is_padded = false;  ///< CHAR and BINARY.
+  std::string text = {};
+  /// A row's fields, an array's element, or a map's key and value.
+  std::vector<DataField> children = {};
+
+  bool is_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
+  bool is_float() const { return id == TypeId::kFloat || id == TypeId::kDouble; }
+  bool is_string() const { return id == TypeId::kText || id == TypeId::kBinary; }
+  bool is_nested() const { return !children.empty(); }
+  bool is_timestamp() const { return id >= TypeId::kTimestamp && id <= TypeId::kTimestampTzNanos; }
+  bool has_zone() const { return id == TypeId::kTimestampTz || id == TypeId::kTimestampTzNanos; }
+  /// Of a timestamp or a time.
+  int64_t nanos_per_tick() const { return is_timestamp() && precision > 6 ? 1 : 1000; }
+
+  /// `kOther` if any part of it is.
+  ColumnType ToColumnType() const;
+};
+
+/// The field with this id, or null.
+const DataField* FindById(const std::vector<DataField>& fields, int64_t id);
+const DataField* FindByName(const std::vector<DataField>& fields, const std::string& name);
+
+struct Schema {
+  std::vector<DataField> fields;
+  std::vector<DataField> partition_keys;
+  std::vector<DataField> keys;  ///< The primary key without the partition keys, as data files are sorted.
+  bool has_primary_key = false;
+  std::map<std::string, std::string> options;
+
+  static Schema Parse(const Json& json);
+
+  std::string Option(const std::string& name, const std::string& otherwise = "") const;
+  bool Flag(const std::string& name, bool otherwise = false) const;
+  /// The fields that an option lists.
+  std::vector<DataField> FieldsOf(const std::string& option) const;
+
+  /// Whether a scan takes a column from its files' partition. A float is read from the files, since a constant has no
+  /// negative zero.
+  bool IsFileConstant(const DataField& field) const;
+  /// Whether the same columns are partition keys and primary keys, as they are in all schemas of a table's files.
+  bool HasKeysOf(const Schema& other) const;
+
+  /// Whether a row shows only once it has been compacted.
+  bool hides_level_zero() const;
+  bool ignores_retractions() const;
+  bool keeps_first_row() const { return FoldName(Option("merge-engine")) == "first-row"; }
+  /// Whether lookups keep the levels above 0 free of old versions of a row.
+  bool keeps_one_version() const { return has_primary_key && (Flag("deletion-vectors.enabled") || keeps_first_row()); }
+  /// Whether a row's bucket follows from its key alone. A negative number stands for one of the other modes.
+  bool has_fixed_buckets() const { return !Option("bucket", "-1").starts_with('-'); }
+  /// Whether partitions are named by `JavaText`, and not by `CastText`.
+  bool has_legacy_partition_names() const { return Flag("partition.legacy-name", true); }
+  std::string default_partition_name() const { return Option("partition.default-name", "__DEFAULT_PARTITION__"); }
+};
+
+}  // namespace winnow::paimon

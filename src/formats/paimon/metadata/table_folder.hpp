@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "formats/paimon/metadata/schema.hpp"
+#include "io/store.hpp"
+
+namespace winnow::paimon {
+
+/// A snapshot's file, or a tag's.
+struct Snapshot {
+  struct List {
+    std::string name;
+    std::optional<int64_t> size;
+    bool changes_rows = false;  ///< If so, the list can't be empty.
+  };
+
+  int64_t id = 0;
+  int64_t schema_id = 0;
+  int64_t time_millis = 0;
+  std::vector<List> lists;  ///< The base list, and then the delta list.
+  std::optional<List> changelog_list;
+  std::optional<std::string> index_manifest;
+  std::optional<int64_t> rows;  ///< As stored, before merging and deletion vectors.
+  std::string path;
+
+  static Snapshot Parse(const Json& json, const std::string& path);
+};
+
+struct Moment {
+  int64_t millis = 0;
+  auto operator<=>(const Moment&) const = default;
+};
+
+/// Which snapshot is wanted: the latest, one by its id, a tag or else an id as text, or the last at a time.
+using Travel = std::variant<std::monostate, int64_t, std::string, Moment>;
+
+/// The JSON files of one branch of a table.
+class TableFolder {
+ public:
+  /// An empty `branch` is the main one.
+  TableFolder(std::string path, std::string branch);
+
+  const std::string& path() const { return path_; }
+  const std::string& branch() const { return branch_; }
+  std::string ManifestPath(const std::string& name) const { return path_ + "/manifest/" + name; }
+
+  // A `kind` is "schema", "snapshot", "tag" or "consumer".
+  std::string PathOf(const std::string& kind, const std::string& name) const;
+  std::string PathOf(const std::string& kind, int64_t id) const { return PathOf(kind, std::to_string(id)); }
+  /// What follows the kind in the names of its files, ascending.
+  std::vector<std::string> Names(Store& store, const std::string& kind) const;
+  std::vector<int64_t> Ids(Store& store, const std::string& kind) const;
+
+  Schema ReadSchema(Store& store, int64_t id) const;
+  /// Throws if there is no table here.
+  int64_t LatestSchemaId(Store& store) const;
+  /// Nothing only if the latest is wanted, and the table has none yet.
+  std::optional<Snapshot> Find(Store& store, const Travel& travel) const;
+
+ private:
+  std::string FolderOf(const std::string& kind) const;
+  Snapshot ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const;
+  std::optional<int64_t> LatestId(Store& store) const;
+  Snapshot AtMoment(Store& store, Moment moment) const;
+  [[noreturn]] void Fail(const std::string& cause) const;
+
+  std::string path_;
+  std::string branch_;
+};
+
+/// Whether a user's text, as part of a file's name, stays in its folder.
+bool IsPlainName(const std::string& name);
+
+/// Throws a `FileError` that names the file.
+Json ReadJson(Store& store, const std::string& path);
+
+}  // namespace winnow::paimon

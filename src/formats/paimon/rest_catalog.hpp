@@ -1,0 +1,55 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/paimon/warehouse.hpp"
+#include "rest/client.hpp"
+
+namespace winnow::paimon {
+
+/// A client of Paimon's REST catalog. Its errors name the URL, and never hold the token.
+class RestCatalog final : public Warehouse, public std::enable_shared_from_this<RestCatalog> {
+ public:
+  /// Asks the server for its configuration.
+  RestCatalog(Store& store, const rest::Url& url, const std::string& warehouse, rest::Options options);
+
+  const std::string& url() const { return url_; }
+
+  std::vector<std::string> Databases(Store& store) override;
+  std::vector<std::string> Tables(Store& store, const std::string& database) override;
+  std::optional<PinnedTable> Open(Store& store, const std::string& database, const TableName& name,
+                                  const Travel& travel) override;
+
+  /// `route` is the table's.
+  bool ListsPartitions(Store& store, const std::string& route);
+
+  // These give nothing if the server lacks the route.
+
+  /// Those whose name starts with `prefix`.
+  std::optional<std::vector<Json>> Partitions(Store& store, const std::string& route, const std::string& prefix);
+  /// A spec is a JSON object.
+  std::optional<std::vector<Json>> PartitionsByName(Store& store, const std::string& route,
+                                                    const std::vector<std::string>& specs);
+
+ private:
+  using Statuses = std::initializer_list<int>;
+
+  /// A GET, or with a `body` a POST. Gives nothing for a status that is `tolerated`.
+  std::optional<Json> Call(Store& store, const std::string& target, Statuses tolerated, const std::string& body = "");
+  /// The `items` of all pages. `target` ends in `?` or `&`.
+  std::optional<std::vector<Json>> ListAll(Store& store, const std::string& target, const char* items,
+                                           Statuses tolerated);
+  std::vector<std::string> Names(Store& store, const std::string& route, const char* items);
+  /// For errors. A target may hold a server's words, such as a page token.
+  std::string Shown(const std::string& target) const { return client_.Redact(url_ + target); }
+
+  std::string url_;
+  rest::Client client_;
+  std::string root_ = "/v1";
+};
+
+}  // namespace winnow::paimon

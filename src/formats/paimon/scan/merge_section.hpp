@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "formats/paimon/scan/data_files.hpp"
+
+namespace winnow::paimon {
+
+/// Files of one bucket whose keys overlap. Merging them comes down to a deletion vector for each: its rows that are
+/// superseded, or only retract. It reads just their keys, when one of them first has a row that passes the filters.
+/// Each file then stands alone, so skipping by any column revives no old row. Thread-safe.
+class MergeSection {
+ public:
+  /// Gives each of `files` that needs one its section. Only the rows that pass `key_tests` will be told apart; those
+  /// number their columns as the primary key does.
+  static void Assign(const TableScan& scan, std::vector<DataFile>& files, const std::vector<ColumnTest>& key_tests);
+
+  MergeSection(const TableScan& scan, std::vector<ColumnTest> key_tests)
+      : scan_(scan), key_tests_(std::move(key_tests)) {}
+
+  std::shared_ptr<const RowMask> DeadRows(size_t place);
+
+ private:
+  void Merge();
+  /// Made once the file has been opened, and so has shown that it has as many rows as its manifest says.
+  const std::shared_ptr<RowMask>& MaskOf(size_t place);
+
+  const TableScan& scan_;
+  std::vector<ColumnTest> key_tests_;
+  std::vector<DataFile> files_;
+  /// Places in `files_`. The keys ascend from each file of a run to the next, so one file of each is open at a time.
+  std::vector<std::vector<size_t>> runs_;
+
+  std::mutex mutex_;
+  bool is_merged_ = false;
+  std::vector<std::shared_ptr<RowMask>> dead_;
+};
+
+}  // namespace winnow::paimon

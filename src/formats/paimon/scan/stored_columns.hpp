@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "formats/paimon/metadata/schema.hpp"
+#include "io/store.hpp"
+#include "lake/table.hpp"
+#include "scan/request.hpp"
+
+namespace winnow::paimon {
+
+// The columns that a primary-key table's files have before its own.
+inline constexpr std::string_view kKeyPrefix = "_KEY_";
+const DataField& SequenceNumberField();
+const DataField& ValueKindField();
+
+/// Finds a column of the `current` schema in a file that was written under `own`. Fields go by their ids, at any depth,
+/// and one that the file lacks is NULL. The result points into `column`, `file` and `zone`.
+StoredColumn LocateColumn(const ScanColumn& column, const Schema& current, const Schema& own,
+                          const parquet::Schema& file, TimeZone& zone);
+
+}  // namespace winnow::paimon

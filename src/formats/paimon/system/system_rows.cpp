@@ -1,0 +1,65 @@
+#include "formats/paimon/system/system_rows.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "formats/paimon/values/text.hpp"
+#include "types/string_ref.hpp"
+
+namespace winnow::paimon {
+
+void SystemRows::Column::Add(const std::string& text) { Add(std::ssize(bytes += AsUtf8(text))); }
+
+void SystemRows::Column::Add(const std::vector<std::string>& names) {
+  elements.resize(1);
+  for (const std::string& name : names) {
+    elements[0].Add(name);
+  }
+  Add(std::ssize(elements[0].numbers));
+}
+
+void SystemRows::Column::Write(TypeId type, size_t first, size_t count, ColumnWriter& out) const {
+  out.Start(count);
+  const auto store = [&, values = out.Values()](const auto& value_of) {
+    for (size_t i = 0; i < count; ++i) {
+      const auto value = value_of(first + i);
+      winnow::Store(value, values + i * sizeof(value));
+    }
+  };
+  const int64_t start = StartOf(first);
+  const int64_t end = StartOf(first + count);
+  if (type == TypeId::kText) {
+    const auto copy = std::make_shared<const Buffer>(Allocator::System(), end - start);
+    std::copy(bytes.begin() + start, bytes.begin() + end, copy->data());
+    out.Retain(copy);
+    store([&](size_t row) {
+      return StringRef(copy->data() + StartOf(row) - start, static_cast<uint32_t>(numbers[row] - StartOf(row)));
+    });
+  } else if (type == TypeId::kList) {
+    store([&](size_t row) {
+      return ListEntry{.offset = static_cast<uint64_t>(StartOf(row) - start),
+                       .length = static_cast<uint64_t>(numbers[row] - StartOf(row))};
+    });
+    if (end > start) {
+      elements[0].Write(TypeId::kText, start, end - start, out.Child(0));
+    }
+  } else if (type == TypeId::kBoolean) {
+    store([&](size_t row) { return numbers[row] != 0; });
+  } else if (type == TypeId::kInt32) {
+    store([&](size_t row) { return static_cast<int32_t>(numbers[row]); });
+  } else {
+    store([&](size_t row) { return numbers[row]; });
+  }
+  if (const auto nulls = std::span(is_null).subspan(first, count); std::ranges::find(nulls, 1) != nulls.end()) {
+    uint64_t* validity = out.Validity();
+    for (size_t i = 0; i < count; ++i) {
+      ClearBitIf(validity, i, nulls[i] != 0);
+    }
+  }
+}
+
+void SystemRows::Write(size_t column, TypeId type, size_t first, size_t count, ColumnWriter& out) const {
+  columns_[column].Write(type, first, count, out);
+}
+
+}  // namespace winnow::paimon

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "formats/paimon/metadata/listing.hpp"
+#include "formats/paimon/system/system_rows.hpp"
+
+namespace winnow::paimon {
+
+struct SystemTable;
+
+/// One reading of a system table. Its rows are at least those that the predicate passes, and the host filters them.
+struct SystemQuery {
+  Store& store;
+  const PinnedTable& table;
+  const SystemTable& system;
+  Predicate predicate;
+  std::vector<bool> is_used;  ///< By column.
+  RuleSet rules;
+  ScanCounters& counters;
+
+  /// The rule `system_table_pushdown`: the values that a wanted row can have in a column, NULL aside. Any, if the
+  /// table has no such column.
+  ValueSet Wanted(std::string_view column) const;
+  bool Uses(std::string_view column) const;
+};
+
+/// One of the tables that describe a table, with the columns and text of Java's Paimon 2.0.0.
+struct SystemTable {
+  struct Column {
+    std::string_view name;
+    TypeId type;
+  };
+
+  std::string_view name;
+  std::vector<Column> columns;
+  SystemRows (*read)(const SystemQuery& query);
+};
+
+/// In either case, or null.
+const SystemTable* FindSystemTable(const std::string& name);
+
+// In partition_tables.cpp.
+SystemRows ReadPartitions(const SystemQuery& query);
+SystemRows ReadBuckets(const SystemQuery& query);
+SystemRows ReadFiles(const SystemQuery& query);
+
+/// In microseconds by the wall clock, from milliseconds by it, or with a `zone`, since the epoch.
+std::optional<int64_t> ShownTime(std::optional<int64_t> millis, TimeZone* zone = nullptr);
+
+}  // namespace winnow::paimon

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/paimon/metadata/binary_row.hpp"
+#include "io/store.hpp"
+
+namespace winnow::paimon {
+
+/// Whether a column whose type was changed so keeps each value, and its `Scalar`.
+bool KeepsValues(const DataType& from, const DataType& to);
+
+/// A value of a flat column whose type was changed, by the rules of Java's Paimon and not the host's: numbers wrap,
+/// fractions are cut off, and a decimal that doesn't fit is NULL. Throws a `FormatError` where Java fails too.
+Datum Cast(const Datum& value, const DataType& from, const DataType& to, TimeZone& zone);
+
+}  // namespace winnow::paimon

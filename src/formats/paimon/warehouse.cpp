@@ -1,0 +1,72 @@
+#include "formats/paimon/warehouse.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+namespace winnow::paimon {
+namespace {
+
+constexpr std::string_view kDatabaseSuffix = ".db";
+
+class FolderWarehouse final : public Warehouse {
+ public:
+  explicit FolderWarehouse(std::string path) : path_(std::move(path)) {}
+
+  std::vector<std::string> Databases(Store& store) override {
+    std::vector<std::string> names;
+    for (const std::string& name : store.List(path_)) {
+      if (name.size() > kDatabaseSuffix.size() && name.ends_with(kDatabaseSuffix)) {
+        names.push_back(name.substr(0, name.size() - kDatabaseSuffix.size()));
+      }
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::vector<std::string> Tables(Store& store, const std::string& database) override {
+    std::vector<std::string> names = store.List(PathOf(database, ""));
+    std::erase_if(names, [&](const std::string& name) {
+      try {
+        return !IsTable(store, database, name);
+      } catch (const FileError&) {
+        return false;  // It is listed, and reading it gives the error.
+      }
+    });
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::optional<PinnedTable> Open(Store& store, const std::string& database, const TableName& name,
+                                  const Travel& travel) override {
+    if (!IsTable(store, database, name.table)) {
+      return std::nullopt;
+    }
+    return PinnedTable::Open(store, TableFolder(PathOf(database, name.table), name.branch), travel);
+  }
+
+ private:
+  std::string PathOf(const std::string& database, const std::string& table) const {
+    return path_ + "/" + database + std::string(kDatabaseSuffix) + "/" + table;
+  }
+
+  bool IsTable(Store& store, const std::string& database, const std::string& name) const {
+    const bool is_plain = !name.empty() && name != ".." && IsPlainName(name);
+    const TableFolder folder(PathOf(database, name), "");
+    return is_plain && (store.Exists(folder.PathOf("schema", 0)) || !folder.Ids(store, "schema").empty());
+  }
+
+  std::string path_;
+};
+
+}  // namespace
+
+std::shared_ptr<Warehouse> Warehouse::InFolder(Store& store, const std::string& path) {
+  const std::string folder = TableFolder(path, "").path();
+  if (!store.IsFolder(folder)) {
+    throw FileError(FileError::Kind::kUnreadable, path, "there is no such folder");
+  }
+  return std::make_shared<FolderWarehouse>(folder);
+}
+
+}  // namespace winnow::paimon

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/file_version.hpp"
+
+namespace winnow {
+
+/// The local files that a glob matches, in the order in which DuckDB lists them, and the folders that were looked
+/// into. While none of those folders changes, the same files match.
+class FolderListing {
+ public:
+  using NameMatcher = std::function<bool(std::string_view name, std::string_view pattern)>;
+
+  /// A folder in which a part of a glob is matched. Its name is taken as it is.
+  struct Root {
+    std::string path;
+    bool is_descended = true;  ///< If not, a leading `**` matches only the folder itself.
+  };
+
+  /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
+  static bool CanList(std::string_view glob);
+  /// The place of the slash after the last folder whose name has a wildcard. Nothing if there is no such folder, or if
+  /// `glob` has a `**` that is not its last folder.
+  static std::optional<size_t> EndOfFolders(std::string_view glob);
+
+  FolderListing(std::string_view glob, const NameMatcher& matches);
+  FolderListing(std::span<const Root> roots, std::string_view glob, const NameMatcher& matches);
+  /// Has `roots` in the place of files: the folders that match. It looks into one only to find the folders within it,
+  /// under `**`, and those are then roots of their own.
+  static FolderListing OfFolders(std::string_view glob, const NameMatcher& matches);
+
+  const std::vector<Root>& roots() const { return roots_; }
+  const std::vector<std::string>& files() const { return files_; }
+  /// Costs one `stat` per folder. It says nothing of the files' contents.
+  bool IsCurrent() const;
+  size_t folder_count() const { return folders_.size(); }
+  size_t memory_used() const { return memory_used_; }
+
+ private:
+  class Walk;
+
+  FolderListing() = default;
+  size_t Weigh() const;
+
+  struct Folder {
+    std::string path;
+    std::optional<FileVersion> version;  ///< None if it didn't exist.
+  };
+
+  std::vector<std::string> files_;
+  std::vector<Root> roots_;
+  std::vector<Folder> folders_;
+  bool can_be_reused_ = true;
+  size_t memory_used_ = 0;
+};
+
+/// Whether a file is one of the markers and checksums that writers and desktops leave beside data files.
+bool IsStrayFile(std::string_view path);
+
+}  // namespace winnow

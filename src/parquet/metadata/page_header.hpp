@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "parquet/metadata/format.hpp"
+#include "parquet/metadata/statistics.hpp"
+
+namespace winnow::parquet {
+
+/// The header of a page of any type.
+struct PageHeader {
+  size_t header_size = 0;
+  PageType type = PageType::kIndex;
+  uint32_t uncompressed_size = 0;
+  uint32_t compressed_size = 0;
+  uint32_t value_count = 0;          ///< NULLs and empty lists included.
+  std::optional<uint32_t> checksum;  ///< Of the body as it is stored.
+  Encoding encoding = Encoding::kPlain;
+  Statistics statistics;
+
+  // Version 1.
+  Encoding definition_encoding = Encoding::kRle;
+  Encoding repetition_encoding = Encoding::kRle;
+
+  // Version 2.
+  uint32_t definition_bytes = 0;
+  uint32_t repetition_bytes = 0;
+  bool is_compressed = true;
+
+  /// Parses the header that `bytes` start with. Throws `Truncated` if they end first.
+  static PageHeader Read(std::string_view bytes);
+};
+
+}  // namespace winnow::parquet

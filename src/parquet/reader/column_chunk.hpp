@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "io/input_file.hpp"
+#include "parquet/metadata/format.hpp"
+#include "parquet/metadata/learned_bounds.hpp"
+#include "parquet/metadata/schema.hpp"
+#include "parquet/metadata/statistics.hpp"
+#include "parquet/metadata/writers.hpp"
+#include "prune/zone.hpp"
+#include "types/lazy.hpp"
+
+namespace winnow::parquet {
+
+/// Where a chunk's pages lie, headers included. Pages with no values are left out.
+struct PageDirectory {
+  std::optional<ByteRange> dictionary;
+  std::vector<ByteRange> pages;
+  /// The first row of each page, and then the row count. Empty if the pages must be decoded to tell.
+  std::vector<uint32_t> first_rows;
+
+  // Only a walk over the page headers learns these.
+  std::vector<ColumnBounds> header_bounds;
+  bool only_dictionary_pages = false;
+
+  size_t memory_used() const;
+};
+
+/// One leaf in one row group: its entry in the footer, and what has been learned of it since. Thread-safe.
+struct ColumnChunk {
+  struct Place {
+    const Leaf& leaf;
+    uint32_t rows;
+    bool has_known_order;
+    Writer writer;
+    std::atomic<size_t>& memory_used;  ///< The footer's total.
+  };
+
+  /// `entry` starts with the footer's `ColumnChunk` struct.
+  ColumnChunk(std::string_view entry, const Place& place);
+
+  /// Whether a read could tell more than `stated` proves.
+  bool has_bounds_to_learn() const;
+  /// The true bounds, once reads have shown them. Otherwise null.
+  const ChunkSummary* learned() const {
+    const LearnedBounds* so_far = learned_bounds.IfMade();
+    return so_far == nullptr ? nullptr : so_far->summary();
+  }
+
+  const Leaf& leaf;
+  uint64_t serial_number;  ///< No other chunk of the process has it.
+  uint32_t rows;
+  Codec codec = Codec::kNone;
+  int64_t value_count = 0;  ///< NULLs and empty lists included.
+  ByteRange range;          ///< Some old writers understate its size.
+  uint32_t page_count = 0;  ///< With the dictionary. 0 if the footer doesn't say.
+  bool lists_dictionary = false;
+  std::optional<bool> only_dictionary_pages;
+  Trust trust;
+  ChunkSummary stated;  ///< By the footer.
+
+  std::optional<ByteRange> offset_index;
+  std::optional<ByteRange> column_index;
+  std::optional<ByteRange> bloom_filter;  ///< Its size is 0 if the footer doesn't give it.
+
+  // Filled in by `PageLayout` and `ChunkReader`.
+  Lazy<std::optional<PageDirectory>> indexed_pages;
+  Lazy<PageDirectory> walked_pages;
+  Lazy<std::vector<ColumnBounds>> indexed_bounds;
+  Lazy<LearnedBounds> learned_bounds;
+  mutable std::atomic<bool> was_index_found_false = false;
+  mutable std::atomic<bool> was_found_free_of_nans = false;
+  std::atomic<size_t>& memory_used;
+};
+
+}  // namespace winnow::parquet

@@ -1,0 +1,193 @@
+#include "parquet/reader/column_reader.hpp"
+
+#include <algorithm>
+
+#include "filter/kernels/kernels.hpp"
+
+namespace winnow::parquet {
+namespace {
+
+constexpr const char* kLevelsDisagree = "the levels of a nested column contradict each other";
+
+}  // namespace
+
+ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context)
+    : plan_(plan) {
+  if (plan.conversion) {
+    leaf_ = std::make_unique<LeafReader>(footer.Chunk(row_group, plan.field->leaf), *plan.conversion, context);
+  }
+  children_.reserve(plan.children.size());
+  for (const ColumnPlan& child : plan.children) {
+    children_.emplace_back(child, footer, row_group, context);
+  }
+}
+
+void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
+  if (plan_.field == nullptr) {
+    WriteNulls(*plan_.type, rows.size(), out);
+  } else if (leaf_) {
+    leaf_->Read(rows, out);
+  } else if (plan_.field->id == TypeId::kStruct) {
+    ReadStruct(rows, out);
+  } else {
+    FindStretches(rows);
+    Write({}, rows.size(), out);
+  }
+}
+
+size_t ColumnReader::SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out) {
+  FindStretches(rows);
+  BatchMask passing{};
+  size_t started = 0;  // Rows.
+  for (const auto& [page, entries] : children_[0].stretches_) {
+    for (size_t first = 0; first < entries.size(); first += kBatchRows) {
+      const RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
+      BatchMask mask{};
+      elements()->MarkEntries(*page, batch, filter, mask);
+      batch.ForEach([&, &levels = *page](size_t i, size_t entry) {
+        started += static_cast<size_t>(levels.Repetition(entry) == 0);
+        Require(started > 0 && started <= rows.size(), kLevelsDisagree);
+        OrBit(passing.data(), started - 1, GetBit(mask.data(), i));
+      });
+    }
+  }
+  Require(started == rows.size(), kLevelsDisagree);
+  return ActiveKernels().select(passing.data(), rows, out);
+}
+
+/// Outside any list a struct has a value per row, as has each of its fields, and so each is read as a column is.
+void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
+  out.Start(rows.size());
+  for (size_t i = 0; i < children_.size(); ++i) {
+    children_[i].Read(rows, out.Child(i));
+  }
+  if (plan_.field->definition == 0) {
+    return;
+  }
+  ColumnReader& leaf = FirstLeaf();
+  leaf.FindStretches(rows);
+  if (std::ranges::any_of(leaf.stretches_, [](const Stretch& stretch) { return bool{stretch.page->validity}; })) {
+    WriteOwnLevel({}, rows.size(), out);
+  }
+}
+
+ColumnReader& ColumnReader::FirstLeaf() {
+  const auto is_read = [](const ColumnReader& child) { return child.plan_.field != nullptr; };
+  return leaf_ ? *this : std::ranges::find_if(children_, is_read)->FirstLeaf();
+}
+
+void ColumnReader::FindStretches(RowSet rows) {
+  for (ColumnReader& child : children_) {
+    child.FindStretches(rows);
+  }
+  stretches_.clear();
+  for (size_t first = 0, end = 0; leaf_ && first < rows.size(); first = end) {
+    end = rows.is_run() ? rows.size() : first + 1;
+    while (end < rows.size() && rows[end] == rows[end - 1] + 1) {
+      ++end;
+    }
+    AddStretches({.first = rows[first], .end = rows[end - 1] + 1});
+  }
+}
+
+void ColumnReader::AddStretches(RowRange rows) {
+  ChunkReader& pages = leaf_->pages();
+  // The entry at which a row starts. A row of a later page starts at this one's end.
+  const auto start_of = [](const ChunkReader::LocatedPage& located, uint32_t row) {
+    if (row >= located.rows.end) {
+      return located.page->entries;
+    }
+    const uint32_t within = row - located.rows.first;
+    return located.page->repetitions ? located.page->row_starts.As<uint32_t>()[within] : within;
+  };
+
+  const ChunkReader::LocatedPage* located = &pages.PageOf(rows.first);
+  uint32_t first_entry = start_of(*located, rows.first);
+  while (located != nullptr) {
+    stretches_.push_back(
+        {.page = located->page, .entries = {.first = first_entry, .end = start_of(*located, rows.end)}});
+    if (rows.end < located->rows.end) {
+      break;
+    }
+    const ChunkReader::LocatedPage* next = pages.Continuation(*located);
+    located = next == nullptr && rows.end > located->rows.end ? &pages.PageOf(located->rows.end) : next;
+    first_entry = 0;
+  }
+}
+
+void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
+  if (plan_.field == nullptr) {
+    WriteNulls(*plan_.type, count, out);
+    return;
+  }
+  out.Start(count);
+  if (leaf_) {
+    WriteLeaf(level, count, out);
+    return;
+  }
+  const size_t elements = WriteOwnLevel(level, count, out);
+  const bool is_list = plan_.field->id != TypeId::kStruct;
+  for (size_t i = 0; i < children_.size(); ++i) {
+    children_[i].Write(is_list ? ElementLevel() : level, is_list ? elements : count, out.Child(i));
+  }
+}
+
+ColumnReader::Level ColumnReader::ElementLevel() const {
+  return {.definition = static_cast<uint8_t>(plan_.field->definition + 1), .repetition = plan_.field->repetition};
+}
+
+void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
+  size_t written = 0;
+  PositionBatch chosen;
+  for (const auto& [page, entries] : stretches_) {
+    for (size_t first = 0; first < entries.size(); first += kBatchRows) {
+      RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
+      if (const uint8_t* definitions = page->definitions.data(); definitions != nullptr && level.definition > 0) {
+        size_t kept = 0;
+        batch.ForEach([&](size_t /*i*/, size_t entry) {
+          chosen[kept] = static_cast<uint32_t>(entry);
+          kept += static_cast<size_t>(definitions[entry] >= level.definition);
+        });
+        batch = RowSet::Ascending({chosen.data(), kept});
+      }
+      Require(batch.size() <= count - written, kLevelsDisagree);
+      leaf_->CopyEntries(*page, batch, out, written);
+      written += batch.size();
+    }
+  }
+  Require(written == count, kLevelsDisagree);
+}
+
+size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out) {
+  const uint8_t not_null_from = plan_.field->definition;
+  const Level element = ElementLevel();
+  auto* lists = plan_.field->id == TypeId::kStruct ? nullptr : reinterpret_cast<ListEntry*>(out.Values());
+  size_t written = 0;
+  size_t elements = 0;
+  // Every leaf under a node has the same to say of it.
+  for (const auto& [page, entries] : FirstLeaf().stretches_) {
+    for (uint32_t entry = entries.first; entry < entries.end; ++entry) {
+      const uint8_t definition = page->Definition(entry);
+      const uint8_t repetition = page->Repetition(entry);
+      if (level.Starts(definition, repetition)) {
+        Require(written < count, kLevelsDisagree);
+        if (definition < not_null_from) {
+          ClearBitIf(out.Validity(), written, true);
+        }
+        if (lists != nullptr) {
+          lists[written] = {.offset = elements, .length = 0};
+        }
+        ++written;
+      }
+      if (lists != nullptr && element.Starts(definition, repetition)) {
+        Require(written > 0, kLevelsDisagree);
+        ++lists[written - 1].length;
+        ++elements;
+      }
+    }
+  }
+  Require(written == count, kLevelsDisagree);
+  return elements;
+}
+
+}  // namespace winnow::parquet

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "parquet/metadata/footer.hpp"
+#include "parquet/reader/column_plan.hpp"
+#include "parquet/reader/leaf_reader.hpp"
+
+namespace winnow::parquet {
+
+/// Decodes chosen rows of one column of a row group, and puts structs, lists and maps together from their leaves.
+/// Not thread-safe.
+class ColumnReader {
+ public:
+  ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context);
+
+  /// The reader of a flat column that the file stores, or null.
+  LeafReader* flat() { return plan_.is_leaf() ? leaf_.get() : nullptr; }
+
+  /// The reader of the elements of a list of flat values that the file stores, or null.
+  LeafReader* elements() { return plan_.has_flat_elements() ? children_[0].leaf_.get() : nullptr; }
+  /// Lists the rows of such a list that have an element which passes and isn't NULL, and returns how many.
+  size_t SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out);
+
+  /// Writes a batch of rows, of which there is at least one.
+  void Read(RowSet rows, ColumnWriter& out);
+
+  template <class Visit>
+  void ForEachChunk(const Visit& visit) {
+    if (leaf_) {
+      visit(leaf_->pages());
+    }
+    for (ColumnReader& child : children_) {
+      child.ForEachChunk(visit);
+    }
+  }
+
+ private:
+  /// Neighbouring entries of one page.
+  struct Stretch {
+    std::shared_ptr<const DataPage> page;
+    RowRange entries;
+  };
+
+  /// Which entries stand for a value of a node, NULL or not: those that reach the list around it, and are not a
+  /// further element of a list inside it.
+  struct Level {
+    uint8_t definition = 0;
+    uint8_t repetition = 0;
+
+    bool Starts(uint8_t entry_definition, uint8_t entry_repetition) const {
+      return entry_definition >= definition && entry_repetition <= repetition;
+    }
+  };
+
+  void ReadStruct(RowSet rows, ColumnWriter& out);
+  ColumnReader& FirstLeaf();
+  Level ElementLevel() const;
+  void FindStretches(RowSet rows);
+  void AddStretches(RowRange rows);
+  void Write(Level level, size_t count, ColumnWriter& out);
+  void WriteLeaf(Level level, size_t count, ColumnWriter& out);
+  /// Writes a struct's or list's NULLs, and a list's entries. Returns the number of its elements.
+  size_t WriteOwnLevel(Level level, size_t count, ColumnWriter& out);
+
+  const ColumnPlan& plan_;
+  std::unique_ptr<LeafReader> leaf_;
+  std::vector<ColumnReader> children_;
+  std::vector<Stretch> stretches_;  ///< Of a leaf: the entries of the batch being read.
+};
+
+}  // namespace winnow::parquet

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "parquet/metadata/schema.hpp"
+#include "parquet/reader/plain_values.hpp"
+#include "types/column_type.hpp"
+#include "types/row_set.hpp"
+
+namespace winnow::parquet {
+
+/// Turns a leaf's physical values into a column's `Storage`.
+class Conversion {
+ public:
+  /// To the leaf's own type. The leaf must outlive it.
+  explicit Conversion(const Leaf& leaf) : Conversion(leaf, leaf.type) {}
+
+  /// To `wanted`, if that is the leaf's type or one that holds each of its values with the same `Scalar`.
+  static std::optional<Conversion> To(const Leaf& leaf, const ColumnType& wanted, bool binary_as_text);
+
+  /// To the type that a table format declares for the leaf, whose writers annotate times and bytes as they please.
+  static std::optional<Conversion> AsDeclared(const Leaf& leaf, const ColumnType& wanted);
+
+  /// Whether the leaf's bounds are the result's. Those of an INT96 are in microseconds.
+  bool keeps_bounds() const { return step_ != Step::kInt96Nanos; }
+  Storage storage() const { return storage_; }
+  size_t width() const { return width_; }
+  /// Whether the physical bytes are already the result.
+  bool is_copy() const { return step_ == Step::kCopy; }
+
+  /// Writes the values at `positions` to `out`. Strings point into `values.data`.
+  void Apply(const PlainValues& values, RowSet positions, uint8_t* out) const;
+
+ private:
+  enum class Step : uint8_t {
+    kCopy,
+    kResizeInteger,
+    kWidenFloat,
+    kFloat16,
+    kDecimalBytes,
+    kDecimalBytesToDouble,
+    kTimestampMillis,
+    kInt96,
+    kJavaInt96,
+    kInt96Nanos,
+    kTime,
+    kTimeTz,
+    kInterval,
+    kUuid,
+    kText,
+    kBinary,
+  };
+
+  Conversion(const Leaf& leaf, const ColumnType& wanted);
+  Step ChooseStep(TypeId wanted) const;
+  void ApplyToInteger(const PlainValues& values, RowSet positions, uint8_t* out) const;
+
+  const Leaf* leaf_;
+  Storage storage_;
+  size_t width_;
+  Step step_;
+};
+
+/// `out[i] = values[positions[i]]`, for values of `width` bytes.
+void CopyValues(const uint8_t* values, size_t width, RowSet positions, uint8_t* out);
+
+}  // namespace winnow::parquet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+#include "parquet/metadata/format.hpp"
+#include "parquet/metadata/schema.hpp"
+#include "parquet/reader/plain_values.hpp"
+
+namespace winnow::parquet {
+
+/// Decodes `count` values of a leaf from any encoding but the dictionary's. Plain values are not copied.
+PlainValues DecodeValues(const Leaf& leaf, Encoding encoding, const Bytes& encoded, size_t count, Allocator& allocator);
+
+/// Splits off the front of `bytes` whose size their first four give.
+Bytes TakeSized(Bytes& bytes);
+
+}  // namespace winnow::parquet

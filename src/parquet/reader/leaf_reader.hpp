@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "filter/key_sketch.hpp"
+#include "filter/value_filter.hpp"
+#include "parquet/reader/chunk_reader.hpp"
+#include "parquet/reader/conversion.hpp"
+#include "prune/verdict.hpp"
+#include "types/column_writer.hpp"
+
+namespace winnow::parquet {
+
+/// Decodes and filters chosen rows of one chunk, a batch at a time. It loads only the pages that hold them.
+/// Not thread-safe.
+class LeafReader {
+ public:
+  LeafReader(const ColumnChunk& chunk, const Conversion& conversion, const ReadContext& context)
+      : pages_(chunk, context), conversion_(conversion) {}
+
+  ChunkReader& pages() { return pages_; }
+
+  /// Writes a batch of a page's entries to `out`, from position `at` on.
+  void CopyEntries(const DataPage& page, RowSet entries, ColumnWriter& out, size_t at);
+
+  // A filter must outlive the reader, which remembers the codes that pass.
+
+  /// Sets the bits of those of a batch of a page's entries that are values and pass.
+  void MarkEntries(const DataPage& page, RowSet entries, const ValueTest& filter, BatchMask& mask);
+  /// How many of the chunk's values pass, as far as a dictionary that holds them all can tell.
+  Verdict JudgeDictionary(const ValueTest& filter);
+
+  // The rest is for a leaf that doesn't repeat.
+
+  void Read(RowSet rows, ColumnWriter& out);
+
+  /// Lists the rows that pass in `out`, which is not where `rows` lie, and returns how many. On a dictionary-encoded
+  /// page it tests codes, and adds those rows to `tested_by_code`.
+  size_t Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code);
+
+  /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
+  std::optional<KeySketch> SketchDictionary();
+
+  /// The dictionary's entries, if it holds all the chunk's values and has at most `most`.
+  std::optional<std::vector<Scalar>> ListDictionary(size_t most);
+
+ private:
+  struct PassingCodes {
+    std::vector<uint64_t> mask;
+    size_t count = 0;
+    /// If they have no gap, as a single code hasn't, a comparison does for a look-up.
+    std::optional<RowRange> run;
+  };
+
+  template <class Visit>
+  void ForEachPage(RowSet rows, const Visit& visit);
+  const std::shared_ptr<const DecodedDictionary>& Decoded();
+  const uint8_t* DictionaryValues();
+  bool IsWorthDecoding(const DataPage& page, size_t entries);
+  bool OfferCodes(RowSet rows, ColumnWriter& out);
+  const PassingCodes& CodesPassing(const ValueTest& filter);
+  void MarkCodes(RowSet codes, const ValueTest& filter, BatchMask& mask);
+  void MarkValues(const DataPage& page, RowSet slots, const ValueTest& filter, BatchMask& mask) const;
+
+  ChunkReader pages_;
+  Conversion conversion_;
+  std::shared_ptr<const DecodedDictionary> decoded_;
+  size_t dictionary_lookups_ = 0;
+  std::unordered_map<const ValueTest*, PassingCodes> passing_codes_;
+};
+
+}  // namespace winnow::parquet

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <shared_mutex>
+
+#include "filter/keys/group_table.hpp"
+#include "scan/groups/group_trial.hpp"
+
+namespace winnow {
+
+enum class RankKind : uint8_t { kRowNumber, kRank, kDenseRank };
+
+/// Of each group, only the rows that rank within `count` are needed.
+struct GroupLimit {
+  SortOrder groups;  ///< Any direction will do.
+  SortOrder order;
+  uint32_t count = 0;
+  RankKind kind = RankKind::kRowNumber;
+
+  bool keeps_ties() const { return kind != RankKind::kRowNumber; }
+};
+
+/// The boundary of each group under a `GroupLimit`, from the rows that have been offered. Thread-safe.
+class GroupBoundaries {
+ public:
+  struct Options {
+    size_t most_bytes = 0;
+    uint64_t expected_rows = 0;
+    bool only_feeds_scan = false;  ///< See `GroupTrial`.
+  };
+
+  GroupBoundaries(GroupLimit limit, Allocator& allocator, const Options& options);
+
+  const GroupLimit& limit() const { return limit_; }
+  GroupTrial& trial() { return trial_; }
+  /// It changes whenever a boundary may have.
+  uint64_t version() const { return version_; }
+  size_t full_groups() const { return full_groups_; }
+  /// Whether any row that had to be kept may have been passed since.
+  bool has_displaced() const;
+
+  // These two list positions in `out`, which may be where `positions` lie, and return how many.
+
+  /// The rows that beat their group's boundary, and with `or_equal` those that tie with it on the keys that they have.
+  size_t Select(const GroupedKeys& rows, RowSet positions, bool or_equal, uint32_t* out) const;
+  /// Takes rows that have not been offered before, and lists those that must be kept for now. To the trial, the rest
+  /// of the batch has been dropped.
+  size_t Offer(const GroupedKeys& rows, RowSet positions, uint32_t* out);
+
+  /// The worst boundary among the groups of a batch, unless one of them has none.
+  std::optional<Key> WorstBoundary(const GroupedKeys& rows) const;
+
+  /// Gives up its memory, and all boundaries with it.
+  void Clear();
+
+ private:
+  void NoteChange();
+
+  GroupLimit limit_;
+  GroupTrial trial_;
+  mutable std::shared_mutex mutex_;
+  GroupTable table_;
+  std::atomic<uint64_t> version_ = 0;
+  std::atomic<size_t> full_groups_ = 0;
+};
+
+}  // namespace winnow

@@ -1,0 +1,75 @@
+#include "scan/groups/group_trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace winnow {
+namespace {
+
+constexpr double kRestPerRowTried = 32;
+constexpr double kLeastAllowance = 65'536;
+
+}  // namespace
+
+GroupTrial::GroupTrial(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan)
+    : rows_per_group_(static_cast<double>(rows_per_group)),
+      expected_rows_(static_cast<double>(expected_rows)),
+      allowance_(only_feeds_scan ? std::max(kLeastAllowance, expected_rows_ / kRestPerRowTried)
+                                 : std::numeric_limits<double>::infinity()) {}
+
+bool GroupTrial::Admits(size_t rows) {
+  const std::scoped_lock lock(mutex_);
+  if (rest_ > 0 || allowance_ <= 0) {
+    rest_ -= static_cast<double>(rows);
+    return false;
+  }
+  allowance_ -= static_cast<double>(rows);
+  return true;
+}
+
+bool GroupTrial::is_resting() const {
+  const std::scoped_lock lock(mutex_);
+  return rest_ > 0;
+}
+
+void GroupTrial::NoteSpared(int64_t rows) {
+  const std::scoped_lock lock(mutex_);
+  allowance_ += static_cast<double>(rows);
+  tally_.rows += static_cast<double>(rows);
+}
+
+void GroupTrial::NoteSeen(size_t rows, size_t kept, size_t new_groups) {
+  const std::scoped_lock lock(mutex_);
+  tally_.rows += static_cast<double>(rows);
+  tally_.kept += static_cast<double>(kept);
+  tally_.groups += static_cast<double>(new_groups);
+}
+
+/// Early on, many groups look like small ones. But where their rows are scattered, the `repeats` of each grow in step
+/// with the rows seen, and where they are small, they don't.
+bool GroupTrial::IsPromising(double repeats) const {
+  const bool grows =
+      tally_.rows_reviewed == 0 || repeats >= tally_.repeats_reviewed * std::sqrt(tally_.rows / tally_.rows_reviewed);
+  const bool will_overflow = repeats * expected_rows_ / tally_.rows >= 2 * rows_per_group_;
+  const bool has_had_its_chance = repeats > 4 * rows_per_group_;  // Then its rows tie, or there is no memory for them.
+  return grows && will_overflow && !has_had_its_chance;
+}
+
+void GroupTrial::Review(size_t dropped) {
+  const std::scoped_lock lock(mutex_);
+  tally_.kept = std::max(0.0, tally_.kept - static_cast<double>(dropped));
+  if (rest_ > 0 || tally_.rows < std::max<double>(kFirstRows, 1.5 * tally_.rows_reviewed)) {
+    return;
+  }
+  const double repeats = tally_.rows / std::max(1.0, tally_.groups) - 1;
+  if (2 * tally_.kept <= tally_.rows || IsPromising(repeats)) {
+    tally_.rows_reviewed = tally_.rows;
+    tally_.repeats_reviewed = repeats;
+  } else {
+    rest_ = kRestPerRowTried * tally_.rows;
+    tally_ = {};
+  }
+}
+
+}  // namespace winnow

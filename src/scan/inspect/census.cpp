@@ -1,0 +1,102 @@
+#include "scan/inspect/census.hpp"
+
+#include <exception>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "parquet/metadata/page_layout.hpp"
+#include "scan/skip/scan_file.hpp"
+
+namespace winnow {
+namespace {
+
+/// Walking over the page headers of a remote file would cost about as much as reading it, so there it guesses.
+uint64_t CountPages(const parquet::ColumnChunk& chunk, const parquet::ReadContext& reading, bool is_remote) {
+  if (chunk.page_count > 0 || chunk.rows == 0) {
+    return chunk.page_count;
+  }
+  if (is_remote && !chunk.offset_index) {
+    return chunk.lists_dictionary ? 2 : 1;
+  }
+  parquet::PageLayout layout(chunk, reading);
+  return layout.Directory().pages.size() + (layout.Directory().dictionary ? 1 : 0);
+}
+
+template <class Visit>
+void ForEachLeaf(const parquet::ColumnPlan& plan, const Visit& visit) {
+  if (plan.is_leaf()) {
+    visit(plan.field->leaf);
+  }
+  for (const parquet::ColumnPlan& child : plan.children) {
+    ForEachLeaf(child, visit);
+  }
+}
+
+RowGroupCensus CensusOfRowGroup(const RowGroupTask& task, const parquet::ReadContext& reading,
+                                const std::vector<size_t>& keys) {
+  const ScanContext& context = task.file->context();
+  RowGroupCensus census;
+  census.rows = task.rows();
+  std::map<const parquet::ColumnChunk*, uint64_t> pages;
+  for (size_t column = 0; column < context.request().columns.size(); ++column) {
+    ForEachLeaf(task.file->plan(column), [&](size_t leaf) {
+      const parquet::ColumnChunk& chunk = task.file->footer().Chunk(task.row_group, leaf);
+      if (!pages.contains(&chunk)) {  // A struct's field may be a column of its own too.
+        census.pages += pages[&chunk] = CountPages(chunk, reading, context.read_ahead() != nullptr);
+        census.bytes += chunk.range.size;
+      }
+    });
+  }
+  for (const size_t key : keys) {
+    const parquet::ColumnChunk* chunk = task.Chunk(key);
+    census.keys.push_back({.bounds = context.WithComputed(RowGroupZone(task)).Bounds(key),
+                           .pages = pages[chunk],
+                           .has_page_index = chunk != nullptr && chunk->column_index,
+                           .has_bloom_filter = chunk != nullptr && chunk->bloom_filter});
+  }
+  return census;
+}
+
+FileCensus CensusOfFile(ScanContext& context, size_t index, const std::vector<size_t>& keys) {
+  FileCensus census;
+  census.path = context.table.Path(index);
+  try {
+    census.bytes = context.table.Version(index).size;
+    const auto file = std::make_shared<ScanFile>(context, index);
+    CountedFile input(context, index, file->version());
+    const parquet::ReadContext reading{.file = input, .allocator = context.host.allocator()};
+    census.footer_bytes = file->footer().size();
+    for (size_t i = 0; file->footer().rows() > 0 && i < file->footer().row_groups().size(); ++i) {
+      census.row_groups.push_back(CensusOfRowGroup({.file = file, .row_group = i, .proofs = {}}, reading, keys));
+    }
+  } catch (const std::exception& error) {  // The scan may well skip this file, and then it must not fail.
+    census.row_groups.clear();
+    census.obstacle = error.what();
+  }
+  context.host.CheckInterrupt();
+  return census;
+}
+
+}  // namespace
+
+std::vector<FileCensus> TakeCensus(ScanRequest request, const ScanEnvironment& environment,
+                                   const std::vector<size_t>& keys) {
+  MetadataCache uncached(std::make_shared<CacheMemory>(0));
+  ScanCounters unreported;
+  ScanContext context(
+      std::move(request),
+      {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
+  std::vector<FileCensus> files(context.table.file_count());
+  const auto take = [&](size_t file) { files[file] = CensusOfFile(context, file, keys); };
+  if (const ReadAhead* ahead = context.read_ahead()) {
+    RunTogether(ahead->pool(), files.size(), take);
+  } else {
+    for (size_t file = 0; file < files.size(); ++file) {
+      take(file);
+    }
+  }
+  return files;
+}
+
+}  // namespace winnow

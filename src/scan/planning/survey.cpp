@@ -1,0 +1,113 @@
+#include "scan/planning/survey.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "prune/boundary.hpp"
+#include "prune/judge.hpp"
+#include "scan/skip/file_pruner.hpp"
+
+namespace winnow {
+namespace {
+
+ZoneStanding StandingOf(const ScanContext& context, const Zone& zone, const Proofs& proofs, uint64_t rows) {
+  ZoneStanding standing{.counted_rows = context.IsFullMatch(proofs) ? rows : 0, .bounds = {}};
+  if (const auto& top_n = context.request().top_n) {
+    for (const size_t column : top_n->columns) {
+      standing.bounds.push_back(context.WithComputed(zone).Bounds(column));
+    }
+  }
+  return standing;
+}
+
+void Absorb(const SurveyedZone& next, SurveyedZone& zone) {
+  zone.row_groups.end = next.row_groups.end;
+  zone.standing.counted_rows += next.standing.counted_rows;
+  for (size_t key = 0; key < zone.standing.bounds.size(); ++key) {
+    zone.standing.bounds[key].Widen(next.standing.bounds[key]);
+  }
+}
+
+void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, size_t most_zones,
+                     std::vector<SurveyedZone>& zones) {
+  const PrunedFile pruned = OpenAndPrune(context, file, proofs);
+  if (pruned.is_left_to_host) {
+    zones.push_back({.file = file, .is_left_to_host = true});
+  }
+  const size_t least_per_zone = (pruned.tasks.size() + most_zones - 1) / most_zones;
+  for (size_t i = 0; i < pruned.tasks.size(); ++i) {
+    const RowGroupTask& task = pruned.tasks[i];
+    const auto row_group = static_cast<uint32_t>(task.row_group);
+    SurveyedZone zone{.file = file,
+                      .row_groups = {.first = row_group, .end = row_group + 1},
+                      .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
+                      .standing = StandingOf(context, RowGroupZone(task), task.proofs, task.rows())};
+    if (i % least_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
+      Absorb(zone, zones.back());
+    } else {
+      zones.push_back(std::move(zone));
+    }
+  }
+}
+
+Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones, std::vector<Key> found) {
+  std::vector<CountedZone> counted;
+  for (const ZoneStanding& zone : zones) {
+    if (zone.counted_rows > 0 && rules.Has(Rule::kTopNCounted)) {
+      counted.push_back({.worst = top_n.order.Worst(zone.bounds), .rows = zone.counted_rows});
+    }
+  }
+  // The rows that were found may be among those counted, so together they prove only one boundary.
+  RunningBoundary running(top_n.order, top_n.count);
+  for (Key& key : found) {
+    running.OfferRows(std::move(key), 1);
+  }
+  if (running.Settle()) {
+    counted.push_back({.worst = running.boundary(), .rows = top_n.count});
+  }
+  return CountedBoundary(top_n.order, std::move(counted), top_n.count);
+}
+
+}  // namespace
+
+std::vector<SurveyedZone> Survey(ScanContext& context, size_t most_per_file) {
+  RowMatcher matcher(context);
+  std::vector<SurveyedZone> zones;
+  for (size_t file = 0; file < context.table.file_count(); ++file) {
+    context.host.CheckInterrupt();
+    const auto proofs = JudgeUnopened(context, file, matcher);
+    if (proofs && context.table.has_manifests()) {
+      const UnopenedZone zone(context, file, context.Uses(Rule::kFileBounds));
+      zones.push_back({.file = file, .standing = StandingOf(context, zone, *proofs, context.table.RowCount(file))});
+    } else if (proofs) {
+      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *proofs, most_per_file, zones); });
+    }
+  }
+  return zones;
+}
+
+ContendingZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones,
+                          std::vector<Key> found) {
+  ContendingZones contending{.boundary = BoundaryOf(top_n, rules, zones, std::move(found)), .zones = {}};
+  // The rows that set the boundary have yet to be delivered, so ties stay.
+  const Predicate may_win =
+      contending.boundary.empty() ? Predicate() : top_n.order.BetterThan(contending.boundary, /*or_equal=*/true);
+  std::vector<Key> promises(zones.size());
+  for (size_t i = 0; i < zones.size(); ++i) {
+    if (Judge(may_win, KeyZone(zones[i].bounds)) != Verdict::kNone) {
+      contending.zones.push_back(i);
+      promises[i] = top_n.order.Promise(zones[i].bounds);
+    }
+  }
+  if (rules.Has(Rule::kTopNOrder)) {
+    std::ranges::sort(contending.zones, [&](size_t a, size_t b) {
+      if (promises[a] != promises[b]) {
+        return top_n.order.HasBetterBest(promises[a], promises[b]);
+      }
+      return top_n.order[0].descending ? b < a : a < b;
+    });
+  }
+  return contending;
+}
+
+}  // namespace winnow

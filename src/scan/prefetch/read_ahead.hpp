@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "io/errand.hpp"
+#include "io/input_file.hpp"
+
+namespace winnow {
+
+/// What a scan of a remote table has for asking for bytes before it needs them. Thread-safe.
+class ReadAhead {
+ public:
+  /// How many files or row groups a scan may have on their way, beyond those that it is reading.
+  static constexpr size_t kMostAhead = 32;
+
+  ReadAhead(std::unique_ptr<IoPool> pool, Allocator& allocator, uint64_t budget)
+      : pool_(std::move(pool)), allocator_(allocator), budget_(budget) {}
+
+  IoPool& pool() const { return *pool_; }
+  /// The other half is kept for the row groups that are being read.
+  bool has_room_to_spare() const { return *bytes_held_ < budget_ / 2; }
+
+  // Of the row groups that were searched, how many have needed their output columns too.
+  void NoteSearch() { ++searches_; }
+  void NoteOutput() { ++outputs_; }
+  bool has_mostly_needed_output() const { return outputs_ > 1 && 2 * outputs_ > searches_; }
+
+ private:
+  friend class FetchedRanges;
+
+  std::unique_ptr<IoPool> pool_;
+  Allocator& allocator_;
+  uint64_t budget_;
+  std::shared_ptr<std::atomic<uint64_t>> bytes_held_ = std::make_shared<std::atomic<uint64_t>>(0);
+  std::atomic<uint64_t> searches_ = 0;
+  std::atomic<uint64_t> outputs_ = 0;
+};
+
+/// The parts of one remote file that are on their way or at hand, by the row group that they are for. Thread-safe.
+class FetchedRanges {
+ public:
+  /// Asks for those of the ranges that it lacks, all at once and neighbours in one request, as far as the budget goes.
+  void Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges, const std::shared_ptr<parquet::InputFile>& file,
+             ReadAhead& ahead);
+  bool HasAny(size_t row_group) const;
+  /// Waits for the bytes, if they were asked for.
+  bool TryRead(size_t row_group, parquet::ByteRange range, uint8_t* out) const;
+  void Drop(size_t row_group);
+
+ private:
+  struct Piece;
+
+  std::shared_ptr<const Piece> Find(size_t row_group, parquet::ByteRange range) const;
+
+  mutable std::mutex mutex_;
+  std::map<size_t, std::vector<std::shared_ptr<const Piece>>> pieces_;
+};
+
+}  // namespace winnow

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "scan/read/cursor.hpp"
+#include "scan/skip/page_pruner.hpp"
+
+namespace winnow {
+
+/// Delivers the rows of one row group in order.
+class RowGroupCursor final : public Cursor {
+ public:
+  /// Delivers at most `most_rows` of the rows in `spans` that pass the scan's filters.
+  RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t most_rows);
+  /// Delivers exactly `rows`, which ascend.
+  RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<uint32_t> rows);
+
+  const RowGroupTask& task() const override { return reader_->task(); }
+  bool is_done() const override { return rows_left_ == 0 || (span_ == spans_.size() && delivered_ == matched_.size()); }
+  size_t Next(RowMatcher& matcher, RowSink& sink) override;
+
+ private:
+  RowSet FindRows(RowMatcher& matcher, size_t wanted);
+
+  std::unique_ptr<RowGroupReader> reader_;
+  std::vector<Span> spans_;  ///< Consumed from the front as their rows are matched.
+  size_t span_ = 0;
+  std::vector<uint32_t> matched_;
+  size_t delivered_ = 0;  ///< Of `matched_`.
+  uint64_t rows_left_;
+  bool is_first_batch_ = true;
+};
+
+}  // namespace winnow

@@ -1,0 +1,254 @@
+#include "scan/read/row_matcher.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <tuple>
+#include <utility>
+
+#include "scan/aggregate/min_max_column.hpp"
+#include "scan/read/join_filter.hpp"
+
+namespace winnow {
+
+RowMatcher::RowMatcher(ScanContext& context)
+    : context_(context), steps_(context.request().filters.size()), computers_(context.request().columns.size()) {
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    steps_[i].filter = i;
+    if (const ColumnTest* test = context.request().KernelTest(FilterOf(steps_[i]))) {
+      steps_[i].compiled = context.Compiled(*test);
+    } else if (FilterOf(steps_[i]).join) {
+      steps_[i].join_keys.resize(FilterOf(steps_[i]).columns.size());
+    } else {
+      steps_[i].needs_host = !FilterOf(steps_[i]).drops_dead_rows;
+    }
+    order_.push_back(&steps_[i]);
+  }
+}
+
+void RowMatcher::Prepare(const RowGroupReader& reader) {
+  // In bytes decoded. The host's hints are one probe each, and its other filters any expression.
+  constexpr double kLeastCostPerRow = 0.25;
+  constexpr double kCostOfHostFilter = 4;
+  const RowGroupTask& task = reader.task();
+  for (Step& step : steps_) {
+    double cost = step.needs_host && !FilterOf(step).is_hint ? kCostOfHostFilter : kLeastCostPerRow;
+    for (const size_t column : FilterOf(step).columns) {
+      const parquet::ColumnChunk* chunk = task.Chunk(column);
+      cost += chunk == nullptr ? 0 : static_cast<double>(chunk->range.size) / task.rows();
+    }
+    step.cost_per_dropped_row = cost * step.rows_in / (step.rows_in - step.rows_out);
+  }
+  std::ranges::sort(order_, {}, [&](const Step* step) {
+    const bool may_throw = FilterOf(*step).may_throw;
+    // Finding dead rows may take a merge, which is spared if no row passes the kernels.
+    return std::tuple(may_throw, step->needs_host, FilterOf(*step).drops_dead_rows,
+                      may_throw ? 0 : step->cost_per_dropped_row, step->filter);
+  });
+}
+
+RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff,
+                         std::span<const size_t> key_columns) {
+  const auto is_computed = [&](size_t column) { return context_.request().columns[column].is_computed(); };
+  size_t plain_keys = std::ranges::find_if(key_columns, is_computed) - key_columns.begin();
+  bool is_cut = cutoff == nullptr;
+  RowSet rows = RowSet::Run(batch);
+  if (!context_.Uses(Rule::kLateDecoding)) {
+    reader.LoadOutputPages(rows);
+  }
+  if (proofs.count() > 0) {
+    context_.counters.By(Rule::kProvenFilter).rows += rows.size();
+  }
+  for (Step* step : order_) {
+    // The cutoff goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may be
+    // what keeps a computed key from failing.
+    if (step->needs_host && !is_cut && plain_keys > 0 && !rows.empty()) {
+      rows = Within(reader, rows, *cutoff, key_columns.first(plain_keys), cutoff->keeps_ties);
+      is_cut = std::exchange(plain_keys, 0) == key_columns.size();
+    }
+    if (!rows.empty() && !proofs.Has(step->filter)) {
+      rows = Run(*step, reader, rows);
+    }
+  }
+  if (!is_cut && !rows.empty()) {
+    rows = Within(reader, rows, *cutoff, key_columns, cutoff->keeps_ties);
+  }
+  if (rows.size() < batch.size() && context_.Uses(Rule::kLateDecoding)) {
+    context_.counters.By(Rule::kLateDecoding).rows += batch.size() - rows.size();
+  }
+  return rows;
+}
+
+RowSet RowMatcher::Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff,
+                          std::span<const size_t> key_columns, bool or_equal) {
+  uint32_t* kept = NextBuffer();
+  const KeyReader read = KeysOf(reader, key_columns);
+  return RowSet::Ascending({kept, cutoff.filter.Select(rows, key_columns.size(), or_equal, read, values_, kept)});
+}
+
+void RowMatcher::Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out) {
+  const ScanColumn& wanted = context_.request().columns[column];
+  if (!wanted.is_computed()) {
+    reader.Read(column, rows, out);
+    return;
+  }
+  if (!computers_[column]) {
+    computers_[column] = context_.host.MakeExpression(wanted.host_id);
+  }
+  Read(reader, wanted.inputs, rows, computers_[column]->NewInput());
+  computers_[column]->Evaluate(reader.task().file->index(), rows.size(), out);
+}
+
+void RowMatcher::Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink) {
+  for (size_t position = 0; position < columns.size(); ++position) {
+    if (ColumnWriter* out = sink.Writer(position)) {
+      Read(reader, columns[position], rows, *out);
+    }
+  }
+}
+
+void RowMatcher::ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink) {
+  const ScanRequest& request = context_.request();
+  reader.ExpectOutput();
+  for (size_t position = 0; position < request.output.size(); ++position) {
+    ColumnWriter* out = sink.Writer(position);
+    if (out != nullptr && request.IsOnlyForExtremes(request.output[position])) {
+      ReadForExtremes(reader, request.output[position], rows, values_, *out);
+    } else if (out != nullptr) {
+      Read(reader, request.output[position], rows, *out);
+    }
+  }
+}
+
+KeyReader RowMatcher::KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns) {
+  return [=, this, &reader](size_t key, RowSet rows, ColumnBatch& out) { Read(reader, key_columns[key], rows, out); };
+}
+
+RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
+  const Filter& filter = FilterOf(step);
+  if (filter.is_hint && (step.throttle.Rests(rows.size()) || (filter.join && !filter.join->tests_rows))) {
+    if (filter.join) {
+      filter.join->counters->rows_untested += rows.size();
+    }
+    return rows;
+  }
+  const RowSet kept = Test(step, reader, rows);
+  step.rows_in += static_cast<double>(rows.size());
+  step.rows_out += static_cast<double>(kept.size());
+  step.throttle.Note(rows.size(), kept.size());
+  if (filter.join) {
+    filter.join->counters->rows_tested += rows.size();
+    filter.join->counters->rows_removed += rows.size() - kept.size();
+    context_.counters.By(Rule::kJoinFilter).rows += rows.size() - kept.size();
+  }
+  return kept;
+}
+
+RowSet RowMatcher::Test(Step& step, RowGroupReader& reader, RowSet rows) {
+  if (FilterOf(step).drops_dead_rows) {
+    return DropDeadRows(reader.task(), rows);
+  }
+  if (step.compiled == nullptr) {
+    return step.needs_host ? RunOnHost(step, reader, rows) : RunJoinFilter(step, reader, rows);
+  }
+  const size_t column = step.compiled->column();
+  if (reader.Flat(column) != nullptr && context_.Uses(Rule::kDictionaryCodes)) {
+    return RunOnLeaf(*step.compiled, column, reader, rows);
+  }
+  reader.Read(column, rows, values_);
+  uint32_t* kept = NextBuffer();
+  return RowSet::Ascending({kept, step.compiled->Select(values_, rows, kept)});
+}
+
+RowSet RowMatcher::RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows) {
+  reader.Expect(column, rows);
+  uint32_t* kept = NextBuffer();
+  uint64_t tested_by_code = 0;
+  const size_t count = reader.Flat(column)->Select(rows, test, kept, tested_by_code);
+  if (tested_by_code > 0) {
+    context_.counters.By(Rule::kDictionaryCodes).rows += tested_by_code;
+  }
+  return RowSet::Ascending({kept, count});
+}
+
+/// Its dictionary is looked at only here, so that this too stops while the filter is switched off.
+RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows) {
+  const std::vector<size_t>& keys = FilterOf(step).columns;
+  const RuntimeProbe& probe = FilterOf(step).join->probe;
+  parquet::ColumnReader& first = reader.Stored(keys[0]);
+  const bool is_list = context_.request().columns[keys[0]].type.id == TypeId::kList;
+  parquet::LeafReader* leaf = is_list ? first.elements() : reader.Flat(keys[0]);
+  if (is_list && leaf == nullptr) {
+    return {};  // The file lacks the column.
+  }
+  if (keys.size() == 1 && leaf != nullptr && context_.Uses(Rule::kDictionary)) {
+    const Verdict of_values = leaf->JudgeDictionary(probe);
+    const bool may_have_nulls = is_list || reader.task().Bounds(keys[0]).Proven().may_have_nulls;
+    if (of_values == Verdict::kNone && !(may_have_nulls && probe.null_passes())) {
+      return {};
+    }
+    if (of_values == Verdict::kAll && !is_list && (!may_have_nulls || probe.null_passes())) {
+      return rows;
+    }
+  }
+  if (keys.size() == 1 && leaf != nullptr && !is_list && context_.Uses(Rule::kDictionaryCodes)) {
+    return RunOnLeaf(probe, keys[0], reader, rows);
+  }
+  uint32_t* kept = NextBuffer();
+  if (is_list) {
+    reader.Expect(keys[0], rows);
+    return RowSet::Ascending({kept, first.SelectByElements(rows, probe, kept)});
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    Read(reader, keys[i], rows, step.join_keys[i]);
+  }
+  return RowSet::Ascending({kept, probe.Select(step.join_keys, rows, kept)});
+}
+
+RowSet RowMatcher::DropDeadRows(const RowGroupTask& task, RowSet rows) {
+  const uint64_t* dead = task.file->DeadRows().data();
+  const auto first_row = static_cast<size_t>(task.file->footer().row_groups()[task.row_group].first_row);
+  uint32_t* kept = NextBuffer();
+  size_t count = 0;
+  rows.ForEach([&](size_t /*i*/, size_t row) {
+    kept[count] = static_cast<uint32_t>(row);
+    count += static_cast<size_t>(!GetBit(dead, first_row + row));
+  });
+  return RowSet::Ascending({kept, count});
+}
+
+HostExpression& RowMatcher::HostFilterOf(Step& step) {
+  if (!step.host) {
+    step.host = context_.host.MakeExpression(FilterOf(step).host_id);
+  }
+  return *step.host;
+}
+
+RowSet RowMatcher::RunOnHost(Step& step, RowGroupReader& reader, RowSet rows) {
+  HostExpression& filter = HostFilterOf(step);
+  Read(reader, FilterOf(step).columns, rows, filter.NewInput());
+  uint32_t* kept = NextBuffer();
+  const size_t count = filter.Select(reader.task().file->index(), rows.size(), kept);
+  std::transform(kept, kept + count, kept, [&](uint32_t position) { return rows[position]; });
+  return RowSet::Ascending({kept, count});
+}
+
+Verdict RowMatcher::JudgeByOneRow(size_t filter, size_t file) {
+  Step& step = steps_[filter];
+  if (const auto& join = FilterOf(step).join) {
+    for (size_t i = 0; i < step.join_keys.size(); ++i) {
+      const size_t column = FilterOf(step).columns[i];
+      WriteConstant(context_.request().columns[column].type, context_.table.Constant(file, column), 1,
+                    step.join_keys[i]);
+    }
+    return join->probe.Select(step.join_keys, RowSet::Run(0, 1), NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;
+  }
+  HostExpression& host = HostFilterOf(step);
+  host.NewInput();
+  try {
+    return host.Select(file, 1, NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;
+  } catch (const std::exception&) {
+    return Verdict::kSome;  // It is raised again if a row gets that far.
+  }
+}
+
+}  // namespace winnow

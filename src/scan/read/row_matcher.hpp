@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "filter/value_filter.hpp"
+#include "scan/read/hint_throttle.hpp"
+#include "scan/read/row_group_reader.hpp"
+#include "scan/top_n/shared_boundary.hpp"
+
+namespace winnow {
+
+/// One thread's means of applying a scan's filters to rows, and of computing their columns. Each filter sees only what
+/// those before it left, and it learns from row group to row group which should go first.
+class RowMatcher {
+ public:
+  explicit RowMatcher(ScanContext& context);
+
+  /// Orders the filters for a row group: the most rows dropped per byte decoded first.
+  void Prepare(const RowGroupReader& reader);
+
+  /// The rows of a batch that pass each filter not in `proofs`, and that may beat `cutoff`, if it is given, on the key
+  /// columns. Valid until the next call.
+  RowSet Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff = nullptr,
+               std::span<const size_t> key_columns = {});
+
+  /// The `rows` that beat a cutoff, or with `or_equal` tie with it. Valid until the call after the next.
+  RowSet Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff, std::span<const size_t> key_columns,
+                bool or_equal);
+
+  // These read any column. A computed one may throw, so `rows` have passed the filters.
+  void Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out);
+  void Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink);
+  void ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink);
+  KeyReader KeysOf(RowGroupReader& reader, std::span<const size_t> key_columns);
+
+  /// Evaluates a filter whose columns are all constant in `file`. An error means "some".
+  Verdict JudgeByOneRow(size_t filter, size_t file);
+
+ private:
+  struct Step {
+    size_t filter = 0;
+    const ValueFilter* compiled = nullptr;  ///< If the filter is a single test that a kernel runs.
+    std::unique_ptr<HostExpression> host;
+    std::vector<ColumnBatch> join_keys;
+    bool needs_host = false;
+    HintThrottle throttle;
+    // At first it is taken to drop half, so their difference is never 0.
+    double rows_in = 2;
+    double rows_out = 1;
+    double cost_per_dropped_row = 0;
+  };
+
+  const Filter& FilterOf(const Step& step) const { return context_.request().filters[step.filter]; }
+  HostExpression& HostFilterOf(Step& step);
+  /// Tests the rows and keeps count, unless the filter is a hint that is switched off.
+  RowSet Run(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);
+  RowSet RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet DropDeadRows(const RowGroupTask& task, RowSet rows);
+  RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
+  /// Two buffers take turns, so that a step never writes where it reads.
+  uint32_t* NextBuffer() { return buffers_[++turn_ % 2].data(); }
+
+  ScanContext& context_;
+  std::vector<Step> steps_;
+  std::vector<Step*> order_;
+  std::vector<std::unique_ptr<HostExpression>> computers_;  ///< By column.
+  ColumnBatch values_;
+  std::array<PositionBatch, 2> buffers_{};
+  size_t turn_ = 0;
+};
+
+}  // namespace winnow

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <set>
+
+#include "scan/aggregate/stand_ins.hpp"
+#include "scan/groups/group_filter.hpp"
+#include "scan/schedule/ranked_schedule.hpp"
+#include "scan/top_n/best_first_walk.hpp"
+
+namespace winnow {
+namespace {
+
+/// How long threads hold back for the first row groups. Those are delivered through the host's operators, which may
+/// pause, so the wait has to end by itself.
+constexpr std::chrono::milliseconds kLongestHeadStart{20};
+
+bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
+
+/// Delivers each batch as soon as it is matched, so that it can tighten the boundary before the next is read.
+class FeedbackCursor final : public Cursor {
+ public:
+  FeedbackCursor(const RowGroupTask& task, const Ranking& ranking, std::span<const size_t> key_columns)
+      : reader_(task), ranking_(ranking.Within(reader_)), walk_(reader_, ranking_, key_columns) {}
+
+  const RowGroupTask& task() const override { return reader_.task(); }
+  bool is_done() const override { return walk_.is_done(); }
+
+  size_t Next(RowMatcher& matcher, RowSink& sink) override {
+    if (!std::exchange(is_prepared_, true)) {
+      matcher.Prepare(reader_);
+      if (ranking_.has_groups()) {
+        group_filter_ = std::make_unique<GroupFilter>(reader_.context(), ranking_);
+      }
+    }
+    RowSet rows;
+    for (size_t batches = 0; rows.empty() && !is_done() && batches < kRowsPerTurn / kBatchRows; ++batches) {
+      rows = walk_.Next(matcher);
+      rows = group_filter_ && !rows.empty() ? group_filter_->Select(reader_, matcher, rows, walk_.bounds()) : rows;
+    }
+    ranking_.ReportSpared();
+    if (!rows.empty()) {
+      if (!std::exchange(has_delivered_, true)) {
+        reader_.LoadOutputPages(rows);
+      }
+      matcher.ReadOutput(reader_, rows, sink);
+    }
+    return rows.size();
+  }
+
+ private:
+  RowGroupReader reader_;
+  Ranking ranking_;
+  BestFirstWalk walk_;
+  std::unique_ptr<GroupFilter> group_filter_;
+  bool is_prepared_ = false;
+  bool has_delivered_ = false;
+};
+
+/// Streams row groups best first, until the boundaries that the host tightens have passed all that are left.
+class FeedbackSchedule final : public RankedSchedule {
+ public:
+  explicit FeedbackSchedule(ScanContext& context)
+      : RankedSchedule(context), ranking_(context, context.request().feedback) {
+    // A key that is computed from more than numbers may cost more than the join that would have dropped its row.
+    const std::vector<ScanColumn>& columns = context.request().columns;
+    const auto is_number = [&](size_t input) {
+      return columns[input].type.is_ordered() && StorageOf(columns[input].type) != Storage::kString;
+    };
+    const auto is_cheap = [&](size_t key) { return std::ranges::all_of(columns[key].inputs, is_number); };
+    if (!ranking_.has_groups()) {
+      row_keys_ = {ranking_.columns().begin(), std::ranges::find_if_not(ranking_.columns(), is_cheap)};
+    }
+  }
+
+ private:
+  const Ranking& ranking() const override { return ranking_; }
+
+  void Plan() override {
+    const auto may_have_nulls = [](const RankedZone& zone) { return MayHaveNullKey(&zone); };
+    relies_on_no_nulls_ = context_.request().feedback[0].needs_no_nulls;
+    if (relies_on_no_nulls_ && (!found_.host_files.empty() || std::ranges::any_of(found_.zones, may_have_nulls))) {
+      relies_on_no_nulls_ = false;
+      ranking_.IgnoreBoundaries();
+    }
+    to_visit_ = found_.VisitOrder(context_, ranking_);
+    head_start_ends_ = std::chrono::steady_clock::now() + kLongestHeadStart;
+  }
+
+  Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& /*matcher*/, uint64_t last_batch) override {
+    End(last_batch);
+    // The first row group often settles everything, so one more may be read at once for each that has ended.
+    const auto may_start = [&] { return open_batches_.size() <= batches_ended_ || to_visit_.empty(); };
+    if (!may_start() && !std::exchange(has_sent_help_, true)) {
+      return {.kind = Assignment::Kind::kHelp};
+    }
+    job_ended_.wait_until(lock, head_start_ends_, may_start);
+    // A file that is being opened has row groups to come, and the first may settle everything.
+    job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasContender(to_visit_)); });
+    if (has_failed_ || !HasContender(to_visit_)) {
+      return {};
+    }
+    // As in `BestFirstWalk`: if nothing is dropped, the order of the table is best, and the last row groups lie first.
+    if (ranking_.is_resting() && ranking_.order()[0].descending && !to_visit_.back()->is_unopened_file()) {
+      to_visit_.push_front(to_visit_.back());
+      to_visit_.pop_back();
+    }
+    if (to_visit_.front()->is_unopened_file()) {
+      OpenFirst(lock, to_visit_);
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
+    const RankedZone& zone = *PopFront(to_visit_);
+    const RowGroupTask& task = zone.task;
+    FetchFirst(to_visit_, CountToFetchEarly(batches_ended_));
+    const uint64_t batch = *open_batches_.insert(NewBatch()).first;
+    if (!Pin(lock, zone, to_visit_)) {
+      End(batch);
+      if (relies_on_no_nulls_ && (!found_.host_files.empty() || std::ranges::any_of(to_visit_, MayHaveNullKey))) {
+        has_failed_ = true;
+        throw FileChanged(task.file->path());
+      }
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
+    lock.unlock();
+    if (auto cursor = NamingFile(task.file->path(), [&] { return Open(task); }); !cursor->is_done()) {
+      return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(cursor)};
+    }
+    lock.lock();
+    End(batch);
+    return {.kind = Assignment::Kind::kAskAgain};
+  }
+
+  void End(uint64_t batch) {
+    batches_ended_ += open_batches_.erase(batch);
+    job_ended_.notify_all();
+  }
+
+  std::unique_ptr<Cursor> Open(const RowGroupTask& task) const {
+    auto stand_ins = TryStandIns(task);
+    return stand_ins ? std::move(stand_ins) : std::make_unique<FeedbackCursor>(task, ranking_, row_keys_);
+  }
+
+  Ranking ranking_;
+  std::vector<size_t> row_keys_;
+  std::deque<const RankedZone*> to_visit_;
+  std::set<uint64_t> open_batches_;
+  size_t batches_ended_ = 0;
+  bool has_sent_help_ = false;
+  bool relies_on_no_nulls_ = false;
+  std::chrono::steady_clock::time_point head_start_ends_;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> MakeFeedbackSchedule(ScanContext& context) {
+  return std::make_unique<FeedbackSchedule>(context);
+}
+
+}  // namespace winnow

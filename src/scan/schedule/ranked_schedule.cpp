@@ -1,0 +1,109 @@
+#include "scan/schedule/ranked_schedule.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "scan/prefetch/fetch_plan.hpp"
+
+namespace winnow {
+
+Assignment RankedSchedule::Next(RowMatcher& matcher, uint64_t last_batch) {
+  std::unique_lock lock(mutex_);
+  if (!has_failed_ && next_file_ < context_.table.file_count()) {
+    OpenFiles(lock, matcher);
+    return {.kind = Assignment::Kind::kAskAgain};
+  }
+  job_ended_.wait(lock, [&] { return is_planned_ || running_jobs_ == 0; });
+  if (has_failed_) {
+    return {};
+  }
+  if (!std::exchange(is_planned_, true)) {
+    if (context_.trace != nullptr && ranking().goal_count() == 1) {
+      context_.trace->SetBoundary(ranking().goal(0).boundary);
+    }
+    Plan();
+    job_ended_.notify_all();
+  }
+  if (!found_.host_files.empty()) {
+    return {.kind = Assignment::Kind::kHostFile, .file = PopFront(found_.host_files), .batch = NewBatch()};
+  }
+  return NextOfPlan(lock, matcher, last_batch);
+}
+
+bool RankedSchedule::HasContender(std::deque<const RankedZone*>& zones) const {
+  while (!zones.empty() && zones.front()->SkipIfBeyond(ranking())) {
+    zones.pop_front();
+  }
+  return !zones.empty();
+}
+
+size_t RankedSchedule::CountToFetchEarly(size_t ended) const {
+  return context_.read_ahead() == nullptr ? 0 : std::min(ended / 2, ReadAhead::kMostAhead);
+}
+
+void RankedSchedule::FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const {
+  for (size_t i = 0; i < std::min(count, zones.size()); ++i) {
+    if (!zones[i]->is_unopened_file() && ranking().Judge(zones[i]->bounds).verdict != Verdict::kNone) {
+      FetchEarly(zones[i]->task);
+    }
+  }
+}
+
+bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
+  const RankedZone& file = *PopFront(zones);
+  RankedZones opened = RunUnlocked(lock, [&] {
+    RankedZones row_groups;
+    row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.proofs));
+    return row_groups;
+  });
+  return AddFirst(std::move(opened), zones);
+}
+
+bool RankedSchedule::Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone,
+                         std::deque<const RankedZone*>& zones) {
+  ScanFile& file = *zone.task.file;
+  if (file.is_pinned() || RunUnlocked(lock, [&] { return file.Pin(); })) {
+    return true;
+  }
+  AddFirst(RunUnlocked(lock, [&] { return OpenSuccessor(zone); }), zones);
+  return false;
+}
+
+RankedZones RankedSchedule::OpenSuccessor(const RankedZone& zone) {
+  RankedZones row_groups;
+  if (zone.task.file->ClaimSuccessor()) {
+    row_groups.Add(ranking(), zone.file, OpenAndPin(context_, zone.file, context_.FirstProofs(zone.file)));
+  }
+  return row_groups;
+}
+
+bool RankedSchedule::AddFirst(RankedZones opened, std::deque<const RankedZone*>& zones) {
+  std::ranges::copy(opened.host_files, std::back_inserter(found_.host_files));
+  const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
+  zones.insert(zones.begin(), order.begin(), order.end());
+  return !order.empty();
+}
+
+void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
+  const size_t files = context_.table.file_count();
+  const size_t first = next_file_;
+  const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
+  const bool is_sorted = context_.request().top_n && context_.request().top_n->is_sorted;
+  const bool opens_all = is_sorted || !context_.table.has_manifests() || !context_.Uses(Rule::kFileBounds);
+  found_.Append(RunUnlocked(lock, [&] {
+    RankedZones found;
+    for (size_t file = first; file < end; ++file) {
+      context_.host.CheckInterrupt();
+      if (opens_all) {
+        found.Add(ranking(), file, opener_.Prune(file, matcher));
+      } else {
+        found.AddUnopened(ranking(), file, matcher);
+      }
+    }
+    Thin(found.zones);
+    return found;
+  }));
+}
+
+}  // namespace winnow

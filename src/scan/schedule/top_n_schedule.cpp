@@ -1,0 +1,120 @@
+#include <deque>
+
+#include "scan/read/row_group_cursor.hpp"
+#include "scan/schedule/ranked_schedule.hpp"
+#include "scan/top_n/top_n_search.hpp"
+
+namespace winnow {
+namespace {
+
+/// Contenders past this many, as when a key has few values and all ties are kept, are delivered without waiting.
+constexpr size_t kMostWaitingRows = size_t{1} << 20;
+/// Each reader that is kept for its contenders holds a descriptor and some pages.
+constexpr size_t kMostKeptReaders = 4;
+
+/// Runs a top-N in three phases, each shared among the threads:
+///  1. open the files, and drop the row groups that lie beyond a boundary counted from the footers;
+///  2. search the rest best first, reading only filter and key columns;
+///  3. fetch the other columns, for the rows that are within the final boundary.
+class TopNSchedule final : public RankedSchedule {
+ public:
+  TopNSchedule(ScanContext& context, const TopN& top_n)
+      : RankedSchedule(context), count_(top_n.count), search_(context, top_n) {}
+
+ private:
+  const Ranking& ranking() const override { return search_.ranking(); }
+
+  void Thin(std::vector<RankedZone>& some) const override { search_.DropOutcounted(some); }
+
+  void Plan() override {
+    search_.Count(found_.zones);
+    to_search_ = found_.VisitOrder(context_, ranking());
+    uint64_t rows = 0;
+    for (const RankedZone* zone : to_search_) {
+      rows += zone->rows;
+    }
+    // With a winner in every few batches, every page is needed in the end, and waiting would only have it read twice.
+    lets_contenders_wait_ = search_.is_running() && (count_ <= kBatchRows || count_ < rows / (4 * kBatchRows));
+  }
+
+  Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t /*last_batch*/) override {
+    while (!has_failed_) {
+      // The first search often settles everything, so one more may run at once for each that has ended.
+      if (running_jobs_ <= searches_ended_ && HasContender(to_search_)) {
+        if (!to_search_.front()->is_unopened_file()) {
+          return Search(lock, matcher);
+        }
+        const bool has_row_groups = OpenFirst(lock, to_search_);
+        searches_ended_ += static_cast<size_t>(!has_row_groups);
+        return {.kind = Assignment::Kind::kAskAgain};
+      }
+      if (running_jobs_ > 0 && searches_ended_ == 0) {
+        return {.kind = Assignment::Kind::kHelp};
+      }
+      if (running_jobs_ > 0) {
+        job_ended_.wait(lock);
+      } else if (waiting_.empty()) {
+        break;
+      } else {
+        search_.Settle();
+        return Fetch(lock, PopFront(waiting_), matcher);
+      }
+    }
+    return {};
+  }
+
+  Assignment Search(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
+    const RankedZone& zone = *PopFront(to_search_);
+    if (!Pin(lock, zone, to_search_)) {
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
+    FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
+    const bool is_favourite =
+        searches_ended_ == 0 && !ranking().order().Promise(zone.bounds).empty() && context_.Uses(Rule::kTopNOrder);
+    Contenders found = RunUnlocked(lock, [&] {
+      Contenders contenders = search_.Search(zone.task, is_favourite, matcher);
+      if (contenders.rows.empty()) {
+        contenders.reader.reset();  // Here, so that its memory is not freed under the lock.
+      }
+      return contenders;
+    });
+    ++searches_ended_;
+    if (found.rows.empty()) {
+      return {.kind = Assignment::Kind::kAskAgain};
+    }
+    if (!lets_contenders_wait_ || waiting_rows_ + found.rows.size() > kMostWaitingRows) {
+      return Fetch(lock, std::move(found), matcher);
+    }
+    if (waiting_.size() >= kMostKeptReaders) {
+      found.reader.reset();
+    }
+    waiting_rows_ += found.rows.size();
+    waiting_.push_back(std::move(found));
+    return {.kind = Assignment::Kind::kAskAgain};
+  }
+
+  Assignment Fetch(std::unique_lock<std::mutex>& lock, Contenders contenders, RowMatcher& matcher) {
+    const uint64_t batch = NewBatch();
+    lock.unlock();
+    search_.DropOutrun(contenders, matcher);
+    return {.kind = Assignment::Kind::kRows,
+            .batch = batch,
+            .cursor = std::make_unique<RowGroupCursor>(std::move(contenders.reader), std::move(contenders.rows))};
+  }
+
+  uint64_t count_;
+  TopNSearch search_;
+  std::deque<const RankedZone*> to_search_;
+  size_t searches_ended_ = 0;
+  bool lets_contenders_wait_ = false;
+  std::deque<Contenders> waiting_;
+  size_t waiting_rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Schedule> MakeTopNSchedule(ScanContext& context, const TopN& top_n) {
+  return std::make_unique<TopNSchedule>(context, top_n);
+}
+
+}  // namespace winnow

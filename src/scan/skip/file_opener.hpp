@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+
+#include "io/errand.hpp"
+#include "scan/skip/file_pruner.hpp"
+
+namespace winnow {
+
+/// Prunes a table's files, each of which is asked for once, and roughly in order. Of a remote table it has the next
+/// files' footers on their way, the more the longer it has run. Thread-safe.
+class FileOpener {
+ public:
+  /// What to do with a file that `JudgeUnopened` has left.
+  using Open = PrunedFile (*)(ScanContext& context, size_t file, const Proofs& proofs);
+
+  FileOpener(ScanContext& context, Open open) : context_(context), open_(open) {}
+
+  PrunedFile Prune(size_t file, RowMatcher& matcher);
+
+ private:
+  ScanContext& context_;
+  Open open_;
+
+  std::mutex mutex_;
+  std::map<size_t, Errand<PrunedFile>> on_their_way_;  ///< Any other before `next_` was ruled out, or has been taken.
+  size_t next_ = 0;
+  size_t taken_ = 0;
+};
+
+}  // namespace winnow

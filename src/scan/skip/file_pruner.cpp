@@ -1,0 +1,154 @@
+#include "scan/skip/file_pruner.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "prune/judge.hpp"
+
+namespace winnow {
+namespace {
+
+class FileZone final : public Zone {
+ public:
+  explicit FileZone(const std::vector<RowGroupTask>& row_groups) : row_groups_(row_groups) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    ColumnBounds bounds = row_groups_.front().Bounds(column);
+    for (size_t i = 1; i < row_groups_.size(); ++i) {
+      bounds.Widen(row_groups_[i].Bounds(column));
+    }
+    return bounds;
+  }
+
+ private:
+  const std::vector<RowGroupTask>& row_groups_;
+};
+
+std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMatcher& matcher, Proofs& proofs) {
+  if (!context.Uses(Rule::kPartitionValues)) {
+    return std::nullopt;
+  }
+  const UnopenedZone zone(context, file, /*has_bounds=*/false);
+  if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, proofs)) {
+    return rule;
+  }
+  if (const auto hint = context.host.CurrentHint();
+      hint && Judge(*hint, context.WithComputed(zone)) == Verdict::kNone) {
+    return Rule::kHostHints;
+  }
+  const std::vector<Filter>& filters = context.request().filters;
+  for (size_t i = 0; i < filters.size(); ++i) {
+    const bool is_the_same_for_all_rows = std::ranges::all_of(
+        filters[i].columns, [&](size_t column) { return context.request().columns[column].is_file_constant(); });
+    if (proofs.Has(i) || filters[i].drops_dead_rows || context.request().KernelTest(filters[i]) != nullptr ||
+        !is_the_same_for_all_rows) {
+      continue;
+    }
+    const Verdict verdict = matcher.JudgeByOneRow(i, file);
+    if (verdict == Verdict::kNone) {
+      return context.NoteRuledOut(i, Rule::kPartitionValues);
+    }
+    if (verdict == Verdict::kAll && context.Uses(Rule::kProvenFilter)) {
+      proofs.Add(i);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, Proofs proofs) {
+  ScanContext& context = file->context();
+  std::vector<RowGroupTask> tasks;
+  const RowRange own = context.table.RowGroupsOf(file->index(), file->footer());
+  for (size_t i = own.first; i < own.end; ++i) {
+    if (file->footer().row_groups()[i].rows > 0) {
+      tasks.push_back({.file = file, .row_group = i, .proofs = {}});
+    }
+  }
+  if (tasks.empty()) {
+    context.AddProgress(1);
+    return tasks;
+  }
+  const auto file_rule = context.RuleOut(FileZone(tasks), Rule::kFileBounds, proofs);
+  std::vector<RowGroupTask> kept;
+  for (RowGroupTask& task : tasks) {
+    task.proofs = proofs;
+    if (const auto rule =
+            file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.proofs)) {
+      task.Skip(*rule);
+    } else {
+      kept.push_back(std::move(task));
+    }
+  }
+  return kept;
+}
+
+bool IsAnsweredByManifest(const ScanContext& context, size_t file, const Proofs& proofs) {
+  const ScanRequest& request = context.request();
+  const auto is_constant = [&](size_t column) { return request.columns[column].is_file_constant(); };
+  return request.summary && context.table.has_manifests() && context.Uses(Rule::kMetadataAggregates) &&
+         context.IsOnlyHintsOpen(proofs) && std::ranges::all_of(request.output, is_constant) &&
+         std::in_range<uint32_t>(context.table.RowCount(file));
+}
+
+}  // namespace
+
+ColumnBounds UnopenedZone::Bounds(size_t column) const {
+  const ScanColumn& wanted = context_.request().columns[column];
+  if (wanted.is_file_constant() && context_.Uses(Rule::kPartitionValues)) {
+    return ColumnBounds::Exactly(context_.table.Constant(file_, column));
+  }
+  const bool is_described = has_bounds_ && wanted.source == ScanColumn::Source::kStored;
+  ColumnBounds bounds = is_described ? context_.request().RelyOn(context_.table.Bounds(file_, column)) : ColumnBounds{};
+  bounds.may_have_nans &= !context_.request().assumes_no_nans;
+  return bounds;
+}
+
+std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher) {
+  Proofs proofs = context.FirstProofs(file);
+  auto rule = RuleOutByConstants(context, file, matcher, proofs);
+  if (!rule && context.table.has_manifests()) {
+    rule = context.RuleOut(UnopenedZone(context, file, /*has_bounds=*/true), Rule::kFileBounds, proofs);
+  }
+  if (!rule) {
+    return proofs;
+  }
+  context.SkipFile(file, *rule);
+  return std::nullopt;
+}
+
+PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs) {
+  if (!IsAnsweredByManifest(context, file, proofs)) {
+    return OpenAndPrune(context, file, proofs);
+  }
+  context.SkipFile(file, Rule::kMetadataAggregates, context.table.RowCount(file));
+  return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
+}
+
+PrunedFile OpenAndPin(ScanContext& context, size_t file, const Proofs& proofs) {
+  return RetryingIfChanged([&] {
+    PrunedFile pruned = OpenAndPrune(context, file, proofs);
+    if (!pruned.tasks.empty() && !pruned.tasks.front().file->Pin()) {
+      throw FileChanged(context.table.Path(file));
+    }
+    return pruned;
+  });
+}
+
+PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs) {
+  ++context.counters.files_opened;
+  const std::string& path = context.table.Path(file);
+  try {
+    return {.tasks =
+                NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), proofs); })};
+  } catch (const Unsupported& obstacle) {
+    if (context.table.has_manifests()) {  // The host's reader knows nothing of its dead rows and field ids.
+      throw FileError(FileError::Kind::kMalformed, path, obstacle.what());
+    }
+    context.counters.LeaveToHost(file, path, obstacle.what());
+    context.AddProgress(1);
+    return {.tasks = {}, .is_left_to_host = true};
+  }
+}
+
+}  // namespace winnow

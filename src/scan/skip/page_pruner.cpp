@@ -1,0 +1,270 @@
+#include "scan/skip/page_pruner.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "parquet/metadata/bloom_filter.hpp"
+#include "prune/judge.hpp"
+
+namespace winnow {
+namespace {
+
+/// A row group that is looked into. Its bounds spare some looks, unless their own rule is off.
+class OpenedZone : public Zone {
+ public:
+  explicit OpenedZone(RowGroupReader& reader) : reader_(reader) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    return reader_.context().Uses(Rule::kRowGroupBounds) ? reader_.task().Bounds(column) : ColumnBounds{};
+  }
+
+ protected:
+  const parquet::ColumnChunk* ChunkOf(const ColumnTest& test) const { return reader_.task().Chunk(test.column); }
+
+  RowGroupReader& reader_;
+};
+
+class BloomZone final : public OpenedZone {
+ public:
+  using OpenedZone::OpenedZone;
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    const parquet::ColumnChunk* chunk = ChunkOf(test);
+    const bool may_match =
+        chunk == nullptr || parquet::BloomFilterMayMatch(*chunk, test.values, reader_.read_context());
+    return may_match ? Verdict::kSome : Verdict::kNone;
+  }
+};
+
+/// With more values than this, some nearly always pass a sketch.
+constexpr size_t kMostSketchProbes = 64;
+
+class SketchZone final : public OpenedZone {
+ public:
+  using OpenedZone::OpenedZone;
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    const parquet::ColumnChunk* chunk = ChunkOf(test);
+    const auto sketch = chunk == nullptr ? nullptr : reader_.context().metadata.FindSketch(*chunk);
+    const auto members = sketch ? test.values.Members(kMostSketchProbes) : std::nullopt;
+    const auto may_be_there = [&](const Scalar& value) { return sketch->MayContain(value); };
+    return members && std::ranges::none_of(*members, may_be_there) ? Verdict::kNone : Verdict::kSome;
+  }
+};
+
+class DictionaryZone final : public OpenedZone {
+ public:
+  using OpenedZone::OpenedZone;
+
+  Verdict LookCloser(const ColumnTest& test) const override {
+    parquet::LeafReader* leaf = reader_.Flat(test.column);
+    const ValueFilter* compiled = reader_.context().Compiled(test);
+    if (leaf == nullptr || compiled == nullptr) {
+      return Verdict::kSome;
+    }
+    LearnSketch(test, *leaf);
+    return leaf->JudgeDictionary(*compiled);
+  }
+
+ private:
+  /// A column that is searched for a few values is likely to be searched for others. Few writers add a Bloom filter.
+  void LearnSketch(const ColumnTest& test, parquet::LeafReader& leaf) const {
+    ScanContext& context = reader_.context();
+    const parquet::ColumnChunk& chunk = leaf.pages().chunk();
+    if (context.Uses(Rule::kLearnedBloomFilter) && reader_.task().file->version().is_settled && !chunk.bloom_filter &&
+        test.values.Members(kMostSketchProbes) && !context.metadata.FindSketch(chunk)) {
+      if (auto sketch = leaf.SketchDictionary()) {
+        context.metadata.AddSketch(chunk, std::move(*sketch));
+      }
+    }
+  }
+};
+
+/// Rows that lie within one page of each judged column. The pages of different columns needn't line up, so it steps
+/// from one page boundary to the next, whichever column that belongs to.
+class PageZone final : public Zone {
+ public:
+  PageZone(RowGroupReader& reader, const std::set<size_t>& columns) : task_(reader.task()) {
+    for (const size_t column : columns) {
+      const auto [pages, rule] = reader.FindPageZones(column);
+      columns_[column] = {.whole = task_.Bounds(column), .pages = pages};
+      source_ = source_ ? source_ : rule;
+    }
+  }
+
+  /// Moves on to the next rows, or the first. Returns false at the end of the row group.
+  bool Next() {
+    rows_ = {.first = rows_.end, .end = task_.rows()};
+    if (rows_.size() == 0) {
+      return false;
+    }
+    for (auto& [_, column] : columns_) {
+      if (!column.pages.empty()) {
+        column.page += static_cast<size_t>(column.pages.first_rows[column.page + 1] == rows_.first);
+        rows_.end = std::min(rows_.end, column.pages.first_rows[column.page + 1]);
+      }
+    }
+    return true;
+  }
+
+  RowRange rows() const { return rows_; }
+  /// Where the bounds came from, if there are any.
+  std::optional<Rule> source() const { return source_; }
+
+  ColumnBounds Bounds(size_t index) const override {
+    const auto judged = columns_.find(index);
+    if (judged == columns_.end()) {
+      return task_.Bounds(index);
+    }
+    const Column& column = judged->second;
+    const ScanRequest& request = task_.file->context().request();
+    ColumnBounds bounds = column.pages.empty() ? ColumnBounds{} : request.RelyOn(column.pages.bounds[column.page]);
+    bounds.Narrow(column.whole);
+    return bounds;
+  }
+
+ private:
+  struct Column {
+    ColumnBounds whole;
+    parquet::PageZones pages;
+    size_t page = 0;
+  };
+
+  const RowGroupTask& task_;
+  std::map<size_t, Column> columns_;
+  std::optional<Rule> source_;
+  RowRange rows_;
+};
+
+class PagePruner {
+ public:
+  PagePruner(RowGroupReader& reader, const Ranking* ranking)
+      : reader_(reader),
+        context_(reader.context()),
+        ranking_(ranking),
+        hint_(context_.host.CurrentHint().value_or(Predicate())),
+        proofs_(reader.task().proofs) {}
+
+  std::vector<Span> Run() {
+    std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    rule = rule ? rule : context_.RuleOut(SketchZone(reader_), Rule::kLearnedBloomFilter, proofs_);
+    rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, proofs_);
+    rule = rule ? rule : RuleOutOnceNansAreKnown();
+    rule = rule ? rule : CutIntoSpans();
+    rule = rule ? rule : RuleOutByDictionaries();
+    if (rule) {
+      reader_.task().Skip(*rule);
+      return {};
+    }
+    for (const auto& [rows, by] : skipped_pages_) {
+      reader_.task().file->CountPagesAsSkipped(reader_.task().row_group, by, rows);
+    }
+    return std::move(spans_);
+  }
+
+ private:
+  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, Proofs& proofs) {
+    if (ranking_ != nullptr) {
+      key_bounds_ = ranking_->BoundsIn(zone);
+      if (const auto standing = ranking_->Judge(key_bounds_); standing.verdict == Verdict::kNone) {
+        return standing.cutoff->rule;
+      }
+    }
+    if (Judge(hint_, context_.WithComputed(zone)) == Verdict::kNone) {
+      return Rule::kHostHints;
+    }
+    return rule ? context_.RuleOut(zone, *rule, proofs) : std::nullopt;
+  }
+
+  /// The columns whose bounds could still make a difference.
+  std::set<size_t> JudgedColumns() const {
+    std::set<size_t> columns;
+    const auto add = [&](const ColumnTest& test) { AddSources(test.column, columns); };
+    hint_.ForEachTest(add);
+    for (size_t i = 0; i < context_.request().filters.size(); ++i) {
+      if (!proofs_.Has(i)) {
+        context_.request().filters[i].predicate.ForEachTest(add);
+      }
+    }
+    for (size_t i = 0; ranking_ != nullptr && i < ranking_->columns().size(); ++i) {
+      AddSources(ranking_->columns()[i], columns);
+    }
+    return columns;
+  }
+
+  /// A single page is seldom constant where its row group isn't, so only monotonic formulas are worth its bounds.
+  void AddSources(size_t index, std::set<size_t>& columns) const {
+    const ScanColumn& column = context_.request().columns[index];
+    (column.is_computed() ? column.formula : Formula{.column = index})
+        .ForEachColumn([&](size_t source, bool is_monotonic) {
+          if (is_monotonic) {
+            columns.insert(source);
+          }
+        });
+  }
+
+  /// A dictionary that holds all of a float column shows whether it has a NaN, and would be read anyway.
+  std::optional<Rule> RuleOutOnceNansAreKnown() {
+    bool has_learned = false;
+    for (const size_t column : reader_.read_context().learns_nans ? JudgedColumns() : std::set<size_t>()) {
+      parquet::LeafReader* leaf = reader_.Flat(column);
+      if (leaf != nullptr && reader_.task().Bounds(column).may_have_nans &&
+          leaf->pages().layout().HasOnlyDictionaryPages()) {
+        leaf->pages().Dictionary();
+        has_learned |= !reader_.task().Bounds(column).may_have_nans;
+      }
+    }
+    const bool is_out = has_learned && RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    return is_out ? std::optional(Rule::kLearnedNans) : std::nullopt;
+  }
+
+  std::optional<Rule> CutIntoSpans() {
+    for (PageZone zone(reader_, JudgedColumns()); zone.Next();) {
+      Span span{.rows = zone.rows(), .proofs = proofs_};
+      if (const auto rule = RuleOut(zone, zone.source(), span.proofs)) {
+        skipped_pages_.emplace_back(span.rows.size(), *rule);
+      } else if (ranking_ != nullptr) {
+        span.key_bounds = std::exchange(key_bounds_, {});
+        spans_.push_back(std::move(span));
+      } else if (!spans_.empty() && spans_.back().rows.end == span.rows.first && spans_.back().proofs == span.proofs) {
+        spans_.back().rows.end = span.rows.end;
+      } else {
+        spans_.push_back(std::move(span));
+      }
+    }
+    return spans_.empty() ? std::optional(skipped_pages_.back().second) : std::nullopt;
+  }
+
+  std::optional<Rule> RuleOutByDictionaries() {
+    // A filter that the pages' bounds have settled in every span needs no dictionary.
+    Proofs proofs = spans_.front().proofs;
+    for (const Span& span : spans_) {
+      proofs.KeepOnly(span.proofs);
+    }
+    const auto rule = context_.RuleOut(DictionaryZone(reader_), Rule::kDictionary, proofs);
+    for (Span& span : spans_) {
+      span.proofs.Add(proofs);
+    }
+    return rule;
+  }
+
+  RowGroupReader& reader_;
+  ScanContext& context_;
+  const Ranking* ranking_;
+  Predicate hint_;
+  std::vector<ColumnBounds> key_bounds_;  ///< Of the zone that was judged last.
+  Proofs proofs_;
+  std::vector<Span> spans_;
+  std::vector<std::pair<uint32_t, Rule>> skipped_pages_;
+};
+
+}  // namespace
+
+std::vector<Span> PrunePages(RowGroupReader& reader, const Ranking* ranking) {
+  return PagePruner(reader, ranking).Run();
+}
+
+}  // namespace winnow

@@ -1,0 +1,159 @@
+#include "scan/skip/scan_file.hpp"
+
+#include <utility>
+
+namespace winnow {
+
+parquet::InputFile& CountedFile::Opened() const {
+  return open_ ? *open_ : *opened_.Get([&] { return context_.table.Open(file_, version_); });
+}
+
+void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
+  Opened().Read(range, out);
+  context_.counters.bytes_read += range.size;
+}
+
+ScanFile::ScanFile(ScanContext& context, size_t index) : context_(context), index_(index) {
+  footer_ = RetryingIfChanged([&] {
+    version_ = context.table.Version(index);
+    CountedFile file(context, index, version_);
+    return context.metadata.Footer(path(), version_, [&] { return &file; });
+  });
+  Require(!context.table.has_manifests() || std::cmp_equal(footer_->rows(), context.table.RowCount(index)),
+          "it has another number of rows than its manifest says");
+  match_ = &context.Match(index, footer_->schema());
+  // A file with no rows is never read, so its columns needn't fit. Writers often get those of an empty one wrong.
+  if (!match_->obstacle.empty() && footer_->rows() > 0) {
+    throw Unsupported(match_->obstacle);
+  }
+}
+
+bool ScanFile::IsTranslated(size_t column) const {
+  const auto& conversion = (plan(column).has_flat_elements() ? plan(column).children[0] : plan(column)).conversion;
+  return stored(column).cast || (conversion && !conversion->keeps_bounds());
+}
+
+const RowMask& ScanFile::DeadRows() const {
+  return *dead_rows_.Get([&] { return context_.table.DeadRows(index_); });
+}
+
+const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) const {
+  return plan(column).is_leaf() && !IsTranslated(column) ? &footer_->Chunk(row_group, plan(column).field->leaf)
+                                                         : nullptr;
+}
+
+const parquet::ChunkSummary& ScanFile::SummaryOf(const parquet::ColumnChunk& chunk) const {
+  const parquet::ChunkSummary* learned = chunk.learned();
+  return learned != nullptr && context_.Uses(Rule::kLearnedBounds) ? *learned : chunk.stated;
+}
+
+ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
+  const auto& [first_row, rows, sorted_by] = footer_->row_groups()[row_group];
+  switch (context_.request().columns[column].source) {
+    case ScanColumn::Source::kFileConstant:
+      return context_.Uses(Rule::kPartitionValues) ? ColumnBounds::Exactly(context_.table.Constant(index_, column))
+                                                   : ColumnBounds{};
+    case ScanColumn::Source::kRowNumber:
+      return ColumnBounds::Between(Int128{first_row}, Int128{first_row} + rows - 1);
+    case ScanColumn::Source::kRowGroupNumber:
+      return ColumnBounds::Exactly(Int128{row_group});
+    case ScanColumn::Source::kComputed:
+      return {};  // See `ComputedZone`.
+    case ScanColumn::Source::kStored:
+      break;
+  }
+  if (IsTranslated(column)) {
+    return {};
+  }
+  const parquet::ColumnChunk* chunk = plan(column).has_flat_elements()
+                                          ? &footer_->Chunk(row_group, plan(column).children[0].field->leaf)
+                                          : Chunk(row_group, column);
+  if (chunk == nullptr) {
+    return ColumnBounds::Exactly(std::nullopt);  // No other column is judged, so the file lacks this one.
+  }
+  return BoundsIn(*chunk, SummaryOf(*chunk));
+}
+
+ColumnBounds ScanFile::BoundsIn(const parquet::ColumnChunk& chunk, const parquet::ChunkSummary& summary) const {
+  ColumnBounds bounds = &summary == &chunk.stated ? context_.request().RelyOn(summary.bounds) : summary.bounds;
+  if (context_.request().assumes_no_nans || (context_.Uses(Rule::kLearnedNans) && chunk.was_found_free_of_nans)) {
+    bounds.may_have_nans = false;
+  }
+  return bounds;
+}
+
+bool ScanFile::Pin() {
+  const std::scoped_lock lock(mutex_);
+  if (state_ != State::kUndecided) {
+    return is_pinned();
+  }
+  // An object store reads one version by its tag, and a table format never replaces a file.
+  if (context_.read_ahead() == nullptr && !context_.table.has_manifests()) {
+    try {
+      auto held = std::make_shared<HeldOpen>();
+      held->file = context_.table.Open(index_, version_);
+      held_open_ = held->leave.is_granted() ? std::move(held) : nullptr;
+    } catch (const FileChanged&) {
+      state_ = State::kReplaced;
+      return false;
+    }
+  }
+  state_ = State::kPinned;
+  return true;
+}
+
+std::shared_ptr<parquet::InputFile> ScanFile::held_open() {
+  const std::scoped_lock lock(mutex_);
+  return {held_open_, held_open_ ? held_open_->file.get() : nullptr};
+}
+
+void ScanFile::Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges) {
+  const auto file = std::make_shared<CountedFile>(context_, index_, version_);
+  fetched_.Fetch(row_group, std::move(ranges), file, *context_.read_ahead());
+}
+
+void ScanFile::CountAsSkipped(size_t row_group, Rule rule) {
+  const uint32_t rows = footer_->row_groups()[row_group].rows;
+  Skipped& skipped = context_.counters.By(rule);
+  ++skipped.row_groups;
+  skipped.rows += rows;
+  if (rows_skipped_.fetch_add(rows) + rows == footer_->rows()) {
+    ++skipped.files;
+    context_.Trace(index_, ScanTrace::kWholeFile, [&](ScanTrace::Fate& fate) { fate.skipped_by = rule; });
+  }
+  context_.Trace(index_, row_group, [&](ScanTrace::Fate& fate) { fate.skipped_by = rule; });
+}
+
+void ScanFile::CountPagesAsSkipped(size_t row_group, Rule rule, uint64_t rows, bool is_whole_run) {
+  context_.counters.By(rule).pages += static_cast<uint64_t>(is_whole_run);
+  context_.counters.By(rule).rows += rows;
+  context_.Trace(index_, row_group, [&](ScanTrace::Fate& fate) { fate.rows_in_skipped_pages[rule] += rows; });
+}
+
+void ScanFile::Finish(size_t row_group) {
+  fetched_.Drop(row_group);
+  const uint32_t rows = footer_->row_groups()[row_group].rows;
+  context_.AddProgress(rows / static_cast<double>(footer_->rows()));
+  if ((rows_finished_ += rows) == footer_->rows() && is_pinned()) {
+    const std::scoped_lock lock(mutex_);
+    held_open_.reset();
+  }
+}
+
+bool ScanFile::MarkRead(size_t row_group) {
+  ++context_.counters.pages_read;
+  context_.Trace(index_, row_group, [](ScanTrace::Fate& fate) { ++fate.pages_read; });
+  const std::scoped_lock lock(mutex_);
+  if (was_read_.empty()) {
+    was_read_.resize(footer_->row_groups().size());
+    ++context_.counters.files_read;
+  }
+  if (was_read_[row_group]) {
+    return false;
+  }
+  was_read_[row_group] = true;
+  ++context_.counters.row_groups_read;
+  return true;
+}
+
+}  // namespace winnow

@@ -1,0 +1,133 @@
+#include "scan/top_n/ranked_zones.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <tuple>
+#include <unordered_set>
+#include <utility>
+
+namespace winnow {
+namespace {
+
+std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
+
+std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
+                                         size_t goal) {
+  const SortOrder& order = ranking.order(goal);
+  std::vector<std::pair<Key, const RankedZone*>> ranked;
+  ranked.reserve(zones.size());
+  for (const RankedZone* zone : zones) {
+    ranked.emplace_back(order.Promise(ranking.Part(zone->bounds, goal)), zone);
+  }
+  std::ranges::sort(ranked, [&](const auto& a, const auto& b) {
+    if (a.first != b.first) {
+      return order.HasBetterBest(a.first, b.first);
+    }
+    // Among equals, such as zones with no bounds, a descending key is likelier to be best at the table's end.
+    return order[0].descending ? FileAndRowGroup(b.second) < FileAndRowGroup(a.second)
+                               : FileAndRowGroup(a.second) < FileAndRowGroup(b.second);
+  });
+  std::vector<const RankedZone*> sorted(ranked.size());
+  std::ranges::transform(ranked, sorted.begin(), [](const auto& entry) { return entry.second; });
+  return sorted;
+}
+
+/// Gives each group its best zone, then each its second best, and so on. A thread then seldom starts on a zone that the
+/// one before it is about to rule out. It takes some groups at a time, so that skips show early whether it pays.
+void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking& ranking) {
+  constexpr size_t kGroupsAtOnce = 64;
+  struct Group {
+    size_t number = 0;
+    size_t zones = 0;
+  };
+  std::map<std::vector<std::optional<Cell>>, Group> groups;  // By those of their keys that are constant in a zone.
+  std::vector<std::tuple<size_t, size_t, size_t, const RankedZone*>> turns;
+  turns.reserve(best_first.size());
+  for (const RankedZone* zone : best_first) {
+    std::vector<std::optional<Cell>> constants;
+    for (const ColumnBounds& bounds : ranking.GroupPart(zone->bounds)) {
+      constants.emplace_back(bounds.is_constant() ? std::optional(bounds.lower) : std::nullopt);
+    }
+    Group& group = groups.try_emplace(std::move(constants), Group{.number = groups.size()}).first->second;
+    turns.emplace_back(group.number / kGroupsAtOnce, group.zones++, group.number, zone);
+  }
+  std::ranges::sort(turns);
+  std::ranges::transform(turns, best_first.begin(), [](const auto& turn) { return std::get<3>(turn); });
+}
+
+}  // namespace
+
+void RankedZone::Skip(ScanContext& context, Rule rule) const {
+  if (is_unopened_file()) {
+    context.SkipFile(file, rule, rows);
+  } else {
+    task.Skip(rule);
+  }
+}
+
+bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
+  const auto [verdict, cutoff] = ranking.Judge(bounds);
+  if (verdict != Verdict::kNone) {
+    return false;
+  }
+  Skip(ranking.context(), cutoff->rule);
+  return true;
+}
+
+void RankedZones::Add(const Ranking& ranking, size_t file, PrunedFile pruned) {
+  if (pruned.is_left_to_host) {
+    host_files.push_back(file);
+  }
+  for (RowGroupTask& task : pruned.tasks) {
+    auto bounds = NamingFile(task.file->path(), [&] { return ranking.BoundsIn(RowGroupZone(task)); });
+    zones.push_back({.file = file, .rows = task.rows(), .task = std::move(task), .bounds = std::move(bounds)});
+  }
+}
+
+void RankedZones::AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher) {
+  ScanContext& context = ranking.context();
+  if (const auto proofs = JudgeUnopened(context, file, matcher)) {
+    zones.push_back({.file = file,
+                     .rows = context.table.RowCount(file),
+                     .task = {.file = nullptr, .proofs = *proofs},
+                     .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
+  }
+}
+
+void RankedZones::Append(RankedZones more) {
+  std::ranges::move(more.zones, std::back_inserter(zones));
+  std::ranges::copy(more.host_files, std::back_inserter(host_files));
+}
+
+std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context, const Ranking& ranking) const {
+  std::vector<const RankedZone*> left;
+  for (const RankedZone& zone : zones) {
+    if (!zone.SkipIfBeyond(ranking)) {
+      left.push_back(&zone);
+    }
+  }
+  if (!context.Uses(Rule::kTopNOrder)) {
+    std::ranges::sort(left, {}, FileAndRowGroup);
+    return {left.begin(), left.end()};
+  }
+  std::vector<std::vector<const RankedZone*>> by_goal(ranking.goal_count());
+  for (size_t goal = 0; goal < ranking.goal_count(); ++goal) {
+    by_goal[goal] = BestFirst(left, ranking, goal);
+    if (ranking.has_groups()) {
+      TakeTurnsByGroup(by_goal[goal], ranking);
+    }
+  }
+  std::deque<const RankedZone*> order;
+  std::unordered_set<const RankedZone*> is_listed;
+  for (size_t rank = 0; rank < left.size(); ++rank) {
+    for (const auto& sorted : by_goal) {
+      if (by_goal.size() == 1 || is_listed.insert(sorted[rank]).second) {
+        order.push_back(sorted[rank]);
+      }
+    }
+  }
+  return order;
+}
+
+}  // namespace winnow

@@ -1,0 +1,59 @@
+#include "scan/top_n/shared_boundary.hpp"
+
+#include <utility>
+
+namespace winnow {
+
+std::shared_ptr<const Cutoff> Cutoff::At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties) {
+  return std::make_shared<const Cutoff>(Cutoff{.key = key,
+                                               .rule = rule,
+                                               .keeps_ties = keeps_ties,
+                                               .may_win = order.BetterThan(key, keeps_ties),
+                                               .filter = {order, key}});
+}
+
+std::shared_ptr<const Cutoff> SharedBoundary::Current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+void SharedBoundary::SetCounted(const Key& key) {
+  const std::scoped_lock lock(mutex_);
+  current_ = Cutoff::At(order_, key, Rule::kTopNCounted, /*keeps_ties=*/true);
+}
+
+void SharedBoundary::OfferRows(std::vector<std::pair<Key, uint64_t>> keys) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [key, rows] : keys) {
+    running_.OfferRows(std::move(key), rows);
+  }
+  if (running_.is_due()) {
+    SettleLocked();
+  }
+}
+
+bool SharedBoundary::OfferGroups(std::vector<std::pair<Key, uint64_t>> keys) {
+  const std::scoped_lock lock(mutex_);
+  bool has_grown = false;
+  for (auto& [key, group] : keys) {
+    has_grown |= running_.OfferGroup(std::move(key), group);
+  }
+  return (running_.is_due() && SettleLocked()) || has_grown;
+}
+
+void SharedBoundary::Settle() {
+  const std::scoped_lock lock(mutex_);
+  SettleLocked();
+}
+
+bool SharedBoundary::SettleLocked() {
+  const bool has_moved = running_.Settle();
+  // Only keys within a counted boundary are offered, so the running one is never the looser. And with N rows in hand,
+  // one more that only ties is not needed.
+  if (has_moved) {
+    current_ = Cutoff::At(order_, running_.boundary(), rule_, keeps_ties_);
+  }
+  return has_moved;
+}
+
+}  // namespace winnow

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "filter/keys/key_filter.hpp"
+#include "prune/boundary.hpp"
+#include "scan/rules.hpp"
+
+namespace winnow {
+
+/// A top-N's boundary at one moment, as tests on its keys.
+struct Cutoff {
+  Key key;
+  Rule rule;          ///< The one that proved it.
+  bool keeps_ties;    ///< Whether a row that is yet to be read is needed if it only ties.
+  Predicate may_win;  ///< Of such a row, in a `KeyZone`.
+  KeyFilter filter;
+
+  static std::shared_ptr<const Cutoff> At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties);
+};
+
+/// The boundary that the threads of a top-N tighten together. Thread-safe.
+class SharedBoundary {
+ public:
+  /// About as many keys as are kept. They lie outside the host's memory limit, at 100 bytes or more each. A top-N of
+  /// more rows has keys that stand for several, and one of more groups can have no boundary.
+  static constexpr uint64_t kMostKeys = 100'000;
+
+  /// Keys are offered under `rule`.
+  SharedBoundary(const SortOrder& order, uint64_t count, bool keeps_ties, Rule rule)
+      : order_(order), count_(count), keeps_ties_(keeps_ties), rule_(rule), running_(order, count) {}
+
+  const SortOrder& order() const { return order_; }
+  uint64_t count() const { return count_; }
+
+  /// Null while there is no boundary.
+  std::shared_ptr<const Cutoff> Current() const;
+
+  /// Comes before any key is offered.
+  void SetCounted(const Key& key);
+  // See `RunningBoundary`: each key comes with a number of rows, or with a group.
+  void OfferRows(std::vector<std::pair<Key, uint64_t>> keys);
+  /// Returns whether that changed anything.
+  bool OfferGroups(std::vector<std::pair<Key, uint64_t>> keys);
+  void Settle();
+
+ private:
+  bool SettleLocked();
+
+  SortOrder order_;
+  uint64_t count_;
+  bool keeps_ties_;
+  Rule rule_;
+  mutable std::mutex mutex_;
+  RunningBoundary running_;
+  std::shared_ptr<const Cutoff> current_;
+};
+
+}  // namespace winnow
