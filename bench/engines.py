@@ -58,7 +58,7 @@ class DuckDb(Engine):
 
     def register(self, name: str, table: Table) -> None:
         if table.endpoint:
-            from tests import s3_server
+            from tests.support import s3_server
 
             self.con.register_filesystem(s3_server.client(table.endpoint))
         self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({literal(table.glob)})")

@@ -12,8 +12,8 @@ from bench.queries import QUERIES
 from bench.report import compare, ms, print_header, print_row, speed_up
 from bench.rounds import best, started
 from bench.worker import Run, Worker
-from tests import s3_server
-from tests.proxy import Proxy
+from tests.support import s3_server
+from tests.support.proxy import Proxy
 
 _DELAY_SECONDS = 0.03
 _ENGINES = ["winnow", "duckdb"]

@@ -4,11 +4,11 @@ from contextlib import closing
 import pytest
 
 import winnow
-from calendar_lake import write_calendar
-from java_paimon import Java, missing_tools
 from paimon.session import PaimonSession
 from spark.session import started
 from support import Session
+from support.calendar_lake import write_calendar
+from support.java_paimon import Java, missing_tools
 
 
 @pytest.fixture

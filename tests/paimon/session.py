@@ -7,8 +7,8 @@ from collections import Counter
 import duckdb
 import pytest
 
-from java_paimon import TOKEN, ZONE
 from support import Session, as_text, last_scans, quote
+from support.java_paimon import TOKEN, ZONE
 
 SYSTEM_TABLES = ["partitions", "buckets", "files", "manifests", "snapshots", "consumers", "tags"]
 

@@ -3,8 +3,8 @@
 import select
 import socket
 
-from java_paimon import TOKEN
-from proxy import Proxy, Reply
+from support.java_paimon import TOKEN
+from support.proxy import Proxy, Reply
 
 WITH_TOKEN = f"TOKEN '{TOKEN}'"
 BEARER = f"Bearer {TOKEN}"

@@ -10,11 +10,11 @@ import duckdb
 import pytest
 
 import winnow
-from java_paimon import TOKEN
 from paimon.session import failure
-from proxy import Reply, self_signed
 from rest.empty_catalog import BEARER, WITH_TOKEN, Catalog, Tunnel, attach, databases
 from support import quote
+from support.java_paimon import TOKEN
+from support.proxy import Reply, self_signed
 
 AUTHORITY = ["basicConstraints=critical,CA:TRUE", "keyUsage=critical,keyCertSign"]
 

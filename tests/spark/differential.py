@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC
 from typing import NamedTuple
 
-from random_lake import write_lake
+from generators.random_lake import write_lake
 from support import let_clock_tick, quote
 
 TYPES = {"VARCHAR": "STRING", "UINTEGER": "BIGINT", "TIMESTAMP": "TIMESTAMP_NTZ", "TIMESTAMPTZ": "TIMESTAMP"}

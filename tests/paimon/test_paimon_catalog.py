@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from java_paimon import array_of
 from paimon.session import failure
 from support import quote
+from support.java_paimon import array_of
 
 ID = {"id": "INT"}
 

@@ -6,8 +6,8 @@ import duckdb
 import pyarrow as pa
 import pytest
 
-from calendar_lake import FILES
 from support import NAN, write
+from support.calendar_lake import FILES
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from calendar_lake import FILES
 from support import write
+from support.calendar_lake import FILES
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import duckdb
 import pytest
 
-from java_paimon import change
 from paimon.session import SYSTEM_TABLES, one_of
 from support import as_text, quote
+from support.java_paimon import change
 
 DEFAULT = "__DEFAULT_PARTITION__"
 BRACES = [

@@ -8,8 +8,8 @@ import random
 
 import pytest
 
-from java_paimon import change
 from support import quote
+from support.java_paimon import change
 
 KINDS = [
     {"write-only": True},

@@ -16,13 +16,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-import s3_server
 import winnow
-from java_paimon import ZONE, change
-from manual import examples, run_python
 from paimon.session import SYSTEM_TABLES, PaimonSession, failure
-from proxy import Proxy, Reply
-from support import Session, as_text, write
+from support import Session, as_text, s3_server, write
+from support.java_paimon import ZONE, change
+from support.manual import examples, run_python
+from support.proxy import Proxy, Reply
 
 DAYS = 30
 ROWS = 3000

@@ -6,8 +6,8 @@ import duckdb
 import numpy as np
 import pytest
 
-from calendar_lake import FILES, ROWS_PER_FILE
 from support import as_text, let_clock_tick, write
+from support.calendar_lake import FILES, ROWS_PER_FILE
 
 NEWEST = "OVER (PARTITION BY who ORDER BY ts DESC)"
 WHOLE = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import duckdb
 import pytest
 
-from java_paimon import TOKEN, WAREHOUSE, change
 from paimon.session import failure
-from proxy import Proxy, Reply, self_signed
 from support import quote
+from support.java_paimon import TOKEN, WAREHOUSE, change
+from support.proxy import Proxy, Reply, self_signed
 
 PARTITIONS = 120  # The server's pages hold 100.
 TRIES = 4

@@ -2,7 +2,7 @@
 
 import pytest
 
-from java_paimon import array_of, change, map_of, multiset_of, row_of
+from support.java_paimon import array_of, change, map_of, multiset_of, row_of
 
 LOCAL = "WITH LOCAL TIME ZONE"
 SCALARS = {

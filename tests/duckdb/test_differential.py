@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from random_lake import write_lake
-from random_query import Queries
+from generators.random_lake import write_lake
+from generators.random_query import Queries
 from support import PAIMON_RULES, last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:35").split(":")))

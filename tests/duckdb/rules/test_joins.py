@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from calendar_lake import FILES
 from support import NAN, last_scans, let_clock_tick, write
+from support.calendar_lake import FILES
 
 # Three rows, each in a file of its own, that span the whole table. No range from the least to the greatest helps.
 IDS = "(VALUES (5), (20000), (38395))"

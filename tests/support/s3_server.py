@@ -15,7 +15,7 @@ from typing import Any
 import s3fs
 
 _PACKAGE = "seaweedfs=4.18"
-_HOME = Path(__file__).resolve().parent.parent / "build" / "seaweedfs"
+_HOME = Path(__file__).resolve().parents[2] / "build" / "seaweedfs"
 _PROGRAM = _HOME / "bin" / "weed"
 _SECONDS_TO_START = 120
 _KEY = "loopback"

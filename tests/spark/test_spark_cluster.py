@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-import manual
 from spark.differential import compare
 from spark.events import FILES, open_events, write_events
 from spark.session import QUICK_START, started, wait_until
+from support import manual
 
 JOIN = "SELECT /*+ MERGE(f) */ t.*, note FROM t JOIN flagged f ON t.id = f.id"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from java_paimon import array_of, change
+from support.java_paimon import array_of, change
 
 COLUMNS = {"id": "INT", "v": "INT", "note": "STRING"}
 UNCOMPACTED = {"bucket": 1, "write-only": True}

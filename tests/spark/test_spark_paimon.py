@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from java_paimon import array_of, change, map_of, row_of
 from paimon.session import SYSTEM_TABLES
 from support import quote, shared
+from support.java_paimon import array_of, change, map_of, row_of
 
 
 def load(spark, path, **options):

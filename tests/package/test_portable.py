@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from manual import DAYS, ROWS_PER_DAY, examples, run, write_events
 from support import ROOT, quote, shared
+from support.manual import DAYS, ROWS_PER_DAY, examples, run, write_events
 
 pytestmark = pytest.mark.portable
 

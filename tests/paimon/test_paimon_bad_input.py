@@ -9,9 +9,9 @@ import duckdb
 import pytest
 
 import winnow
-from java_paimon import change
 from paimon.session import failure
 from support import Session, quote
+from support.java_paimon import change
 
 COLUMNS = {"id": "INT", "v": "INT"}
 

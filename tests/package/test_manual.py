@@ -13,8 +13,8 @@ import pytest
 
 import winnow
 from bench.chart import warm_times
-from manual import DAYS, PAGES, blocks, examples, run, run_python, write_events
 from support import ROOT, last_scans
+from support.manual import DAYS, PAGES, blocks, examples, run, run_python, write_events
 
 # These need a server, a JVM or dbt: test_s3.py, test_spark_cluster.py and test_dbt.py run them.
 ELSEWHERE = {("object-stores", "python"), ("spark", "python"), ("tools", "yaml")}

@@ -1,7 +1,6 @@
 """connect, load and install."""
 
 import re
-from pathlib import Path
 
 import duckdb
 import fsspec
@@ -9,7 +8,7 @@ import pandas as pd
 import pytest
 
 import winnow
-from support import last_scans, quote, write
+from support import ROOT, last_scans, quote, write
 
 UNSIGNED = "allow_unsigned_extensions"
 
@@ -173,5 +172,5 @@ def test_another_duckdb_is_told_which_to_install(monkeypatch, entry):
     "place", ["pyproject.toml", "requirements/build.txt", "requirements/portable.txt", "cmake/sources.cmake"]
 )
 def test_duckdb_is_pinned_alike_everywhere(place):
-    text = (Path(__file__).parent.parent / place).read_text()
+    text = (ROOT / place).read_text()
     assert re.findall(r"(?:duckdb==|duckdb-cli==|set\(DUCKDB_VERSION )([\d.]+)", text) == [winnow.DUCKDB_VERSION]

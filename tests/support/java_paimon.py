@@ -20,7 +20,7 @@ ZONE = "Asia/Kolkata"  # The JVM's. It is not UTC, so that a wall clock can't pa
 TOKEN = "sesame-7f3a"
 WAREHOUSE = "depot"
 
-_PROJECT = Path(__file__).resolve().parent / "paimon"
+_PROJECT = Path(__file__).resolve().parent.parent / "paimon"
 _BUILD = _PROJECT.parent.parent / "build" / "paimon"
 _QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"]
 _TABLE_NUMBERS = itertools.count()

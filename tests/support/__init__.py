@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from fastparquet import cencoding
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 # test_paimon_skipping.py and test_paimon_system.py show what these save.
 PAIMON_RULES = {"manifest_bounds", "bucket_hash", "system_table_pushdown"}
 NAN = float("nan")

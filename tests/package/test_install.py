@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from java_paimon import missing_tools
 from support import ROOT
+from support.java_paimon import missing_tools
 
 pytestmark = pytest.mark.install
 

@@ -6,8 +6,8 @@ import shutil
 import duckdb
 import pytest
 
-from manual import DAYS, ROWS_PER_DAY, examples, run, write_day, write_events
 from support import ROOT
+from support.manual import DAYS, ROWS_PER_DAY, examples, run, write_day, write_events
 
 MODEL = """
 {{ config(materialized='incremental') }}

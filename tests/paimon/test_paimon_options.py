@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from java_paimon import TOKEN, WAREHOUSE, change, map_of
 from paimon.session import failure
-from proxy import Proxy, Reply
 from support import quote
+from support.java_paimon import TOKEN, WAREHOUSE, change, map_of
+from support.proxy import Proxy, Reply
 
 COLUMNS = {"id": "INT", "v": "INT"}
 CHOOSING = [

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import duckdb
 
-from random_expression import NUMBERS, random_expression
-from random_window import Window
+from generators.random_expression import NUMBERS, random_expression
+from generators.random_window import Window
 from support import quote
 
 COMPARISONS = ["<", "<=", ">", ">=", "=", "=", "<>"]
