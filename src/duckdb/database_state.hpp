@@ -10,7 +10,7 @@
 #include "duckdb/report/scan_history.hpp"
 #include "duckdb/settings.hpp"
 #include "io/lru_cache.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "lake/metadata_cache.hpp"
 
 namespace winnow::host {
@@ -43,7 +43,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
 
   const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(0);
   MetadataCache metadata{cache_memory};
-  paimon::ManifestCache manifests{cache_memory};
+  ManifestCache manifests{cache_memory};
   LruCache<KeptBind> binds{cache_memory};
   LruCache<ListedGlob> globs{cache_memory};
   LruCache<LocalHiveTree> trees{cache_memory};

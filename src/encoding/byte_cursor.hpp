@@ -6,7 +6,7 @@
 
 #include "types/error.hpp"
 
-namespace winnow::parquet {
+namespace winnow {
 
 /// The bytes ran out. A caller that guessed how many to read can try again with more.
 class Truncated : public FormatError {
@@ -55,4 +55,4 @@ class ByteCursor {
   const uint8_t* end_;
 };
 
-}  // namespace winnow::parquet
+}  // namespace winnow

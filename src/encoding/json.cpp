@@ -7,7 +7,7 @@
 
 #include "types/error.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 
 using namespace duckdb_yyjson;  // Its macros name its functions unqualified.
 
@@ -108,4 +108,4 @@ std::string Json::Dump() const {
   return text.get();
 }
 
-}  // namespace winnow::paimon
+}  // namespace winnow

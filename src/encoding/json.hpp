@@ -13,7 +13,7 @@ struct yyjson_doc;  // NOLINT(readability-identifier-naming)
 struct yyjson_val;  // NOLINT(readability-identifier-naming)
 }  // namespace duckdb_yyjson
 
-namespace winnow::paimon {
+namespace winnow {
 
 /// A value in a JSON document, which it keeps alive. Asking for the wrong kind throws a `FormatError`.
 class Json {
@@ -53,4 +53,4 @@ class Json {
   std::string name_;  ///< For errors.
 };
 
-}  // namespace winnow::paimon
+}  // namespace winnow

@@ -11,7 +11,7 @@
 // A block is its plain size and then elements: literals, and copies of earlier output. In columns most are a few bytes
 // long. With spare bytes after both buffers, such a one is a single move of a fixed size, with no test of what is left.
 
-namespace winnow::parquet {
+namespace winnow {
 namespace {
 
 using Stride = std::array<uint8_t, 16>;
@@ -168,4 +168,4 @@ class SnappyDecoder {
 
 bool DecompressSnappy(std::string_view in, std::span<uint8_t> out) { return SnappyDecoder(in, out).Decode(); }
 
-}  // namespace winnow::parquet
+}  // namespace winnow

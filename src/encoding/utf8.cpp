@@ -2,10 +2,11 @@
 
 #include <array>
 #include <bit>
+#include <string_view>
 
 #include "types/buffer.hpp"
 
-namespace winnow::parquet {
+namespace winnow {
 
 bool IsAscii(std::span<const uint8_t> bytes) {
   uint8_t seen = 0;
@@ -46,4 +47,20 @@ bool IsUtf8(std::span<const uint8_t> bytes) {
   return true;
 }
 
-}  // namespace winnow::parquet
+std::string HexOf(uint8_t byte) {
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  return {kHex[byte / 16], kHex[byte % 16]};
+}
+
+std::string AsUtf8(const std::string& bytes) {
+  if (IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
+    return bytes;
+  }
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    text.append("\\x").append(HexOf(byte));
+  }
+  return text;
+}
+
+}  // namespace winnow

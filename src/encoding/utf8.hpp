@@ -2,12 +2,19 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
-namespace winnow::parquet {
+namespace winnow {
 
 bool IsAscii(std::span<const uint8_t> bytes);
 
 /// Whether the bytes are well-formed UTF-8: shortest forms, no surrogates, nothing past U+10FFFF.
 bool IsUtf8(std::span<const uint8_t> bytes);
 
-}  // namespace winnow::parquet
+/// Returns the two hexadecimal digits of a byte.
+std::string HexOf(uint8_t byte);
+
+/// Returns the bytes themselves if they are UTF-8, and else each as `\xNN`.
+std::string AsUtf8(const std::string& bytes);
+
+}  // namespace winnow

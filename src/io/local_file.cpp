@@ -16,8 +16,6 @@
 namespace winnow {
 namespace {
 
-constexpr int64_t kNanosPerSecond = 1'000'000'000;
-
 /// Which changes a file system is known to show in its time stamps.
 enum class Stamps : uint8_t {
   kUnknown,    ///< A mounted bucket may give everything the time at which it was mounted.
@@ -88,7 +86,7 @@ FileVersion VersionOf(const struct stat& status, Stamps stamps, int64_t clock_be
 
 [[noreturn]] void FailWithErrno(const std::string& path) { FailToRead(path, std::generic_category().message(errno)); }
 
-class LocalFile final : public parquet::InputFile {
+class LocalFile final : public InputFile {
  public:
   LocalFile(std::string path, const FileVersion& version)
       : path_(std::move(path)),
@@ -114,7 +112,7 @@ class LocalFile final : public parquet::InputFile {
   uint64_t size() const override { return size_; }
   uint64_t request_cost() const override { return 4096; }
 
-  void Read(parquet::ByteRange range, uint8_t* out) override {
+  void Read(ByteRange range, uint8_t* out) override {
     for (uint64_t done = 0; done < range.size;) {
       const ssize_t got = pread(descriptor_, out + done, range.size - done, static_cast<off_t>(range.offset + done));
       if (got > 0) {
@@ -170,7 +168,7 @@ FileVersion LocalFileVersion(const std::string& path) {
   return std::move(entry->version);
 }
 
-std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
+std::unique_ptr<InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
   auto file = std::make_unique<LocalFile>(path, version);
   FileVersion opened = file->CurrentVersion();
   opened.changed_nanos = version.changed_nanos;  // A chmod or a new link moves this, and changes no byte.

@@ -28,6 +28,6 @@ std::optional<LocalEntry> StatLocal(const std::string& path);
 FileVersion LocalFileVersion(const std::string& path);
 
 /// Throws `FileChanged` unless the file still has the bytes of `version`.
-std::unique_ptr<parquet::InputFile> OpenLocalFile(const std::string& path, const FileVersion& version);
+std::unique_ptr<InputFile> OpenLocalFile(const std::string& path, const FileVersion& version);
 
 }  // namespace winnow

@@ -5,7 +5,7 @@
 
 #include "types/error.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 namespace {
 
 /// A link that leads nowhere is not an absence: it may be to a disk that isn't mounted.
@@ -36,4 +36,4 @@ std::vector<std::string> ListLocalFolder(const std::string& path) {
   return names;
 }
 
-}  // namespace winnow::paimon
+}  // namespace winnow

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "encoding/deflate.hpp"
 #include "io/local_file.hpp"
 #include "jni/process.hpp"
-#include "parquet/reader/codec.hpp"
 #include "types/error.hpp"
 
 namespace winnow::jni {
@@ -26,7 +26,7 @@ constexpr uint64_t kMostCopiedBytes = uint64_t{32} * 1024;
 
 uint32_t BigEndianAt(const uint8_t* bytes) { return __builtin_bswap32(Load<uint32_t>(bytes)); }
 
-class ChecksummedFile final : public parquet::InputFile {
+class ChecksummedFile final : public InputFile {
  public:
   ChecksummedFile(std::unique_ptr<InputFile> data, std::unique_ptr<InputFile> sums, uint64_t block_size,
                   std::string path)
@@ -35,7 +35,7 @@ class ChecksummedFile final : public parquet::InputFile {
   uint64_t size() const override { return data_->size(); }
   uint64_t request_cost() const override { return data_->request_cost(); }
 
-  void Read(parquet::ByteRange range, uint8_t* out) override {
+  void Read(ByteRange range, uint8_t* out) override {
     if (range.size <= std::max(kMostCopiedBytes, 2 * block_size_)) {
       ReadThroughCopy(range, out);
       return;
@@ -51,21 +51,21 @@ class ChecksummedFile final : public parquet::InputFile {
   uint64_t RoundDown(uint64_t offset) const { return offset - offset % block_size_; }
   uint64_t RoundUp(uint64_t offset) const { return RoundDown(offset + block_size_ - 1); }
 
-  void ReadThroughCopy(parquet::ByteRange range, uint8_t* out) {
+  void ReadThroughCopy(ByteRange range, uint8_t* out) {
     if (range.size == 0) {
       return;
     }
     const uint64_t first = RoundDown(range.offset);
-    const parquet::ByteRange blocks{.offset = first, .size = std::min(RoundUp(range.end()), size()) - first};
+    const ByteRange blocks{.offset = first, .size = std::min(RoundUp(range.end()), size()) - first};
     Buffer copy(Process::Get(), blocks.size);
     ReadBlocks(blocks, copy.data());
     std::memcpy(out, copy.data() + (range.offset - first), range.size);
   }
 
   /// The range is of whole blocks, of which the file's last may be short.
-  void ReadBlocks(parquet::ByteRange range, uint8_t* out) {
-    const parquet::ByteRange listed{.offset = kChecksumHeaderSize + range.offset / block_size_ * kChecksumSize,
-                                    .size = RoundUp(range.size) / block_size_ * kChecksumSize};
+  void ReadBlocks(ByteRange range, uint8_t* out) {
+    const ByteRange listed{.offset = kChecksumHeaderSize + range.offset / block_size_ * kChecksumSize,
+                           .size = RoundUp(range.size) / block_size_ * kChecksumSize};
     if (listed.end() > sums_->size()) {
       FailAt(range.offset);
     }
@@ -74,7 +74,7 @@ class ChecksummedFile final : public parquet::InputFile {
     data_->Read(range, out);
     const std::string_view bytes(reinterpret_cast<const char*>(out), range.size);
     for (uint64_t block = 0; block * block_size_ < range.size; ++block) {
-      if (parquet::Crc32(bytes.substr(block * block_size_, block_size_)) != BigEndianAt(&sums[block * kChecksumSize])) {
+      if (Crc32(bytes.substr(block * block_size_, block_size_)) != BigEndianAt(&sums[block * kChecksumSize])) {
         FailAt(range.offset + block * block_size_);
       }
     }
@@ -93,7 +93,7 @@ class ChecksummedFile final : public parquet::InputFile {
   std::string path_;
 };
 
-std::unique_ptr<parquet::InputFile> OpenChecksums(const std::filesystem::path& data) {
+std::unique_ptr<InputFile> OpenChecksums(const std::filesystem::path& data) {
   const std::string path = (data.parent_path() / ".").concat(data.filename().native()).concat(".crc");
   const auto entry = StatLocal(path);
   if (!entry || entry->kind != LocalEntry::Kind::kFile || entry->version.size < kChecksumHeaderSize) {
@@ -108,8 +108,7 @@ std::unique_ptr<parquet::InputFile> OpenChecksums(const std::filesystem::path& d
 
 }  // namespace
 
-std::unique_ptr<parquet::InputFile> WithHadoopChecksums(std::unique_ptr<parquet::InputFile> file,
-                                                        const std::string& path) {
+std::unique_ptr<InputFile> WithHadoopChecksums(std::unique_ptr<InputFile> file, const std::string& path) {
   auto sums = OpenChecksums(path);
   if (sums == nullptr) {
     return file;

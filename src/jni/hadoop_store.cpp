@@ -11,15 +11,15 @@ namespace {
 constexpr int64_t kNanosPerMilli = 1'000'000;
 
 /// The JVM keeps a few streams open, and closes the rest with the task.
-class HadoopFile final : public parquet::InputFile {
+class HadoopFile final : public InputFile {
  public:
   HadoopFile(JavaObject host, std::string path, FileVersion version)
       : host_(std::move(host)), path_(std::move(path)), version_(std::move(version)) {}
 
   uint64_t size() const override { return version_.size; }
-  uint64_t request_cost() const override { return parquet::kRemoteRequestCost; }
+  uint64_t request_cost() const override { return kRemoteRequestCost; }
 
-  void Read(parquet::ByteRange range, uint8_t* out) override {
+  void Read(ByteRange range, uint8_t* out) override {
     MessageWriter call;
     call.Text(path_).Number(version_.size).Number(HadoopStore::ModifiedMillis(version_));
     host_.Call("read", call.Number(range.offset).Number(range.size).Address(out));
@@ -50,12 +50,12 @@ bool HadoopStore::Ask(const char* question, const std::string& path) const {
 }
 
 bool HadoopStore::Exists(const std::string& file) {
-  return IsLocal(file) ? paimon::LocalFileExists(file) : Ask("exists", file);
+  return IsLocal(file) ? LocalFileExists(file) : Ask("exists", file);
 }
 
 std::vector<std::string> HadoopStore::List(const std::string& folder) {
   if (IsLocal(folder)) {
-    return paimon::ListLocalFolder(folder);
+    return ListLocalFolder(folder);
   }
   const std::string reply = host_.Call("list", MessageWriter().Text(folder));
   MessageReader in(reply);
@@ -71,7 +71,7 @@ FileVersion HadoopStore::Version(const std::string& file) {
   return ReadVersion(in);
 }
 
-std::unique_ptr<parquet::InputFile> HadoopStore::Open(const std::string& file, const FileVersion& version) {
+std::unique_ptr<InputFile> HadoopStore::Open(const std::string& file, const FileVersion& version) {
   return IsLocal(file) ? OpenLocalFile(file, version) : std::make_unique<HadoopFile>(host_, file, version);
 }
 

@@ -5,14 +5,14 @@
 #include <utility>
 #include <vector>
 
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "jni/jvm.hpp"
 #include "jni/process.hpp"
 
 namespace winnow::jni {
 
 /// Files through Hadoop's `FileSystem`: see Store.scala. A path that starts with a slash is read directly.
-class HadoopStore final : public paimon::Store {
+class HadoopStore final : public ObjectStore {
  public:
   explicit HadoopStore(JavaObject host) : host_(std::move(host)) {}
 
@@ -26,10 +26,10 @@ class HadoopStore final : public paimon::Store {
   bool IsFolder(const std::string& path) override { return Ask("isFolder", path); }
   std::vector<std::string> List(const std::string& folder) override;
   FileVersion Version(const std::string& file) override;
-  std::unique_ptr<parquet::InputFile> Open(const std::string& file, const FileVersion& version) override;
+  std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) override;
 
   int64_t OffsetAt(int64_t instant) override;
-  paimon::ManifestCache& manifests() override { return Process::Get().manifests; }
+  ManifestCache& manifests() override { return Process::Get().manifests; }
   void CheckInterrupt() override { host_.Call("checkInterrupt"); }
 
  private:

@@ -43,7 +43,7 @@ class MessageReader {
   ColumnBounds Bounds();
 
  private:
-  parquet::ByteCursor in_;
+  ByteCursor in_;
 };
 
 class MessageWriter {

@@ -32,7 +32,7 @@ void WriteColumns(const paimon::Schema& schema, MessageWriter& out) {
 
 }  // namespace
 
-std::string PaimonPin::Find(MessageReader& in, paimon::Store& store) {
+std::string PaimonPin::Find(MessageReader& in, ObjectStore& store) {
   const auto name = paimon::TableName::Parse(in.Text());
   const std::string branch = in.Text();
   const paimon::TableFolder folder(name.table, branch.empty() ? name.branch : branch);
@@ -60,7 +60,7 @@ std::string PaimonPin::Find(MessageReader& in, paimon::Store& store) {
   return out.bytes();
 }
 
-PaimonPin PaimonPin::Open(MessageReader& in, paimon::Store& store) {
+PaimonPin PaimonPin::Open(MessageReader& in, ObjectStore& store) {
   std::string path = in.Text();
   const paimon::TableFolder folder(std::move(path), in.Text());
   const paimon::SystemTable* system = paimon::FindSystemTable(in.Text());

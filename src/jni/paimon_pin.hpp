@@ -14,8 +14,8 @@ struct PaimonPin {
   const paimon::SystemTable* system = nullptr;
 
   /// Finds the table and snapshot that a message names. Returns a pin for `Open`, and the table's columns.
-  static std::string Find(MessageReader& in, paimon::Store& store);
-  static PaimonPin Open(MessageReader& in, paimon::Store& store);
+  static std::string Find(MessageReader& in, ObjectStore& store);
+  static PaimonPin Open(MessageReader& in, ObjectStore& store);
 
   /// Gives a scan's columns the table's own types, of which Spark lacks some.
   void Retype(std::vector<ScanColumn>& columns) const;

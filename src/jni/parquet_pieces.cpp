@@ -70,7 +70,7 @@ FileVersion ParquetPieces::Version(size_t file) {
   return now;
 }
 
-std::unique_ptr<parquet::InputFile> ParquetPieces::Open(size_t file, const FileVersion& version) {
+std::unique_ptr<InputFile> ParquetPieces::Open(size_t file, const FileVersion& version) {
   auto opened = store_.Open(Path(file), version);
   if (verifies_checksums_ && HadoopStore::IsLocal(Path(file))) {
     return WithHadoopChecksums(std::move(opened), Path(file));

@@ -22,7 +22,7 @@ class ParquetPieces final : public Table {
   const std::string& Path(size_t file) const override { return pieces_[file].path; }
   /// Throws unless that is still as it was listed.
   FileVersion Version(size_t file) override;
-  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
+  std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override {
     return pieces_[file].partition[partition_key_[column]];
   }

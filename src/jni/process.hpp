@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "lake/metadata_cache.hpp"
 
 namespace winnow::jni {
@@ -31,7 +31,7 @@ class Process final : public Allocator {
 
   const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(kCacheBytes);
   MetadataCache metadata{cache_memory};
-  paimon::ManifestCache manifests{cache_memory};
+  ManifestCache manifests{cache_memory};
   std::atomic<int64_t> live_bytes = 0;  ///< Of pages, batches and groups: not of the caches.
 
  private:

@@ -96,7 +96,7 @@ ScanEnvironment ScanPart::environment() {
 }
 
 /// The request's first columns are the system table's, in its order.
-paimon::SystemRows ScanPart::ReadSystemTable() {
+SystemRows ScanPart::ReadSystemTable() {
   if (!pin_ || pin_->system == nullptr) {
     return {};
   }

@@ -25,7 +25,7 @@ class ScanPart final : public ScanHost {
   /// A system table has none, and has `ReadSystemTable` instead.
   Table* files();
   ScanEnvironment environment();
-  paimon::SystemRows ReadSystemTable();
+  SystemRows ReadSystemTable();
 
   /// The zones that are left, as Work.scala reads them.
   std::string Survey(size_t most_per_file);

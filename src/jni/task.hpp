@@ -30,7 +30,7 @@ class Task final : private RowSink {
   std::optional<Scan> scan_;
   std::optional<Scan::Worker> worker_;
 
-  paimon::SystemRows system_rows_;
+  SystemRows system_rows_;
   size_t next_system_row_ = 0;
 };
 

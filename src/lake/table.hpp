@@ -45,7 +45,7 @@ class Table {
   virtual const std::string& Path(size_t file) const = 0;
   /// As the file is now.
   virtual FileVersion Version(size_t file) = 0;
-  virtual std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) = 0;
+  virtual std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) = 0;
 
   /// The value of an ordered column that comes with the file and not from it, such as a partition key.
   virtual Cell Constant(size_t file, size_t column) = 0;

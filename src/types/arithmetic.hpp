@@ -4,7 +4,7 @@
 
 #include "types/scalar.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 
 inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
 inline constexpr Int128 kNanosPerDay = 86'400'000'000'000;
@@ -13,4 +13,4 @@ inline Int128 PowerOfTen(int exponent) { return exponent <= 0 ? 1 : 10 * PowerOf
 inline Int128 FloorDivide(Int128 a, Int128 b) { return a / b - static_cast<int>(a % b < 0); }
 inline Int128 WithinDay(Int128 nanos) { return nanos - FloorDivide(nanos, kNanosPerDay) * kNanosPerDay; }
 
-}  // namespace winnow::paimon
+}  // namespace winnow

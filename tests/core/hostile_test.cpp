@@ -2,7 +2,7 @@
 
 #include <catch.hpp>
 
-#include "formats/paimon/metadata/avro.hpp"
+#include "encoding/avro.hpp"
 #include "formats/paimon/metadata/manifest.hpp"
 #include "memory_scan.hpp"
 #include "parquet/metadata/page_layout.hpp"
@@ -36,9 +36,9 @@ void ParseSchema(size_t count, const std::string& elements) {
 void ParseAvro(const std::string& schema, const std::string& codec, uint64_t records, const std::string& block) {
   const auto sized = [](const std::string& text) { return Varint(2 * text.size()) + text; };
   const std::string sync(16, 's');
-  paimon::ReadAvro("Obj\x01\x04" + sized("avro.schema") + sized(schema) + sized("avro.codec") + sized(codec) + '\0' +
-                       sync + Varint(2 * records) + sized(block) + sync,
-                   [](const paimon::AvroValue& /*record*/) {});
+  ReadAvro("Obj\x01\x04" + sized("avro.schema") + sized(schema) + sized("avro.codec") + sized(codec) + '\0' + sync +
+               Varint(2 * records) + sized(block) + sync,
+           [](const AvroValue& /*record*/) {});
 }
 
 TEST_CASE("A schema has limits to its depth and its size") {

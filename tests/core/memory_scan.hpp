@@ -13,7 +13,7 @@
 
 namespace winnow::test {
 
-class MemoryFile final : public parquet::InputFile {
+class MemoryFile final : public InputFile {
  public:
   static constexpr uint64_t kNear = 64;
 
@@ -22,8 +22,8 @@ class MemoryFile final : public parquet::InputFile {
 
   uint64_t size() const override { return bytes_.size(); }
   uint64_t request_cost() const override { return request_cost_; }
-  void Read(parquet::ByteRange range, uint8_t* out) override {
-    if (!parquet::ByteRange{.size = size()}.Contains(range)) {
+  void Read(ByteRange range, uint8_t* out) override {
+    if (!ByteRange{.size = size()}.Contains(range)) {
       throw std::out_of_range("the reader asked for bytes past the end");
     }
     bytes_.copy(reinterpret_cast<char*>(out), range.size, range.offset);
@@ -66,7 +66,7 @@ class World final : public Table, public ScanHost {
   size_t file_count() const override { return 1; }
   const std::string& Path(size_t /*file*/) const override { return path_; }
   FileVersion Version(size_t /*file*/) override { return {.size = bytes_.size(), .is_settled = true}; }
-  std::unique_ptr<parquet::InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
+  std::unique_ptr<InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
     return std::make_unique<MemoryFile>(bytes_);
   }
   std::optional<Scalar> Constant(size_t /*file*/, size_t /*column*/) override { return std::nullopt; }

@@ -2,10 +2,10 @@
 #include <catch.hpp>
 #include <set>
 
-#include "formats/paimon/metadata/avro.hpp"
+#include "encoding/avro.hpp"
+#include "encoding/deflate.hpp"
 #include "formats/paimon/scan/deletion_vector.hpp"
 #include "formats/paimon/system/partition_text.hpp"
-#include "parquet/reader/codec.hpp"
 #include "prune/judge.hpp"
 #include "prune/sort_order.hpp"
 #include "support.hpp"
@@ -30,7 +30,7 @@ std::string BigEndian(uint32_t number) {
 /// A 32-bit deletion vector of this Roaring bitmap.
 std::string Framed(const std::string& bitmap) {
   const std::string body = FromHex("5e43f2d0") + bitmap;
-  return BigEndian(body.size()) + body + BigEndian(parquet::Crc32(body));
+  return BigEndian(body.size()) + body + BigEndian(Crc32(body));
 }
 
 std::set<uint64_t> DeletedBy(std::string_view vector, uint64_t rows) {
@@ -87,14 +87,14 @@ TEST_CASE("A damaged manifest is mostly an error, and is never read out of bound
   Random random(1);
   for (const auto& path : SharedFiles("paimon/pk_table_scan_and_read_dv/manifest")) {
     const std::string file = ContentsOf(path);
-    const auto look = [](const paimon::AvroValue& record) { record["_VERSION"].Number(); };
-    CHECK_NOTHROW(paimon::ReadAvro(file, look));
+    const auto look = [](const AvroValue& record) { record["_VERSION"].Number(); };
+    CHECK_NOTHROW(ReadAvro(file, look));
     size_t errors = 0;
     for (int trial = 0; trial < 100; ++trial) {
       std::string damaged = file;
       damaged[random.Below(file.size())] = static_cast<char>(random.Bits());
       try {
-        paimon::ReadAvro(damaged, look);
+        ReadAvro(damaged, look);
       } catch (const FormatError&) {
         ++errors;
       }
@@ -103,7 +103,7 @@ TEST_CASE("A damaged manifest is mostly an error, and is never read out of bound
   }
 }
 
-struct Utc final : paimon::TimeZone {
+struct Utc final : TimeZone {
   int64_t OffsetAt(int64_t /*instant*/) override { return 0; }
 };
 

@@ -8,6 +8,7 @@
 #include "parquet/reader/encodings.hpp"
 #include "parquet/reader/hybrid.hpp"
 #include "support.hpp"
+#include "types/row_set.hpp"
 
 namespace winnow::test {
 namespace {
@@ -73,12 +74,12 @@ TEST_CASE("Thrift skips what isn't asked for, and no more") {
   CHECK(last == -3);
 
   CHECK_THROWS_WITH(parquet::ThriftReader(std::string(100'000, '\x1C')).Skip(), Contains("nested too deeply"));
-  CHECK_THROWS_AS(parquet::ThriftReader("\x19\xF1\xFF\xFF\xFF\xFF\xFF\xFF\x7F"sv).Skip(), parquet::Truncated);
+  CHECK_THROWS_AS(parquet::ThriftReader("\x19\xF1\xFF\xFF\xFF\xFF\xFF\xFF\x7F"sv).Skip(), Truncated);
 }
 
 TEST_CASE("UTF-8") {
   const auto is_utf8 = [](std::string_view text) {
-    return parquet::IsUtf8({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+    return IsUtf8({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
   };
   for (const auto text : {""sv, "plain and longer than a word"sv, "\0"sv, "é€😀"sv, "\xF4\x8F\xBF\xBF"sv}) {
     CHECK(is_utf8(text));

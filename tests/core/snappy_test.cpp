@@ -66,7 +66,7 @@ class RandomSnappyBlock {
 
 std::optional<std::string> ByWinnow(const std::string& block, size_t size) {
   const Buffer out(Allocator::System(), size);
-  if (!parquet::DecompressSnappy(BytesOf(block).view(), {out.data(), size})) {
+  if (!DecompressSnappy(BytesOf(block).view(), {out.data(), size})) {
     return std::nullopt;
   }
   return std::string(out.As<char>(), size);

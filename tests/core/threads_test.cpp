@@ -47,8 +47,8 @@ class RestlessLake final : public Table, public ScanHost {
     const size_t version = file % 3 == 0 ? versions_.fetch_add(1, std::memory_order_relaxed) : 0;
     return {.size = bytes_.size(), .tag = std::to_string(version), .is_settled = true};
   }
-  std::unique_ptr<parquet::InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
-    return std::make_unique<MemoryFile>(bytes_, is_remote_ ? parquet::kRemoteRequestCost : MemoryFile::kNear);
+  std::unique_ptr<InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
+    return std::make_unique<MemoryFile>(bytes_, is_remote_ ? kRemoteRequestCost : MemoryFile::kNear);
   }
   std::optional<Scalar> Constant(size_t /*file*/, size_t /*column*/) override { return std::nullopt; }
 

@@ -34,7 +34,7 @@ class Input {
   std::string_view rest() const { return {reinterpret_cast<const char*>(in_.position()), in_.left()}; }
 
  private:
-  parquet::ByteCursor in_;
+  ByteCursor in_;
 };
 
 /// Runs `work`, which may refuse its input. Any other exception is a find.

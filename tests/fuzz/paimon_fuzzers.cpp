@@ -2,12 +2,12 @@
 #include <string>
 #include <vector>
 
-#include "formats/paimon/metadata/avro.hpp"
+#include "encoding/avro.hpp"
+#include "encoding/deflate.hpp"
 #include "formats/paimon/metadata/binary_row.hpp"
 #include "formats/paimon/metadata/manifest.hpp"
 #include "formats/paimon/scan/deletion_vector.hpp"
 #include "fuzzers.hpp"
-#include "parquet/reader/codec.hpp"
 
 namespace winnow::fuzz {
 namespace {
@@ -71,7 +71,7 @@ void FuzzAvro(std::string_view input) {
                                   .max_row_id = {}};
   const std::vector<paimon::DataField> partition_keys = TakeFields(in);
   if (kind == 0) {
-    paimon::ReadAvro(in.rest(), [](const paimon::AvroValue& /*record*/) {});
+    ReadAvro(in.rest(), [](const AvroValue& /*record*/) {});
   } else if (kind == 1) {
     paimon::ManifestList::Parse(in.rest());
   } else if (kind == 2) {
@@ -102,7 +102,7 @@ void FuzzDeletionVector(std::string_view input) {
 
   std::string framed;  // Mutations would seldom get past the checksum.
   AppendBigEndian(static_cast<uint32_t>(in.rest().size()), framed);
-  AppendBigEndian(parquet::Crc32(in.rest()), framed.append(in.rest()));
+  AppendBigEndian(Crc32(in.rest()), framed.append(in.rest()));
   MarkRows(framed, rows);
 }
 

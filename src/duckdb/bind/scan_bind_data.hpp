@@ -83,7 +83,7 @@ struct ScanBindData final : db::FunctionData {
   /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
   bool offers_partitions = false;
   /// `only_file`, held open, if the plan rests on its bounds.
-  std::shared_ptr<parquet::InputFile> tied_file;
+  std::shared_ptr<InputFile> tied_file;
   bool has_filters = true;
   bool is_reported = false;
   // What the walk could not bring to it, under `winnow_trace`.

@@ -13,7 +13,7 @@ namespace {
 /// One file as a file system, from which the cache fetches what it lacks, on several threads.
 class CacheSource final : public db::FileSystem {
  public:
-  explicit CacheSource(parquet::InputFile& file) : file_(file) {}
+  explicit CacheSource(InputFile& file) : file_(file) {}
 
   std::string GetName() const override { return "Winnow"; }
   bool CanSeek() override { return true; }
@@ -52,12 +52,12 @@ class CacheSource final : public db::FileSystem {
     void Close() override {}
   };
 
-  parquet::InputFile& file_;
+  InputFile& file_;
   std::mutex mutex_;
   std::exception_ptr failure_;
 };
 
-class CachedFile final : public parquet::InputFile {
+class CachedFile final : public InputFile {
  public:
   CachedFile(db::ClientContext& context, const std::string& path, const FileVersion& version,
              std::unique_ptr<InputFile> file)
@@ -69,7 +69,7 @@ class CachedFile final : public parquet::InputFile {
   uint64_t size() const override { return file_->size(); }
   uint64_t request_cost() const override { return file_->request_cost(); }
 
-  void Read(parquet::ByteRange range, uint8_t* out) override {
+  void Read(ByteRange range, uint8_t* out) override {
     // The cache would fetch all of a small file, of which the footer may be all that is needed.
     if (range.end() == size() && size() <= db::ExternalFileCache::Get(context_).GetCacheMaxBlockSize(key_)) {
       file_->Read(range, out);
@@ -97,9 +97,8 @@ class CachedFile final : public parquet::InputFile {
 
 }  // namespace
 
-std::unique_ptr<parquet::InputFile> WithFileCache(db::ClientContext& context, const std::string& path,
-                                                  const FileVersion& version,
-                                                  std::unique_ptr<parquet::InputFile> file) {
+std::unique_ptr<InputFile> WithFileCache(db::ClientContext& context, const std::string& path,
+                                         const FileVersion& version, std::unique_ptr<InputFile> file) {
   const db::ExternalFileCache& cache = db::ExternalFileCache::Get(context);
   if (!version.is_settled || !cache.IsEnabled() || !cache.ShouldCacheFile(path)) {
     return file;

@@ -73,15 +73,15 @@ FileVersion VersionOfHandle(db::FileHandle& handle) {
 }
 
 /// For some file systems a read is a seek and then a read, so each that runs at once has a handle of its own.
-class DuckDbFile final : public parquet::InputFile {
+class DuckDbFile final : public InputFile {
  public:
   DuckDbFile(db::ClientContext& context, db::OpenFileInfo file, FileVersion version)
       : context_(context), file_(std::move(file)), version_(std::move(version)) {}
 
   uint64_t size() const override { return version_.size; }
-  uint64_t request_cost() const override { return parquet::kRemoteRequestCost; }
+  uint64_t request_cost() const override { return kRemoteRequestCost; }
 
-  void Read(parquet::ByteRange range, uint8_t* out) override {
+  void Read(ByteRange range, uint8_t* out) override {
     context_.InterruptCheck();
     NamingUnreadable(file_.path, [&] {
       Handle handle = TakeIdle();
@@ -139,8 +139,8 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) 
   });
 }
 
-std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
-                                             const FileVersion& version) {
+std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
+                                    const FileVersion& version) {
   if (MayReadDirectly(context, file.path)) {
     return OpenLocalFile(file.path, version);
   }

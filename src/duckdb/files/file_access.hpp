@@ -14,8 +14,8 @@ namespace winnow::host {
 // so that it words the refusal.
 
 FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
-std::unique_ptr<parquet::InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
-                                             const FileVersion& version);
+std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
+                                    const FileVersion& version);
 
 /// The footer of the file as it is now, from the database's cache if it is there. Nothing if only DuckDB can read it.
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);

@@ -20,7 +20,7 @@ constexpr const char* kNull = "null";
 
 std::string Text(std::string text) {
   db::Utf8Proc::MakeValid(text.data(), text.size());
-  return paimon::Json::Quote(text);
+  return Json::Quote(text);
 }
 
 const char* Flag(bool flag) { return flag ? "true" : "false"; }

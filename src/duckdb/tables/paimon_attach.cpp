@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "duckdb/errors.hpp"
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/tables/paimon_catalog.hpp"
 #include "duckdb/tables/read_only_catalog.hpp"
 #include "formats/paimon/rest_catalog.hpp"
@@ -168,7 +168,7 @@ std::shared_ptr<paimon::Warehouse> Connect(db::ClientContext& context, const res
   }
   const std::string warehouse = given.TakeText("warehouse");
   given.RequireNoMore("REST catalog");
-  PaimonStore store(context);
+  DuckDbStore store(context);
   return std::make_shared<paimon::RestCatalog>(store, url, warehouse, std::move(options));
 }
 
@@ -182,7 +182,7 @@ db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> /*
       return MakePaimonCatalog(database, info.path, Connect(context, rest::RequireBaseUrl(info.path), given));
     }
     given.RequireNoMore("warehouse in a folder");
-    PaimonStore store(context);
+    DuckDbStore store(context);
     return MakePaimonCatalog(database, info.path, paimon::Warehouse::InFolder(store, info.path));
   });
 }

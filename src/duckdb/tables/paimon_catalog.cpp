@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "duckdb/errors.hpp"
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/tables/paimon_function.hpp"
 #include "duckdb/tables/read_only_catalog.hpp"
 
@@ -61,7 +61,7 @@ class PaimonDatabase final : public ReadOnlySchema {
     const auto at = lookup.GetAtClause();
     const paimon::Travel travel = at ? ToTravel(context, at->Unit(), at->GetValue()) : paimon::Travel();
     return WithDuckDbErrors([&]() -> Entry {
-      PaimonStore store(context);
+      DuckDbStore store(context);
       paimon::TableName wanted = paimon::TableName::Parse(lookup.GetEntryName());
       auto table = Pin(context, wanted, travel);
       if (const auto other = table ? std::nullopt : FindName(warehouse_.Tables(store, name_), wanted.table)) {
@@ -78,7 +78,7 @@ class PaimonDatabase final : public ReadOnlySchema {
     if (kind != db::CatalogType::TABLE_ENTRY) {
       return;
     }
-    PaimonStore store(context);
+    DuckDbStore store(context);
     for (const std::string& table : WithDuckDbErrors([&] { return warehouse_.Tables(store, name_); })) {
       context.InterruptCheck();
       try {
@@ -98,7 +98,7 @@ class PaimonDatabase final : public ReadOnlySchema {
 
   std::shared_ptr<const paimon::PinnedTable> Pin(db::ClientContext& context, const paimon::TableName& table,
                                                  const paimon::Travel& travel) {
-    PaimonStore store(context);
+    DuckDbStore store(context);
     return PinForQuery(context, {"name " + FullName(table.table), table.branch, travel},
                        [&] { return warehouse_.Open(store, name_, table, travel); });
   }
@@ -170,7 +170,7 @@ class PaimonCatalog final : public ReadOnlyCatalog {
 
  private:
   std::vector<std::string> List(db::ClientContext& context) {
-    PaimonStore store(context);
+    DuckDbStore store(context);
     return WithDuckDbErrors([&] { return warehouse_->Databases(store); });
   }
 

@@ -7,7 +7,7 @@
 
 #include "duckdb/bind/scan_bind_data.hpp"
 #include "duckdb/errors.hpp"
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/scan/scan_function.hpp"
 #include "duckdb/tables/paimon_system_scan.hpp"
 #include "formats/paimon/metadata/table_name.hpp"
@@ -81,7 +81,7 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
     }
   }
   return WithDuckDbErrors([&] {
-    PaimonStore store(context);
+    DuckDbStore store(context);
     const paimon::TableFolder folder(name.table, name.branch);
     auto table = PinForQuery(context, {"path " + folder.path(), folder.branch(), travel},
                              [&] { return paimon::PinnedTable::Open(store, folder, travel); });

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/vectors/type_map.hpp"
 #include "types/arithmetic.hpp"
 
@@ -83,7 +83,7 @@ paimon::Travel ToTravel(db::ClientContext& context, const db::Identifier& unit, 
   }
   if (unit == "timestamp") {
     const auto micros = value.CastAs(context, db::LogicalType::TIMESTAMP_TZ).GetValueUnsafe<int64_t>();
-    return paimon::Moment{.millis = static_cast<int64_t>(paimon::FloorDivide(micros, 1000))};
+    return paimon::Moment{.millis = static_cast<int64_t>(FloorDivide(micros, 1000))};
   }
   return value.type().IsIntegral() ? paimon::Travel(value.GetValue<int64_t>()) : paimon::Travel(value.ToString());
 }

@@ -5,7 +5,7 @@
 
 #include "duckdb/errors.hpp"
 #include "duckdb/expressions/conditions.hpp"
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/report/scan_report.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
 
@@ -13,7 +13,7 @@ namespace winnow::host {
 namespace {
 
 struct SystemRun final : db::GlobalTableFunctionState {
-  paimon::SystemRows rows;
+  SystemRows rows;
   size_t next = 0;
   db::vector<db::column_t> columns;
 };
@@ -39,7 +39,7 @@ db::unique_ptr<db::GlobalTableFunctionState> ReadRows(db::ClientContext& context
   const PaimonSource& source = *data.source;
   const auto counters = data.is_reported ? ScanReport::Of(context).AddScan(input.op.get(), source.name)
                                          : std::make_shared<ScanCounters>();
-  PaimonStore store(context);
+  DuckDbStore store(context);
   paimon::SystemQuery query{.store = store,
                             .table = *source.table,
                             .system = *source.system,

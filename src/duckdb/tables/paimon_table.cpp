@@ -1,6 +1,6 @@
 #include "duckdb/tables/paimon_table.hpp"
 
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/tables/paimon_source.hpp"
 #include "duckdb/vectors/type_map.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
@@ -54,7 +54,7 @@ class PaimonTable final : public FileTable {
   db::ClientContext& context_;
   const ScanBindData& data_;
   const paimon::PinnedTable& table_;
-  PaimonStore store_;
+  DuckDbStore store_;
   std::unique_ptr<paimon::ScanPlan> plan_;
 };
 

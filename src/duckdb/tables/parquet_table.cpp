@@ -27,13 +27,13 @@ ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBin
                                                                 : ScanColumn::Source::kStored;
 }
 
-class SharedFile final : public parquet::InputFile {
+class SharedFile final : public InputFile {
  public:
   explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
 
   uint64_t size() const override { return file_->size(); }
   uint64_t request_cost() const override { return file_->request_cost(); }
-  void Read(parquet::ByteRange range, uint8_t* out) override { file_->Read(range, out); }
+  void Read(ByteRange range, uint8_t* out) override { file_->Read(range, out); }
 
  private:
   std::shared_ptr<InputFile> file_;
@@ -122,7 +122,7 @@ FileVersion ParquetTable::Version(size_t file) {
   return data_.tied_file && data_.only_file ? data_.only_file->version : VersionOf(context_, info(file));
 }
 
-std::unique_ptr<parquet::InputFile> ParquetTable::Open(size_t file, const FileVersion& version) {
+std::unique_ptr<InputFile> ParquetTable::Open(size_t file, const FileVersion& version) {
   return data_.tied_file ? std::make_unique<SharedFile>(data_.tied_file) : OpenFile(context_, info(file), version);
 }
 

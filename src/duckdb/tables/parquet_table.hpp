@@ -26,7 +26,7 @@ class ParquetTable final : public FileTable, public Table {
   size_t file_count() const override { return list_->files.size(); }
   const std::string& Path(size_t file) const override { return info(file).path; }
   FileVersion Version(size_t file) override;
-  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
+  std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override;
 
  private:

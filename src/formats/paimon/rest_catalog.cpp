@@ -42,7 +42,7 @@ std::map<std::string, std::string> MergeConfig(const Json& config) {
 
 }  // namespace
 
-RestCatalog::RestCatalog(Store& store, const rest::Url& url, const std::string& warehouse, rest::Options options)
+RestCatalog::RestCatalog(ObjectStore& store, const rest::Url& url, const std::string& warehouse, rest::Options options)
     : url_(url.Text()), client_(url, std::move(options)) {
   constexpr std::string_view kHeader = "header.";
   const std::string target = "/v1/config" + (warehouse.empty() ? "" : "?warehouse=" + rest::FormEncode(warehouse));
@@ -57,7 +57,7 @@ RestCatalog::RestCatalog(Store& store, const rest::Url& url, const std::string& 
   }
 }
 
-std::optional<Json> RestCatalog::Call(Store& store, const std::string& target, Statuses tolerated,
+std::optional<Json> RestCatalog::Call(ObjectStore& store, const std::string& target, Statuses tolerated,
                                       const std::string& body) {
   const auto check_interrupt = [&] { store.CheckInterrupt(); };
   const rest::Reply reply =
@@ -78,7 +78,7 @@ std::optional<Json> RestCatalog::Call(Store& store, const std::string& target, S
   return NamingFile(Shown(target), [&] { return Json::Parse(reply.body); });
 }
 
-std::optional<std::vector<Json>> RestCatalog::ListAll(Store& store, const std::string& target, const char* items,
+std::optional<std::vector<Json>> RestCatalog::ListAll(ObjectStore& store, const std::string& target, const char* items,
                                                       Statuses tolerated) {
   std::vector<Json> all;
   std::set<std::string> tokens;
@@ -100,7 +100,7 @@ std::optional<std::vector<Json>> RestCatalog::ListAll(Store& store, const std::s
   }
 }
 
-std::vector<std::string> RestCatalog::Names(Store& store, const std::string& route, const char* items) {
+std::vector<std::string> RestCatalog::Names(ObjectStore& store, const std::string& route, const char* items) {
   const std::vector<Json> listed = ListAll(store, route + "?", items, {}).value_or(std::vector<Json>());
   std::vector<std::string> names(listed.size());
   NamingFile(Shown(route), [&] { std::ranges::transform(listed, names.begin(), &Json::Text); });
@@ -108,15 +108,15 @@ std::vector<std::string> RestCatalog::Names(Store& store, const std::string& rou
   return names;
 }
 
-std::vector<std::string> RestCatalog::Databases(Store& store) {
+std::vector<std::string> RestCatalog::Databases(ObjectStore& store) {
   return Names(store, root_ + "/databases", "databases");
 }
 
-std::vector<std::string> RestCatalog::Tables(Store& store, const std::string& database) {
+std::vector<std::string> RestCatalog::Tables(ObjectStore& store, const std::string& database) {
   return Names(store, root_ + "/databases/" + rest::FormEncode(database) + "/tables", "tables");
 }
 
-std::optional<PinnedTable> RestCatalog::Open(Store& store, const std::string& database, const TableName& name,
+std::optional<PinnedTable> RestCatalog::Open(ObjectStore& store, const std::string& database, const TableName& name,
                                              const Travel& travel) {
   const bool is_main = name.branch.empty() || name.branch == "main";
   const std::string route = root_ + "/databases/" + rest::FormEncode(database) + "/tables/" +
@@ -151,11 +151,11 @@ std::optional<PinnedTable> RestCatalog::Open(Store& store, const std::string& da
   });
 }
 
-bool RestCatalog::ListsPartitions(Store& store, const std::string& route) {
+bool RestCatalog::ListsPartitions(ObjectStore& store, const std::string& route) {
   return Call(store, route + "/partitions?maxResults=1", {kNotFound, kWrongMethod, kNotImplemented}).has_value();
 }
 
-std::optional<std::vector<Json>> RestCatalog::Partitions(Store& store, const std::string& route,
+std::optional<std::vector<Json>> RestCatalog::Partitions(ObjectStore& store, const std::string& route,
                                                          const std::string& prefix) {
   if (prefix.empty()) {
     return ListAll(store, route + "/partitions?", "partitions", {kNotFound, kWrongMethod, kNotImplemented});
@@ -164,7 +164,7 @@ std::optional<std::vector<Json>> RestCatalog::Partitions(Store& store, const std
                  "partitions", {kBadRequest, kNotFound, kWrongMethod, kNotImplemented});
 }
 
-std::optional<std::vector<Json>> RestCatalog::PartitionsByName(Store& store, const std::string& route,
+std::optional<std::vector<Json>> RestCatalog::PartitionsByName(ObjectStore& store, const std::string& route,
                                                                const std::vector<std::string>& specs) {
   if (specs.empty()) {
     return std::vector<Json>();

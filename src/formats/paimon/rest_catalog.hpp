@@ -15,35 +15,36 @@ namespace winnow::paimon {
 class RestCatalog final : public Warehouse, public std::enable_shared_from_this<RestCatalog> {
  public:
   /// Asks the server for its configuration.
-  RestCatalog(Store& store, const rest::Url& url, const std::string& warehouse, rest::Options options);
+  RestCatalog(ObjectStore& store, const rest::Url& url, const std::string& warehouse, rest::Options options);
 
   const std::string& url() const { return url_; }
 
-  std::vector<std::string> Databases(Store& store) override;
-  std::vector<std::string> Tables(Store& store, const std::string& database) override;
-  std::optional<PinnedTable> Open(Store& store, const std::string& database, const TableName& name,
+  std::vector<std::string> Databases(ObjectStore& store) override;
+  std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override;
+  std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
                                   const Travel& travel) override;
 
   /// `route` is the table's.
-  bool ListsPartitions(Store& store, const std::string& route);
+  bool ListsPartitions(ObjectStore& store, const std::string& route);
 
   // These give nothing if the server lacks the route.
 
   /// Those whose name starts with `prefix`.
-  std::optional<std::vector<Json>> Partitions(Store& store, const std::string& route, const std::string& prefix);
+  std::optional<std::vector<Json>> Partitions(ObjectStore& store, const std::string& route, const std::string& prefix);
   /// A spec is a JSON object.
-  std::optional<std::vector<Json>> PartitionsByName(Store& store, const std::string& route,
+  std::optional<std::vector<Json>> PartitionsByName(ObjectStore& store, const std::string& route,
                                                     const std::vector<std::string>& specs);
 
  private:
   using Statuses = std::initializer_list<int>;
 
   /// A GET, or with a `body` a POST. Gives nothing for a status that is `tolerated`.
-  std::optional<Json> Call(Store& store, const std::string& target, Statuses tolerated, const std::string& body = "");
+  std::optional<Json> Call(ObjectStore& store, const std::string& target, Statuses tolerated,
+                           const std::string& body = "");
   /// The `items` of all pages. `target` ends in `?` or `&`.
-  std::optional<std::vector<Json>> ListAll(Store& store, const std::string& target, const char* items,
+  std::optional<std::vector<Json>> ListAll(ObjectStore& store, const std::string& target, const char* items,
                                            Statuses tolerated);
-  std::vector<std::string> Names(Store& store, const std::string& route, const char* items);
+  std::vector<std::string> Names(ObjectStore& store, const std::string& route, const char* items);
   /// For errors. A target may hold a server's words, such as a page token.
   std::string Shown(const std::string& target) const { return client_.Redact(url_ + target); }
 

@@ -13,7 +13,7 @@ class FolderWarehouse final : public Warehouse {
  public:
   explicit FolderWarehouse(std::string path) : path_(std::move(path)) {}
 
-  std::vector<std::string> Databases(Store& store) override {
+  std::vector<std::string> Databases(ObjectStore& store) override {
     std::vector<std::string> names;
     for (const std::string& name : store.List(path_)) {
       if (name.size() > kDatabaseSuffix.size() && name.ends_with(kDatabaseSuffix)) {
@@ -24,7 +24,7 @@ class FolderWarehouse final : public Warehouse {
     return names;
   }
 
-  std::vector<std::string> Tables(Store& store, const std::string& database) override {
+  std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override {
     std::vector<std::string> names = store.List(PathOf(database, ""));
     std::erase_if(names, [&](const std::string& name) {
       try {
@@ -37,7 +37,7 @@ class FolderWarehouse final : public Warehouse {
     return names;
   }
 
-  std::optional<PinnedTable> Open(Store& store, const std::string& database, const TableName& name,
+  std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
                                   const Travel& travel) override {
     if (!IsTable(store, database, name.table)) {
       return std::nullopt;
@@ -50,7 +50,7 @@ class FolderWarehouse final : public Warehouse {
     return path_ + "/" + database + std::string(kDatabaseSuffix) + "/" + table;
   }
 
-  bool IsTable(Store& store, const std::string& database, const std::string& name) const {
+  bool IsTable(ObjectStore& store, const std::string& database, const std::string& name) const {
     const bool is_plain = !name.empty() && name != ".." && IsPlainName(name);
     const TableFolder folder(PathOf(database, name), "");
     return is_plain && (store.Exists(folder.PathOf("schema", 0)) || !folder.Ids(store, "schema").empty());
@@ -61,7 +61,7 @@ class FolderWarehouse final : public Warehouse {
 
 }  // namespace
 
-std::shared_ptr<Warehouse> Warehouse::InFolder(Store& store, const std::string& path) {
+std::shared_ptr<Warehouse> Warehouse::InFolder(ObjectStore& store, const std::string& path) {
   const std::string folder = TableFolder(path, "").path();
   if (!store.IsFolder(folder)) {
     throw FileError(FileError::Kind::kUnreadable, path, "there is no such folder");

@@ -16,12 +16,12 @@ class Warehouse {
   virtual ~Warehouse() = default;
 
   /// Of `path/database.db/table`.
-  static std::shared_ptr<Warehouse> InFolder(Store& store, const std::string& path);
+  static std::shared_ptr<Warehouse> InFolder(ObjectStore& store, const std::string& path);
 
-  virtual std::vector<std::string> Databases(Store& store) = 0;
-  virtual std::vector<std::string> Tables(Store& store, const std::string& database) = 0;
+  virtual std::vector<std::string> Databases(ObjectStore& store) = 0;
+  virtual std::vector<std::string> Tables(ObjectStore& store, const std::string& database) = 0;
   /// Nothing if there is no such table. The name's system table is ignored.
-  virtual std::optional<PinnedTable> Open(Store& store, const std::string& database, const TableName& name,
+  virtual std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
                                           const Travel& travel) = 0;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/input_file.hpp"
+#include "parquet/read_context.hpp"
 #include "parquet/reader/column_chunk.hpp"
 #include "prune/value_set.hpp"
 

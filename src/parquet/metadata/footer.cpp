@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "parquet/metadata/thrift.hpp"
+#include "parquet/read_context.hpp"
 
 namespace winnow::parquet {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "io/input_file.hpp"
 #include "parquet/metadata/page_header.hpp"
+#include "parquet/read_context.hpp"
 #include "parquet/reader/column_chunk.hpp"
 
 namespace winnow::parquet {

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "encoding/deflate.hpp"
 #include "encoding/snappy_block.hpp"
 
 // Brotli and LZ4 are the copies in DuckDB's source package, which puts each in a namespace of its own.
@@ -103,17 +104,6 @@ Decompressor DecompressorOf(Codec codec) {
 }
 
 }  // namespace
-
-libdeflate_decompressor& Inflater() {
-  using Owner = std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>;
-  thread_local const Owner inflater(libdeflate_alloc_decompressor(), &libdeflate_free_decompressor);
-  if (!inflater) {
-    throw std::bad_alloc();
-  }
-  return *inflater;
-}
-
-uint32_t Crc32(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
 Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
   if (codec == Codec::kNone || size == 0) {

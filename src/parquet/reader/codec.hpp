@@ -7,13 +7,7 @@
 #include "parquet/metadata/format.hpp"
 #include "types/buffer.hpp"
 
-struct libdeflate_decompressor;  // NOLINT(readability-identifier-naming)
-
 namespace winnow::parquet {
-
-/// The calling thread's decompressor for gzip and raw DEFLATE.
-libdeflate_decompressor& Inflater();
-uint32_t Crc32(std::string_view bytes);
 
 /// Returns exactly `size` bytes, or throws. A size that `compressed` can't yield is refused before it is allocated,
 /// as far as the codec can tell.

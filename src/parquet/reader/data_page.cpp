@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "encoding/deflate.hpp"
 #include "filter/kernels/kernels.hpp"
 #include "parquet/metadata/page_header.hpp"
 #include "parquet/reader/codec.hpp"

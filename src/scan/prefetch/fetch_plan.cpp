@@ -8,7 +8,7 @@ namespace winnow {
 namespace {
 
 /// A chunk of up to this size is cheaper to fetch whole than page by page.
-constexpr uint64_t kSmallChunk = 2 * parquet::kRemoteRequestCost;
+constexpr uint64_t kSmallChunk = 2 * kRemoteRequestCost;
 
 /// The byte ranges that a row group is going to need.
 class FetchPlan {
@@ -73,7 +73,7 @@ class FetchPlan {
   const RowGroupTask& task_;
   const ScanRequest& request_;
   bool needs_every_row_ = false;
-  std::vector<parquet::ByteRange> ranges_;
+  std::vector<ByteRange> ranges_;
 };
 
 }  // namespace

@@ -7,15 +7,15 @@
 namespace winnow {
 namespace {
 
-using parquet::ByteRange;
+using ByteRange;
 
 /// As requests overlap, one more costs less than it does alone. Past a size, two are faster than one.
 std::vector<ByteRange> MergeNeighbours(std::vector<ByteRange> ranges) {
   std::ranges::sort(ranges, {}, &ByteRange::offset);
   std::vector<ByteRange> merged;
   for (const ByteRange range : ranges) {
-    if (!merged.empty() && range.offset <= merged.back().end() + parquet::kRemoteRequestCost / 4 &&
-        range.end() <= merged.back().offset + 8 * parquet::kRemoteRequestCost) {
+    if (!merged.empty() && range.offset <= merged.back().end() + kRemoteRequestCost / 4 &&
+        range.end() <= merged.back().offset + 8 * kRemoteRequestCost) {
       merged.back().size = std::max(merged.back().end(), range.end()) - merged.back().offset;
     } else {
       merged.push_back(range);
@@ -27,7 +27,7 @@ std::vector<ByteRange> MergeNeighbours(std::vector<ByteRange> ranges) {
 }  // namespace
 
 struct FetchedRanges::Piece {
-  Piece(ByteRange wanted, const std::shared_ptr<parquet::InputFile>& file, ReadAhead& ahead)
+  Piece(ByteRange wanted, const std::shared_ptr<InputFile>& file, ReadAhead& ahead)
       : range(wanted),
         bytes_held(ahead.bytes_held_),
         bytes(ahead.pool(), [wanted, file, &allocator = ahead.allocator_] {
@@ -46,8 +46,8 @@ struct FetchedRanges::Piece {
   Errand<Buffer> bytes;
 };
 
-void FetchedRanges::Fetch(size_t row_group, std::vector<ByteRange> ranges,
-                          const std::shared_ptr<parquet::InputFile>& file, ReadAhead& ahead) {
+void FetchedRanges::Fetch(size_t row_group, std::vector<ByteRange> ranges, const std::shared_ptr<InputFile>& file,
+                          ReadAhead& ahead) {
   std::erase_if(ranges, [&, whole = ByteRange{.size = file->size()}](ByteRange range) {
     return range.size == 0 || !whole.Contains(range) || Find(row_group, range);
   });

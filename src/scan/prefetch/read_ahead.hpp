@@ -47,17 +47,16 @@ class ReadAhead {
 class FetchedRanges {
  public:
   /// Asks for those of the ranges that it lacks, all at once and neighbours in one request, as far as the budget goes.
-  void Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges, const std::shared_ptr<parquet::InputFile>& file,
-             ReadAhead& ahead);
+  void Fetch(size_t row_group, std::vector<ByteRange> ranges, const std::shared_ptr<InputFile>& file, ReadAhead& ahead);
   bool HasAny(size_t row_group) const;
   /// Waits for the bytes, if they were asked for.
-  bool TryRead(size_t row_group, parquet::ByteRange range, uint8_t* out) const;
+  bool TryRead(size_t row_group, ByteRange range, uint8_t* out) const;
   void Drop(size_t row_group);
 
  private:
   struct Piece;
 
-  std::shared_ptr<const Piece> Find(size_t row_group, parquet::ByteRange range) const;
+  std::shared_ptr<const Piece> Find(size_t row_group, ByteRange range) const;
 
   mutable std::mutex mutex_;
   std::map<size_t, std::vector<std::shared_ptr<const Piece>>> pieces_;

@@ -52,7 +52,7 @@ class RowGroupReader {
 
  private:
   /// The file, with what was fetched ahead for this row group.
-  class File final : public parquet::InputFile {
+  class File final : public InputFile {
    public:
     explicit File(const RowGroupTask& task)
         : task_(task),
@@ -60,7 +60,7 @@ class RowGroupReader {
 
     uint64_t size() const override { return stored_.size(); }
     uint64_t request_cost() const override { return stored_.request_cost(); }
-    void Read(parquet::ByteRange range, uint8_t* out) override {
+    void Read(ByteRange range, uint8_t* out) override {
       if (!task_.file->fetched().TryRead(task_.row_group, range, out)) {
         stored_.Read(range, out);
       }

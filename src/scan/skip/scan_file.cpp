@@ -4,11 +4,11 @@
 
 namespace winnow {
 
-parquet::InputFile& CountedFile::Opened() const {
+InputFile& CountedFile::Opened() const {
   return open_ ? *open_ : *opened_.Get([&] { return context_.table.Open(file_, version_); });
 }
 
-void CountedFile::Read(parquet::ByteRange range, uint8_t* out) {
+void CountedFile::Read(ByteRange range, uint8_t* out) {
   Opened().Read(range, out);
   context_.counters.bytes_read += range.size;
 }
@@ -102,12 +102,12 @@ bool ScanFile::Pin() {
   return true;
 }
 
-std::shared_ptr<parquet::InputFile> ScanFile::held_open() {
+std::shared_ptr<InputFile> ScanFile::held_open() {
   const std::scoped_lock lock(mutex_);
   return {held_open_, held_open_ ? held_open_->file.get() : nullptr};
 }
 
-void ScanFile::Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges) {
+void ScanFile::Fetch(size_t row_group, std::vector<ByteRange> ranges) {
   const auto file = std::make_shared<CountedFile>(context_, index_, version_);
   fetched_.Fetch(row_group, std::move(ranges), file, *context_.read_ahead());
 }

@@ -16,26 +16,25 @@
 namespace winnow {
 
 /// One version of a table's file, opened when it is first read unless it is `open` already. It counts the bytes.
-class CountedFile final : public parquet::InputFile {
+class CountedFile final : public InputFile {
  public:
-  CountedFile(ScanContext& context, size_t file, FileVersion version,
-              std::shared_ptr<parquet::InputFile> open = nullptr)
+  CountedFile(ScanContext& context, size_t file, FileVersion version, std::shared_ptr<InputFile> open = nullptr)
       : context_(context), file_(file), version_(std::move(version)), open_(std::move(open)) {}
 
   uint64_t size() const override { return version_.size; }
-  void Read(parquet::ByteRange range, uint8_t* out) override;
+  void Read(ByteRange range, uint8_t* out) override;
   uint64_t request_cost() const override {
-    return context_.read_ahead() != nullptr ? parquet::kRemoteRequestCost : Opened().request_cost();
+    return context_.read_ahead() != nullptr ? kRemoteRequestCost : Opened().request_cost();
   }
 
  private:
-  parquet::InputFile& Opened() const;
+  InputFile& Opened() const;
 
   ScanContext& context_;
   size_t file_;
   FileVersion version_;
-  std::shared_ptr<parquet::InputFile> open_;
-  Lazy<std::unique_ptr<parquet::InputFile>> opened_;
+  std::shared_ptr<InputFile> open_;
+  Lazy<std::unique_ptr<InputFile>> opened_;
 };
 
 /// A file whose footer a scan has read, and the tally of its row groups. Thread-safe.
@@ -74,10 +73,10 @@ class ScanFile {
   /// Of a file that is replaced. True for just one caller, who is to scan the new version in its place.
   bool ClaimSuccessor() { return state_.exchange(State::kSucceeded) == State::kReplaced; }
   /// Null unless it is held open.
-  std::shared_ptr<parquet::InputFile> held_open();
+  std::shared_ptr<InputFile> held_open();
 
   /// See `FetchedRanges`. Only for a remote file.
-  void Fetch(size_t row_group, std::vector<parquet::ByteRange> ranges);
+  void Fetch(size_t row_group, std::vector<ByteRange> ranges);
   FetchedRanges& fetched() { return fetched_; }
 
   /// Credits a rule with a row group of which no row is decoded.
@@ -95,7 +94,7 @@ class ScanFile {
 
   struct HeldOpen {
     SpareDescriptor leave;
-    std::unique_ptr<parquet::InputFile> file;
+    std::unique_ptr<InputFile> file;
   };
 
   ScanContext& context_;

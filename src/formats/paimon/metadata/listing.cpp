@@ -7,7 +7,7 @@
 
 namespace winnow::paimon {
 
-Listing::Listing(Store& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
+Listing::Listing(ObjectStore& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
                  ScanCounters& counters)
     : table_(table), filter_(std::move(filter)) {
   table.RequireReadable(Depth::kFiles);

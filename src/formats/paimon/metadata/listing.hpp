@@ -34,7 +34,8 @@ struct LiveFile {
 class Listing {
  public:
   /// Opens only the manifests that can match, and counts them and the table's files.
-  Listing(Store& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules, ScanCounters& counters);
+  Listing(ObjectStore& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
+          ScanCounters& counters);
 
   /// In the order of the commits. A partition comes once for each manifest that has it, with all its entries there.
   const std::vector<const Partition*>& partitions() const { return partitions_; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/paimon/metadata/avro.hpp"
+#include "encoding/avro.hpp"
 
 namespace winnow::paimon {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "formats/paimon/metadata/binary_row.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "prune/zone.hpp"
 
 namespace winnow::paimon {

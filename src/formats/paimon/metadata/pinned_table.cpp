@@ -34,7 +34,7 @@ std::string DataFolder(const PinnedTable& table) {
 
 }  // namespace
 
-PinnedTable PinnedTable::Open(Store& store, TableFolder folder, const Travel& travel) {
+PinnedTable PinnedTable::Open(ObjectStore& store, TableFolder folder, const Travel& travel) {
   const int64_t listed_schema = folder.LatestSchemaId(store);
   auto snapshot = folder.Find(store, travel);
   const int64_t latest_schema = std::max(listed_schema, snapshot ? snapshot->schema_id : 0);
@@ -56,7 +56,7 @@ void PinnedTable::RequireReadable(Depth depth) const {
   }
 }
 
-std::shared_ptr<const ManifestList> PinnedTable::LoadList(Store& store, const Snapshot::List& list) const {
+std::shared_ptr<const ManifestList> PinnedTable::LoadList(ObjectStore& store, const Snapshot::List& list) const {
   const std::string path = folder.ManifestPath(list.name);
   auto loaded = store.Load<ManifestList>(path, "", ManifestList::Parse);
   // An Avro file that is cut after its header or a block is still valid.
@@ -70,7 +70,7 @@ std::shared_ptr<const ManifestList> PinnedTable::LoadList(Store& store, const Sn
   return loaded;
 }
 
-std::shared_ptr<const Manifest> PinnedTable::LoadManifest(Store& store, const ManifestInfo& info,
+std::shared_ptr<const Manifest> PinnedTable::LoadManifest(ObjectStore& store, const ManifestInfo& info,
                                                           uint64_t& bytes_read) const {
   std::string premises = std::to_string(info.added_files + info.deleted_files);
   for (const DataField& key : schema.partition_keys) {
@@ -82,7 +82,7 @@ std::shared_ptr<const Manifest> PinnedTable::LoadManifest(Store& store, const Ma
   });
 }
 
-std::shared_ptr<const IndexManifest> PinnedTable::LoadIndex(Store& store) const {
+std::shared_ptr<const IndexManifest> PinnedTable::LoadIndex(ObjectStore& store) const {
   if (!snapshot || !snapshot->index_manifest) {
     return nullptr;
   }

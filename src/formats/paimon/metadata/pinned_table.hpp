@@ -28,16 +28,17 @@ struct PinnedTable {
   std::optional<Listed> listed = {};
 
   /// Its schema is never older than its snapshot. An earlier snapshot has the columns of its time and today's options.
-  static PinnedTable Open(Store& store, TableFolder folder, const Travel& travel);
+  static PinnedTable Open(ObjectStore& store, TableFolder folder, const Travel& travel);
 
   /// Throws if Winnow can't read this much of it as Java does.
   void RequireReadable(Depth depth) const;
 
-  std::shared_ptr<const ManifestList> LoadList(Store& store, const Snapshot::List& list) const;
+  std::shared_ptr<const ManifestList> LoadList(ObjectStore& store, const Snapshot::List& list) const;
   /// Adds the bytes that it reads, if any, to `bytes_read`.
-  std::shared_ptr<const Manifest> LoadManifest(Store& store, const ManifestInfo& info, uint64_t& bytes_read) const;
+  std::shared_ptr<const Manifest> LoadManifest(ObjectStore& store, const ManifestInfo& info,
+                                               uint64_t& bytes_read) const;
   /// Null if it has none.
-  std::shared_ptr<const IndexManifest> LoadIndex(Store& store) const;
+  std::shared_ptr<const IndexManifest> LoadIndex(ObjectStore& store) const;
 
   /// A partition value as folders and catalogs name it, but not escaped.
   std::string NameOf(const DataField& key, const Datum& value, TimeZone& zone) const;

@@ -9,6 +9,7 @@
 
 #include "encoding/json.hpp"
 #include "types/column_type.hpp"
+#include "types/error.hpp"
 
 namespace winnow::paimon {
 
@@ -82,5 +83,10 @@ struct Schema {
   bool has_legacy_partition_names() const { return Flag("partition.legacy-name", true); }
   std::string default_partition_name() const { return Option("partition.default-name", "__DEFAULT_PARTITION__"); }
 };
+
+/// Throws the error for a table that uses something which Winnow doesn't read.
+[[noreturn]] inline void Refuse(const std::string& table, const std::string& feature) {
+  throw FileError(FileError::Kind::kMalformed, table, "Winnow doesn't read Paimon tables with " + feature);
+}
 
 }  // namespace winnow::paimon

@@ -39,7 +39,7 @@ bool IsPlainName(const std::string& name) {
   return name.find_first_of(std::string_view("/\0", 2)) == std::string::npos;
 }
 
-Json ReadJson(Store& store, const std::string& path) {
+Json ReadJson(ObjectStore& store, const std::string& path) {
   return NamingFile(path, [&] { return Json::Parse(store.Read(path)); });
 }
 
@@ -83,7 +83,7 @@ std::string TableFolder::PathOf(const std::string& kind, const std::string& name
   return FolderOf(kind) + "/" + kind + "-" + name;
 }
 
-std::vector<std::string> TableFolder::Names(Store& store, const std::string& kind) const {
+std::vector<std::string> TableFolder::Names(ObjectStore& store, const std::string& kind) const {
   std::vector<std::string> names;
   for (const std::string& name : store.List(FolderOf(kind))) {
     if (name.starts_with(kind + "-")) {
@@ -94,7 +94,7 @@ std::vector<std::string> TableFolder::Names(Store& store, const std::string& kin
   return names;
 }
 
-std::vector<int64_t> TableFolder::Ids(Store& store, const std::string& kind) const {
+std::vector<int64_t> TableFolder::Ids(ObjectStore& store, const std::string& kind) const {
   std::vector<int64_t> ids;
   for (const std::string& name : Names(store, kind)) {
     if (const auto id = AsId(name)) {
@@ -105,12 +105,12 @@ std::vector<int64_t> TableFolder::Ids(Store& store, const std::string& kind) con
   return ids;
 }
 
-Schema TableFolder::ReadSchema(Store& store, int64_t id) const {
+Schema TableFolder::ReadSchema(ObjectStore& store, int64_t id) const {
   const std::string path = PathOf("schema", id);
   return NamingFile(path, [&] { return Schema::Parse(ReadJson(store, path)); });
 }
 
-int64_t TableFolder::LatestSchemaId(Store& store) const {
+int64_t TableFolder::LatestSchemaId(ObjectStore& store) const {
   const std::vector<int64_t> ids = Ids(store, "schema");
   if (ids.empty()) {
     Fail(branch_.empty() ? "it is not a Paimon table: it has no schema file" : "it has no branch \"" + branch_ + "\"");
@@ -118,12 +118,12 @@ int64_t TableFolder::LatestSchemaId(Store& store) const {
   return ids.back();
 }
 
-Snapshot TableFolder::ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const {
+Snapshot TableFolder::ReadSnapshot(ObjectStore& store, const std::string& kind, const std::string& name) const {
   return Snapshot::Parse(ReadJson(store, PathOf(kind, name)), PathOf(kind, name));
 }
 
 /// The hint is written after the snapshot, and so may lag.
-std::optional<int64_t> TableFolder::LatestId(Store& store) const {
+std::optional<int64_t> TableFolder::LatestId(ObjectStore& store) const {
   const std::string hint_path = FolderOf("snapshot") + "/LATEST";
   std::optional<int64_t> hint;
   try {
@@ -141,7 +141,7 @@ std::optional<int64_t> TableFolder::LatestId(Store& store) const {
   return ids.empty() ? std::nullopt : std::optional(ids.back());
 }
 
-Snapshot TableFolder::AtMoment(Store& store, Moment moment) const {
+Snapshot TableFolder::AtMoment(ObjectStore& store, Moment moment) const {
   const std::vector<int64_t> ids = Ids(store, "snapshot");
   const auto read = [&](int64_t id) { return ReadSnapshot(store, "snapshot", std::to_string(id)); };
   const auto later =
@@ -153,7 +153,7 @@ Snapshot TableFolder::AtMoment(Store& store, Moment moment) const {
   return read(later == ids.end() ? ids.back() : *later - 1);  // Ids have no gaps, so this shows up a missing file.
 }
 
-std::optional<Snapshot> TableFolder::Find(Store& store, const Travel& travel) const {
+std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const Travel& travel) const {
   if (const auto* moment = std::get_if<Moment>(&travel)) {
     return AtMoment(store, *moment);
   }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/paimon/metadata/schema.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 
 namespace winnow::paimon {
 
@@ -53,20 +53,20 @@ class TableFolder {
   std::string PathOf(const std::string& kind, const std::string& name) const;
   std::string PathOf(const std::string& kind, int64_t id) const { return PathOf(kind, std::to_string(id)); }
   /// What follows the kind in the names of its files, ascending.
-  std::vector<std::string> Names(Store& store, const std::string& kind) const;
-  std::vector<int64_t> Ids(Store& store, const std::string& kind) const;
+  std::vector<std::string> Names(ObjectStore& store, const std::string& kind) const;
+  std::vector<int64_t> Ids(ObjectStore& store, const std::string& kind) const;
 
-  Schema ReadSchema(Store& store, int64_t id) const;
+  Schema ReadSchema(ObjectStore& store, int64_t id) const;
   /// Throws if there is no table here.
-  int64_t LatestSchemaId(Store& store) const;
+  int64_t LatestSchemaId(ObjectStore& store) const;
   /// Nothing only if the latest is wanted, and the table has none yet.
-  std::optional<Snapshot> Find(Store& store, const Travel& travel) const;
+  std::optional<Snapshot> Find(ObjectStore& store, const Travel& travel) const;
 
  private:
   std::string FolderOf(const std::string& kind) const;
-  Snapshot ReadSnapshot(Store& store, const std::string& kind, const std::string& name) const;
-  std::optional<int64_t> LatestId(Store& store) const;
-  Snapshot AtMoment(Store& store, Moment moment) const;
+  Snapshot ReadSnapshot(ObjectStore& store, const std::string& kind, const std::string& name) const;
+  std::optional<int64_t> LatestId(ObjectStore& store) const;
+  Snapshot AtMoment(ObjectStore& store, Moment moment) const;
   [[noreturn]] void Fail(const std::string& cause) const;
 
   std::string path_;
@@ -77,6 +77,6 @@ class TableFolder {
 bool IsPlainName(const std::string& name);
 
 /// Throws a `FileError` that names the file.
-Json ReadJson(Store& store, const std::string& path);
+Json ReadJson(ObjectStore& store, const std::string& path);
 
 }  // namespace winnow::paimon

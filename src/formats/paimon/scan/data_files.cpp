@@ -21,7 +21,7 @@ DataFiles::DataFiles(const TableScan& scan, std::vector<DataFile> files, std::ve
   }
 }
 
-std::unique_ptr<parquet::InputFile> DataFiles::Open(size_t file, const FileVersion& version) {
+std::unique_ptr<InputFile> DataFiles::Open(size_t file, const FileVersion& version) {
   return scan_.store.Open(Path(file), version);
 }
 

@@ -18,7 +18,7 @@ class MergeSection;
 
 /// What the files of one scan have in common.
 struct TableScan {
-  Store& store;
+  ObjectStore& store;
   const PinnedTable& table;
   ScanHost& host;
   MetadataCache& metadata;
@@ -43,7 +43,7 @@ class DataFiles final : public Table {
   size_t file_count() const override { return files_.size(); }
   const std::string& Path(size_t file) const override { return files_[file].path; }
   FileVersion Version(size_t file) override { return scan_.store.Version(Path(file)); }
-  std::unique_ptr<parquet::InputFile> Open(size_t file, const FileVersion& version) override;
+  std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override;
 
   uint64_t StoredSize(size_t file) const { return files_[file].entry->size; }

@@ -4,12 +4,10 @@
 #include <bit>
 
 #include "encoding/byte_cursor.hpp"
-#include "parquet/reader/codec.hpp"
+#include "encoding/deflate.hpp"
 
 namespace winnow::paimon {
 namespace {
-
-using parquet::ByteCursor;
 
 constexpr uint32_t kMagic32 = 0xD0F2'435E;  // As both read little-endian.
 constexpr uint32_t kMagic64 = 0x6439'D3D1;
@@ -74,8 +72,7 @@ uint64_t MarkDeletedRows(std::string_view entry, uint64_t rows, RowMask& deleted
   ByteCursor frame(entry);
   const size_t size = __builtin_bswap32(Take<uint32_t>(frame));
   const std::string_view body(reinterpret_cast<const char*>(frame.Take(size)), size);
-  Require(__builtin_bswap32(Take<uint32_t>(frame)) == parquet::Crc32(body),
-          "a deletion vector doesn't match its checksum");
+  Require(__builtin_bswap32(Take<uint32_t>(frame)) == Crc32(body), "a deletion vector doesn't match its checksum");
   ByteCursor in(body);
   const auto magic = Take<uint32_t>(in);
   Require(magic == kMagic32 || magic == kMagic64, "a deletion vector is of an unknown kind");
@@ -94,7 +91,8 @@ uint64_t MarkDeletedRows(std::string_view entry, uint64_t rows, RowMask& deleted
   return count;
 }
 
-RowMask ReadDeletionVector(Store& store, const std::string& index_file, const VectorEntry& vector, uint64_t rows) {
+RowMask ReadDeletionVector(ObjectStore& store, const std::string& index_file, const VectorEntry& vector,
+                           uint64_t rows) {
   return NamingFile(index_file, [&] {
     const FileVersion version = store.Version(index_file);
     const auto offset = static_cast<uint64_t>(vector.offset);

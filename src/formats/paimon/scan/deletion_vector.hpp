@@ -13,6 +13,6 @@ namespace winnow::paimon {
 /// `entry` starts with the vector's size and ends with its checksum.
 uint64_t MarkDeletedRows(std::string_view entry, uint64_t rows, RowMask& deleted);
 
-RowMask ReadDeletionVector(Store& store, const std::string& index_file, const VectorEntry& vector, uint64_t rows);
+RowMask ReadDeletionVector(ObjectStore& store, const std::string& index_file, const VectorEntry& vector, uint64_t rows);
 
 }  // namespace winnow::paimon

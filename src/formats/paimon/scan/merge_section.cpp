@@ -33,7 +33,7 @@ template <class Float>
 void ToJavaOrder(ColumnBatch& column) {
   for (size_t row = 0; row < column.size(); ++row) {
     uint8_t* at = column.Values() + row * sizeof(Float);
-    winnow::Store(JavaOrderOf(Load<Float>(at)), at);
+    Store(JavaOrderOf(Load<Float>(at)), at);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "formats/paimon/metadata/schema.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "lake/table.hpp"
 #include "scan/request.hpp"
 

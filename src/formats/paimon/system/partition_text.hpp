@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/paimon/metadata/binary_row.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "prune/predicate.hpp"
 
 namespace winnow::paimon {

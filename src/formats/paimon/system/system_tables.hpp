@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/paimon/metadata/listing.hpp"
-#include "formats/paimon/system/system_rows.hpp"
+#include "formats/system_rows.hpp"
 
 namespace winnow::paimon {
 
@@ -13,7 +13,7 @@ struct SystemTable;
 
 /// One reading of a system table. Its rows are at least those that the predicate passes, and the host filters them.
 struct SystemQuery {
-  Store& store;
+  ObjectStore& store;
   const PinnedTable& table;
   const SystemTable& system;
   Predicate predicate;

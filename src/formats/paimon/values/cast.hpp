@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/paimon/metadata/binary_row.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 
 namespace winnow::paimon {
 

@@ -62,22 +62,6 @@ std::string ClockText(Int128 nanos, size_t digits, size_t step = 1) {
 
 }  // namespace
 
-std::string HexOf(uint8_t byte) {
-  constexpr std::string_view kHex = "0123456789ABCDEF";
-  return {kHex[byte / 16], kHex[byte % 16]};
-}
-
-std::string AsUtf8(const std::string& bytes) {
-  if (parquet::IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
-    return bytes;
-  }
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    text.append("\\x").append(HexOf(byte));
-  }
-  return text;
-}
-
 std::string CastText(const DataType& type, const Datum& value, TimeZone& zone) {
   const auto* number = std::get_if<Int128>(&value);
   if (number != nullptr && type.is_timestamp()) {

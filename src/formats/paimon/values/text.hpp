@@ -4,8 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include "encoding/utf8.hpp"
 #include "formats/paimon/metadata/binary_row.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 #include "types/arithmetic.hpp"
 
 namespace winnow::paimon {
@@ -19,9 +20,6 @@ std::string JavaText(const DataType& type, const Datum& value);
 /// As Python prints it, and so pypaimon before 2.1 in folder names: `2023-01-01 10:00:00`, `True`.
 std::string PythonText(const DataType& type, const Datum& value);
 /// Two digits, in upper case.
-std::string HexOf(uint8_t byte);
-/// The bytes themselves, or if they are not UTF-8, each in hexadecimal.
-std::string AsUtf8(const std::string& bytes);
 
 /// Whether Java sees only white space in it.
 bool IsBlank(std::string_view text);

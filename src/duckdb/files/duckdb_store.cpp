@@ -1,4 +1,4 @@
-#include "duckdb/files/paimon_store.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 
 #include <algorithm>
 #include <set>
@@ -53,7 +53,7 @@ std::string WithoutFileScheme(const std::string& path) {
   return path.starts_with("file:/") ? path.substr(path.starts_with("file:///") ? 7 : 5) : path;
 }
 
-std::string PaimonStore::Resolve(const std::string& path) const {
+std::string DuckDbStore::Resolve(const std::string& path) const {
   // The system would stop at it, and so open another file than the one that was allowed.
   if (const size_t nul = path.find('\0'); nul != std::string::npos) {
     throw FileError(FileError::Kind::kMalformed, path.substr(0, nul), "its name goes on after a NUL character");
@@ -67,10 +67,10 @@ std::string PaimonStore::Resolve(const std::string& path) const {
   return resolved;
 }
 
-bool PaimonStore::Exists(const std::string& file) {
+bool DuckDbStore::Exists(const std::string& file) {
   const std::string path = Resolve(file);
   if (MayReadDirectly(context_, path)) {
-    return paimon::LocalFileExists(path);
+    return LocalFileExists(path);
   }
   if (const auto store = FsspecStore::Of(context_, path)) {
     return store->Exists(path);
@@ -81,30 +81,30 @@ bool PaimonStore::Exists(const std::string& file) {
          std::ranges::count(List(path.substr(0, slash)), path.substr(slash + 1)) > 0;
 }
 
-bool PaimonStore::IsFolder(const std::string& path) {
+bool DuckDbStore::IsFolder(const std::string& path) {
   return !List(path).empty() ||
          NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).DirectoryExists(Resolve(path)); });
 }
 
-std::vector<std::string> PaimonStore::List(const std::string& folder) {
+std::vector<std::string> DuckDbStore::List(const std::string& folder) {
   db::FileSystem& files = db::FileSystem::GetFileSystem(context_);
   const std::string path = Resolve(folder);
   if (IsUrl(path)) {
     return NamingUnreadable(path, [&] { return ListRemoteFolder(files, path); });
   }
   files.DirectoryExists(path);  // It throws unless the settings allow the folder.
-  return paimon::ListLocalFolder(path);
+  return ListLocalFolder(path);
 }
 
-FileVersion PaimonStore::Version(const std::string& file) {
+FileVersion DuckDbStore::Version(const std::string& file) {
   return VersionOf(context_, db::OpenFileInfo(Resolve(file)));
 }
 
-std::unique_ptr<parquet::InputFile> PaimonStore::Open(const std::string& file, const FileVersion& version) {
+std::unique_ptr<InputFile> DuckDbStore::Open(const std::string& file, const FileVersion& version) {
   return OpenFile(context_, db::OpenFileInfo(Resolve(file)), version);
 }
 
-int64_t PaimonStore::OffsetAt(int64_t instant) {
+int64_t DuckDbStore::OffsetAt(int64_t instant) {
   constexpr int64_t kQuarterHour = 900'000'000;
   constexpr int64_t kFarthest = int64_t{1} << 60;
   instant = std::clamp(instant, -kFarthest, kFarthest);

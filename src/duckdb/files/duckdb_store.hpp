@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "duckdb/database_state.hpp"
-#include "io/store.hpp"
+#include "io/object_store.hpp"
 
 namespace winnow::host {
 
@@ -12,16 +12,16 @@ namespace winnow::host {
 std::string WithoutFileScheme(const std::string& path);
 
 /// A connection's files and time zone, for reading Paimon tables.
-class PaimonStore final : public paimon::Store {
+class DuckDbStore final : public ObjectStore {
  public:
-  explicit PaimonStore(db::ClientContext& context) : context_(context), database_(DatabaseState::Of(context)) {}
+  explicit DuckDbStore(db::ClientContext& context) : context_(context), database_(DatabaseState::Of(context)) {}
 
   bool Exists(const std::string& file) override;
   bool IsFolder(const std::string& path) override;
   std::vector<std::string> List(const std::string& folder) override;
   FileVersion Version(const std::string& file) override;
-  std::unique_ptr<parquet::InputFile> Open(const std::string& file, const FileVersion& version) override;
-  paimon::ManifestCache& manifests() override { return database_.manifests; }
+  std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) override;
+  ManifestCache& manifests() override { return database_.manifests; }
   void CheckInterrupt() override { context_.InterruptCheck(); }
   int64_t OffsetAt(int64_t instant) override;
 

@@ -10,7 +10,7 @@
 
 #include "types/column_writer.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 
 /// The rows of a system table, column by column.
 class SystemRows {
@@ -58,4 +58,4 @@ class SystemRows {
   std::vector<Column> columns_;
 };
 
-}  // namespace winnow::paimon
+}  // namespace winnow

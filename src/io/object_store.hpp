@@ -10,7 +10,7 @@
 #include "io/input_file.hpp"
 #include "io/lru_cache.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 
 /// A file that never changes, as parsed.
 struct ParsedFile {
@@ -42,7 +42,7 @@ class TimeZone {
 
 /// What reading a table needs of its host. Each thread of a scan may call it. Its answers are as of now, and what it
 /// can't or may not look at is an error, never an absence.
-class Store : public TimeZone {
+class ObjectStore : public TimeZone {
  public:
   virtual bool Exists(const std::string& file) = 0;
   virtual bool IsFolder(const std::string& path) = 0;
@@ -50,7 +50,7 @@ class Store : public TimeZone {
   virtual std::vector<std::string> List(const std::string& folder) = 0;
   /// Throws a `FileError` for a file that is missing.
   virtual FileVersion Version(const std::string& file) = 0;
-  virtual std::unique_ptr<parquet::InputFile> Open(const std::string& file, const FileVersion& version) = 0;
+  virtual std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) = 0;
 
   virtual ManifestCache& manifests() = 0;
   virtual void CheckInterrupt() = 0;
@@ -84,9 +84,4 @@ class Store : public TimeZone {
   }
 };
 
-/// Throws the error for a table that uses something which Winnow doesn't read.
-[[noreturn]] inline void Refuse(const std::string& table, const std::string& feature) {
-  throw FileError(FileError::Kind::kMalformed, table, "Winnow doesn't read Paimon tables with " + feature);
-}
-
-}  // namespace winnow::paimon
+}  // namespace winnow

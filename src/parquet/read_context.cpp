@@ -1,4 +1,4 @@
-#include "io/input_file.hpp"
+#include "parquet/read_context.hpp"
 
 #include <algorithm>
 #include <utility>

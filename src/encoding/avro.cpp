@@ -1,4 +1,4 @@
-#include "formats/paimon/metadata/avro.hpp"
+#include "encoding/avro.hpp"
 
 #include <libdeflate.h>
 #include <snappy.h>
@@ -11,14 +11,14 @@
 #include <utility>
 
 #include "encoding/byte_cursor.hpp"
+#include "encoding/deflate.hpp"
 #include "encoding/json.hpp"
-#include "parquet/reader/codec.hpp"
+#include "types/buffer.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 namespace {
 
 using Kind = AvroType::Kind;
-using parquet::ByteCursor;
 
 constexpr size_t kSyncBytes = 16;
 constexpr size_t kMostTypes = 1000;
@@ -154,7 +154,7 @@ Bytes Inflate(std::string_view block) {
     Buffer plain(Allocator::System(), room);
     size_t size = 0;
     const auto result =
-        libdeflate_deflate_decompress(&parquet::Inflater(), block.data(), block.size(), plain.data(), room, &size);
+        libdeflate_deflate_decompress(&Inflater(), block.data(), block.size(), plain.data(), room, &size);
     if (result == LIBDEFLATE_SUCCESS) {
       return Bytes(std::move(plain)).Slice(0, size);
     }
@@ -171,7 +171,7 @@ Bytes Unsnappy(std::string_view block) {
   Buffer room = RoomForBlock(block, size, 32);
   Require(duckdb_snappy::RawUncompress(block.data(), block.size(), room.As<char>()), kCorruptBlock);
   Bytes plain(std::move(room));
-  Require(parquet::Crc32(plain.view()) == checksum, kCorruptBlock);
+  Require(Crc32(plain.view()) == checksum, kCorruptBlock);
   return plain;
 }
 
@@ -260,4 +260,4 @@ AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroVa
   return {.record_name = schema["name"].MaybeText().value_or(""), .is_compressed = codec != "null"};
 }
 
-}  // namespace winnow::paimon
+}  // namespace winnow

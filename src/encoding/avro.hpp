@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace winnow::paimon {
+namespace winnow {
 
 struct AvroType {
   enum class Kind : uint8_t { kNull, kNumber, kBytes, kFixed, kArray, kMap, kUnion, kRecord };
@@ -49,4 +49,4 @@ struct AvroHeader {
 /// Calls `visit` with each record of an Avro container file. A record lasts only for the call.
 AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit);
 
-}  // namespace winnow::paimon
+}  // namespace winnow

@@ -1,12 +1,12 @@
-#include "formats/paimon/system/system_rows.hpp"
+#include "formats/system_rows.hpp"
 
 #include <algorithm>
 #include <memory>
 
-#include "formats/paimon/values/text.hpp"
+#include "encoding/utf8.hpp"
 #include "types/string_ref.hpp"
 
-namespace winnow::paimon {
+namespace winnow {
 
 void SystemRows::Column::Add(const std::string& text) { Add(std::ssize(bytes += AsUtf8(text))); }
 
@@ -23,7 +23,7 @@ void SystemRows::Column::Write(TypeId type, size_t first, size_t count, ColumnWr
   const auto store = [&, values = out.Values()](const auto& value_of) {
     for (size_t i = 0; i < count; ++i) {
       const auto value = value_of(first + i);
-      winnow::Store(value, values + i * sizeof(value));
+      Store(value, values + i * sizeof(value));
     }
   };
   const int64_t start = StartOf(first);
@@ -62,4 +62,4 @@ void SystemRows::Write(size_t column, TypeId type, size_t first, size_t count, C
   columns_[column].Write(type, first, count, out);
 }
 
-}  // namespace winnow::paimon
+}  // namespace winnow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+struct libdeflate_decompressor;  // NOLINT(readability-identifier-naming)
+
+namespace winnow {
+
+/// Returns the calling thread's decompressor for gzip and raw DEFLATE.
+libdeflate_decompressor& Inflater();
+
+/// Computes the CRC-32 that gzip, Parquet's pages and Hadoop's `.crc` files use.
+uint32_t Crc32(std::string_view bytes);
+
+}  // namespace winnow
