@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "filter/key_sketch.hpp"
+#include "filter/learned_bloom_filter.hpp"
 #include "io/file_version.hpp"
 #include "io/lru_cache.hpp"
 #include "parquet/metadata/footer.hpp"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "io/errand.hpp"
+#include "io/io_task.hpp"
 #include "prune/predicate.hpp"
 #include "types/buffer.hpp"
 #include "types/column_writer.hpp"

@@ -19,10 +19,10 @@
 #include "scan/host.hpp"
 #include "scan/inspect/trace.hpp"
 #include "scan/prefetch/read_ahead.hpp"
-#include "scan/read/crew.hpp"
+#include "scan/read/work_sharing.hpp"
 #include "scan/request.hpp"
 #include "scan/skip/computed_zone.hpp"
-#include "scan/skip/proofs.hpp"
+#include "scan/skip/satisfied_filters.hpp"
 
 namespace winnow {
 

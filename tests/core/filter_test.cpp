@@ -1,7 +1,7 @@
 #include <catch.hpp>
 #include <limits>
 
-#include "filter/key_sketch.hpp"
+#include "filter/learned_bloom_filter.hpp"
 #include "filter/value_filter.hpp"
 #include "support.hpp"
 

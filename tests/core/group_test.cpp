@@ -4,7 +4,7 @@
 
 #include "memory_scan.hpp"
 #include "scan/groups/group_boundaries.hpp"
-#include "scan/groups/group_cutoffs.hpp"
+#include "scan/groups/zone_boundaries.hpp"
 #include "support.hpp"
 
 namespace winnow::test {

@@ -34,7 +34,7 @@ MODULES = [
     "prune/zone",
     "filter/keys/group_table",
     "scan/groups/group_boundaries",
-    "scan/groups/group_cutoffs",
+    "scan/groups/zone_boundaries",
     "scan/top_n/shared_boundary",
 ]
 TESTS = ["boundary", "formula", "group", "judge"]

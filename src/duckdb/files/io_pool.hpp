@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "duckdb/duckdb_api.hpp"
-#include "io/errand.hpp"
+#include "io/io_task.hpp"
 
 namespace winnow::host {
 

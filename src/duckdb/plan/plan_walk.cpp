@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "duckdb/operators/group_cutoff_operator.hpp"
 #include "duckdb/operators/group_limit_operator.hpp"
+#include "duckdb/operators/group_pruning_operator.hpp"
 #include "duckdb/plan/demand.hpp"
 #include "duckdb/plan/rules/filter_below_groups.hpp"
 #include "duckdb/plan/rules/filter_in_scan.hpp"

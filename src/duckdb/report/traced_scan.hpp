@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "duckdb/scan/scan_setup.hpp"
-#include "scan/inspect/census.hpp"
+#include "scan/inspect/inventory.hpp"
 #include "scan/inspect/trace.hpp"
 
 namespace winnow::host {

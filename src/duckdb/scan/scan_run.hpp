@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "duckdb/report/traced_scan.hpp"
-#include "duckdb/scan/abandonment.hpp"
+#include "duckdb/scan/cancel_on_close.hpp"
 #include "duckdb/scan/scan_setup.hpp"
 #include "scan/scan.hpp"
 

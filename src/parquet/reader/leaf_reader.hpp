@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "filter/key_sketch.hpp"
+#include "filter/learned_bloom_filter.hpp"
 #include "filter/value_filter.hpp"
 #include "parquet/reader/chunk_reader.hpp"
 #include "parquet/reader/conversion.hpp"

@@ -7,7 +7,7 @@
 #include <shared_mutex>
 
 #include "filter/keys/group_table.hpp"
-#include "scan/groups/group_trial.hpp"
+#include "scan/groups/group_throttle.hpp"
 
 namespace winnow {
 

@@ -7,7 +7,7 @@
 
 #include "prune/boundary.hpp"
 #include "prune/judge.hpp"
-#include "scan/aggregate/stand_ins.hpp"
+#include "scan/aggregate/synthetic_rows.hpp"
 #include "scan/scan.hpp"
 #include "scan/skip/file_opener.hpp"
 

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "io/errand.hpp"
 #include "io/input_file.hpp"
+#include "io/io_task.hpp"
 
 namespace winnow {
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "scan/aggregate/stand_ins.hpp"
+#include "scan/aggregate/synthetic_rows.hpp"
 #include "scan/groups/group_filter.hpp"
 #include "scan/schedule/ranked_schedule.hpp"
 #include "scan/top_n/best_first_walk.hpp"

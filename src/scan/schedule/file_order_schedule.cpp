@@ -4,7 +4,7 @@
 #include <optional>
 #include <ranges>
 
-#include "scan/aggregate/stand_ins.hpp"
+#include "scan/aggregate/synthetic_rows.hpp"
 #include "scan/prefetch/fetch_plan.hpp"
 #include "scan/read/row_group_cursor.hpp"
 #include "scan/schedule/schedule.hpp"

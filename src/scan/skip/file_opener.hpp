@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "io/errand.hpp"
+#include "io/io_task.hpp"
 #include "scan/skip/file_pruner.hpp"
 
 namespace winnow {

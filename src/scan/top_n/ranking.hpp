@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "scan/groups/group_cutoffs.hpp"
+#include "scan/groups/zone_boundaries.hpp"
 #include "scan/scan_context.hpp"
 
 namespace winnow {

@@ -4,7 +4,7 @@
 
 #include "duckdb/plan/scan_chain.hpp"
 #include "duckdb/scan/scan_setup.hpp"
-#include "scan/planning/sort_survey.hpp"
+#include "scan/planning/sort_estimate.hpp"
 
 namespace winnow::host {
 namespace {

@@ -1,4 +1,4 @@
-#include "filter/key_sketch.hpp"
+#include "filter/learned_bloom_filter.hpp"
 
 #include <functional>
 #include <string_view>

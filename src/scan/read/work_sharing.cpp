@@ -1,4 +1,4 @@
-#include "scan/read/crew.hpp"
+#include "scan/read/work_sharing.hpp"
 
 namespace winnow {
 

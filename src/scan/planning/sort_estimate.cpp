@@ -1,4 +1,4 @@
-#include "scan/planning/sort_survey.hpp"
+#include "scan/planning/sort_estimate.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "scan/aggregate/stand_ins.hpp"
+#include "scan/aggregate/synthetic_rows.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "scan/groups/group_trial.hpp"
+#include "scan/groups/group_throttle.hpp"
 
 #include <algorithm>
 #include <cmath>

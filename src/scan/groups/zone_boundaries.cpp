@@ -1,4 +1,4 @@
-#include "scan/groups/group_cutoffs.hpp"
+#include "scan/groups/zone_boundaries.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "scan/inspect/census.hpp"
+#include "scan/inspect/inventory.hpp"
 
 #include <exception>
 #include <map>

@@ -1,4 +1,4 @@
-#include "duckdb/operators/group_cutoff_operator.hpp"
+#include "duckdb/operators/group_pruning_operator.hpp"
 
 #include <utility>
 
