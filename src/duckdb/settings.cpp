@@ -26,13 +26,13 @@ db::Value SettingOf(db::ClientContext& context, const char* name) {
 }
 
 size_t ParseMemory(const db::Value& size) {
-  constexpr size_t kLeast = 1000;
-  constexpr size_t kMost = size_t{1} << 30;
+  constexpr size_t kMin = 1000;
+  constexpr size_t kMax = size_t{1} << 30;
   if (size.IsNull()) {
-    return RuntimeFilterOptions().most_bytes;
+    return RuntimeFilterOptions().max_bytes;
   }
   const db::optional_idx bytes = db::DBConfig::ParseMemoryLimit(size.ToString());
-  if (!bytes.IsValid() || bytes.GetIndex() < kLeast || bytes.GetIndex() > kMost) {
+  if (!bytes.IsValid() || bytes.GetIndex() < kMin || bytes.GetIndex() > kMax) {
     throw db::InvalidInputException("%s must be from 1KB to 1GiB", kJoinFilterMemory);
   }
   return bytes.GetIndex();
@@ -47,11 +47,11 @@ double ParseRate(const db::Value& value) {
 }
 
 uint64_t ParseCount(const char* name, const db::Value& value, uint64_t otherwise) {
-  constexpr int64_t kMost = 1'000'000;
+  constexpr int64_t kMax = 1'000'000;
   if (value.IsNull()) {
     return otherwise;
   }
-  if (value.GetValue<int64_t>() < 0 || value.GetValue<int64_t>() > kMost) {
+  if (value.GetValue<int64_t>() < 0 || value.GetValue<int64_t>() > kMax) {
     throw db::InvalidInputException("%s must be from 0 to 1000000", name);
   }
   return value.GetValue<int64_t>();
@@ -148,7 +148,7 @@ Settings Settings::Of(db::ClientContext& context) {
           .traces = traces,
           .rules = rules,
           .reliance = RelianceOf(context),
-          .join_filters = {.most_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
+          .join_filters = {.max_bytes = ParseMemory(SettingOf(context, kJoinFilterMemory)),
                            .false_positive_rate = ParseRate(SettingOf(context, kJoinFilterRate))},
           .largest_group_limit = ParseGroupLimit(SettingOf(context, kLargestGroupLimit))};
 }

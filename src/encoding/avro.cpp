@@ -21,10 +21,10 @@ namespace {
 using Kind = AvroType::Kind;
 
 constexpr size_t kSyncBytes = 16;
-constexpr size_t kMostTypes = 1000;
-constexpr size_t kMostBlockBytes = size_t{256} << 20;
-constexpr size_t kMostValuesPerRecord = size_t{1} << 22;
-constexpr size_t kMostValuesPerByte = 8;  // A manifest has under 2. NULLs and records take no bytes.
+constexpr size_t kMaxTypes = 1000;
+constexpr size_t kMaxBlockBytes = size_t{256} << 20;
+constexpr size_t kMaxValuesPerRecord = size_t{1} << 22;
+constexpr size_t kMaxValuesPerByte = 8;  // A manifest has under 2. NULLs and records take no bytes.
 constexpr const char* kCorruptBlock = "a compressed Avro block is corrupt, or larger than 256 MiB";
 
 std::string_view Take(ByteCursor& in, uint64_t size) { return {reinterpret_cast<const char*>(in.Take(size)), size}; }
@@ -46,7 +46,7 @@ void ForEachItem(ByteCursor& in, const Item& item) {
 class TypeParser {
  public:
   AvroType Parse(const Json& json) {
-    Require(++types_ <= kMostTypes, "its Avro schema is too large");
+    Require(++types_ <= kMaxTypes, "its Avro schema is too large");
     if (json.is_array()) {
       AvroType type{.kind = Kind::kUnion};
       for (const Json& branch : json.Items()) {
@@ -136,7 +136,7 @@ void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budg
 
 /// Its pages are not touched, so a false size costs no memory.
 Buffer RoomForBlock(std::string_view block, uint64_t size, size_t greatest_ratio) {
-  Require(size <= kMostBlockBytes && size <= block.size() * greatest_ratio, kCorruptBlock);
+  Require(size <= kMaxBlockBytes && size <= block.size() * greatest_ratio, kCorruptBlock);
   return {Allocator::System(), size};
 }
 
@@ -158,7 +158,7 @@ Bytes Inflate(std::string_view block) {
     if (result == LIBDEFLATE_SUCCESS) {
       return Bytes(std::move(plain)).Slice(0, size);
     }
-    Require(result == LIBDEFLATE_INSUFFICIENT_SPACE && room < kMostBlockBytes, kCorruptBlock);
+    Require(result == LIBDEFLATE_INSUFFICIENT_SPACE && room < kMaxBlockBytes, kCorruptBlock);
   }
 }
 
@@ -247,9 +247,9 @@ AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroVa
     const Bytes block = Decompress(codec, TakeSized(in));
     Require(Take(in, kSyncBytes) == sync && count <= block.size(), "an Avro block is corrupt");
     ByteCursor records(block.view());
-    size_t block_budget = kMostTypes + kMostValuesPerByte * block.size();
+    size_t block_budget = kMaxTypes + kMaxValuesPerByte * block.size();
     for (uint64_t i = 0; i < count; ++i) {
-      size_t budget = std::min(block_budget, kMostValuesPerRecord);
+      size_t budget = std::min(block_budget, kMaxValuesPerRecord);
       block_budget -= budget;
       Decode(type, records, record, budget);
       block_budget += budget;

@@ -61,8 +61,8 @@ std::string Json::Text() const {
 }
 
 int64_t Json::Integer() const {
-  constexpr uint64_t kMost = std::numeric_limits<int64_t>::max();
-  Expect(yyjson_is_sint(value_) || (yyjson_is_uint(value_) && yyjson_get_uint(value_) <= kMost), "an integer");
+  constexpr uint64_t kMax = std::numeric_limits<int64_t>::max();
+  Expect(yyjson_is_sint(value_) || (yyjson_is_uint(value_) && yyjson_get_uint(value_) <= kMax), "an integer");
   return yyjson_get_sint(value_);
 }
 

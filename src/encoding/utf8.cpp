@@ -17,7 +17,7 @@ bool IsAscii(std::span<const uint8_t> bytes) {
 }
 
 bool IsUtf8(std::span<const uint8_t> bytes) {
-  constexpr std::array<uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x1'0000};
+  constexpr std::array<uint32_t, 5> kMinOfLength = {0, 0, 0x80, 0x800, 0x1'0000};
   size_t i = 0;
   while (i < bytes.size()) {
     if (bytes.size() - i >= 8 && (Load<uint64_t>(&bytes[i]) & 0x8080'8080'8080'8080) == 0) {
@@ -39,7 +39,7 @@ bool IsUtf8(std::span<const uint8_t> bytes) {
       }
       code_point = code_point << 6 | (byte & 0x3FU);
     }
-    if (code_point < kLeastOfLength[length] || code_point > 0x10'FFFF || (code_point & ~0x7FFU) == 0xD800) {
+    if (code_point < kMinOfLength[length] || code_point > 0x10'FFFF || (code_point & ~0x7FFU) == 0xD800) {
       return false;
     }
     i += length;

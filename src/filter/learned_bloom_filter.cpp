@@ -24,7 +24,8 @@ uint64_t BitsOf(uint64_t hash) {
 
 }  // namespace
 
-KeySketch::KeySketch(Storage storage, const uint8_t* values, size_t count) : words_(count * kBitsPerValue / 64 + 1) {
+LearnedBloomFilter::LearnedBloomFilter(Storage storage, const uint8_t* values, size_t count)
+    : words_(count * kBitsPerValue / 64 + 1) {
   VisitStorage(storage, [&]<class T>(std::type_identity<T>) {
     for (size_t i = 0; i < count; ++i) {
       const uint64_t hash = Hash(LoadKey<T>(values + i * sizeof(T)));
@@ -33,7 +34,7 @@ KeySketch::KeySketch(Storage storage, const uint8_t* values, size_t count) : wor
   });
 }
 
-bool KeySketch::MayContain(const Scalar& value) const {
+bool LearnedBloomFilter::MayContain(const Scalar& value) const {
   const uint64_t hash = std::visit([](const auto& key) { return Hash(key); }, value);
   return (words_[WordOf(hash)] & BitsOf(hash)) == BitsOf(hash);
 }

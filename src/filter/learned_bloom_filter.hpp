@@ -10,9 +10,9 @@ namespace winnow {
 
 /// A Bloom filter of a column's values that touches one word per value, so that building it costs a fraction of what
 /// decompressing the values did. About one absent value in a hundred passes. It never leaves the process.
-class KeySketch {
+class LearnedBloomFilter {
  public:
-  KeySketch(Storage storage, const uint8_t* values, size_t count);
+  LearnedBloomFilter(Storage storage, const uint8_t* values, size_t count);
 
   bool MayContain(const Scalar& value) const;
   size_t memory_used() const { return words_.size() * sizeof(uint64_t); }

@@ -11,9 +11,9 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMostComparedRanges = 12;
-constexpr size_t kMostComparedStrings = 8;
-constexpr size_t kMostHashedMembers = size_t{1} << 18;
+constexpr size_t kMaxComparedRanges = 12;
+constexpr size_t kMaxComparedStrings = 8;
+constexpr size_t kMaxHashedMembers = size_t{1} << 18;
 constexpr size_t kHashBitsPerMember = 32;
 
 uint64_t Scatter(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
@@ -49,11 +49,11 @@ ValueFilter::ValueFilter(const ColumnTest& test, Storage storage)
     }
   }
   if (storage == Storage::kString) {
-    const auto listed = (starts_inside_ ? test.values.Complement() : test.values).Members(kMostComparedStrings);
+    const auto listed = (starts_inside_ ? test.values.Complement() : test.values).Members(kMaxComparedStrings);
     for (const Scalar& text : listed.value_or(std::vector<Scalar>())) {
       listed_strings_.push_back(std::get<std::string>(text));
     }
-  } else if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMostComparedRanges) {
+  } else if (storage != Storage::kInt128 && number_flips_.size() <= 2 * kMaxComparedRanges) {
     CompileRanges();
   } else {
     CompileHashedMembers(starts_inside_ ? test.values.Complement() : test.values);
@@ -92,7 +92,7 @@ void ValueFilter::AddRangesOfDoubles(Int128 low, Int128 end) {
 }
 
 void ValueFilter::CompileHashedMembers(const ValueSet& values) {
-  const auto members = values.Members(std::min(kMostHashedMembers, 8 * number_flips_.size()));
+  const auto members = values.Members(std::min(kMaxHashedMembers, 8 * number_flips_.size()));
   if (!members) {
     return;
   }

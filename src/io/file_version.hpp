@@ -17,7 +17,7 @@ struct FileVersion {
   uint64_t credentials = 0;
 
   /// Whether every later change is sure to give another version. Only then may what was read outlive the query.
-  bool is_settled = false;
+  bool is_cacheable = false;
 
   bool SameAs(const FileVersion& other) const {
     return size == other.size && modified_nanos == other.modified_nanos && changed_nanos == other.changed_nanos &&

@@ -120,7 +120,7 @@ class FolderListing::Walk {
   std::optional<LocalEntry> NoteVersion(const std::string& folder) {
     auto status = StatLocal(folder);
     listing_.folders_.push_back({.path = folder, .version = status ? std::optional(status->version) : std::nullopt});
-    listing_.can_be_reused_ &= !status || status->version.is_settled;
+    listing_.can_be_reused_ &= !status || status->version.is_cacheable;
     return status;
   }
 

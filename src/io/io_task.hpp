@@ -22,12 +22,12 @@ class IoPool {
 };
 
 /// Work that is done once: by the pool, or by the first thread to need its result. So nobody waits for a busy pool.
-/// Dropping an errand cancels it unless it has started, so what it uses must last until the pool is drained.
+/// Dropping an I/O task cancels it unless it has started, so what it uses must last until the pool is drained.
 template <class Result>
-class Errand {
+class IoTask {
  public:
   template <class Work>
-  Errand(IoPool& pool, Work work)
+  IoTask(IoPool& pool, Work work)
       : result_(std::make_shared<const Future>(std::async(std::launch::deferred, std::move(work)))) {
     pool.Offer([wanted = std::weak_ptr(result_)] {
       if (const auto result = wanted.lock()) {
@@ -49,13 +49,13 @@ class Errand {
 /// Runs `task(0)` to `task(count - 1)` with the pool's help. Waits for them all, and rethrows the first one's error.
 template <class Task>
 void RunTogether(IoPool& pool, size_t count, const Task& task) {
-  std::vector<Errand<void>> errands;
-  errands.reserve(count);
+  std::vector<IoTask<void>> io_tasks;
+  io_tasks.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    errands.emplace_back(pool, [&task, i] { task(i); });
+    io_tasks.emplace_back(pool, [&task, i] { task(i); });
   }
-  std::ranges::for_each(errands, &Errand<void>::Wait);
-  std::ranges::for_each(errands, &Errand<void>::Get);
+  std::ranges::for_each(io_tasks, &IoTask<void>::Wait);
+  std::ranges::for_each(io_tasks, &IoTask<void>::Get);
 }
 
 }  // namespace winnow

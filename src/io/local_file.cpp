@@ -77,7 +77,7 @@ FileVersion VersionOf(const struct stat& status, Stamps stamps, int64_t clock_be
           .changed_nanos = Nanos(status.st_ctim),
           .device = status.st_dev,
           .inode = status.st_ino,
-          .is_settled = shows_changes && Nanos(status.st_ctim) + tick < clock_before};
+          .is_cacheable = shows_changes && Nanos(status.st_ctim) + tick < clock_before};
 }
 
 [[noreturn]] void FailToRead(const std::string& path, const std::string& cause) {

@@ -57,18 +57,18 @@ class ObjectStore : public TimeZone {
 
   std::string Read(const std::string& file) { return Read(file, Version(file)); }
 
-  /// `parse` gets the file's bytes, unless its `T` is in the cache. `premises` spells all else that it goes by.
+  /// `parse` gets the file's bytes, unless its `T` is in the cache. `parse_key` spells all else that it goes by.
   template <class T, class Parse>
-  std::shared_ptr<const T> Load(const std::string& file, const std::string& premises, const Parse& parse) {
+  std::shared_ptr<const T> Load(const std::string& file, const std::string& parse_key, const Parse& parse) {
     const FileVersion version = Version(file);
-    const std::string key = file + '\0' + premises;
+    const std::string key = file + '\0' + parse_key;
     auto known = std::dynamic_pointer_cast<const T>(manifests().Find(key));
     if (known && known->version.SameAs(version)) {
       return known;
     }
     auto parsed = std::make_shared<T>(NamingFile(file, [&] { return parse(Read(file, version)); }));
     parsed->version = version;
-    if (version.is_settled) {
+    if (version.is_cacheable) {
       manifests().Put(key, parsed);
     }
     return parsed;
@@ -76,8 +76,8 @@ class ObjectStore : public TimeZone {
 
  private:
   std::string Read(const std::string& file, const FileVersion& version) {
-    constexpr uint64_t kMostBytes = uint64_t{1} << 30;
-    NamingFile(file, [&] { Require(version.size <= kMostBytes, "a metadata file is larger than 1 GiB"); });
+    constexpr uint64_t kMaxBytes = uint64_t{1} << 30;
+    NamingFile(file, [&] { Require(version.size <= kMaxBytes, "a metadata file is larger than 1 GiB"); });
     std::string bytes(version.size, '\0');
     Open(file, version)->Read({.size = version.size}, reinterpret_cast<uint8_t*>(bytes.data()));
     return bytes;

@@ -21,10 +21,10 @@ class SpareDescriptor {
  private:
   static bool IsWithinShare(size_t count) {
     constexpr size_t kInAnyCase = 8;
-    constexpr size_t kMost = 4096;
+    constexpr size_t kMax = 4096;
     rlimit limit{};
     return count <= kInAnyCase ||
-           (getrlimit(RLIMIT_NOFILE, &limit) == 0 && count <= std::min<size_t>(limit.rlim_cur / 4, kMost));
+           (getrlimit(RLIMIT_NOFILE, &limit) == 0 && count <= std::min<size_t>(limit.rlim_cur / 4, kMax));
   }
 
   static inline std::atomic<size_t> taken_ = 0;

@@ -22,7 +22,7 @@ constexpr uint64_t kChecksumHeaderSize = 8;
 constexpr uint64_t kChecksumSize = 4;
 
 /// Copying so many bytes costs less than reading the blocks at their ends apart.
-constexpr uint64_t kMostCopiedBytes = uint64_t{32} * 1024;
+constexpr uint64_t kMaxCopiedBytes = uint64_t{32} * 1024;
 
 uint32_t BigEndianAt(const uint8_t* bytes) { return __builtin_bswap32(Load<uint32_t>(bytes)); }
 
@@ -36,7 +36,7 @@ class ChecksummedFile final : public InputFile {
   uint64_t request_cost() const override { return data_->request_cost(); }
 
   void Read(ByteRange range, uint8_t* out) override {
-    if (range.size <= std::max(kMostCopiedBytes, 2 * block_size_)) {
+    if (range.size <= std::max(kMaxCopiedBytes, 2 * block_size_)) {
       ReadThroughCopy(range, out);
       return;
     }

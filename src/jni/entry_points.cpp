@@ -78,7 +78,7 @@ jbyteArray FindPaimon(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray 
 jbyteArray SurveyFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
   return Reply(env, message, [&](MessageReader& in) {
     ScanPart part(in, {env, host});
-    return part.Survey(/*most_per_file=*/in.Size());
+    return part.Survey(/*max_per_file=*/in.Size());
   });
 }
 

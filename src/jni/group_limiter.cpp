@@ -8,7 +8,7 @@ namespace winnow::jni {
 namespace {
 
 /// Spark doesn't tell a task how many rows it will get.
-constexpr GroupBoundaries::Options kOptionsOfTask{.most_bytes = size_t{64} << 20, .expected_rows = 4'000'000};
+constexpr GroupBoundaries::Options kOptionsOfTask{.max_bytes = size_t{64} << 20, .expected_rows = 4'000'000};
 
 }  // namespace
 
@@ -34,14 +34,14 @@ std::shared_ptr<GroupBoundaries> GroupLimiter::ReadBoundaries(MessageReader& in)
 
 RowSet GroupLimiter::Offer(size_t count) {
   const RowSet all = RowSet::Run(0, count);
-  if (!boundaries_->trial().Admits(count)) {
+  if (!boundaries_->throttle().Admits(count)) {
     return all;
   }
   grouped_.Read(all, [&](size_t key, RowSet /*all*/, ColumnBatch& out) { std::swap(out, columns_[key]); });
   size_t kept = boundaries_->Select(grouped_, all, boundaries_->limit().keeps_ties(), kept_.data());
   kept = boundaries_->Offer(grouped_, RowSet::List(kept_.data(), kept), kept_.data());
   if (rows_kept_ += kept; rows_kept_ >= review_at_) {
-    boundaries_->trial().Review(/*dropped=*/0);
+    boundaries_->throttle().Review(/*dropped=*/0);
     review_at_ = 2 * rows_kept_;
   }
   return RowSet::List(kept_.data(), kept);

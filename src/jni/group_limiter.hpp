@@ -35,7 +35,7 @@ class GroupLimiter {
   GroupedKeys grouped_;
   PositionBatch kept_{};
   size_t rows_kept_ = 0;
-  size_t review_at_ = GroupTrial::kFirstRows;
+  size_t review_at_ = GroupThrottle::kFirstRows;
 };
 
 }  // namespace winnow::jni

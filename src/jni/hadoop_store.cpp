@@ -38,7 +38,7 @@ FileVersion HadoopStore::ReadVersion(MessageReader& in) {
   constexpr std::chrono::seconds kTimeToSettle{10};
   FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli};
   const std::chrono::nanoseconds modified(version.modified_nanos);
-  version.is_settled =
+  version.is_cacheable =
       modified.count() > 0 && modified + kTimeToSettle < std::chrono::system_clock::now().time_since_epoch();
   return version;
 }

@@ -8,12 +8,12 @@
 namespace winnow::jni {
 namespace {
 
-paimon::Travel ReadTravel(MessageReader& in) {
+paimon::TimeTravel ReadTravel(MessageReader& in) {
   const std::string_view kind = in.View();
   if (kind == "version") {
     return in.Text();
   }
-  return kind == "timestamp" ? paimon::Travel(paimon::Moment{.millis = in.Number()}) : paimon::Travel();
+  return kind == "timestamp" ? paimon::TimeTravel(paimon::Moment{.millis = in.Number()}) : paimon::TimeTravel();
 }
 
 void WriteColumns(const paimon::SystemTable& system, MessageWriter& out) {
@@ -36,7 +36,7 @@ std::string PaimonPin::Find(MessageReader& in, ObjectStore& store) {
   const auto name = paimon::TableName::Parse(in.Text());
   const std::string branch = in.Text();
   const paimon::TableFolder folder(name.table, branch.empty() ? name.branch : branch);
-  const paimon::Travel travel = ReadTravel(in);
+  const paimon::TimeTravel travel = ReadTravel(in);
   const auto table = paimon::PinnedTable::Open(store, folder, travel);
   const auto& snapshot = table.snapshot;
   const int64_t latest_schema = std::max(folder.LatestSchemaId(store), snapshot ? snapshot->schema_id : 0);

@@ -117,10 +117,10 @@ std::unique_ptr<HostExpression> ScanPart::MakeExpression(size_t host_id) {
   return std::make_unique<JvmExpression>(host_, host_id, request_, *files());
 }
 
-std::string ScanPart::Survey(size_t most_per_file) {
+std::string ScanPart::Survey(size_t max_per_file) {
   ScanContext context(request(), environment());
   MessageWriter out;
-  out.List(winnow::Survey(context, most_per_file), [&](const SurveyedZone& zone) {
+  out.List(winnow::Survey(context, max_per_file), [&](const SurveyedZone& zone) {
     if (paimon_) {
       out.Text(files()->Path(zone.file)).Number(paimon_->files().StoredSize(zone.file));
     } else {
@@ -153,14 +153,14 @@ void ScanPart::WriteCounters(MessageWriter& out) const {
 
 std::string RankSurveyedZones(MessageReader& in, const JavaObject& host) {
   const ScanRequest request = SparkRequest::Read(in, host).scan;
-  const std::vector<ZoneStanding> zones = in.List([&] {
+  const std::vector<ZoneRank> zones = in.List([&] {
     MessageReader zone(in.View());
-    return ZoneStanding{.counted_rows = zone.Size(), .bounds = zone.List([&] { return zone.Bounds(); })};
+    return ZoneRank{.counted_rows = zone.Size(), .bounds = zone.List([&] { return zone.Bounds(); })};
   });
   auto found = in.List([&] { return MessageReader(in.View()).Values(); });
-  const auto [boundary, contending] = RankZones(request.top_n.value_or(TopN()), request.rules, zones, std::move(found));
+  const auto [boundary, candidates] = RankZones(request.top_n.value_or(TopN()), request.rules, zones, std::move(found));
   MessageWriter out;
-  out.Text(MessageWriter().Values(boundary).bytes()).List(contending, [&](size_t zone) { out.Number(zone); });
+  out.Text(MessageWriter().Values(boundary).bytes()).List(candidates, [&](size_t zone) { out.Number(zone); });
   return out.bytes();
 }
 

@@ -28,7 +28,7 @@ class ScanPart final : public ScanHost {
   SystemRows ReadSystemTable();
 
   /// The zones that are left, as Work.scala reads them.
-  std::string Survey(size_t most_per_file);
+  std::string Survey(size_t max_per_file);
   /// As Counters.scala names them.
   void WriteCounters(MessageWriter& out) const;
 

@@ -24,7 +24,7 @@ struct VersionedFooter {
 /// them. Thread-safe.
 class MetadataCache {
  public:
-  explicit MetadataCache(const std::shared_ptr<CacheMemory>& memory) : footers_(memory), sketches_(memory) {}
+  explicit MetadataCache(const std::shared_ptr<CacheMemory>& memory) : footers_(memory), bloom_filters_(memory) {}
 
   /// Calls `open`, which returns a pointer to the file, only if the footer of this version is not at hand.
   template <class Open>
@@ -34,7 +34,7 @@ class MetadataCache {
     }
     auto footer = parquet::Footer::Read(*open(), schemas_, last_footer_size_);
     last_footer_size_ = footer->size();
-    if (!version.is_settled) {
+    if (!version.is_cacheable) {
       return footer;
     }
     return {footers_.Put(
@@ -43,19 +43,20 @@ class MetadataCache {
   }
 
   /// The sketch of all of a chunk's values, or null. A file that changes gets a new footer, and so new chunks.
-  std::shared_ptr<const KeySketch> FindSketch(const parquet::ColumnChunk& chunk) {
-    return sketches_.Find(std::to_string(chunk.serial_number));
+  std::shared_ptr<const LearnedBloomFilter> FindBloomFilter(const parquet::ColumnChunk& chunk) {
+    return bloom_filters_.Find(std::to_string(chunk.serial_number));
   }
 
-  void AddSketch(const parquet::ColumnChunk& chunk, KeySketch sketch) {
-    sketches_.Put(std::to_string(chunk.serial_number), std::make_shared<const KeySketch>(std::move(sketch)));
+  void AddBloomFilter(const parquet::ColumnChunk& chunk, LearnedBloomFilter bloom_filter) {
+    bloom_filters_.Put(std::to_string(chunk.serial_number),
+                       std::make_shared<const LearnedBloomFilter>(std::move(bloom_filter)));
   }
 
  private:
   parquet::SchemaPool schemas_;
   std::atomic<size_t> last_footer_size_ = 0;  ///< The files of a table tend to be alike.
   LruCache<VersionedFooter> footers_;
-  LruCache<KeySketch> sketches_;
+  LruCache<LearnedBloomFilter> bloom_filters_;
 };
 
 }  // namespace winnow

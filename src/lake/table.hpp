@@ -70,9 +70,9 @@ class Table {
   /// Of a stored column.
   virtual ColumnBounds Bounds(size_t /*file*/, size_t /*column*/) const { return {}; }
 
-  /// Dead rows are in a file but not in the table: they were deleted, or a newer version has taken their place.
-  virtual bool MayHaveDeadRows(size_t /*file*/) const { return false; }
-  virtual std::shared_ptr<const RowMask> DeadRows(size_t /*file*/) { return nullptr; }
+  /// Deleted rows are in a file but not in the table: they were deleted, or a newer version has taken their place.
+  virtual bool MayHaveDeletedRows(size_t /*file*/) const { return false; }
+  virtual std::shared_ptr<const RowMask> DeletedRows(size_t /*file*/) { return nullptr; }
 };
 
 }  // namespace winnow

@@ -9,7 +9,7 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMostCalls = 256;
+constexpr size_t kMaxCalls = 256;
 
 Scalar Shifted(const Scalar& value, Int128 by) { return by == 0 ? value : Scalar(std::get<Int128>(value) + by); }
 
@@ -97,7 +97,7 @@ ColumnBounds Formula::RangeIn(const Zone& zone) const {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ColumnBounds bounds = arguments[i].RangeIn(zone);
     calls *= corners.emplace_back(CornersOf(*function, i, bounds)).size();
-    if (calls == 0 || calls > kMostCalls) {
+    if (calls == 0 || calls > kMaxCalls) {
       return {};
     }
     are_samples |= bounds.may_have_values && bounds.lower != bounds.upper;

@@ -52,7 +52,7 @@ class SortOrder {
   /// No row of the zone is better than this.
   Key Best(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/true); }
   /// The best that the zone is likely to hold. It leaves out a possible NaN, so it orders visits and proves nothing.
-  Key Promise(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
+  Key BestPossibleKey(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
   /// Orders what those two give. A key that is unknown may be as good as any.
   bool HasBetterBest(const Key& a, const Key& b) const;
 

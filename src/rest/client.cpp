@@ -20,10 +20,10 @@ using std::chrono::seconds;
 using std::chrono::steady_clock;
 
 constexpr int kAttempts = 4;
-constexpr int kMostRedirects = 5;
+constexpr int kMaxRedirects = 5;
 constexpr milliseconds kFirstBackOff{100};
 constexpr seconds kLongestRetryAfter{5};
-constexpr size_t kMostIdleConnections = 16;
+constexpr size_t kMaxIdleConnections = 16;
 
 constexpr auto kReservedHeaders = std::to_array<std::string_view>(
     {"accept-encoding", "connection", "content-length", "expect", "host", "transfer-encoding", "upgrade"});
@@ -136,8 +136,8 @@ class Client::Impl {
       if (!IsRedirect(response.reply.status)) {
         return response;
       }
-      if (redirects == kMostRedirects) {
-        throw Failure("more than " + std::to_string(kMostRedirects) + " redirects");
+      if (redirects == kMaxRedirects) {
+        throw Failure("more than " + std::to_string(kMaxRedirects) + " redirects");
       }
       request.url = Redirected(response.location);
       if (response.reply.status == 303) {
@@ -168,7 +168,7 @@ class Client::Impl {
     std::unique_ptr<Connection> connection = TakeConnection();
     Response response = connection->Exchange(request, check_interrupt);
     const std::scoped_lock lock(mutex_);
-    if (idle_.size() < kMostIdleConnections) {
+    if (idle_.size() < kMaxIdleConnections) {
       idle_.push_back(std::move(connection));
     }
     return response;

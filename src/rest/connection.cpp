@@ -16,8 +16,8 @@ using curl::Code;
 using curl::NumberOption;
 using curl::PointerOption;
 
-constexpr size_t kMostBodyBytes = size_t{256} << 20;
-constexpr size_t kMostHeaderBytes = size_t{1} << 20;
+constexpr size_t kMaxBodyBytes = size_t{256} << 20;
+constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
 constexpr const char* kBodyTooLarge = "the reply is larger than 256 MiB";
 // A firewall may forget an idle connection without a word, and a request on it would then time out.
 constexpr std::chrono::seconds kLongestIdle{60};
@@ -32,7 +32,7 @@ const char* OrNull(const std::string& text) { return text.empty() ? nullptr : te
 
 /// Takes in one part of a reply, up to a limit.
 struct Sink {
-  size_t most_bytes = 0;
+  size_t max_bytes = 0;
   const char* too_large = nullptr;
   std::string bytes = {};
   std::exception_ptr exception = {};  ///< It must not pass through C, so it waits here.
@@ -40,7 +40,7 @@ struct Sink {
   static size_t Append(char* more, size_t /*one*/, size_t size, void* state) {
     auto& sink = *static_cast<Sink*>(state);
     try {
-      if (sink.bytes.size() + size > sink.most_bytes) {
+      if (sink.bytes.size() + size > sink.max_bytes) {
         throw Failure(sink.too_large);
       }
       sink.bytes.append(more, size);
@@ -67,8 +67,8 @@ struct Connection::Buffers {
   std::vector<std::string> lines;
   std::vector<curl::List> list;
   std::string posted;
-  Sink headers{.most_bytes = kMostHeaderBytes, .too_large = "the reply's headers are larger than 1 MiB"};
-  Sink body{.most_bytes = kMostBodyBytes, .too_large = kBodyTooLarge};
+  Sink headers{.max_bytes = kMaxHeaderBytes, .too_large = "the reply's headers are larger than 1 MiB"};
+  Sink body{.max_bytes = kMaxBodyBytes, .too_large = kBodyTooLarge};
   std::array<char, curl::kErrorSize> error{};
 };
 
@@ -159,7 +159,7 @@ void Connection::SetLimits(const Request& request) {
   Set(NumberOption::kTimeoutMs, left.count());
   Set(NumberOption::kConnectTimeoutMs, left.count());
   Set(NumberOption::kNoSignal, 1);
-  Set(NumberOption::kMaxFileSize, kMostBodyBytes);
+  Set(NumberOption::kMaxFileSize, kMaxBodyBytes);
   Set(NumberOption::kMaxAgeConn, kLongestIdle.count());
   // A look-up of the host can't be cancelled, so it is left behind. Before 7.87 libcurl refuses this, and waits for it.
   curl_.easy_setopt(easy_, static_cast<int>(NumberOption::kQuickExit), 1L);

@@ -56,7 +56,7 @@ struct Filter {
   /// An operator above drops these rows anyway, so it is switched off while it drops few.
   bool is_hint = false;
   std::shared_ptr<const JoinFilter> join = {};  ///< See `MakeJoinFilter`.
-  bool drops_dead_rows = false;                 ///< The scan's own first filter, if its table has any: see `Table`.
+  bool drops_deleted_rows = false;              ///< The scan's own first filter, if its table has any: see `Table`.
 };
 
 /// The scan need only deliver the best `count` rows that pass its filters. It may deliver more.
@@ -92,8 +92,8 @@ struct Feedback {
 };
 
 /// The rows go to an aggregate that looks at nothing but the following. In place of a row group the scan may deliver a
-/// few stand-in rows that agree with it in these, each with the number of rows that it stands for.
-struct Summary {
+/// few synthetic rows that agree with it in these, each with the number of rows that it stands for.
+struct Aggregation {
   std::vector<size_t> constants;  ///< Group keys and the like, which must be the same in all its rows.
   std::vector<size_t> minima;
   std::vector<size_t> maxima;
@@ -124,7 +124,7 @@ struct ScanRequest {
   std::optional<Limit> limit;
   std::vector<Feedback> feedback;  ///< A row is wanted if it is within any of them.
 
-  std::optional<Summary> summary;
+  std::optional<Aggregation> aggregation;
   /// The `min`s and `max`es of stored flat columns that nothing else above the scan uses. Where such a column can't
   /// change any of them, the scan may deliver NULL for it.
   std::vector<Feedback> extremes;

@@ -27,8 +27,8 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
   if (cursor_) {
     return Deliver(sink);
   }
-  Crew& crew = scan_.context_.crew();
-  std::optional<Crew::MayNeedHelp> until_first_batch(std::in_place, crew);
+  WorkSharing& work_sharing = scan_.context_.work_sharing();
+  std::optional<WorkSharing::MayNeedHelp> until_first_batch(std::in_place, work_sharing);
   Assignment next = scan_.schedule_->Next(matcher_, batch_);
   switch (next.kind) {
     case Assignment::Kind::kRows:
@@ -48,7 +48,7 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
     case Assignment::Kind::kHelp:
     case Assignment::Kind::kDone:
       until_first_batch.reset();
-      crew.Help();
+      work_sharing.Help();
       break;
     case Assignment::Kind::kAskAgain:
       batch_ = std::max(batch_, next.batch);  // A run may go on after a row group that had no rows.

@@ -56,9 +56,9 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
     request_.rules.Disable(Rule::kBloomFilter);
   }
   if (std::ranges::any_of(std::views::iota(size_t{0}, table.has_manifests() ? table.file_count() : 0),
-                          [&](size_t file) { return table.MayHaveDeadRows(file); })) {
+                          [&](size_t file) { return table.MayHaveDeletedRows(file); })) {
     request_.filters.insert(request_.filters.begin(),
-                            {.predicate = Predicate::Opaque(), .columns = {}, .drops_dead_rows = true});
+                            {.predicate = Predicate::Opaque(), .columns = {}, .drops_deleted_rows = true});
   }
   for (const Filter& filter : request_.filters) {
     if (filter.join) {
@@ -83,17 +83,17 @@ ScanContext::~ScanContext() {
   }
 }
 
-Proofs ScanContext::FirstProofs(size_t file) const {
-  Proofs proofs;
-  if (!request_.filters.empty() && request_.filters[0].drops_dead_rows && !table.MayHaveDeadRows(file)) {
-    proofs.Add(0);
+SatisfiedFilters ScanContext::InitiallySatisfied(size_t file) const {
+  SatisfiedFilters satisfied;
+  if (!request_.filters.empty() && request_.filters[0].drops_deleted_rows && !table.MayHaveDeletedRows(file)) {
+    satisfied.Add(0);
   }
-  return proofs;
+  return satisfied;
 }
 
-std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const {
+std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, SatisfiedFilters& satisfied) const {
   for (size_t i = 0; Uses(rule) && i < request_.filters.size(); ++i) {
-    if (proofs.Has(i)) {
+    if (satisfied.Has(i)) {
       continue;
     }
     const Verdict verdict = Judge(request_.filters[i].predicate, WithComputed(zone));
@@ -101,7 +101,7 @@ std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, Proofs& pr
       return NoteRuledOut(i, rule);
     }
     if (verdict == Verdict::kAll && Uses(Rule::kProvenFilter)) {
-      proofs.Add(i);
+      satisfied.Add(i);
     }
   }
   return std::nullopt;
@@ -127,9 +127,9 @@ const ValueFilter* ScanContext::Compiled(const ColumnTest& test) const {
   return found == compiled_.end() ? nullptr : &found->second;
 }
 
-bool ScanContext::IsOnlyHintsOpen(const Proofs& proofs) const {
+bool ScanContext::IsOnlyHintsOpen(const SatisfiedFilters& satisfied) const {
   for (size_t i = 0; i < request_.filters.size(); ++i) {
-    if (!proofs.Has(i) && !request_.filters[i].is_hint) {
+    if (!satisfied.Has(i) && !request_.filters[i].is_hint) {
       return false;
     }
   }

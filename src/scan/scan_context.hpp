@@ -51,22 +51,22 @@ class ScanContext : public ScanEnvironment {
   ~ScanContext();
 
   const ScanRequest& request() const { return request_; }
-  Crew& crew() { return crew_; }
+  WorkSharing& work_sharing() { return work_sharing_; }
   /// Null unless the table is remote.
   ReadAhead* read_ahead() const { return read_ahead_.get(); }
   size_t page_budget() const { return page_budget_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
   ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
 
-  /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `proofs`.
+  /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `satisfied`.
   /// If one passes none of it, returns the rule that has earned the skip.
-  std::optional<Rule> RuleOut(const Zone& zone, Rule rule, Proofs& proofs) const;
+  std::optional<Rule> RuleOut(const Zone& zone, Rule rule, SatisfiedFilters& satisfied) const;
   /// Counts a zone that a filter has ruled out by the means of `rule`, and returns the rule that has earned the skip.
   Rule NoteRuledOut(size_t filter, Rule rule) const;
-  bool IsFullMatch(const Proofs& proofs) const { return proofs.count() == request_.filters.size(); }
-  bool IsOnlyHintsOpen(const Proofs& proofs) const;
+  bool IsFullMatch(const SatisfiedFilters& satisfied) const { return satisfied.count() == request_.filters.size(); }
+  bool IsOnlyHintsOpen(const SatisfiedFilters& satisfied) const;
   /// What holds of a file before any rule is applied.
-  Proofs FirstProofs(size_t file) const;
+  SatisfiedFilters InitiallySatisfied(size_t file) const;
 
   /// The compiled form of a test within the request's filters. Null for a join's, whose ranges are for zones.
   const ValueFilter* Compiled(const ColumnTest& test) const;
@@ -94,7 +94,7 @@ class ScanContext : public ScanEnvironment {
   ScanRequest request_;
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
   size_t page_budget_ = host.PageBudget();
-  Crew crew_;
+  WorkSharing work_sharing_;
   std::unique_ptr<ReadAhead> read_ahead_;
   std::mutex matches_mutex_;
   Matches matches_;

@@ -42,8 +42,8 @@ class FileChanged : public FileError {
 /// Runs `work` again, a few times, if a file changes under it.
 template <class Work>
 auto RetryingIfChanged(const Work& work) {
-  constexpr int kMostRetries = 8;
-  for (int retry = 0; retry < kMostRetries; ++retry) {
+  constexpr int kMaxRetries = 8;
+  for (int retry = 0; retry < kMaxRetries; ++retry) {
     try {
       return work();
     } catch (const FileChanged&) {

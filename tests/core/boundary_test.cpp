@@ -200,7 +200,7 @@ TEST_CASE("A possible NaN is a zone's best, but not its promise") {
   const SortOrder order({{.storage = Storage::kDouble, .descending = true}});
   const std::vector<ColumnBounds> bounds = {{.upper = FloatKey(2), .may_have_nans = true}};
   CHECK(order.Best(bounds) == Key{kNanKey});
-  CHECK(order.Promise(bounds) == Key{FloatKey(2)});
+  CHECK(order.BestPossibleKey(bounds) == Key{FloatKey(2)});
 }
 
 TEST_CASE("A zone knows nothing of the keys past its bounds") {

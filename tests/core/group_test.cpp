@@ -30,8 +30,8 @@ Cell RandomCell(Random& random, Storage storage, size_t spread) {
   }
 }
 
-SortOrder RandomOrder(Random& random, size_t most_keys) {
-  std::vector<SortKey> keys(random.Below(most_keys + 1));
+SortOrder RandomOrder(Random& random, size_t max_keys) {
+  std::vector<SortKey> keys(random.Below(max_keys + 1));
   std::ranges::generate(keys, [&] {
     const auto storage = random.Pick<Storage>(
         {Storage::kInt16, Storage::kInt64, Storage::kUInt64, Storage::kInt128, Storage::kDouble, Storage::kString});
@@ -111,7 +111,7 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
         .order = RandomOrder(random, 2),
         .count = random.Pick<uint32_t>({1, 2, 3, 11}),
         .kind = random.Pick<RankKind>({RankKind::kRowNumber, RankKind::kRank, RankKind::kDenseRank})};
-    const auto most_bytes = random.Pick<size_t>({100, 3000, 1 << 24, 1 << 24});
+    const auto max_bytes = random.Pick<size_t>({100, 3000, 1 << 24, 1 << 24});
     const auto group_spread = random.Pick<size_t>({2, 20});
     std::vector<Row> rows(600);
     std::ranges::generate(rows, [&] {
@@ -121,7 +121,7 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
       std::ranges::sort(rows, [&](const Row& a, const Row& b) { return limit.order.Better(b.key, a.key); });
     }
 
-    GroupBoundaries boundaries(limit, Allocator::System(), {.most_bytes = most_bytes});
+    GroupBoundaries boundaries(limit, Allocator::System(), {.max_bytes = max_bytes});
     GroupedKeys batch(limit.groups, limit.order, Allocator::System());
     std::vector<Row> kept;
     PositionBatch positions;
@@ -140,7 +140,7 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
       REQUIRE(boundaries.Select(batch, RowSet::Run(0, 1), /*or_equal=*/true, positions.data()) == 1);
       const size_t places =
           limit.kind == RankKind::kDenseRank ? std::set(keys.begin(), keys.end()).size() : keys.size();
-      if (most_bytes > 3000) {
+      if (max_bytes > 3000) {
         REQUIRE(boundaries.WorstBoundary(batch) == (places >= limit.count ? std::optional(keys.back()) : std::nullopt));
       }
     }
@@ -150,14 +150,14 @@ TEST_CASE("Group boundaries keep the best rows, and with room for it, know each 
 /// The least `count` integers of each group, where groups are integers too.
 class LeastOfGroups {
  public:
-  explicit LeastOfGroups(uint32_t count = 1, size_t most_bytes = 1 << 20)
+  explicit LeastOfGroups(uint32_t count = 1, size_t max_bytes = 1 << 20)
       : boundaries_(std::make_shared<GroupBoundaries>(
             GroupLimit{.groups = SortOrder({SortKey{}}), .order = SortOrder({SortKey{}}), .count = count},
-            Allocator::System(), GroupBoundaries::Options{.most_bytes = most_bytes})),
+            Allocator::System(), GroupBoundaries::Options{.max_bytes = max_bytes})),
         batch_(boundaries_->limit().groups, boundaries_->limit().order, Allocator::System()) {}
 
   const GroupBoundaries& boundaries() const { return *boundaries_; }
-  Feedback goal() const { return {.columns = {}, .groups = boundaries_, .group_columns = {0}}; }
+  Feedback ordering() const { return {.columns = {}, .groups = boundaries_, .group_columns = {0}}; }
 
   /// The positions of the rows that are kept.
   std::vector<uint32_t> Offer(const std::vector<Row>& rows) {
@@ -209,7 +209,7 @@ TEST_CASE("A group counts as full once, when it has its rows") {
 }
 
 TEST_CASE("A group takes more memory only when it has no room for a key") {
-  LeastOfGroups least(1, /*most_bytes=*/4096);
+  LeastOfGroups least(1, /*max_bytes=*/4096);
   for (int key = 200; key > 0; --key) {
     least.OfferToEach(0, 0, key);
   }
@@ -217,15 +217,15 @@ TEST_CASE("A group takes more memory only when it has no room for a key") {
 }
 
 TEST_CASE("Groups of one row leave the memory to those that need it") {
-  LeastOfGroups least(8, /*most_bytes=*/4096);
+  LeastOfGroups least(8, /*max_bytes=*/4096);
   least.OfferToEach(1, 20, 5);
   least.Offer(std::vector(7, RowOf(20, 5)));
   CHECK(least.boundaries().full_groups() == 1);
 }
 
 TEST_CASE("Groups fill their memory to the last byte") {
-  const auto groups_in = [](size_t most_bytes) {
-    LeastOfGroups least(1, most_bytes);
+  const auto groups_in = [](size_t max_bytes) {
+    LeastOfGroups least(1, max_bytes);
     least.OfferToEach(0, 199, 5);
     return least.boundaries().full_groups();
   };
@@ -249,41 +249,41 @@ struct GroupedScan {
   }
 
   /// For a zone with the groups from `first` to `last`. Empty if there is none.
-  Key CutoffFor(int first, int last) {
-    const auto cutoff = cutoffs.ByBounds({{ColumnBounds::Between(Int128{first}, Int128{last})}});
-    return cutoff ? cutoff->key : Key();
+  Key BoundaryFor(int first, int last) {
+    const auto boundary = boundaries.ByBounds({{ColumnBounds::Between(Int128{first}, Int128{last})}});
+    return boundary ? boundary->key : Key();
   }
 
   World world;
   ScanContext context{Request(), world.environment()};
   LeastOfGroups least;
-  GroupCutoffs cutoffs{context, least.goal()};
+  ZoneBoundaries boundaries{context, least.ordering()};
 };
 
 TEST_CASE("A zone's cutoff is the worst among its groups, if all of them are full") {
   GroupedScan scan;
   scan.least.Offer({RowOf(1, 8), RowOf(2, 5), RowOf(3, 7), RowOf(9, 1)});
-  CHECK(scan.CutoffFor(1, 2) == KeyOf(8));
-  CHECK(scan.CutoffFor(2, 3) == KeyOf(7));
-  CHECK(scan.CutoffFor(2, 4).empty());
+  CHECK(scan.BoundaryFor(1, 2) == KeyOf(8));
+  CHECK(scan.BoundaryFor(2, 3) == KeyOf(7));
+  CHECK(scan.BoundaryFor(2, 4).empty());
   scan.least.Offer({RowOf(3, 6)});
-  CHECK(scan.CutoffFor(2, 3) == KeyOf(6));
+  CHECK(scan.BoundaryFor(2, 3) == KeyOf(6));
 }
 
 TEST_CASE("A zone may have a whole batch of groups") {
   GroupedScan scan;
   scan.least.OfferToEach(1, kBatchRows, 5);
-  CHECK(scan.CutoffFor(1, kBatchRows) == KeyOf(5));
+  CHECK(scan.BoundaryFor(1, kBatchRows) == KeyOf(5));
 }
 
 TEST_CASE("After a long search, a zone makes do with the cutoff of one that holds it") {
   GroupedScan scan;
   scan.least.OfferToEach(0, 299, 5);
-  CHECK(scan.CutoffFor(0, 9) == KeyOf(5));
-  CHECK(scan.CutoffFor(10, 299) == KeyOf(5));
+  CHECK(scan.BoundaryFor(0, 9) == KeyOf(5));
+  CHECK(scan.BoundaryFor(10, 299) == KeyOf(5));
   scan.least.OfferToEach(0, 299, 4);
-  CHECK(scan.CutoffFor(2, 3) == KeyOf(5));
-  CHECK(scan.CutoffFor(9, 10).empty());
+  CHECK(scan.BoundaryFor(2, 3) == KeyOf(5));
+  CHECK(scan.BoundaryFor(9, 10).empty());
 }
 
 TEST_CASE("Long searches grow rarer until one has skipped a zone") {
@@ -291,13 +291,13 @@ TEST_CASE("Long searches grow rarer until one has skipped a zone") {
   const auto calls_to_find = [&](int key) {
     scan.least.OfferToEach(1, 256, key);
     int calls = 1;
-    while (calls < 100 && scan.CutoffFor(1, 256) != KeyOf(key)) {
+    while (calls < 100 && scan.BoundaryFor(1, 256) != KeyOf(key)) {
       ++calls;
     }
     return calls;
   };
   scan.least.OfferToEach(1, 1, 9);
-  CHECK(scan.CutoffFor(1, 256).empty());  // With too few full groups, this is no search.
+  CHECK(scan.BoundaryFor(1, 256).empty());  // With too few full groups, this is no search.
   CHECK(calls_to_find(8) == 1);
   CHECK(calls_to_find(7) == 2);
   CHECK(calls_to_find(6) == 3);
@@ -307,16 +307,16 @@ TEST_CASE("Long searches grow rarer until one has skipped a zone") {
 }
 
 TEST_CASE("A zone with many groups, and nearly all of the table's, gets the table's cutoff") {
-  const auto cutoff_for = [](int in_zone, int in_table) {
+  const auto boundary_for = [](int in_zone, int in_table) {
     GroupedScan scan;
-    CHECK(scan.CutoffFor(1, in_table).empty());
+    CHECK(scan.BoundaryFor(1, in_table).empty());
     scan.least.OfferToEach(1, in_table, 9);
     scan.least.OfferToEach(1, in_zone, 5);
-    return scan.CutoffFor(1, in_zone);
+    return scan.BoundaryFor(1, in_zone);
   };
-  CHECK(cutoff_for(257, 280) == KeyOf(9));
-  CHECK(cutoff_for(256, 280) == KeyOf(5));
-  CHECK(cutoff_for(257, 400) == KeyOf(5));
+  CHECK(boundary_for(257, 280) == KeyOf(9));
+  CHECK(boundary_for(256, 280) == KeyOf(5));
+  CHECK(boundary_for(257, 400) == KeyOf(5));
 }
 
 TEST_CASE("A row group with no bounds has its groups from its dictionary") {
@@ -325,30 +325,30 @@ TEST_CASE("A row group with no bounds has its groups from its dictionary") {
       continue;
     }
     GroupedScan scan(ContentsOf(path));
-    RowGroupReader reader({.file = std::make_shared<ScanFile>(scan.context, 0), .proofs = {}});
+    RowGroupReader reader({.file = std::make_shared<ScanFile>(scan.context, 0), .satisfied = {}});
     scan.least.Offer({RowOf(0, 5), {.group = {Cell()}, .key = KeyOf(6)}});  // With no statistics, NULL may be one.
-    CHECK(scan.cutoffs.ByDictionaries(reader) == nullptr);
+    CHECK(scan.boundaries.ByDictionaries(reader) == nullptr);
     scan.least.Offer({RowOf(10, 7)});
-    const auto cutoff = scan.cutoffs.ByDictionaries(reader);
-    REQUIRE(cutoff != nullptr);
-    CHECK(cutoff->key == KeyOf(7));
+    const auto boundary = scan.boundaries.ByDictionaries(reader);
+    REQUIRE(boundary != nullptr);
+    CHECK(boundary->key == KeyOf(7));
   }
 }
 
 TEST_CASE("A limit that only feeds a scan goes on for as long as the scan skips") {
-  GroupTrial trial(1, 32'000'000, /*only_feeds_scan=*/true);
-  CHECK(trial.Admits(1'000'000));
-  CHECK(!trial.Admits(1));
-  trial.NoteSpared(10);
-  CHECK(trial.Admits(10));
+  GroupThrottle throttle(1, 32'000'000, /*only_feeds_scan=*/true);
+  CHECK(throttle.Admits(1'000'000));
+  CHECK(!throttle.Admits(1));
+  throttle.NoteSpared(10);
+  CHECK(throttle.Admits(10));
 }
 
 TEST_CASE("A limit that drops little rests, and is tried again") {
-  GroupTrial trial(1, 1'000'000, /*only_feeds_scan=*/false);
-  trial.NoteSeen(10'000, 10'000, 10'000);
-  trial.Review(0);
-  CHECK(!trial.Admits(320'000));
-  CHECK(trial.Admits(1));
+  GroupThrottle throttle(1, 1'000'000, /*only_feeds_scan=*/false);
+  throttle.NoteSeen(10'000, 10'000, 10'000);
+  throttle.Review(0);
+  CHECK(!throttle.Admits(320'000));
+  CHECK(throttle.Admits(1));
 }
 
 }  // namespace

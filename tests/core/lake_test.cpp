@@ -70,7 +70,7 @@ TEST_CASE("Nothing is reused of a file system that doesn't stamp its changes") {
   const FolderListing threads = FolderListing::OfFolders("/proc/self/task/*", matches);
   CHECK(!threads.roots().empty());
   CHECK(!threads.IsCurrent());
-  CHECK(!LocalFileVersion("/proc/version").is_settled);
+  CHECK(!LocalFileVersion("/proc/version").is_cacheable);
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ class World final : public Table, public ScanHost {
 
   size_t file_count() const override { return 1; }
   const std::string& Path(size_t /*file*/) const override { return path_; }
-  FileVersion Version(size_t /*file*/) override { return {.size = bytes_.size(), .is_settled = true}; }
+  FileVersion Version(size_t /*file*/) override { return {.size = bytes_.size(), .is_cacheable = true}; }
   std::unique_ptr<InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
     return std::make_unique<MemoryFile>(bytes_);
   }
@@ -88,7 +88,7 @@ class World final : public Table, public ScanHost {
 class HeapColumn final : public ColumnWriter, public RowSink {
  public:
   void Start(size_t count) override {
-    Require(count <= kMostValues, "out of memory");
+    Require(count <= kMaxValues, "out of memory");
     values_ = std::vector<Int128>(count);
     validity_ = std::vector<uint64_t>(MaskWords(count), ~uint64_t{0});
   }
@@ -110,7 +110,7 @@ class HeapColumn final : public ColumnWriter, public RowSink {
   }
 
  private:
-  static constexpr size_t kMostValues = size_t{1} << 18;
+  static constexpr size_t kMaxValues = size_t{1} << 18;
 
   std::vector<std::shared_ptr<const Buffer>> retained_;
   std::vector<Int128> values_;

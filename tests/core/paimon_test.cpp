@@ -90,7 +90,7 @@ TEST_CASE("A damaged manifest is mostly an error, and is never read out of bound
     const auto look = [](const AvroValue& record) { record["_VERSION"].Number(); };
     CHECK_NOTHROW(ReadAvro(file, look));
     size_t errors = 0;
-    for (int trial = 0; trial < 100; ++trial) {
+    for (int throttle = 0; throttle < 100; ++throttle) {
       std::string damaged = file;
       damaged[random.Below(file.size())] = static_cast<char>(random.Bits());
       try {
@@ -114,7 +114,7 @@ TEST_CASE("A partition's text, or the start of it, never rules the partition out
   Random random(2);
   Utc zone;
   size_t others_ruled_out = 0;
-  for (int trial = 0; trial < 2000; ++trial) {
+  for (int throttle = 0; throttle < 2000; ++throttle) {
     paimon::Schema schema;
     for (size_t key = 0, keys = 1 + random.Below(3); key < keys; ++key) {
       const auto id = random.Pick<TypeId>(

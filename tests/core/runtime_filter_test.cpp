@@ -210,7 +210,7 @@ TEST_CASE("Past its memory a filter gives way to a coarser kind") {
   const Columns keys = {Alternate(kBigint, 0, 16'000)};
   for (const auto& [bytes, kind] :
        {std::pair{1'000'000, "set"}, {100'000, "bloom"}, {16'000, "bloom"}, {1'000, "range"}}) {
-    const RuntimeFilter filter = Collect({kBigint}, keys, {.most_bytes = static_cast<size_t>(bytes)}).Finish();
+    const RuntimeFilter filter = Collect({kBigint}, keys, {.max_bytes = static_cast<size_t>(bytes)}).Finish();
     CHECK(filter.kind() == kind);
     CHECK(std::cmp_less_equal(filter.memory_used(), bytes));
     CHECK(Passing(filter, {kBigint}, keys) == keys[0].size());
@@ -263,7 +263,7 @@ TEST_CASE("Partial filters of any kinds merge into one that passes all their key
     for (const size_t second : counts) {
       const Columns a = {Alternate(kBigint, 0, first)};
       const Columns b = {Alternate(kBigint, 1, second)};
-      const RuntimeFilterOptions options{.most_bytes = second == counts.back() ? size_t{200'000} : size_t{1} << 20};
+      const RuntimeFilterOptions options{.max_bytes = second == counts.back() ? size_t{200'000} : size_t{1} << 20};
       RuntimeFilterBuilder threads = Collect({kBigint}, a, options);
       threads.Add(Collect({kBigint}, b, options));
       const RuntimeFilter workers =

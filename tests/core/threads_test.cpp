@@ -45,7 +45,7 @@ class RestlessLake final : public Table, public ScanHost {
   const std::string& Path(size_t file) const override { return paths_[file]; }
   FileVersion Version(size_t file) override {
     const size_t version = file % 3 == 0 ? versions_.fetch_add(1, std::memory_order_relaxed) : 0;
-    return {.size = bytes_.size(), .tag = std::to_string(version), .is_settled = true};
+    return {.size = bytes_.size(), .tag = std::to_string(version), .is_cacheable = true};
   }
   std::unique_ptr<InputFile> Open(size_t /*file*/, const FileVersion& /*version*/) override {
     return std::make_unique<MemoryFile>(bytes_, is_remote_ ? kRemoteRequestCost : MemoryFile::kNear);
@@ -67,21 +67,21 @@ class RestlessLake final : public Table, public ScanHost {
 };
 
 /// What a host's operators do with the rows that get to them.
-void FeedBack(const Feedback& goal, HeapColumn& sink, size_t count) {
+void FeedBack(const Feedback& ordering, HeapColumn& sink, size_t count) {
   const RowSet all = RowSet::Run(0, count);
   const auto read = [&](size_t column, RowSet rows, ColumnBatch& out) {
     std::vector<Cell> cells;
     rows.ForEach([&](size_t /*i*/, size_t row) { cells.emplace_back(Int128{sink.Child(column).As<int32_t>()[row]}); });
     WriteCells(Storage::kInt32, cells, out);
   };
-  if (goal.boundary) {
-    KeyCollector(*goal.boundary).Offer(all, goal.boundary->Current().get(), read);
+  if (ordering.boundary) {
+    KeyCollector(*ordering.boundary).Offer(all, ordering.boundary->Current().get(), read);
     return;
   }
-  GroupedKeys keys(goal.groups->limit().groups, goal.order(), Allocator::System());
+  GroupedKeys keys(ordering.groups->limit().groups, ordering.order(), Allocator::System());
   keys.Read(all, [&](size_t key, RowSet rows, ColumnBatch& out) { read(1 - key, rows, out); });
   PositionBatch kept;
-  goal.groups->Offer(keys, all, kept.data());
+  ordering.groups->Offer(keys, all, kept.data());
 }
 
 /// In ascending order.
@@ -159,7 +159,7 @@ Question QuestionOf(size_t shape) {
       request.feedback = {{.columns = {0},
                            .groups = std::make_shared<GroupBoundaries>(
                                GroupLimit{.groups = order, .order = order, .count = 2 * kCopies}, Allocator::System(),
-                               GroupBoundaries::Options{.most_bytes = 1 << 20}),
+                               GroupBoundaries::Options{.max_bytes = 1 << 20}),
                            .group_columns = {1},
                            .looks_up_rows = shape >= 8}};
   }

@@ -290,7 +290,7 @@ void FuzzDecoders(std::string_view input) {
 
 void FuzzWholeFile(std::string_view input) {
   constexpr size_t kDemandBytes = 5;
-  constexpr int kMostSteps = 32;  // A few bytes can hold billions of rows.
+  constexpr int kMaxSteps = 32;  // A few bytes can hold billions of rows.
   Input demands(input);
   Input in(input);
   in.Skip(kDemandBytes);
@@ -301,7 +301,7 @@ void FuzzWholeFile(std::string_view input) {
   test::World world(std::string(in.rest()), kMemoryLimit);
   Scan scan(request, world.environment());
   Scan::Worker worker(scan);
-  for (int steps = 0; steps < kMostSteps; ++steps) {
+  for (int steps = 0; steps < kMaxSteps; ++steps) {
     test::HeapColumn sink;
     const Scan::Step step = worker.Next(sink);
     if (step.kind == Scan::Step::Kind::kDone) {

@@ -55,7 +55,7 @@ class ScanAccount:
         ]:
             parts.append(f"a filter on {', '.join(filtered)}")
         parts += [f"a join's keys on {keys['join']}"] * bool(keys["join"]) + ["a LIMIT"] * scan.has_limit
-        parts += ["counts or extremes"] * scan.has_summary
+        parts += ["counts or extremes"] * scan.has_aggregation
         return f"Asked for: {'; '.join(parts)}." if parts else ""
 
     def lines(self) -> list[Line]:

@@ -143,7 +143,7 @@ class Prediction:
         delivered = max(0.01, self._scan.counters["rows_out"])
         if self._order:
             return float(min(delivered, self._scan.best_rows * (max(1, self._hits) if self._groups else 1)))
-        return float(max(delivered, self._hits * self._sample.scale) if self._scan.has_summary else delivered)
+        return float(max(delivered, self._hits * self._sample.scale) if self._scan.has_aggregation else delivered)
 
     def _is_clustered(self, key: Key) -> bool:
         """In the whole table, or within the values that are looked up of the columns sorted by before it."""
@@ -180,7 +180,7 @@ class Prediction:
         if self._scan.has_limit and self._hits:
             share = min(1, self._matches / (self._hits * self._sample.scale))
             runs = [_Run(run.start, max(1, run.rows * share)) for run in runs[: math.ceil(self._matches)]]
-        if self._scan.has_summary and is_proven:  # Footers answer for all but the ends of runs and groups.
+        if self._scan.has_aggregation and is_proven:  # Footers answer for all but the ends of runs and groups.
             runs = [_Run(run.start, min(run.rows, ROW_GROUP_ROWS)) for run in runs] if clustered else []
             runs += [_Run(0, ROW_GROUP_ROWS)] * self._count_group_ends()
         return runs

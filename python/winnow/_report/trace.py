@@ -100,7 +100,7 @@ class Scan:
     keys: list[Key] = field(default_factory=list)
     best_rows: int = 0
     has_limit: bool = False
-    has_summary: bool = False
+    has_aggregation: bool = False
     filters_without_range: list[str] = field(default_factory=list)
     filters_above: list[str] = field(default_factory=list)
     top_n_stopped_at: str = ""

@@ -9,7 +9,7 @@
 namespace winnow::host {
 
 ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& column) {
-  constexpr size_t kMostRowGroups = 4096;
+  constexpr size_t kMaxRowGroups = 4096;
   const db::column_t id = column.GetPrimaryIndex();
   if (!data.only_file || column.IsVirtualColumn() || data.stock->IsGeneratedColumn(id) ||
       HiveKeyOf(data, id) != nullptr) {
@@ -19,8 +19,7 @@ ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& c
   const parquet::Field* field = footer.schema()->Find(data.stock->names[id].GetIdentifierName());
   const ColumnType type = ToColumnType(data.stock->types[id]);
   const size_t row_groups = footer.row_groups().size();
-  if (field == nullptr || !type.is_ordered() || field->id != type.id || row_groups == 0 ||
-      row_groups > kMostRowGroups) {
+  if (field == nullptr || !type.is_ordered() || field->id != type.id || row_groups == 0 || row_groups > kMaxRowGroups) {
     return {};
   }
   try {
@@ -35,7 +34,7 @@ ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& c
 }
 
 bool MayPlanByBounds(const ScanBindData& data) {
-  return data.only_file && data.only_file->version.is_settled && !data.settings.verifies &&
+  return data.only_file && data.only_file->version.is_cacheable && !data.settings.verifies &&
          data.settings.rules.Has(Rule::kFileBounds) && data.settings.reliance == Reliance::kAsEarned;
 }
 

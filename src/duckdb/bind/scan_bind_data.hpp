@@ -36,9 +36,9 @@ struct FeedbackDemand {
   bool is_for_sort = false;
 };
 
-struct SummaryDemand {
+struct AggregateDemand {
   std::vector<ScanExpression> constants;
-  Summary of_columns;  ///< All but the constants.
+  Aggregation of_columns;  ///< All but the constants.
 };
 
 struct JoinFilterDemand {
@@ -47,7 +47,7 @@ struct JoinFilterDemand {
 };
 
 /// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
-inline constexpr size_t kMostFiles = 9'000'000;
+inline constexpr size_t kMaxFiles = 9'000'000;
 
 /// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
 inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
@@ -75,7 +75,7 @@ struct ScanBindData final : db::FunctionData {
   std::optional<TopNDemand> top_n;
   std::optional<Limit> limit;
   std::vector<FeedbackDemand> feedback;
-  std::optional<SummaryDemand> summary;
+  std::optional<AggregateDemand> aggregation;
   std::vector<FeedbackDemand> extremes;
   std::vector<JoinFilterDemand> join_filters;
   bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.

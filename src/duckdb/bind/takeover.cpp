@@ -226,8 +226,8 @@ class Call {
     if (data->list->files.empty()) {
       throw Unsupported("there are no files");
     }
-    if (files > kMostFiles) {
-      throw Unsupported("there are over " + std::to_string(kMostFiles) + " files");
+    if (files > kMaxFiles) {
+      throw Unsupported("there are over " + std::to_string(kMaxFiles) + " files");
     }
     const auto samples = Samples(*data->list);
     const StockBind stock =
@@ -255,7 +255,8 @@ class Call {
       return Described(BindSamples({file}));
     }
     const auto& [version, footer] = *data.only_file;
-    const bool may_keep = input_.named_parameters.empty() && version.is_settled && MayReadDirectly(context_, file.path);
+    const bool may_keep =
+        input_.named_parameters.empty() && version.is_cacheable && MayReadDirectly(context_, file.path);
     std::string key = file.path + '\0';
     for (const char* setting : {"binary_as_string", "enable_geoparquet_conversion"}) {
       key += BooleanSetting(context_, setting, false) ? 't' : 'f';
@@ -299,7 +300,7 @@ class Call {
   db::unique_ptr<db::FunctionData> TryBindByVersions(db::vector<db::OpenFileInfo> samples) {
     for (db::OpenFileInfo& file : samples) {
       const auto version = ListedVersion(file);
-      const auto store = version && version->is_settled ? FsspecStore::Of(context_, file.path) : std::nullopt;
+      const auto store = version && version->is_cacheable ? FsspecStore::Of(context_, file.path) : std::nullopt;
       if (!version || !store) {
         return nullptr;
       }
@@ -309,9 +310,9 @@ class Call {
   }
 
   /// An error is left for the files' own paths to word.
-  db::unique_ptr<db::FunctionData> TryBind(db::vector<db::OpenFileInfo> stand_ins) {
+  db::unique_ptr<db::FunctionData> TryBind(db::vector<db::OpenFileInfo> synthetic_rows) {
     try {
-      return BindStock(std::move(stand_ins));
+      return BindStock(std::move(synthetic_rows));
     } catch (const std::exception&) {
       return nullptr;
     }

@@ -114,7 +114,7 @@ ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
   Substitute(inlined, table, [&](const db::BoundColumnRefExpression& reference) {
     return sources[reference.Binding().column_index]->Copy();
   });
-  return inlined->IsVolatile() || CountNodes(*inlined) > kMostInlinedNodes ? nullptr : std::move(inlined);
+  return inlined->IsVolatile() || CountNodes(*inlined) > kMaxInlinedNodes ? nullptr : std::move(inlined);
 }
 
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions) {

@@ -25,7 +25,7 @@ struct ScanExpression {
 };
 
 /// Each projection that uses a column twice can double an expression, so inlining stops at this size.
-inline constexpr size_t kMostInlinedNodes = 256;
+inline constexpr size_t kMaxInlinedNodes = 256;
 
 size_t CountNodes(const db::Expression& expression);
 

@@ -100,7 +100,7 @@ class CachedFile final : public InputFile {
 std::unique_ptr<InputFile> WithFileCache(db::ClientContext& context, const std::string& path,
                                          const FileVersion& version, std::unique_ptr<InputFile> file) {
   const db::ExternalFileCache& cache = db::ExternalFileCache::Get(context);
-  if (!version.is_settled || !cache.IsEnabled() || !cache.ShouldCacheFile(path)) {
+  if (!version.is_cacheable || !cache.IsEnabled() || !cache.ShouldCacheFile(path)) {
     return file;
   }
   return std::make_unique<CachedFile>(context, path, version, std::move(file));

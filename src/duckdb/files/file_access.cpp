@@ -68,7 +68,7 @@ class Credentials final : public db::ClientContextState {
 FileVersion VersionOfHandle(db::FileHandle& handle) {
   FileVersion version{.size = handle.GetFileSize(), .tag = handle.file_system.GetVersionTag(handle)};
   // A file on disk has a tag too, but made from a time too coarse to show a quick rewrite.
-  version.is_settled = !version.tag.empty() && !handle.OnDiskFile();
+  version.is_cacheable = !version.tag.empty() && !handle.OnDiskFile();
   return version;
 }
 
@@ -134,7 +134,7 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) 
       version = store->Version(file.path);
     }
     FileVersion found = version ? *version : VersionOfHandle(*OpenHandle(context, file));
-    found.credentials = found.is_settled ? Credentials::DigestOf(context) : 0;
+    found.credentials = found.is_cacheable ? Credentials::DigestOf(context) : 0;
     return found;
   });
 }

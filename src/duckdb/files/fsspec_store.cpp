@@ -86,7 +86,7 @@ std::optional<FileVersion> ListedVersion(const db::OpenFileInfo& file) {
       !file.extended_info->TryGetOption(kTagOption, version.tag) || version.tag.empty()) {
     return std::nullopt;
   }
-  version.is_settled = !version.tag.starts_with("W/") && !version.tag.starts_with('~');  // Those are weak.
+  version.is_cacheable = !version.tag.starts_with("W/") && !version.tag.starts_with('~');  // Those are weak.
   return version;
 }
 

@@ -13,10 +13,10 @@ namespace {
 
 constexpr const char* kTopNFeedbackName = "WINNOW_FEEDBACK";
 
-class Watcher final : public db::OperatorState {
+class FeedbackState final : public db::OperatorState {
  public:
-  Watcher(db::ClientContext& context, SharedBoundary& boundary, const db::vector<ExpressionPtr>& keys,
-          const db::vector<ExpressionPtr>& groups, bool is_sampled)
+  FeedbackState(db::ClientContext& context, SharedBoundary& boundary, const db::vector<ExpressionPtr>& keys,
+                const db::vector<ExpressionPtr>& groups, bool is_sampled)
       : boundary_(boundary), is_sampled_(is_sampled), collector_(boundary), keys_(context, keys) {
     if (!groups.empty()) {
       groups_.emplace(context, groups);
@@ -82,12 +82,12 @@ class PhysicalFeedback final : public PhysicalPassThrough {
   }
 
   db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
-    return db::make_uniq<Watcher>(context.client, *boundary_, keys_, groups_, is_sampled_);
+    return db::make_uniq<FeedbackState>(context.client, *boundary_, keys_, groups_, is_sampled_);
   }
 
   db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
                                  db::GlobalOperatorState& /*shared*/, db::OperatorState& state) const override {
-    state.Cast<Watcher>().Watch(input);
+    state.Cast<FeedbackState>().Watch(input);
     chunk.Reference(input);
     return db::OperatorResultType::NEED_MORE_INPUT;
   }

@@ -20,21 +20,21 @@ std::shared_ptr<GroupBoundaries> NewBoundaries(db::ClientContext& context, const
                                                uint64_t expected_rows, bool only_feeds_scan = false) {
   const size_t memory = db::BufferManager::GetBufferManager(context).GetMaxMemory();
   return std::make_shared<GroupBoundaries>(limit, DatabaseState::Of(context),
-                                           GroupBoundaries::Options{.most_bytes = memory / kShareOfMemory / threads,
+                                           GroupBoundaries::Options{.max_bytes = memory / kShareOfMemory / threads,
                                                                     .expected_rows = expected_rows / threads,
                                                                     .only_feeds_scan = only_feeds_scan});
 }
 
 /// One thread's part of a group limit.
-class Survivors final : public db::OperatorState {
+class GroupLimitState final : public db::OperatorState {
  public:
-  Survivors(db::ClientContext& context, const GroupKeys::Plan& keys, std::shared_ptr<GroupBoundaries> boundaries)
+  GroupLimitState(db::ClientContext& context, const GroupKeys::Plan& keys, std::shared_ptr<GroupBoundaries> boundaries)
       : context_(context), keys_(context, keys), boundaries_(std::move(boundaries)) {}
 
   /// Offers a chunk's rows, and with `holds` keeps those that survive. Returns false if the limit has stepped aside.
   bool Take(db::DataChunk& input, bool holds) {
-    GroupTrial& trial = boundaries_->trial();
-    if (!trial.Admits(input.size())) {
+    GroupThrottle& throttle = boundaries_->throttle();
+    if (!throttle.Admits(input.size())) {
       return false;
     }
     const GroupedKeys& keys = keys_.Of(input);
@@ -44,9 +44,9 @@ class Survivors final : public db::OperatorState {
       Hold(input, count);
     }
     if (rows_ += count; rows_ >= review_at_) {
-      const size_t dropped = holds && boundaries_->has_displaced() ? DropOutrun() : 0;
-      trial.Review(dropped);
-      review_at_ = std::max(GroupTrial::kFirstRows, 2 * (rows_ -= dropped));
+      const size_t dropped = holds && boundaries_->has_displaced() ? DropBeyondBoundary() : 0;
+      throttle.Review(dropped);
+      review_at_ = std::max(GroupThrottle::kFirstRows, 2 * (rows_ -= dropped));
     }
     return true;
   }
@@ -61,7 +61,7 @@ class Survivors final : public db::OperatorState {
       return false;
     }
     out.Reference(chunk_);
-    if (!boundaries_->trial().is_resting()) {
+    if (!boundaries_->throttle().is_paused()) {
       const GroupedKeys& keys = keys_.Of(chunk_);
       size_t count = boundaries_->Select(keys, RowSet::Run(0, chunk_.size()), /*or_equal=*/true, kept());
       count = &merged == boundaries_.get() ? count : merged.Offer(keys, RowSet::List(kept(), count), kept());
@@ -92,7 +92,7 @@ class Survivors final : public db::OperatorState {
 
   /// Drops the rows that their group's boundary has since passed. Those that tie with it may be the ones that set it.
   /// Returns how many.
-  size_t DropOutrun() {
+  size_t DropBeyondBoundary() {
     const auto before = std::move(held_);
     for (db::DataChunk& chunk : before->Chunks()) {
       context_.InterruptCheck();
@@ -106,7 +106,7 @@ class Survivors final : public db::OperatorState {
   std::shared_ptr<GroupBoundaries> boundaries_;
   db::SelectionVector selection_{PositionBatch().size()};
   size_t rows_ = 0;  ///< That have survived so far.
-  size_t review_at_ = GroupTrial::kFirstRows;
+  size_t review_at_ = GroupThrottle::kFirstRows;
 
   std::unique_ptr<db::ColumnDataCollection> held_;  ///< It can spill.
   bool is_draining_ = false;
@@ -138,14 +138,14 @@ class PhysicalGroupLimit final : public PhysicalPassThrough {
   db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
     const size_t threads = std::clamp<size_t>(estimated_cardinality / DEFAULT_ROW_GROUP_SIZE, 1,
                                               db::TaskScheduler::GetScheduler(context.client).NumberOfThreads());
-    return db::make_uniq<Survivors>(
+    return db::make_uniq<GroupLimitState>(
         context.client, keys_,
         shared_ ? shared_ : NewBoundaries(context.client, keys_.limit, threads, estimated_cardinality));
   }
 
   db::OperatorResultType Execute(db::ExecutionContext& /*context*/, db::DataChunk& input, db::DataChunk& chunk,
                                  db::GlobalOperatorState& /*merged*/, db::OperatorState& state) const override {
-    if (input.size() > 0 && !(state.Cast<Survivors>().Take(input, holds_rows_) && holds_rows_)) {
+    if (input.size() > 0 && !(state.Cast<GroupLimitState>().Take(input, holds_rows_) && holds_rows_)) {
       chunk.Reference(input);
     }
     return db::OperatorResultType::NEED_MORE_INPUT;
@@ -154,7 +154,7 @@ class PhysicalGroupLimit final : public PhysicalPassThrough {
   db::OperatorFinalizeResultType FinalExecute(db::ExecutionContext& /*context*/, db::DataChunk& chunk,
                                               db::GlobalOperatorState& merged,
                                               db::OperatorState& state) const override {
-    return state.Cast<Survivors>().Drain(*merged.Cast<Merged>().boundaries, chunk)
+    return state.Cast<GroupLimitState>().Drain(*merged.Cast<Merged>().boundaries, chunk)
                ? db::OperatorFinalizeResultType::HAVE_MORE_OUTPUT
                : db::OperatorFinalizeResultType::FINISHED;
   }

@@ -9,18 +9,18 @@
 namespace winnow::host {
 namespace {
 
-constexpr const char* kCutoffName = "WINNOW_CUTOFF";
+constexpr const char* kGroupPruningName = "WINNOW_CUTOFF";
 
-class PhysicalGroupCutoff final : public PhysicalPassThrough {
+class PhysicalGroupPruning final : public PhysicalPassThrough {
  public:
-  PhysicalGroupCutoff(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
-                      db::vector<ExpressionPtr> keys, bool keeps_nulls)
+  PhysicalGroupPruning(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<SharedBoundary> boundary,
+                       db::vector<ExpressionPtr> keys, bool keeps_nulls)
       : PhysicalPassThrough(plan, child),
         boundary_(std::move(boundary)),
         keys_(std::move(keys)),
         keeps_nulls_(keeps_nulls) {}
 
-  std::string GetName() const override { return kCutoffName; }
+  std::string GetName() const override { return kGroupPruningName; }
   bool ParallelOperator() const override { return true; }
 
   db::unique_ptr<db::OperatorState> GetOperatorState(db::ExecutionContext& context) const override {
@@ -31,12 +31,12 @@ class PhysicalGroupCutoff final : public PhysicalPassThrough {
                                  db::GlobalOperatorState& /*shared*/, db::OperatorState& own) const override {
     chunk.Reference(input);
     auto& state = own.Cast<State>();
-    if (const auto cutoff = boundary_->Current(); cutoff && input.size() > 0) {
+    if (const auto boundary = boundary_->Current(); boundary && input.size() > 0) {
       const db::DataChunk& keys = state.keys.Of(input);
       const auto read = [&](size_t key, RowSet rows, ColumnBatch& out) { CopyRows(keys.data[key], rows, out); };
       db::SelectionVector kept(PositionBatch().size());
-      const size_t count = cutoff->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read,
-                                                 state.scratch, kept.data());
+      const size_t count = boundary->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read,
+                                                   state.scratch, kept.data());
       // If there are NULLs that come first, the scan has skipped nothing.
       if (!keeps_nulls_ || !db::VectorOperations::HasNull(keys.data[0])) {
         chunk.Slice(kept, count);
@@ -59,12 +59,12 @@ class PhysicalGroupCutoff final : public PhysicalPassThrough {
 
 }  // namespace
 
-void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
-  PassThrough::Insert(plan, kCutoffName, std::move(point.keys_of_groups),
+void InsertGroupPruning(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point) {
+  PassThrough::Insert(plan, kGroupPruningName, std::move(point.keys_of_groups),
                       [boundary = point.boundary, keeps_nulls = point.keeps_null_groups](
                           auto& planner, auto& child, auto keys) -> db::PhysicalOperator& {
-                        return planner.template Make<PhysicalGroupCutoff>(child, boundary, std::move(keys),
-                                                                          keeps_nulls);
+                        return planner.template Make<PhysicalGroupPruning>(child, boundary, std::move(keys),
+                                                                           keeps_nulls);
                       });
 }
 

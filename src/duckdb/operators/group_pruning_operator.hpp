@@ -6,6 +6,6 @@ namespace winnow::host {
 
 /// Puts an operator above a grouping that drops the groups beyond the boundary. Those may lack rows, and an expression
 /// might fail on what is left.
-void InsertGroupCutoff(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
+void InsertGroupPruning(db::unique_ptr<db::LogicalOperator>& plan, FeedbackPoint& point);
 
 }  // namespace winnow::host

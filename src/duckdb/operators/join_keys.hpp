@@ -14,9 +14,9 @@ namespace winnow::host {
 /// One runtime filter of a plan, from the keys that a join's threads collect to the scans that use it. Thread-safe.
 class JoinKeys {
  public:
-  /// With more than `most_keys`, collecting them would cost more than the filter could save, and there is none.
-  JoinKeys(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options, uint64_t most_keys)
-      : columns_(std::move(columns)), options_(options), most_keys_(most_keys), all_(NewPart()) {}
+  /// With more than `max_keys`, collecting them would cost more than the filter could save, and there is none.
+  JoinKeys(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options, uint64_t max_keys)
+      : columns_(std::move(columns)), options_(options), max_keys_(max_keys), all_(NewPart()) {}
 
   size_t column_count() const { return columns_.size(); }
   RuntimeFilterBuilder NewPart() const { return {columns_, options_}; }
@@ -24,7 +24,7 @@ class JoinKeys {
   /// Returns whether more keys are wanted.
   bool Add(RuntimeFilterBuilder part) {
     const std::scoped_lock lock(mutex_);
-    if (all_ && all_->keys() + part.keys() <= most_keys_) {
+    if (all_ && all_->keys() + part.keys() <= max_keys_) {
       all_->Add(std::move(part));
     } else {
       all_.reset();
@@ -50,7 +50,7 @@ class JoinKeys {
  private:
   std::vector<RuntimeFilter::Column> columns_;
   RuntimeFilterOptions options_;
-  uint64_t most_keys_;
+  uint64_t max_keys_;
   mutable std::mutex mutex_;
   std::optional<RuntimeFilterBuilder> all_;
   std::shared_ptr<const RuntimeFilter> published_;

@@ -26,28 +26,29 @@ MaybeDemand OfLimit(const db::LogicalOperator& op) {
   return count ? std::optional(Demand{.count = *count}) : std::nullopt;
 }
 
-/// Has the rows that enter `op` watched for a goal.
-Goal WatchedAt(db::LogicalOperator& op, Goal goal, uint64_t count, const Expressions* groups = nullptr) {
-  goal.point = std::make_shared<FeedbackPoint>();
-  goal.point->above = &op;
-  goal.point->boundary = std::make_shared<SharedBoundary>(goal.order.First(goal.keys.size()), count,
-                                                          !goal.has_all_keys || groups != nullptr, Rule::kTopNFeedback);
-  for (const SharedExpression& key : goal.keys) {
-    goal.point->keys.push_back(key->Copy());
+/// Has the rows that enter `op` watched for an ordering.
+Ordering WatchedAt(db::LogicalOperator& op, Ordering ordering, uint64_t count, const Expressions* groups = nullptr) {
+  ordering.point = std::make_shared<FeedbackPoint>();
+  ordering.point->above = &op;
+  ordering.point->boundary =
+      std::make_shared<SharedBoundary>(ordering.order.First(ordering.keys.size()), count,
+                                       !ordering.has_all_keys || groups != nullptr, Rule::kTopNFeedback);
+  for (const SharedExpression& key : ordering.keys) {
+    ordering.point->keys.push_back(key->Copy());
   }
   for (size_t i = 0; groups != nullptr && i < groups->size(); ++i) {
-    goal.point->groups.push_back((*groups)[i]->Copy());
+    ordering.point->groups.push_back((*groups)[i]->Copy());
   }
-  return goal;
+  return ordering;
 }
 
 MaybeDemand InOrder(db::LogicalOperator& op, MaybeDemand demand, const db::vector<db::BoundOrderByNode>& orders,
                     const RuleSet& rules) {
-  auto goal = demand && demand->goals.empty() ? GoalOf(orders, rules) : std::nullopt;
-  if (!demand || !goal) {
+  auto ordering = demand && demand->orderings.empty() ? ToOrdering(orders, rules) : std::nullopt;
+  if (!demand || !ordering) {
     return std::nullopt;
   }
-  demand->goals = {WatchedAt(op, std::move(*goal), demand->count)};
+  demand->orderings = {WatchedAt(op, std::move(*ordering), demand->count)};
   return demand;
 }
 
@@ -57,18 +58,18 @@ MaybeDemand WithKeys(MaybeDemand demand, const Rewrite& rewrite) {
   if (!demand) {
     return demand;
   }
-  for (Goal& goal : demand->goals) {
-    for (size_t i = 0; i < goal.keys.size(); ++i) {
-      goal.keys[i] = rewrite(*goal.keys[i]);
-      if (!goal.keys[i]) {
-        goal.keys.resize(i);
-        goal.has_all_keys = false;
+  for (Ordering& ordering : demand->orderings) {
+    for (size_t i = 0; i < ordering.keys.size(); ++i) {
+      ordering.keys[i] = rewrite(*ordering.keys[i]);
+      if (!ordering.keys[i]) {
+        ordering.keys.resize(i);
+        ordering.has_all_keys = false;
       }
     }
-    for (SharedExpression& group : goal.groups) {
+    for (SharedExpression& group : ordering.groups) {
       group = rewrite(*group);
     }
-    if (goal.keys.empty() || std::ranges::count(goal.groups, nullptr) > 0) {
+    if (ordering.keys.empty() || std::ranges::count(ordering.groups, nullptr) > 0) {
       return std::nullopt;
     }
   }
@@ -82,7 +83,7 @@ MaybeDemand OnlyOn(MaybeDemand demand, const db::vector<db::ColumnBinding>& colu
 
 /// Below an operator that may drop rows, it isn't known how many are needed, but still which are the best.
 MaybeDemand Uncounted(MaybeDemand demand) {
-  if (!demand || demand->goals.empty()) {
+  if (!demand || demand->orderings.empty()) {
     return std::nullopt;
   }
   demand->counts_rows = false;
@@ -91,20 +92,20 @@ MaybeDemand Uncounted(MaybeDemand demand) {
 
 MaybeDemand ThroughUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand demand) {
   // Another branch may have the NULLs that this one lacks.
-  if (!demand || !op.setop_all || std::ranges::any_of(demand->goals, &Goal::needs_no_nulls)) {
+  if (!demand || !op.setop_all || std::ranges::any_of(demand->orderings, &Ordering::needs_no_nulls)) {
     return std::nullopt;
   }
   return WithKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
 }
 
 /// A correlated subquery is grouped by the outer query's column, which the join makes equal to its own.
-void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Goal& goal) {
+void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Ordering& ordering) {
   for (const db::JoinCondition& condition : join.conditions) {
     if (!condition.IsComparison() || (condition.GetComparisonType() != db::ExpressionType::COMPARE_EQUAL &&
                                       condition.GetComparisonType() != db::ExpressionType::COMPARE_NOT_DISTINCT_FROM)) {
       continue;
     }
-    for (SharedExpression& group : goal.groups) {
+    for (SharedExpression& group : ordering.groups) {
       if (group->Equals(is_left ? condition.GetRHS() : condition.GetLHS())) {
         group = (is_left ? condition.GetLHS() : condition.GetRHS()).Copy();
       }
@@ -112,8 +113,8 @@ void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Goal&
   }
 }
 
-/// A goal may pass to a side from which a row can be dropped without making new ones, as it would on the side that an
-/// outer join pads with NULLs, or on the one in which an ASOF join looks for the nearest.
+/// An ordering may pass to a side from which a row can be dropped without making new ones, as it would on the side that
+/// an outer join pads with NULLs, or on the one in which an ASOF join looks for the nearest.
 MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child, MaybeDemand demand) {
   using db::JoinType;
   const bool is_left = child == 0;
@@ -123,12 +124,12 @@ MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child
       type == JoinType::INNER || (is_left ? type == JoinType::SEMI || type == JoinType::ANTI
                                           : type == JoinType::RIGHT_SEMI || type == JoinType::RIGHT_ANTI);
   const bool is_lookup = op.type == OperatorType::LOGICAL_ASOF_JOIN && !is_left;
-  if (!demand || demand->goals.empty() || is_lookup || !(keeps_every_row || keeps_some)) {
+  if (!demand || demand->orderings.empty() || is_lookup || !(keeps_every_row || keeps_some)) {
     return std::nullopt;
   }
   if (type == JoinType::INNER && op.type == OperatorType::LOGICAL_COMPARISON_JOIN) {
-    for (Goal& goal : demand->goals) {
-      MoveGroupsToSide(op.Cast<db::LogicalComparisonJoin>(), is_left, goal);
+    for (Ordering& ordering : demand->orderings) {
+      MoveGroupsToSide(op.Cast<db::LogicalComparisonJoin>(), is_left, ordering);
     }
   }
   demand = OnlyOn(std::move(demand), op.children[child]->GetColumnBindings());
@@ -140,18 +141,19 @@ MaybeDemand OnlyOnGroups(MaybeDemand demand, const db::vector<db::ColumnBinding>
                   [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
 }
 
-/// N now means N groups. `goal` is the demand's goal in terms of their rows, and the best row of each stands for it.
-MaybeDemand OnGroups(db::LogicalOperator& op, Demand demand, Goal goal, const Expressions& groups) {
+/// N now means N groups. `ordering` is the demand's ordering in terms of their rows, and the best row of each stands
+/// for it.
+MaybeDemand OnGroups(db::LogicalOperator& op, Demand demand, Ordering ordering, const Expressions& groups) {
   const auto is_volatile = [](const ExpressionPtr& group) { return group->IsVolatile(); };
-  if (!demand.counts_rows || demand.count > SharedBoundary::kMostKeys || std::ranges::any_of(groups, is_volatile)) {
+  if (!demand.counts_rows || demand.count > SharedBoundary::kMaxKeys || std::ranges::any_of(groups, is_volatile)) {
     return std::nullopt;
   }
-  goal = WatchedAt(op, std::move(goal), demand.count, &groups);
-  for (size_t i = 0; i < goal.keys.size(); ++i) {
-    goal.point->keys_of_groups.push_back(demand.goals[0].keys[i]->Copy());
+  ordering = WatchedAt(op, std::move(ordering), demand.count, &groups);
+  for (size_t i = 0; i < ordering.keys.size(); ++i) {
+    ordering.point->keys_of_groups.push_back(demand.orderings[0].keys[i]->Copy());
   }
-  goal.point->keeps_null_groups = goal.needs_no_nulls;
-  demand.goals = {std::move(goal)};
+  ordering.point->keeps_null_groups = ordering.needs_no_nulls;
+  demand.orderings = {std::move(ordering)};
   return Uncounted(std::move(demand));
 }
 
@@ -161,36 +163,36 @@ MaybeDemand ThroughDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
   const auto is_target = [&](const db::ColumnBinding& column) { return std::ranges::count(targets, column) > 0; };
   const auto chooses = [&](const db::BoundOrderByNode& order) { return !UsesOnly(*order.expression, targets); };
   demand = OnlyOnGroups(std::move(demand), targets);
-  if (!demand || demand->goals.size() != 1 ||
+  if (!demand || demand->orderings.size() != 1 ||
       !(std::ranges::all_of(op.GetColumnBindings(), is_target) ||
         (op.order_by && std::ranges::any_of(op.order_by->orders, chooses)))) {
     return std::nullopt;
   }
-  return OnGroups(op, *demand, demand->goals[0], op.distinct_targets);
+  return OnGroups(op, *demand, demand->orderings[0], op.distinct_targets);
 }
 
 MaybeDemand OfExtremes(db::LogicalAggregate& op) {
   Demand demand{.count = 1, .counts_rows = false};
   for (const ExpressionPtr& aggregate : op.expressions) {
-    auto goal = GoalOfExtreme(*aggregate);
-    if (!goal) {
+    auto ordering = ToExtremeOrdering(*aggregate);
+    if (!ordering) {
       return std::nullopt;
     }
-    demand.goals.push_back(WatchedAt(op, std::move(*goal), 1));
+    demand.orderings.push_back(WatchedAt(op, std::move(*ordering), 1));
   }
-  return demand.goals.empty() ? std::nullopt : std::optional(std::move(demand));
+  return demand.orderings.empty() ? std::nullopt : std::optional(std::move(demand));
 }
 
 /// `GROUP BY g ORDER BY max(x) DESC`: a group is as good as its best row, and its other rows change nothing.
 MaybeDemand ByExtreme(db::LogicalAggregate& op, Demand demand) {
-  const Goal& above = demand.goals[0];
-  auto goal = op.expressions.size() == 1 ? GoalOfExtreme(*op.expressions[0]) : std::nullopt;
-  if (!goal || goal->order[0].descending != above.order[0].descending) {
+  const Ordering& above = demand.orderings[0];
+  auto ordering = op.expressions.size() == 1 ? ToExtremeOrdering(*op.expressions[0]) : std::nullopt;
+  if (!ordering || ordering->order[0].descending != above.order[0].descending) {
     return std::nullopt;
   }
   // A group that is left with only its NULLs would come first.
-  goal->needs_no_nulls = above.order[0].nulls_first;
-  return OnGroups(op, std::move(demand), std::move(*goal), op.groups);
+  ordering->needs_no_nulls = above.order[0].nulls_first;
+  return OnGroups(op, std::move(demand), std::move(*ordering), op.groups);
 }
 
 /// SQL leaves the order of a group's rows open, but a scan keeps file order for those who count on it.
@@ -208,17 +210,17 @@ MaybeDemand ThroughAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   if (op.groups.empty()) {
     return OfExtremes(op);
   }
-  if (!demand || demand->goals.size() != 1 || std::ranges::any_of(op.expressions, ShowsOrderOfRows)) {
+  if (!demand || demand->orderings.size() != 1 || std::ranges::any_of(op.expressions, ShowsOrderOfRows)) {
     return std::nullopt;
   }
-  const auto* first_key = As<db::BoundColumnRefExpression>(*demand->goals[0].keys[0]);
+  const auto* first_key = As<db::BoundColumnRefExpression>(*demand->orderings[0].keys[0]);
   if (first_key != nullptr && first_key->Binding().table_index == op.aggregate_index) {
     return ByExtreme(op, std::move(*demand));
   }
   demand = OnlyOnGroups(std::move(demand), GroupColumns(op));
   const auto on_rows =
       WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
-  return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->goals[0], op.groups) : std::nullopt;
+  return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->orderings[0], op.groups) : std::nullopt;
 }
 
 /// Any operator that isn't listed may drop, add or reorder rows, and so demands all of them.
@@ -245,23 +247,23 @@ MaybeDemand ThroughOperator(db::LogicalOperator& op, size_t child, MaybeDemand d
 
 }  // namespace
 
-std::optional<Goal> GoalOf(const db::vector<db::BoundOrderByNode>& orders, const RuleSet& rules) {
-  Goal goal;
+std::optional<Ordering> ToOrdering(const db::vector<db::BoundOrderByNode>& orders, const RuleSet& rules) {
+  Ordering ordering;
   std::vector<SortKey> keys;
   for (const db::BoundOrderByNode& order : orders) {
     const auto key = ToSortKey(order);
     if (!key || order.expression->IsVolatile() || (!keys.empty() && !rules.Has(Rule::kTopNFurtherKeys))) {
       break;
     }
-    goal.keys.push_back(order.expression->Copy());
+    ordering.keys.push_back(order.expression->Copy());
     keys.push_back(*key);
   }
-  goal.has_all_keys = keys.size() == orders.size();
-  goal.order = SortOrder(std::move(keys));
-  return goal.keys.empty() ? std::nullopt : std::optional(std::move(goal));
+  ordering.has_all_keys = keys.size() == orders.size();
+  ordering.order = SortOrder(std::move(keys));
+  return ordering.keys.empty() ? std::nullopt : std::optional(std::move(ordering));
 }
 
-std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
+std::optional<Ordering> ToExtremeOrdering(const db::Expression& expression) {
   const auto& aggregate = expression.Cast<db::BoundAggregateExpression>();
   const db::Identifier& name = aggregate.Function().GetName();
   if ((name != "min" && name != "max") || !IsPlainAggregate(aggregate) || aggregate.GetChildren().size() != 1) {
@@ -269,7 +271,7 @@ std::optional<Goal> GoalOfExtreme(const db::Expression& expression) {
   }
   db::vector<db::BoundOrderByNode> order;
   order.push_back(OrderBy(aggregate.GetChildren()[0]->Copy(), /*descending=*/name == "max"));
-  return GoalOf(order, {});
+  return ToOrdering(order, {});
 }
 
 std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op) {
@@ -293,27 +295,27 @@ MaybeDemand DemandFor(db::ClientContext& context, db::LogicalOperator& op, const
   const bool is_window = op.type == OperatorType::LOGICAL_WINDOW;
   Demand demand{.count = best[0].count, .counts_rows = false};
   for (const BestRows& rows : best) {
-    auto goal = GoalOf(rows.order, rules);
-    if (goal && is_window && rows.groups.empty() && rows.kind != RankKind::kDenseRank) {
-      goal->has_all_keys &= rows.kind == RankKind::kRowNumber;
-      return Demand{.count = rows.count, .goals = {WatchedAt(op, std::move(*goal), rows.count)}};
+    auto ordering = ToOrdering(rows.order, rules);
+    if (ordering && is_window && rows.groups.empty() && rows.kind != RankKind::kDenseRank) {
+      ordering->has_all_keys &= rows.kind == RankKind::kRowNumber;
+      return Demand{.count = rows.count, .orderings = {WatchedAt(op, std::move(*ordering), rows.count)}};
     }
-    if (!goal || !rules.Has(Rule::kGroupBoundary)) {
+    if (!ordering || !rules.Has(Rule::kGroupBoundary)) {
       return std::nullopt;
     }
     for (const ExpressionPtr& group : rows.groups) {
-      goal->groups.push_back(group->Copy());
+      ordering->groups.push_back(group->Copy());
     }
-    goal->point = std::make_shared<FeedbackPoint>();
-    goal->point->group_boundaries = NewSharedBoundaries(context, rows, *op.children[0], !is_window);
-    goal->point->above = &op;
-    demand.goals.push_back(std::move(*goal));
+    ordering->point = std::make_shared<FeedbackPoint>();
+    ordering->point->group_boundaries = NewSharedBoundaries(context, rows, *op.children[0], !is_window);
+    ordering->point->above = &op;
+    demand.orderings.push_back(std::move(*ordering));
   }
   return demand;
 }
 
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules) {
-  if (NumbersRows(op) && demand && !demand->goals.empty()) {
+  if (NumbersRows(op) && demand && !demand->orderings.empty()) {
     return std::nullopt;
   }
   switch (op.type) {

@@ -84,7 +84,7 @@ class PlanWalk {
     if (plan->children.size() == 1 && plan->type != OperatorType::LOGICAL_PROJECTION &&
         plan->type != OperatorType::LOGICAL_FILTER) {
       MoveFiltersBelow(plan->children[0], DemandBelow(*plan, 0, demand, rules_).has_value());
-      LetScanSummarize(context_, *plan);
+      PushAggregateIntoScan(context_, *plan);
       if (place.is_order_kept && LeaveSortToScan(context_, plan, demand)) {
         return;
       }
@@ -96,10 +96,10 @@ class PlanWalk {
         continue;
       }
       Walk(plan->children[child], below, place.Below(*plan, child));
-      for (const Goal& goal : below ? below->goals : std::vector<Goal>()) {
-        if (goal.point->above == plan.get() && goal.point->is_used) {
-          InsertFeedback(plan->children[child], *goal.point);
-          own = goal.point;
+      for (const Ordering& ordering : below ? below->orderings : std::vector<Ordering>()) {
+        if (ordering.point->above == plan.get() && ordering.point->is_used) {
+          InsertFeedback(plan->children[child], *ordering.point);
+          own = ordering.point;
         }
       }
     }
@@ -108,7 +108,7 @@ class PlanWalk {
       SendFindingsDown(*plan);
     }
     if (own && !own->keys_of_groups.empty()) {
-      InsertGroupCutoff(plan, *own);
+      InsertGroupPruning(plan, *own);
     }
   }
 
@@ -120,7 +120,7 @@ class PlanWalk {
         chain->data().filters_above.push_back(condition->ToString());
       }
     }
-    const bool has_top_n = (demand && !demand->goals.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
+    const bool has_top_n = (demand && !demand->orderings.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
     const auto passes_to = [&](size_t child) { return DemandBelow(op, child, demand, rules_).has_value(); };
     if (has_top_n && !op.children.empty() &&
         std::ranges::none_of(std::views::iota(size_t{0}, op.children.size()), passes_to)) {
@@ -172,7 +172,7 @@ class PlanWalk {
     const MaybeDemand demand = DemandFor(context_, op, best, rules_);
     Walk(input, demand, place);
     for (size_t i = 0; i < best.size(); ++i) {
-      FeedbackPoint* point = demand && demand->goals[i].point->is_used ? demand->goals[i].point.get() : nullptr;
+      FeedbackPoint* point = demand && demand->orderings[i].point->is_used ? demand->orderings[i].point.get() : nullptr;
       if (point != nullptr && point->boundary) {
         InsertFeedback(input, *point);
       }
@@ -223,50 +223,51 @@ class PlanWalk {
     if (!demand) {
       return;
     }
-    if (demand->goals.empty()) {
+    if (demand->orderings.empty()) {
       data.limit = {.count = demand->count,
                     .any_order = !db::Settings::Get<db::PreserveInsertionOrderSetting>(context_)};
     } else if (demand->counts_rows) {
-      DeliverTopN(*chain, demand->goals[0], demand->count);
-    } else if ((demand->goals[0].point->group_boundaries || rules_.Has(Rule::kTopNFeedback)) && !place.is_repeated) {
-      DeliverFeedback(*chain, demand->goals);
+      DeliverTopN(*chain, demand->orderings[0], demand->count);
+    } else if ((demand->orderings[0].point->group_boundaries || rules_.Has(Rule::kTopNFeedback)) &&
+               !place.is_repeated) {
+      DeliverFeedback(*chain, demand->orderings);
     }
-    if (!demand->goals.empty() && !data.top_n && data.feedback.empty()) {
+    if (!demand->orderings.empty() && !data.top_n && data.feedback.empty()) {
       data.top_n_stopped_at = db::LogicalOperatorToString(plan->type);
     }
     data.is_below_operators = demand->is_below_operators && (data.top_n || !data.feedback.empty());
   }
 
-  void DeliverTopN(const ScanChain& chain, const Goal& goal, uint64_t count) const {
-    if (const auto keys = KeysFor(chain, goal.keys); !keys.empty()) {
-      chain.data().top_n = {.order = goal.order.First(keys.size()),
+  void DeliverTopN(const ScanChain& chain, const Ordering& ordering, uint64_t count) const {
+    if (const auto keys = KeysFor(chain, ordering.keys); !keys.empty()) {
+      chain.data().top_n = {.order = ordering.order.First(keys.size()),
                             .keys = keys,
                             .count = count,
-                            .keeps_ties = !goal.has_all_keys || keys.size() < goal.keys.size()};
+                            .keeps_ties = !ordering.has_all_keys || keys.size() < ordering.keys.size()};
     }
   }
 
-  void DeliverFeedback(const ScanChain& chain, const std::vector<Goal>& goals) const {
+  void DeliverFeedback(const ScanChain& chain, const std::vector<Ordering>& orderings) const {
     std::vector<FeedbackDemand> feedback;
-    for (const Goal& goal : goals) {
-      std::vector<SharedExpression> groups(goal.groups.size());
-      std::ranges::transform(goal.groups, groups.begin(),
+    for (const Ordering& ordering : orderings) {
+      std::vector<SharedExpression> groups(ordering.groups.size());
+      std::ranges::transform(ordering.groups, groups.begin(),
                              [](const auto& key) { return WithoutWidening(key.get())->Copy(); });
-      feedback.push_back({.boundary = goal.point->boundary,
-                          .keys = KeysFor(chain, goal.keys),
-                          .needs_no_nulls = goal.needs_no_nulls,
-                          .groups = goal.point->group_boundaries,
+      feedback.push_back({.boundary = ordering.point->boundary,
+                          .keys = KeysFor(chain, ordering.keys),
+                          .needs_no_nulls = ordering.needs_no_nulls,
+                          .groups = ordering.point->group_boundaries,
                           .group_keys = KeysFor(chain, groups),
-                          .is_for_window = goal.point->above->type == OperatorType::LOGICAL_WINDOW,
-                          .is_for_sort = goal.point->above->type == OperatorType::LOGICAL_TOP_N ||
-                                         goal.point->above->type == OperatorType::LOGICAL_ORDER_BY});
-      if (feedback.back().keys.empty() || feedback.back().group_keys.size() < goal.groups.size()) {
+                          .is_for_window = ordering.point->above->type == OperatorType::LOGICAL_WINDOW,
+                          .is_for_sort = ordering.point->above->type == OperatorType::LOGICAL_TOP_N ||
+                                         ordering.point->above->type == OperatorType::LOGICAL_ORDER_BY});
+      if (feedback.back().keys.empty() || feedback.back().group_keys.size() < ordering.groups.size()) {
         return;
       }
     }
     chain.data().feedback = std::move(feedback);
-    for (const Goal& goal : goals) {
-      goal.point->is_used = true;
+    for (const Ordering& ordering : orderings) {
+      ordering.point->is_used = true;
     }
   }
 

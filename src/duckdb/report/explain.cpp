@@ -43,7 +43,7 @@ bool Applies(Rule rule, const ScanBindData& data) {
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;
     case Rule::kMetadataAggregates:
-      return data.summary.has_value();
+      return data.aggregation.has_value();
     case Rule::kLimit:
       return data.limit.has_value();
     case Rule::kLimitFullMatchFirst:
@@ -92,15 +92,15 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
     lines["Top-N"] = std::to_string(top_n->count) + " by " + Describe(top_n->order, top_n->keys) +
                      (top_n->keeps_ties ? ", with ties" : "");
   }
-  for (const FeedbackDemand& goal : data.feedback) {
-    if (goal.groups) {
-      const GroupLimit& limit = goal.groups->limit();
+  for (const FeedbackDemand& ordering : data.feedback) {
+    if (ordering.groups) {
+      const GroupLimit& limit = ordering.groups->limit();
       AddLine(lines["Group Limit Above"],
-              std::to_string(limit.count) + " by " + Describe(limit.order, goal.keys) +
-                  (goal.group_keys.empty() ? "" : ", for each " + ToString(goal.group_keys)));
+              std::to_string(limit.count) + " by " + Describe(limit.order, ordering.keys) +
+                  (ordering.group_keys.empty() ? "" : ", for each " + ToString(ordering.group_keys)));
     } else {
-      AddLine(lines["Top-N Above"],
-              std::to_string(goal.boundary->count()) + " by " + Describe(goal.boundary->order(), goal.keys));
+      AddLine(lines["Top-N Above"], std::to_string(ordering.boundary->count()) + " by " +
+                                        Describe(ordering.boundary->order(), ordering.keys));
     }
   }
   for (const JoinFilterDemand& filter : data.join_filters) {

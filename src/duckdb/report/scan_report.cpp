@@ -10,8 +10,8 @@ namespace winnow::host {
 namespace {
 
 std::string StartOfQuery(db::ClientContext& context, bool is_suspect) {
-  constexpr size_t kMostBytes = 4000;
-  std::string start = WithoutSqlSecrets(context.GetCurrentQuery(), is_suspect).substr(0, kMostBytes);
+  constexpr size_t kMaxBytes = 4000;
+  std::string start = WithoutSqlSecrets(context.GetCurrentQuery(), is_suspect).substr(0, kMaxBytes);
   db::Utf8Proc::MakeValid(start.data(), start.size());
   return start;
 }

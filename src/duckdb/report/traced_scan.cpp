@@ -78,21 +78,21 @@ std::string RangeToJson(const Cell& lower, const Cell& upper, const db::LogicalT
 
 /// As closed ranges. Too many are given as one.
 std::string SetToJson(const ValueSet& values, const db::LogicalType& type) {
-  constexpr size_t kMostRanges = 1000;
+  constexpr size_t kMaxRanges = 1000;
   std::vector<Cell> ends(values.starts_inside() ? 1 : 0);
   for (const Scalar& flip : values.flips()) {
     const Int128* number = std::get_if<Int128>(&flip);
     ends.emplace_back(number != nullptr && ends.size() % 2 == 1 ? Scalar(*number - 1) : flip);
   }
   ends.resize((ends.size() + 1) / 2 * 2);
-  if (ends.size() > 2 * kMostRanges) {
+  if (ends.size() > 2 * kMaxRanges) {
     ends.erase(ends.begin() + 1, ends.end() - 1);
   }
   return json::List(std::views::iota(size_t{0}, ends.size() / 2),
                     [&](size_t i) { return RangeToJson(ends[2 * i], ends[2 * i + 1], type); });
 }
 
-std::string KeyCensusToJson(const KeyCensus& key, const db::LogicalType& type) {
+std::string KeyInventoryToJson(const KeyInventory& key, const db::LogicalType& type) {
   return json::Object(
       {{"range", RangeToJson(key.bounds.lower, key.bounds.upper, type)},
        {"has_statistics", json::Flag(key.bounds.lower || key.bounds.upper || !key.bounds.may_have_values)},
@@ -154,22 +154,22 @@ TracedScan::TracedScan(const db::PhysicalTableScan& op, const ScanBindData& data
       filters_above_(data.filters_above),
       top_n_stopped_at_(data.top_n_stopped_at),
       has_limit_(data.limit.has_value()),
-      has_summary_(data.summary.has_value()) {
+      has_aggregation_(data.aggregation.has_value()) {
   const ScanRequest& request = setup.request();
   const Namer namer(op, setup.columns());
   if (request.top_n) {
     AddOrder(namer, request.top_n->order, request.top_n->columns);
     best_rows_ = request.top_n->count == TopN::kAllRows ? 0 : request.top_n->count;
   }
-  for (const Feedback& goal : request.feedback) {
-    AddOrder(namer, goal.order(), goal.columns);
-    best_rows_ = goal.groups ? goal.groups->limit().count : goal.boundary->count();
-    std::ranges::for_each(goal.group_columns, [&](size_t column) { AddKey(namer, column, "group"); });
+  for (const Feedback& ordering : request.feedback) {
+    AddOrder(namer, ordering.order(), ordering.columns);
+    best_rows_ = ordering.groups ? ordering.groups->limit().count : ordering.boundary->count();
+    std::ranges::for_each(ordering.group_columns, [&](size_t column) { AddKey(namer, column, "group"); });
   }
   std::vector<Filter> hints_last = request.filters;  // DuckDB repeats some filters as hints.
   std::ranges::stable_partition(hints_last, std::not_fn(&Filter::is_hint));
   std::ranges::for_each(hints_last, [&](const Filter& filter) { AddFilter(namer, filter); });
-  for (const size_t column : request.summary ? request.summary->constants : std::vector<size_t>()) {
+  for (const size_t column : request.aggregation ? request.aggregation->constants : std::vector<size_t>()) {
     AddKey(namer, column, "group");
   }
   const Predicate all_filters = request.AllFilters();
@@ -183,7 +183,7 @@ TracedScan::TracedScan(const db::PhysicalTableScan& op, const ScanBindData& data
       used_columns_.push_back(namer.Name(column));
     }
   }
-  files_ = TakeCensus(request, setup.Environment(), columns);
+  files_ = TakeInventory(request, setup.Environment(), columns);
 }
 
 /// A column keeps the first role that it is given.
@@ -230,9 +230,9 @@ void TracedScan::AddOrder(const Namer& namer, const SortOrder& order, const std:
 }
 
 std::string TracedScan::KeysToJson() const {
-  const auto cutoff = trace_.cutoff();
+  const auto boundary = trace_.boundary();
   return json::List(keys_, [&](const Key& key) {
-    const bool has_boundary = cutoff && !cutoff->key.empty() && key.role == "order";
+    const bool has_boundary = boundary && !boundary->key.empty() && key.role == "order";
     return json::Object({{"role", json::Text(key.role)},
                          {"sql", json::Text(key.sql)},
                          {"columns", json::List(key.inputs, json::Text)},
@@ -242,17 +242,17 @@ std::string TracedScan::KeysToJson() const {
                          {"wanted", SetToJson(key.wanted.values, key.type)},
                          {"null_passes", json::Flag(key.wanted.null_passes)},
                          {"descending", json::Flag(key.descending)},
-                         {"boundary", has_boundary ? BoundToJson(cutoff->key[0], key.type) : json::kNull}});
+                         {"boundary", has_boundary ? BoundToJson(boundary->key[0], key.type) : json::kNull}});
   });
 }
 
 std::string TracedScan::FileToJson(size_t file) const {
-  const FileCensus& census = files_[file];
+  const FileInventory& inventory = files_[file];
   const auto rule_or_null = [](const std::optional<Rule>& rule) { return rule ? NameOf(*rule) : json::kNull; };
   const auto row_group_to_json = [&](size_t number) {
-    const RowGroupCensus& row_group = census.row_groups[number];
+    const RowGroupInventory& row_group = inventory.row_groups[number];
     const ScanTrace::Fate fate = trace_.FateOf(file, number);
-    const auto key_to_json = [&](size_t key) { return KeyCensusToJson(row_group.keys[key], keys_[key].type); };
+    const auto key_to_json = [&](size_t key) { return KeyInventoryToJson(row_group.keys[key], keys_[key].type); };
     const auto skip_to_json = [](const auto& skip) {
       return json::Tuple({NameOf(skip.first), std::to_string(skip.second)});
     };
@@ -266,12 +266,12 @@ std::string TracedScan::FileToJson(size_t file) const {
                          {"rows_in_skipped_pages", json::List(fate.rows_in_skipped_pages, skip_to_json)}});
   };
   return json::Object(
-      {{"path", json::Text(census.path)},
-       {"bytes", std::to_string(census.bytes)},
-       {"footer_bytes", std::to_string(census.footer_bytes)},
-       {"obstacle", json::Text(census.obstacle)},
+      {{"path", json::Text(inventory.path)},
+       {"bytes", std::to_string(inventory.bytes)},
+       {"footer_bytes", std::to_string(inventory.footer_bytes)},
+       {"obstacle", json::Text(inventory.obstacle)},
        {"skipped_by", rule_or_null(trace_.FateOf(file, ScanTrace::kWholeFile).skipped_by)},
-       {"row_groups", json::List(std::views::iota(size_t{0}, census.row_groups.size()), row_group_to_json)}});
+       {"row_groups", json::List(std::views::iota(size_t{0}, inventory.row_groups.size()), row_group_to_json)}});
 }
 
 std::string TracedScan::ToJson() const {
@@ -281,7 +281,7 @@ std::string TracedScan::ToJson() const {
                        {"filters_above", json::List(filters_above_, json::Text)},
                        {"top_n_stopped_at", json::Text(top_n_stopped_at_)},
                        {"has_limit", json::Flag(has_limit_)},
-                       {"has_summary", json::Flag(has_summary_)},
+                       {"has_aggregation", json::Flag(has_aggregation_)},
                        {"call", json::Text(call_)},
                        {"best_rows", std::to_string(best_rows_)},
                        {"files", json::List(std::views::iota(size_t{0}, files_.size()),

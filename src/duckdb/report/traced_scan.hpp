@@ -52,8 +52,8 @@ class TracedScan {
   std::vector<std::string> used_columns_;
   std::string top_n_stopped_at_;
   bool has_limit_;
-  bool has_summary_;
-  std::vector<FileCensus> files_;
+  bool has_aggregation_;
+  std::vector<FileInventory> files_;
   ScanTrace trace_;
 };
 

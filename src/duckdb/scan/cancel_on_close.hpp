@@ -8,12 +8,12 @@ namespace winnow::host {
 
 /// On Ctrl-C, DuckDB's Python client closes the query without an interrupt, and then waits for the other threads to
 /// finish their tasks, which for a scan is all of it. This turns the closing into an interrupt. Thread-safe.
-class Abandonment {
+class CancelOnClose {
  public:
   /// One thread's.
   class Watch {
    public:
-    Watch(Abandonment& owner, db::ExecutionContext& context) : owner_(owner) {
+    Watch(CancelOnClose& owner, db::ExecutionContext& context) : owner_(owner) {
       if (context.pipeline && context.pipeline->executor.HasStreamingResultCollector()) {
         executor_ = &context.pipeline->executor;  // It has a result buffer until it is closed.
       }
@@ -28,15 +28,15 @@ class Abandonment {
     }
 
    private:
-    Abandonment& owner_;
+    CancelOnClose& owner_;
     db::Executor* executor_ = nullptr;
     unsigned chunks_ = 0;
   };
 
-  explicit Abandonment(db::ClientContext& context) : context_(context) {}
-  Abandonment(const Abandonment&) = delete;
-  Abandonment& operator=(const Abandonment&) = delete;
-  ~Abandonment() {
+  explicit CancelOnClose(db::ClientContext& context) : context_(context) {}
+  CancelOnClose(const CancelOnClose&) = delete;
+  CancelOnClose& operator=(const CancelOnClose&) = delete;
+  ~CancelOnClose() {
     if (has_interrupted_) {
       context_.ClearInterrupt();  // Within a transaction, it would fail the next bind.
     }

@@ -20,7 +20,7 @@ class ScanThread final : public db::LocalTableFunctionState {
   ScanThread(db::ExecutionContext& context, ScanRun& run)
       : context_(context),
         run_(run),
-        watch_(run.abandonment(), context),
+        watch_(run.cancel_on_close(), context),
         worker_(run.scan()),
         sink_(run.table(), run.setup().request().output) {
     if (const auto& top_n = run.setup().request().top_n; top_n && top_n->is_sorted) {
@@ -82,7 +82,7 @@ class ScanThread final : public db::LocalTableFunctionState {
 
   db::ExecutionContext& context_;
   ScanRun& run_;
-  Abandonment::Watch watch_;
+  CancelOnClose::Watch watch_;
   Scan::Worker worker_;
   ChunkSink sink_;
   std::unique_ptr<StockFileReader> stock_reader_;
@@ -126,12 +126,12 @@ db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::opti
   return stock ? stock->virtual_columns : PaimonVirtualColumns();
 }
 
-/// A batch has one value of each Hive key, unless it is a sorted run of several files. Stand-in rows are too few to be
+/// A batch has one value of each Hive key, unless it is a sorted run of several files. Synthetic rows are too few to be
 /// worth a partition each.
 db::TablePartitionInfo PartitionInfo(db::ClientContext& /*context*/, db::TableFunctionPartitionInput& input) {
   const auto& data = input.bind_data->Cast<ScanBindData>();
   const auto is_hive_key = [&](db::column_t id) {
-    return data.offers_partitions && HiveKeyOf(data, id) != nullptr && !data.summary &&
+    return data.offers_partitions && HiveKeyOf(data, id) != nullptr && !data.aggregation &&
            !(data.top_n && data.top_n->is_sorted);
   };
   return std::ranges::all_of(input.partition_ids, is_hive_key) ? db::TablePartitionInfo::SINGLE_VALUE_PARTITIONS

@@ -8,7 +8,7 @@
 namespace winnow::host {
 
 ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& input)
-    : abandonment_(context),
+    : cancel_on_close_(context),
       input_(input),
       data_(input.bind_data->Cast<ScanBindData>()),
       counters_(data_.is_reported ? ScanReport::Of(context).AddScan(input.op.get(), data_.source)

@@ -22,13 +22,13 @@ class ScanRun final : public db::GlobalTableFunctionState {
   FileTable& table() { return setup_.table(); }
   ScanCounters& counters() const { return *counters_; }
   Scan& scan() const { return *scan_; }
-  Abandonment& abandonment() { return abandonment_; }
+  CancelOnClose& cancel_on_close() { return cancel_on_close_; }
 
   /// Called by each thread that has come to the end.
   void End();
 
  private:
-  Abandonment abandonment_;
+  CancelOnClose cancel_on_close_;
   db::TableFunctionInitInput input_;
   const ScanBindData& data_;
   std::shared_ptr<ScanCounters> counters_;

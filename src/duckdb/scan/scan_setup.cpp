@@ -34,8 +34,8 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
   request_.columns = columns_.columns();
   const Predicate wanted = Predicate::AllOf({filters_.CurrentHint().value_or(Predicate()), request_.AllFilters()});
   table_->List(request_, wanted, *this, counters_);
-  if (table_->files().file_count() > kMostFiles) {
-    throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMostFiles,
+  if (table_->files().file_count() > kMaxFiles) {
+    throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMaxFiles,
                                     data.stock ? ": SET winnow_enabled = false" : "");
   }
 }
@@ -61,24 +61,24 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
       }
     }
   }
-  for (const FeedbackDemand& goal : data.feedback) {
-    Feedback feedback{.boundary = goal.boundary,
-                      .columns = ColumnsFor(goal.keys),
-                      .needs_no_nulls = goal.needs_no_nulls,
-                      .takes_doubtful_bounds = goal.is_for_sort,
-                      .groups = goal.groups,
-                      .group_columns = ColumnsFor(goal.group_keys)};
+  for (const FeedbackDemand& ordering : data.feedback) {
+    Feedback feedback{.boundary = ordering.boundary,
+                      .columns = ColumnsFor(ordering.keys),
+                      .needs_no_nulls = ordering.needs_no_nulls,
+                      .takes_doubtful_bounds = ordering.is_for_sort,
+                      .groups = ordering.groups,
+                      .group_columns = ColumnsFor(ordering.group_keys)};
     // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
-    const size_t keys = data.feedback.size() * goal.keys.size() + goal.group_keys.size();
-    feedback.looks_up_rows = goal.is_for_window || request_.output.size() > keys;
+    const size_t keys = data.feedback.size() * ordering.keys.size() + ordering.group_keys.size();
+    feedback.looks_up_rows = ordering.is_for_window || request_.output.size() > keys;
     request_.feedback.push_back(std::move(feedback));
   }
   for (const FeedbackDemand& extreme : data.extremes) {
     request_.extremes.push_back({.boundary = extreme.boundary, .columns = ColumnsFor(extreme.keys)});
   }
-  if (data.summary) {
-    request_.summary = data.summary->of_columns;
-    request_.summary->constants = ColumnsFor(data.summary->constants);
+  if (data.aggregation) {
+    request_.aggregation = data.aggregation->of_columns;
+    request_.aggregation->constants = ColumnsFor(data.aggregation->constants);
   }
 }
 
@@ -92,8 +92,8 @@ std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
 }
 
 uint64_t ScanSetup::ReadAheadBudget() {
-  constexpr uint64_t kMostBytes = uint64_t{256} << 20;
-  return std::min(kMostBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
+  constexpr uint64_t kMaxBytes = uint64_t{256} << 20;
+  return std::min(kMaxBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
 }
 
 size_t ScanSetup::PageBudget() {

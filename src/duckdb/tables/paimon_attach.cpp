@@ -139,11 +139,11 @@ rest::BearerToken TokenFromSecret(db::ClientContext& context, const std::string&
 
 /// Through DuckDB's file system, so that its settings decide whether the file may be read.
 std::string ReadCertificates(db::ClientContext& context, const std::string& path) {
-  constexpr db::idx_t kMostBytes = db::idx_t{16} << 20;
+  constexpr db::idx_t kMaxBytes = db::idx_t{16} << 20;
   const auto file = db::FileSystem::GetFileSystem(context).OpenFile(path, db::FileFlags::FILE_FLAGS_READ);
-  std::string text(std::min(file->GetFileSize(), kMostBytes), '\0');
+  std::string text(std::min(file->GetFileSize(), kMaxBytes), '\0');
   file->Read(text.data(), text.size(), 0);
-  if (text.size() == kMostBytes || text.find("CERTIFICATE-----") == std::string::npos) {
+  if (text.size() == kMaxBytes || text.find("CERTIFICATE-----") == std::string::npos) {
     throw db::InvalidInputException("The CA_FILE \"%s\" must have certificates in PEM, and be under 16 MiB", path);
   }
   return text;

@@ -59,7 +59,7 @@ class PaimonDatabase final : public ReadOnlySchema {
     }
     db::ClientContext& context = transaction.GetContext();
     const auto at = lookup.GetAtClause();
-    const paimon::Travel travel = at ? ToTravel(context, at->Unit(), at->GetValue()) : paimon::Travel();
+    const paimon::TimeTravel travel = at ? ToTimeTravel(context, at->Unit(), at->GetValue()) : paimon::TimeTravel();
     return WithDuckDbErrors([&]() -> Entry {
       DuckDbStore store(context);
       paimon::TableName wanted = paimon::TableName::Parse(lookup.GetEntryName());
@@ -97,7 +97,7 @@ class PaimonDatabase final : public ReadOnlySchema {
   }
 
   std::shared_ptr<const paimon::PinnedTable> Pin(db::ClientContext& context, const paimon::TableName& table,
-                                                 const paimon::Travel& travel) {
+                                                 const paimon::TimeTravel& travel) {
     DuckDbStore store(context);
     return PinForQuery(context, {"name " + FullName(table.table), table.branch, travel},
                        [&] { return warehouse_.Open(store, name_, table, travel); });

@@ -72,11 +72,11 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
   }
   const std::string path = input.inputs[0].ToString();
   paimon::TableName name = paimon::TableName::Parse(path);
-  paimon::Travel travel;
+  paimon::TimeTravel travel;
   for (const auto& [option, value] : input.named_parameters) {
     if (option == "branch") {
       name.branch = value.IsNull() ? name.branch : value.ToString();
-    } else if (!value.IsNull() && std::exchange(travel, ToTravel(context, option, value)) != paimon::Travel()) {
+    } else if (!value.IsNull() && std::exchange(travel, ToTimeTravel(context, option, value)) != paimon::TimeTravel()) {
       throw db::BinderException("read_paimon takes a version or a timestamp, and not both");
     }
   }

@@ -77,7 +77,7 @@ std::shared_ptr<const paimon::PinnedTable> PinForQuery(db::ClientContext& contex
   return context.registered_state->GetOrCreate<PinnedTables>("winnow_pinned_tables")->Pin(key, open);
 }
 
-paimon::Travel ToTravel(db::ClientContext& context, const db::Identifier& unit, const db::Value& value) {
+paimon::TimeTravel ToTimeTravel(db::ClientContext& context, const db::Identifier& unit, const db::Value& value) {
   if (value.IsNull() || (unit != "version" && unit != "timestamp")) {
     throw db::BinderException("A Paimon table is read at a VERSION or a TIMESTAMP that isn't NULL");
   }
@@ -85,7 +85,8 @@ paimon::Travel ToTravel(db::ClientContext& context, const db::Identifier& unit, 
     const auto micros = value.CastAs(context, db::LogicalType::TIMESTAMP_TZ).GetValueUnsafe<int64_t>();
     return paimon::Moment{.millis = static_cast<int64_t>(FloorDivide(micros, 1000))};
   }
-  return value.type().IsIntegral() ? paimon::Travel(value.GetValue<int64_t>()) : paimon::Travel(value.ToString());
+  return value.type().IsIntegral() ? paimon::TimeTravel(value.GetValue<int64_t>())
+                                   : paimon::TimeTravel(value.ToString());
 }
 
 }  // namespace winnow::host

@@ -26,7 +26,7 @@ inline db::virtual_column_map_t PaimonVirtualColumns() {
 }
 
 /// A table's path or its name in a catalog, its branch, and the snapshot that is asked for.
-using PaimonKey = std::tuple<std::string, std::string, paimon::Travel>;
+using PaimonKey = std::tuple<std::string, std::string, paimon::TimeTravel>;
 using OpenTable = std::function<std::optional<paimon::PinnedTable>()>;
 
 /// Opens a table once for each query, so that all its scans see one snapshot, under any of its names. Null if `open`
@@ -35,6 +35,6 @@ std::shared_ptr<const paimon::PinnedTable> PinForQuery(db::ClientContext& contex
                                                        const OpenTable& open);
 
 /// From the value of `AT (VERSION => ...)` or `AT (TIMESTAMP => ...)`.
-paimon::Travel ToTravel(db::ClientContext& context, const db::Identifier& unit, const db::Value& value);
+paimon::TimeTravel ToTimeTravel(db::ClientContext& context, const db::Identifier& unit, const db::Value& value);
 
 }  // namespace winnow::host

@@ -7,9 +7,9 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kLeastSlots = 256;
-constexpr size_t kLeastWords = 1024;
-constexpr size_t kMostWords = std::numeric_limits<uint32_t>::max();
+constexpr size_t kMinSlots = 256;
+constexpr size_t kMinWords = 1024;
+constexpr size_t kMaxWords = std::numeric_limits<uint32_t>::max();
 constexpr size_t kBytesInCache = size_t{512} * 1024;
 
 }  // namespace
@@ -158,8 +158,8 @@ bool GroupTable::HasRoomForGroup() {
   if (2 * groups_ < slot_mask_) {
     return true;
   }
-  const size_t count = std::max(kLeastSlots, 2 * (slot_mask_ + 1));
-  if (count * sizeof(Slot) + words_.size() > most_bytes_) {
+  const size_t count = std::max(kMinSlots, 2 * (slot_mask_ + 1));
+  if (count * sizeof(Slot) + words_.size() > max_bytes_) {
     return false;
   }
   const Buffer old = std::exchange(slots_, Buffer(allocator_, count * sizeof(Slot)));
@@ -181,12 +181,12 @@ bool GroupTable::HasRoomForGroup() {
 uint32_t GroupTable::NewRecord(PackedKey group, uint32_t capacity, size_t width) {
   const size_t end = words_used_ + kHeaderWords + group.size() + capacity * width;
   if (end * sizeof(uint64_t) > words_.size()) {
-    const size_t most = std::min(kMostWords, (most_bytes_ - slots_.size()) / sizeof(uint64_t));
+    const size_t most = std::min(kMaxWords, (max_bytes_ - slots_.size()) / sizeof(uint64_t));
     if (end > most) {
       return 0;
     }
     const Buffer old =
-        std::exchange(words_, Buffer(allocator_, std::min(most, std::max(kLeastWords, 2 * end)) * sizeof(uint64_t)));
+        std::exchange(words_, Buffer(allocator_, std::min(most, std::max(kMinWords, 2 * end)) * sizeof(uint64_t)));
     std::copy_n(old.As<uint64_t>(), old ? words_used_ : 0, words_.As<uint64_t>());
   }
   const size_t place = std::exchange(words_used_, end);

@@ -12,9 +12,9 @@ namespace winnow {
 /// Not thread-safe.
 class GroupTable {
  public:
-  /// With `is_dense`, equal keys count as one. Past `most_bytes` it records no more, which only loosens boundaries.
-  GroupTable(uint32_t count, bool is_dense, Allocator& allocator, size_t most_bytes)
-      : count_(count), is_dense_(is_dense), allocator_(allocator), most_bytes_(most_bytes) {}
+  /// With `is_dense`, equal keys count as one. Past `max_bytes` it records no more, which only loosens boundaries.
+  GroupTable(uint32_t count, bool is_dense, Allocator& allocator, size_t max_bytes)
+      : count_(count), is_dense_(is_dense), allocator_(allocator), max_bytes_(max_bytes) {}
 
   size_t groups() const { return groups_; }
   size_t full_groups() const { return full_groups_; }
@@ -84,7 +84,7 @@ class GroupTable {
   uint32_t count_;
   bool is_dense_;
   Allocator& allocator_;
-  size_t most_bytes_;
+  size_t max_bytes_;
 
   Buffer slots_;
   size_t slot_mask_ = 0;

@@ -133,7 +133,7 @@ void NumberRanges::EndRun() {
   }
   const Stretch run = *run_;
   run_.reset();
-  if (run.most - run.least >= Int128{1} << kLeastShift) {
+  if (run.most - run.least >= Int128{1} << kMinShift) {
     ranges_.Add(run.least, run.most, /*is_full=*/true);
     return;
   }
@@ -146,8 +146,8 @@ void NumberRanges::EndRun() {
 void NumberRanges::AddToCell(const Stretch& stretch) {
   const Int128 cell = stretch.least >> shift_;
   size_t slot = (static_cast<uint64_t>(cell ^ (cell >> 64)) * 0x9E37'79B9'7F4A'7C15) >> 51;
-  static_assert(4 * kMostCells == size_t{1} << (64 - 51));
-  for (; slots_[slot] != 0; slot = (slot + 1) % (4 * kMostCells)) {
+  static_assert(4 * kMaxCells == size_t{1} << (64 - 51));
+  for (; slots_[slot] != 0; slot = (slot + 1) % (4 * kMaxCells)) {
     if (Stretch& known = cells_[slots_[slot] - 1]; known.least >> shift_ == cell) {
       known = {.least = std::min(known.least, stretch.least),
                .most = std::max(known.most, stretch.most),
@@ -157,7 +157,7 @@ void NumberRanges::AddToCell(const Stretch& stretch) {
   }
   cells_.push_back(stretch);
   slots_[slot] = static_cast<uint16_t>(cells_.size());
-  if (cells_.size() > kMostCells) {
+  if (cells_.size() > kMaxCells) {
     Widen();
   }
 }
@@ -173,8 +173,8 @@ void NumberRanges::Widen() {
     shifts[i] =
         static_cast<int>(upper != 0 ? 64 + std::bit_width(upper) : std::bit_width(static_cast<uint64_t>(differing)));
   }
-  std::ranges::nth_element(shifts, shifts.begin() + kMostCells / 2);
-  shift_ = shifts[kMostCells / 2];
+  std::ranges::nth_element(shifts, shifts.begin() + kMaxCells / 2);
+  shift_ = shifts[kMaxCells / 2];
   std::ranges::fill(slots_, 0);
   for (const Stretch& cell : narrower) {
     AddToCell(cell);
@@ -188,7 +188,7 @@ KeyRanges<Int128>& NumberRanges::Drain() {
     runs += std::popcount(cell.members & ~(cell.members << 1));
   }
   for (const Stretch& cell : std::exchange(cells_, {})) {
-    if (shift_ > kLeastShift || runs > kMostCells) {
+    if (shift_ > kMinShift || runs > kMaxCells) {
       ranges_.Add(cell.least, cell.most, /*is_full=*/false);
       continue;
     }

@@ -76,8 +76,8 @@ class NumberRanges {
   KeyRanges<Int128>& Drain();
 
  private:
-  static constexpr int kLeastShift = 6;
-  static constexpr size_t kMostCells = 2048;
+  static constexpr int kMinShift = 6;
+  static constexpr size_t kMaxCells = 2048;
 
   struct Stretch {
     Int128 least;
@@ -92,8 +92,8 @@ class NumberRanges {
   KeyRanges<Int128> ranges_;
   std::optional<Stretch> run_;  ///< The last numbers, while each was the one before or the next.
   std::vector<Stretch> cells_;
-  std::vector<uint16_t> slots_ = std::vector<uint16_t>(4 * kMostCells);  ///< Each a place in `cells_`, plus one.
-  int shift_ = kLeastShift;
+  std::vector<uint16_t> slots_ = std::vector<uint16_t>(4 * kMaxCells);  ///< Each a place in `cells_`, plus one.
+  int shift_ = kMinShift;
 };
 
 }  // namespace winnow

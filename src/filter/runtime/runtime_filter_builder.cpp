@@ -10,12 +10,12 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMostRanges = 1024;
+constexpr size_t kMaxRanges = 1024;
 constexpr size_t kBytesPerRange = 2 * sizeof(Scalar);
 /// Up to this many ranges are tested sooner than one hash.
 constexpr size_t kFewRanges = 4;
 /// A set of this many still fits the CPU's second cache, beside the pages being decoded.
-constexpr size_t kMostExactKeys = 16'384;
+constexpr size_t kMaxExactKeys = 16'384;
 constexpr size_t kRecentHashes = 4096;
 /// A Bloom filter that passes more than this is not worth its probes.
 constexpr double kWorstRate = 0.6;
@@ -71,13 +71,13 @@ RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> co
                                            const RuntimeFilterOptions& options)
     : filter_{.columns = std::move(columns)},
       options_(options),
-      bytes_for_hashes_(options.most_bytes / 4 * 3),
+      bytes_for_hashes_(options.max_bytes / 4 * 3),
       is_equality_(IsEquality(filter_.columns[0].match)),
       recent_(kRecentHashes) {
   for (const RuntimeFilter::Column& column : filter_.columns) {
     const bool is_string = StorageOf(column.type) == Storage::kString;
-    const size_t affordable = options.most_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
-    const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMostRanges) : 1;
+    const size_t affordable = options.max_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
+    const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMaxRanges) : 1;
     ranges_.push_back(is_string ? Ranges(StringRanges(most)) : Ranges(NumberRanges(most)));
   }
   recent_[0] = 1;  // No slot starts with a hash that belongs in it.
@@ -164,15 +164,15 @@ BloomFilter& RuntimeFilterBuilder::StartBloom() {
 }
 
 std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
-  const size_t most_exact = std::min(kMostExactKeys, bytes_for_hashes_ / (ExactSet::kBytesPerKey + 1));
-  if (auto distinct = bloom_ ? std::nullopt : Distinct(hashes_, most_exact)) {
+  const size_t max_exact = std::min(kMaxExactKeys, bytes_for_hashes_ / (ExactSet::kBytesPerKey + 1));
+  if (auto distinct = bloom_ ? std::nullopt : Distinct(hashes_, max_exact)) {
     return std::make_shared<ExactSet>(std::move(*distinct));
   }
-  const size_t most_blocks = BlocksIn(bytes_for_hashes_);
+  const size_t max_blocks = BlocksIn(bytes_for_hashes_);
   const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
   // A block that is shared out between two smaller ones would fill both, so a filter shrinks only by a whole factor.
-  size_t blocks = std::min(wanted, most_blocks);
-  while (bloom_ && most_blocks % blocks != 0) {
+  size_t blocks = std::min(wanted, max_blocks);
+  while (bloom_ && max_blocks % blocks != 0) {
     ++blocks;
   }
   auto bloom = std::make_shared<BloomFilter>(blocks);
@@ -180,7 +180,7 @@ std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
   if (bloom_) {
     bloom->Add(*bloom_);
   }
-  return wanted <= most_blocks || bloom->false_positive_rate() <= kWorstRate ? bloom : nullptr;
+  return wanted <= max_blocks || bloom->false_positive_rate() <= kWorstRate ? bloom : nullptr;
 }
 
 RuntimeFilter RuntimeFilterBuilder::Finish() && {

@@ -14,7 +14,7 @@
 namespace winnow {
 
 struct RuntimeFilterOptions {
-  size_t most_bytes = size_t{16} << 20;
+  size_t max_bytes = size_t{16} << 20;
   double false_positive_rate = 0.01;
 };
 

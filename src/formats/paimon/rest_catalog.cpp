@@ -15,7 +15,7 @@ constexpr int kUnauthorized = 401;
 constexpr int kNotFound = 404;
 constexpr int kWrongMethod = 405;
 constexpr int kNotImplemented = 501;
-constexpr size_t kMostPages = 1'000'000;
+constexpr size_t kMaxPages = 1'000'000;
 
 std::string MessageOf(const rest::Reply& reply) {
   try {
@@ -92,7 +92,7 @@ std::optional<std::vector<Json>> RestCatalog::ListAll(ObjectStore& store, const 
     NamingFile(Shown(page_target), [&] {
       std::ranges::move((*page)[items].Items(), std::back_inserter(all));
       token = (*page)["nextPageToken"].MaybeText().value_or("");
-      Require(tokens.insert(token).second && tokens.size() < kMostPages, "the catalog's pages never end");
+      Require(tokens.insert(token).second && tokens.size() < kMaxPages, "the catalog's pages never end");
     });
     if (token.empty()) {
       return all;
@@ -117,7 +117,7 @@ std::vector<std::string> RestCatalog::Tables(ObjectStore& store, const std::stri
 }
 
 std::optional<PinnedTable> RestCatalog::Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                             const Travel& travel) {
+                                             const TimeTravel& travel) {
   const bool is_main = name.branch.empty() || name.branch == "main";
   const std::string route = root_ + "/databases/" + rest::FormEncode(database) + "/tables/" +
                             rest::FormEncode(is_main ? name.table : name.table + "$branch_" + name.branch);

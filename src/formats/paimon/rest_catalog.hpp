@@ -22,7 +22,7 @@ class RestCatalog final : public Warehouse, public std::enable_shared_from_this<
   std::vector<std::string> Databases(ObjectStore& store) override;
   std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override;
   std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                  const Travel& travel) override;
+                                  const TimeTravel& travel) override;
 
   /// `route` is the table's.
   bool ListsPartitions(ObjectStore& store, const std::string& route);

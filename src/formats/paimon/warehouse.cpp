@@ -38,7 +38,7 @@ class FolderWarehouse final : public Warehouse {
   }
 
   std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                  const Travel& travel) override {
+                                  const TimeTravel& travel) override {
     if (!IsTable(store, database, name.table)) {
       return std::nullopt;
     }

@@ -22,7 +22,7 @@ class Warehouse {
   virtual std::vector<std::string> Tables(ObjectStore& store, const std::string& database) = 0;
   /// Nothing if there is no such table. The name's system table is ignored.
   virtual std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                          const Travel& travel) = 0;
+                                          const TimeTravel& travel) = 0;
 };
 
 }  // namespace winnow::paimon

@@ -14,9 +14,9 @@
 namespace winnow::parquet {
 namespace {
 
-constexpr size_t kMostProbes = 256;
+constexpr size_t kMaxProbes = 256;
 constexpr uint64_t kBlockBytes = sizeof(BloomBlock);
-constexpr uint64_t kMostHeaderBytes = 64;
+constexpr uint64_t kMaxHeaderBytes = 64;
 
 template <class T>
 uint64_t HashOf(T value) {
@@ -79,7 +79,7 @@ bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const
   if (!chunk.bloom_filter || !file.Contains(*chunk.bloom_filter)) {
     return true;
   }
-  const auto members = values.Members(kMostProbes);
+  const auto members = values.Members(kMaxProbes);
   std::vector<uint64_t> hashes;
   if (!members || !std::ranges::all_of(*members, [&](const Scalar& v) { return AddHashes(chunk.leaf, v, hashes); })) {
     return true;
@@ -88,7 +88,7 @@ bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const
   ByteWindow window(context);
   const ByteRange whole = *chunk.bloom_filter;
   const ByteRange around = whole.size <= hashes.size() * context.file.request_cost() ? whole : ByteRange{};
-  const ByteRange header{.offset = whole.offset, .size = std::min(kMostHeaderBytes, file.size - whole.offset)};
+  const ByteRange header{.offset = whole.offset, .size = std::min(kMaxHeaderBytes, file.size - whole.offset)};
   const auto bits = FindBits(window.Read(header, around), whole.offset);
   if (!bits || !file.Contains(*bits)) {
     return true;

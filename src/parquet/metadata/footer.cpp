@@ -114,7 +114,7 @@ void Footer::ReadRowGroup(ThriftReader& in, std::vector<size_t>& chunk_counts) {
     }
   });
   Require(rows >= 0, "a row group has no valid row count");
-  if (rows > std::numeric_limits<int32_t>::max() || row_groups_.size() == kMostRowGroups) {
+  if (rows > std::numeric_limits<int32_t>::max() || row_groups_.size() == kMaxRowGroups) {
     throw Unsupported("it has over 2^20 row groups, or one of 2^31 rows");
   }
   chunk_counts.push_back(chunk_offsets_.size() - chunks_before);

@@ -20,7 +20,7 @@ namespace winnow::parquet {
 /// Thread-safe.
 class Footer {
  public:
-  static constexpr size_t kMostRowGroups = size_t{1} << 20;
+  static constexpr size_t kMaxRowGroups = size_t{1} << 20;
 
   struct SortingColumn {
     size_t leaf = 0;

@@ -5,7 +5,7 @@
 namespace winnow::parquet {
 namespace {
 
-constexpr uint32_t kMostValuesPerPage = uint32_t{1} << 28;
+constexpr uint32_t kMaxValuesPerPage = uint32_t{1} << 28;
 
 // clang-format off
 void ReadDataHeader(ThriftReader& in, PageHeader& header) {
@@ -68,7 +68,7 @@ PageHeader PageHeader::Read(std::string_view bytes) {
     // clang-format on
   });
   Require(required_fields == 3 && described == header.type, "a page header is corrupt");
-  Require(header.value_count <= kMostValuesPerPage, "a page has over 2^28 values");
+  Require(header.value_count <= kMaxValuesPerPage, "a page has over 2^28 values");
   header.header_size = in.position() - reinterpret_cast<const uint8_t*>(bytes.data());
   return header;
 }

@@ -5,8 +5,8 @@
 namespace winnow::parquet {
 namespace {
 
-constexpr int kDeepestSchema = 200;                      // Levels are bytes.
-constexpr size_t kMostSchemaElements = size_t{1} << 20;  // One byte of a footer can be an element.
+constexpr int kDeepestSchema = 200;                     // Levels are bytes.
+constexpr size_t kMaxSchemaElements = size_t{1} << 20;  // One byte of a footer can be an element.
 
 void RequireSupported(bool holds) {
   if (!holds) {
@@ -158,7 +158,7 @@ std::shared_ptr<const Schema> SchemaPool::Read(ThriftReader& in) {
   if (!schema) {
     std::vector<SchemaElement> elements;
     again.List([&] {
-      if (elements.size() == kMostSchemaElements) {
+      if (elements.size() == kMaxSchemaElements) {
         throw Unsupported("its schema has over 2^20 elements");
       }
       elements.push_back(SchemaElement::Read(again));

@@ -60,7 +60,7 @@ void UnpackSmall(const uint8_t* packed, uint8_t largest, size_t count, uint8_t* 
 /// Writes a word at a time, so up to eight bytes past its bits.
 class BitWriter {
  public:
-  static constexpr size_t kMostAtOnce = 56;
+  static constexpr size_t kMaxAtOnce = 56;
 
   explicit BitWriter(uint8_t* out) : out_(out) {}
 
@@ -115,8 +115,8 @@ Buffer DecodeHybridBits(const Bytes& encoded, size_t count, Allocator& allocator
     const uint8_t* bytes = in.Take(length);
     const uint64_t repeated = *bytes & ~if_packed;
     Require(repeated <= 1, kLevelTooLarge);
-    for (count -= size; size > 0; bytes += (BitWriter::kMostAtOnce / 8) & if_packed) {
-      const size_t some = std::min(size, BitWriter::kMostAtOnce);
+    for (count -= size; size > 0; bytes += (BitWriter::kMaxAtOnce / 8) & if_packed) {
+      const size_t some = std::min(size, BitWriter::kMaxAtOnce);
       out.Append((Load<uint64_t>(bytes) & if_packed) | -repeated, some);
       size -= some;
     }

@@ -140,12 +140,12 @@ Verdict LeafReader::JudgeDictionary(const ValueTest& filter) {
   return passing == pages_.Dictionary()->count ? Verdict::kAll : Verdict::kSome;
 }
 
-std::optional<KeySketch> LeafReader::SketchDictionary() {
-  constexpr size_t kLeastEntries = 2048;
-  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count < kLeastEntries) {
+std::optional<LearnedBloomFilter> LeafReader::LearnBloomFilter() {
+  constexpr size_t kMinEntries = 2048;
+  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count < kMinEntries) {
     return std::nullopt;
   }
-  return KeySketch(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
+  return LearnedBloomFilter(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
 }
 
 std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t most) {

@@ -44,7 +44,7 @@ class LeafReader {
   size_t Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code);
 
   /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
-  std::optional<KeySketch> SketchDictionary();
+  std::optional<LearnedBloomFilter> LearnBloomFilter();
 
   /// The dictionary's entries, if it holds all the chunk's values and has at most `most`.
   std::optional<std::vector<Scalar>> ListDictionary(size_t most);

@@ -14,13 +14,13 @@ bool MayWin(const ScanRequest& request, size_t column, const ColumnBounds& bound
     if (extreme.columns[0] != column) {
       return false;
     }
-    const auto cutoff = extreme.boundary->Current();
-    return !cutoff || Judge(cutoff->may_win, KeyZone({&bounds, 1})) != Verdict::kNone;
+    const auto boundary = extreme.boundary->Current();
+    return !boundary || Judge(boundary->may_win, KeyZone({&bounds, 1})) != Verdict::kNone;
   });
 }
 
 /// Lists the positions among `rows` of those that may win, and returns how many.
-size_t FindContenders(RowGroupReader& reader, size_t column, RowSet rows, PositionBatch& positions) {
+size_t FindCandidates(RowGroupReader& reader, size_t column, RowSet rows, PositionBatch& positions) {
   const ScanRequest& request = reader.context().request();
   const ColumnBounds whole = reader.task().Bounds(column).Proven();
   if (!MayWin(request, column, whole)) {
@@ -49,7 +49,7 @@ size_t FindContenders(RowGroupReader& reader, size_t column, RowSet rows, Positi
 
 void ReadForExtremes(RowGroupReader& reader, size_t column, RowSet rows, ColumnBatch& scratch, ColumnWriter& out) {
   PositionBatch positions;
-  const size_t count = FindContenders(reader, column, rows, positions);
+  const size_t count = FindCandidates(reader, column, rows, positions);
   if (count == rows.size()) {
     reader.Read(column, rows, out);
     return;
@@ -60,10 +60,10 @@ void ReadForExtremes(RowGroupReader& reader, size_t column, RowSet rows, ColumnB
     WriteNulls(type, rows.size(), out);
     return;
   }
-  PositionBatch contenders;
-  std::transform(positions.begin(), positions.begin() + count, contenders.begin(),
+  PositionBatch candidates;
+  std::transform(positions.begin(), positions.begin() + count, candidates.begin(),
                  [&](uint32_t at) { return rows[at]; });
-  reader.Read(column, RowSet::Ascending({contenders.data(), count}), scratch);
+  reader.Read(column, RowSet::Ascending({candidates.data(), count}), scratch);
   scratch.Spread(StorageOf(type), RowSet::List(positions.data(), count), rows.size(), out);
 }
 

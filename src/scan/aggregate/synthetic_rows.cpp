@@ -9,7 +9,7 @@ namespace winnow {
 namespace {
 
 /// A column that agrees with a stored one in what is asked of it: one value, then another, and then NULLs.
-struct StandIn {
+struct SyntheticColumn {
   Cell first;
   Cell others;
   uint32_t values = 0;  ///< How many rows aren't NULL.
@@ -25,8 +25,8 @@ struct StandIn {
 bool Lists(const std::vector<size_t>& columns, size_t column) { return std::ranges::count(columns, column) > 0; }
 
 /// Whether a constant is computed from the column, or is the column.
-bool FeedsConstant(const ScanRequest& request, const Summary& summary, size_t column) {
-  return std::ranges::any_of(summary.constants, [&](size_t constant) {
+bool FeedsConstant(const ScanRequest& request, const Aggregation& aggregation, size_t column) {
+  return std::ranges::any_of(aggregation.constants, [&](size_t constant) {
     return constant == column || Lists(request.columns[constant].inputs, column);
   });
 }
@@ -41,12 +41,13 @@ std::optional<uint32_t> CountValues(const RowGroupTask& task, const ColumnBounds
   return is_counted ? std::optional(task.rows() - *chunk->null_count) : std::nullopt;
 }
 
-std::optional<StandIn> StandInFor(const RowGroupTask& task, const Summary& summary, size_t column) {
+std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const Aggregation& aggregation,
+                                                size_t column) {
   const ScanRequest& request = task.file->context().request();
   const ColumnType& type = request.columns[column].type;
   if (request.columns[column].is_file_constant()) {
     const Cell value = task.file->context().table.Constant(task.file->index(), column);
-    return StandIn{.first = value, .others = value, .values = task.rows()};
+    return SyntheticColumn{.first = value, .others = value, .values = task.rows()};
   }
   const parquet::ColumnChunk* stored = task.Chunk(column);
   const parquet::ChunkSummary* chunk = stored == nullptr ? nullptr : &task.file->SummaryOf(*stored);
@@ -55,9 +56,9 @@ std::optional<StandIn> StandInFor(const RowGroupTask& task, const Summary& summa
     return std::nullopt;
   }
   if (!bounds.may_have_values) {
-    return StandIn{};
+    return SyntheticColumn{};
   }
-  const auto values = Lists(summary.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
+  const auto values = Lists(aggregation.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
   // A float bound doesn't tell which of the two zeros the rows have.
   const auto if_exact = [&](const Cell& bound, bool is_exact) {
     return (is_exact || bounds.lower == bounds.upper) && !(type.is_float() && bound == Cell(Int128{0})) ? bound
@@ -66,23 +67,24 @@ std::optional<StandIn> StandInFor(const RowGroupTask& task, const Summary& summa
   const Cell lower = if_exact(bounds.lower, chunk == nullptr || chunk->is_lower_exact);
   const Cell upper = bounds.may_have_nans ? Cell() : if_exact(bounds.upper, chunk == nullptr || chunk->is_upper_exact);
 
-  const bool wants_upper = Lists(summary.maxima, column);
-  const bool wants_lower = Lists(summary.minima, column) || FeedsConstant(request, summary, column);
+  const bool wants_upper = Lists(aggregation.maxima, column);
+  const bool wants_lower = Lists(aggregation.minima, column) || FeedsConstant(request, aggregation, column);
   if (!values || (wants_lower && !lower) || (wants_upper && !upper)) {
     return std::nullopt;
   }
   if (!wants_lower && !wants_upper) {
     const Scalar any = StorageOf(type) == Storage::kString ? Scalar("0") : Scalar(Int128{0});  // Valid as JSON too.
-    return StandIn{.first = any, .others = any, .values = *values};
+    return SyntheticColumn{.first = any, .others = any, .values = *values};
   }
-  StandIn stand_in{.first = wants_lower ? lower : upper, .others = wants_upper ? upper : lower, .values = *values};
-  return *values > 1 || stand_in.first == stand_in.others ? std::optional(std::move(stand_in)) : std::nullopt;
+  SyntheticColumn synthetic{
+      .first = wants_lower ? lower : upper, .others = wants_upper ? upper : lower, .values = *values};
+  return *values > 1 || synthetic.first == synthetic.others ? std::optional(std::move(synthetic)) : std::nullopt;
 }
 
 /// Delivers one row for each stretch of the row group in which no stand-in changes.
-class StandInCursor final : public Cursor {
+class SyntheticRowCursor final : public Cursor {
  public:
-  StandInCursor(RowGroupTask task, std::vector<StandIn> columns)
+  SyntheticRowCursor(RowGroupTask task, std::vector<SyntheticColumn> columns)
       : task_(std::move(task)), columns_(std::move(columns)) {}
 
   const RowGroupTask& task() const override { return task_; }
@@ -93,7 +95,7 @@ class StandInCursor final : public Cursor {
     const ScanRequest& request = task_.file->context().request();
     stretch_ = {.first = stretch_.end, .end = task_.rows()};
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const StandIn& column = columns_[i];
+      const SyntheticColumn& column = columns_[i];
       const uint32_t change = stretch_.first == 0 && column.first != column.others ? 1 : column.values;
       stretch_.end = change > stretch_.first ? std::min(stretch_.end, change) : stretch_.end;
       if (ColumnWriter* out = sink.Writer(i)) {
@@ -105,45 +107,45 @@ class StandInCursor final : public Cursor {
 
  private:
   RowGroupTask task_;
-  std::vector<StandIn> columns_;  ///< By place in the output.
+  std::vector<SyntheticColumn> columns_;  ///< By place in the output.
   RowRange stretch_;
 };
 
 /// By place in the output.
-std::optional<std::vector<StandIn>> StandInsFor(const RowGroupTask& task) {
+std::optional<std::vector<SyntheticColumn>> SynthesizeColumns(const RowGroupTask& task) {
   const ScanContext& context = task.file->context();
   const ScanRequest& request = context.request();
-  if (!request.summary || !context.Uses(Rule::kMetadataAggregates) || !context.IsOnlyHintsOpen(task.proofs)) {
+  if (!request.aggregation || !context.Uses(Rule::kMetadataAggregates) || !context.IsOnlyHintsOpen(task.satisfied)) {
     return std::nullopt;
   }
   const RowGroupZone zone(task);
-  for (const size_t column : request.summary->constants) {
+  for (const size_t column : request.aggregation->constants) {
     if (!request.columns[column].is_file_constant() && !context.WithComputed(zone).Bounds(column).is_constant()) {
       return std::nullopt;
     }
   }
-  std::vector<StandIn> columns;
+  std::vector<SyntheticColumn> columns;
   for (const size_t column : request.output) {
-    auto stand_in = StandInFor(task, *request.summary, column);
-    if (!stand_in) {
+    auto synthetic = SynthesizeColumn(task, *request.aggregation, column);
+    if (!synthetic) {
       return std::nullopt;
     }
-    columns.push_back(std::move(*stand_in));
+    columns.push_back(std::move(*synthetic));
   }
   return columns;
 }
 
 }  // namespace
 
-bool HasStandIns(const RowGroupTask& task) { return StandInsFor(task).has_value(); }
+bool HasSyntheticRows(const RowGroupTask& task) { return SynthesizeColumns(task).has_value(); }
 
-std::unique_ptr<Cursor> TryStandIns(const RowGroupTask& task) {
-  auto columns = StandInsFor(task);
+std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task) {
+  auto columns = SynthesizeColumns(task);
   if (!columns) {
     return nullptr;
   }
   task.file->CountAsSkipped(task.row_group, Rule::kMetadataAggregates);
-  return std::make_unique<StandInCursor>(task, std::move(*columns));
+  return std::make_unique<SyntheticRowCursor>(task, std::move(*columns));
 }
 
 }  // namespace winnow

@@ -6,10 +6,10 @@
 
 namespace winnow {
 
-/// The rule `metadata_aggregates`. Null unless the scan has a `Summary`, and the footer alone tells all that it asks of
-/// the row group.
-std::unique_ptr<Cursor> TryStandIns(const RowGroupTask& task);
-/// Whether `TryStandIns` would succeed.
-bool HasStandIns(const RowGroupTask& task);
+/// The rule `metadata_aggregates`. Null unless the scan has a `Aggregation`, and the footer alone tells all that it
+/// asks of the row group.
+std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task);
+/// Whether `TrySyntheticRows` would succeed.
+bool HasSyntheticRows(const RowGroupTask& task);
 
 }  // namespace winnow

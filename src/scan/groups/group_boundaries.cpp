@@ -8,8 +8,8 @@ namespace winnow {
 
 GroupBoundaries::GroupBoundaries(GroupLimit limit, Allocator& allocator, const Options& options)
     : limit_(std::move(limit)),
-      trial_(limit_.count, options.expected_rows, options.only_feeds_scan),
-      table_(limit_.count, limit_.kind == RankKind::kDenseRank, allocator, options.most_bytes) {}
+      throttle_(limit_.count, options.expected_rows, options.only_feeds_scan),
+      table_(limit_.count, limit_.kind == RankKind::kDenseRank, allocator, options.max_bytes) {}
 
 bool GroupBoundaries::has_displaced() const {
   const std::shared_lock lock(mutex_);
@@ -31,7 +31,7 @@ size_t GroupBoundaries::Select(const GroupedKeys& rows, RowSet positions, bool o
 
 size_t GroupBoundaries::Offer(const GroupedKeys& rows, RowSet positions, uint32_t* out) {
   if (positions.empty()) {
-    trial_.NoteSeen(rows.size(), 0, 0);
+    throttle_.NoteSeen(rows.size(), 0, 0);
     return 0;
   }
   // Where each row beats the one before it, as the newest do in a log, few get in if the last come first.
@@ -58,7 +58,7 @@ size_t GroupBoundaries::Offer(const GroupedKeys& rows, RowSet positions, uint32_
     out[count] = static_cast<uint32_t>(position);
     count += static_cast<size_t>(is_kept[i]);
   });
-  trial_.NoteSeen(rows.size(), count, new_groups);
+  throttle_.NoteSeen(rows.size(), count, new_groups);
   return count;
 }
 

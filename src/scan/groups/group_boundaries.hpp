@@ -27,15 +27,15 @@ struct GroupLimit {
 class GroupBoundaries {
  public:
   struct Options {
-    size_t most_bytes = 0;
+    size_t max_bytes = 0;
     uint64_t expected_rows = 0;
-    bool only_feeds_scan = false;  ///< See `GroupTrial`.
+    bool only_feeds_scan = false;  ///< See `GroupThrottle`.
   };
 
   GroupBoundaries(GroupLimit limit, Allocator& allocator, const Options& options);
 
   const GroupLimit& limit() const { return limit_; }
-  GroupTrial& trial() { return trial_; }
+  GroupThrottle& throttle() { return throttle_; }
   /// It changes whenever a boundary may have.
   uint64_t version() const { return version_; }
   size_t full_groups() const { return full_groups_; }
@@ -60,7 +60,7 @@ class GroupBoundaries {
   void NoteChange();
 
   GroupLimit limit_;
-  GroupTrial trial_;
+  GroupThrottle throttle_;
   mutable std::shared_mutex mutex_;
   GroupTable table_;
   std::atomic<uint64_t> version_ = 0;

@@ -14,7 +14,7 @@ class GroupFilter {
  public:
   GroupFilter(const ScanContext& context, const Ranking& ranking);
 
-  /// Those of `rows` that may win for any goal, in a zone with these `bounds`. Valid until the next call.
+  /// Those of `rows` that may win for any ordering, in a zone with these `bounds`. Valid until the next call.
   RowSet Select(RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
 
  private:
@@ -27,8 +27,8 @@ class GroupFilter {
   RowSet SelectFor(size_t number, RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
 
   const Ranking& ranking_;
-  std::vector<Test> tests_;  ///< By goal.
-  PositionBatch kept_for_goal_;
+  std::vector<Test> tests_;  ///< By ordering.
+  PositionBatch kept_for_ordering_;
   PositionBatch kept_;
 };
 

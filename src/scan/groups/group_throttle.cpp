@@ -8,17 +8,17 @@ namespace winnow {
 namespace {
 
 constexpr double kRestPerRowTried = 32;
-constexpr double kLeastAllowance = 65'536;
+constexpr double kMinAllowance = 65'536;
 
 }  // namespace
 
-GroupTrial::GroupTrial(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan)
+GroupThrottle::GroupThrottle(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan)
     : rows_per_group_(static_cast<double>(rows_per_group)),
       expected_rows_(static_cast<double>(expected_rows)),
-      allowance_(only_feeds_scan ? std::max(kLeastAllowance, expected_rows_ / kRestPerRowTried)
+      allowance_(only_feeds_scan ? std::max(kMinAllowance, expected_rows_ / kRestPerRowTried)
                                  : std::numeric_limits<double>::infinity()) {}
 
-bool GroupTrial::Admits(size_t rows) {
+bool GroupThrottle::Admits(size_t rows) {
   const std::scoped_lock lock(mutex_);
   if (rest_ > 0 || allowance_ <= 0) {
     rest_ -= static_cast<double>(rows);
@@ -28,18 +28,18 @@ bool GroupTrial::Admits(size_t rows) {
   return true;
 }
 
-bool GroupTrial::is_resting() const {
+bool GroupThrottle::is_paused() const {
   const std::scoped_lock lock(mutex_);
   return rest_ > 0;
 }
 
-void GroupTrial::NoteSpared(int64_t rows) {
+void GroupThrottle::NoteSpared(int64_t rows) {
   const std::scoped_lock lock(mutex_);
   allowance_ += static_cast<double>(rows);
   tally_.rows += static_cast<double>(rows);
 }
 
-void GroupTrial::NoteSeen(size_t rows, size_t kept, size_t new_groups) {
+void GroupThrottle::NoteSeen(size_t rows, size_t kept, size_t new_groups) {
   const std::scoped_lock lock(mutex_);
   tally_.rows += static_cast<double>(rows);
   tally_.kept += static_cast<double>(kept);
@@ -48,7 +48,7 @@ void GroupTrial::NoteSeen(size_t rows, size_t kept, size_t new_groups) {
 
 /// Early on, many groups look like small ones. But where their rows are scattered, the `repeats` of each grow in step
 /// with the rows seen, and where they are small, they don't.
-bool GroupTrial::IsPromising(double repeats) const {
+bool GroupThrottle::IsPromising(double repeats) const {
   const bool grows =
       tally_.rows_reviewed == 0 || repeats >= tally_.repeats_reviewed * std::sqrt(tally_.rows / tally_.rows_reviewed);
   const bool will_overflow = repeats * expected_rows_ / tally_.rows >= 2 * rows_per_group_;
@@ -56,7 +56,7 @@ bool GroupTrial::IsPromising(double repeats) const {
   return grows && will_overflow && !has_had_its_chance;
 }
 
-void GroupTrial::Review(size_t dropped) {
+void GroupThrottle::Review(size_t dropped) {
   const std::scoped_lock lock(mutex_);
   tally_.kept = std::max(0.0, tally_.kept - static_cast<double>(dropped));
   if (rest_ > 0 || tally_.rows < std::max<double>(kFirstRows, 1.5 * tally_.rows_reviewed)) {

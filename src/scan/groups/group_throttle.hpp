@@ -8,17 +8,17 @@ namespace winnow {
 
 /// Has a group limit step aside while its groups are so small that little is dropped. Data changes along a table, so
 /// it is tried again, after many times as many rows. Thread-safe.
-class GroupTrial {
+class GroupThrottle {
  public:
   /// A limit is reviewed once it has kept this many rows, and whenever that has doubled.
   static constexpr size_t kFirstRows = 8192;
 
   /// A limit that `only_feeds_scan` saves no work but what the scan skips, and so may spend little more than that.
-  GroupTrial(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan);
+  GroupThrottle(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan);
 
   /// Whether the limit is to look at these rows, which have reached it.
   bool Admits(size_t rows);
-  bool is_resting() const;
+  bool is_paused() const;
 
   /// Rows that a scan has left out for the limit's sake.
   void NoteSpared(int64_t rows);

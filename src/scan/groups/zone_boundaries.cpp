@@ -8,13 +8,13 @@
 namespace winnow {
 namespace {
 
-constexpr size_t kMostKnown = 16;
+constexpr size_t kMaxKnown = 16;
 /// A call stands for a batch of rows or more, and so pays for looking up this many groups. While no zone is skipped, it
-/// takes up to `kMostPatience` calls.
+/// takes up to `kMaxPatience` calls.
 constexpr size_t kGroupsPerCall = 256;
-constexpr size_t kMostPatience = 128;
+constexpr size_t kMaxPatience = 128;
 /// A larger dictionary takes about as long to look up as the rows do.
-constexpr size_t kLeastRowsPerEntry = 8;
+constexpr size_t kMinRowsPerEntry = 8;
 
 size_t CountGroups(std::span<const std::vector<Cell>> axes) {
   return std::transform_reduce(axes.begin(), axes.end(), size_t{1}, std::multiplies(),
@@ -29,10 +29,10 @@ bool Holds(const ColumnBounds& outer, const ColumnBounds& inner) {
 
 }  // namespace
 
-GroupCutoffs::GroupCutoffs(const ScanContext& context, const Feedback& goal)
+ZoneBoundaries::ZoneBoundaries(const ScanContext& context, const Feedback& ordering)
     : context_(context),
-      boundaries_(goal.groups),
-      columns_(goal.group_columns),
+      boundaries_(ordering.groups),
+      columns_(ordering.group_columns),
       hull_(columns_.size(), {.may_have_values = false, .may_have_nulls = false}) {
   const Predicate filters = context.request().AllFilters();
   for (const size_t column : columns_) {
@@ -40,7 +40,7 @@ GroupCutoffs::GroupCutoffs(const ScanContext& context, const Feedback& goal)
   }
 }
 
-std::optional<GroupCutoffs::Axis> GroupCutoffs::AxisOf(size_t key, const ColumnBounds& bounds, size_t most) const {
+std::optional<ZoneBoundaries::Axis> ZoneBoundaries::AxisOf(size_t key, const ColumnBounds& bounds, size_t most) const {
   ValueSet values = bounds.lower ? ValueSet::AtLeast(*bounds.lower) : ValueSet::Everything();
   values = bounds.upper ? values.Intersection(ValueSet::AtMost(*bounds.upper)) : values;
   values = bounds.may_have_nans ? values.Union(ValueSet::Of({Int128{kNanKey}})) : values;
@@ -53,9 +53,9 @@ std::optional<GroupCutoffs::Axis> GroupCutoffs::AxisOf(size_t key, const ColumnB
   return axis;
 }
 
-std::optional<GroupCutoffs::Axis> GroupCutoffs::AxisOf(size_t key, const ColumnBounds& bounds,
-                                                       parquet::LeafReader& leaf) const {
-  auto entries = leaf.ListDictionary(std::max<size_t>(kGroupsPerCall, leaf.pages().chunk().rows / kLeastRowsPerEntry));
+std::optional<ZoneBoundaries::Axis> ZoneBoundaries::AxisOf(size_t key, const ColumnBounds& bounds,
+                                                           parquet::LeafReader& leaf) const {
+  auto entries = leaf.ListDictionary(std::max<size_t>(kGroupsPerCall, leaf.pages().chunk().rows / kMinRowsPerEntry));
   if (!entries) {
     return std::nullopt;
   }
@@ -65,7 +65,7 @@ std::optional<GroupCutoffs::Axis> GroupCutoffs::AxisOf(size_t key, const ColumnB
   return axis;
 }
 
-std::shared_ptr<const Cutoff> GroupCutoffs::WorstAmong(const std::vector<Axis>& axes) const {
+std::shared_ptr<const Boundary> ZoneBoundaries::WorstAmong(const std::vector<Axis>& axes) const {
   const GroupLimit& limit = boundaries_->limit();
   const size_t groups = CountGroups(axes);
   if (groups == 0) {
@@ -90,25 +90,25 @@ std::shared_ptr<const Cutoff> GroupCutoffs::WorstAmong(const std::vector<Axis>& 
       worst = std::move(*boundary);
     }
   }
-  return Cutoff::At(limit.order, worst, Rule::kGroupBoundary, limit.keeps_ties());
+  return Boundary::At(limit.order, worst, Rule::kGroupBoundary, limit.keeps_ties());
 }
 
-std::shared_ptr<const Cutoff> GroupCutoffs::Inherited(KeyBounds bounds) const {
+std::shared_ptr<const Boundary> ZoneBoundaries::Inherited(KeyBounds bounds) const {
   const auto found = std::ranges::find_if(
-      known_, [&](const Known& known) { return known.cutoff && std::ranges::equal(known.bounds, bounds, Holds); });
-  return found == known_.end() ? nullptr : found->cutoff;
+      known_, [&](const Known& known) { return known.boundary && std::ranges::equal(known.bounds, bounds, Holds); });
+  return found == known_.end() ? nullptr : found->boundary;
 }
 
-std::vector<GroupCutoffs::Axis> GroupCutoffs::AxesOf(KeyBounds bounds, size_t most_groups) const {
+std::vector<ZoneBoundaries::Axis> ZoneBoundaries::AxesOf(KeyBounds bounds, size_t max_groups) const {
   std::vector<Axis> axes(bounds.size());
-  for (size_t key = 0; key < axes.size() && most_groups > 0; ++key) {
-    axes[key] = AxisOf(key, bounds[key], most_groups).value_or(Axis());
-    most_groups = axes[key].empty() ? 0 : most_groups / axes[key].size();
+  for (size_t key = 0; key < axes.size() && max_groups > 0; ++key) {
+    axes[key] = AxisOf(key, bounds[key], max_groups).value_or(Axis());
+    max_groups = axes[key].empty() ? 0 : max_groups / axes[key].size();
   }
   return axes;
 }
 
-GroupCutoffs::Known GroupCutoffs::Search(KeyBounds bounds, uint64_t version) {
+ZoneBoundaries::Known ZoneBoundaries::Search(KeyBounds bounds, uint64_t version) {
   const size_t full_groups = boundaries_->full_groups();
   std::vector<Axis> axes = AxesOf(bounds, full_groups);
   const Skipped& skipped = context_.counters.By(Rule::kGroupBoundary);
@@ -117,7 +117,7 @@ GroupCutoffs::Known GroupCutoffs::Search(KeyBounds bounds, uint64_t version) {
   patience_ = has_paid ? 1 : patience_;
   if (CountGroups(axes) > 0) {
     calls_to_wait_ = CountGroups(axes) * patience_ / kGroupsPerCall;
-    patience_ = std::min(kMostPatience, patience_ + patience_ / 2 + 1);
+    patience_ = std::min(kMaxPatience, patience_ + patience_ / 2 + 1);
   }
   // Where scattered keys are many, each zone has other bounds, though all hold much the same groups.
   if (CountGroups(axes) > kGroupsPerCall) {
@@ -127,10 +127,10 @@ GroupCutoffs::Known GroupCutoffs::Search(KeyBounds bounds, uint64_t version) {
       bounds = hull_;
     }
   }
-  return {.bounds = {bounds.begin(), bounds.end()}, .version = version, .cutoff = WorstAmong(axes)};
+  return {.bounds = {bounds.begin(), bounds.end()}, .version = version, .boundary = WorstAmong(axes)};
 }
 
-std::shared_ptr<const Cutoff> GroupCutoffs::ByBounds(KeyBounds bounds) {
+std::shared_ptr<const Boundary> ZoneBoundaries::ByBounds(KeyBounds bounds) {
   const uint64_t version = boundaries_->version();
   const std::scoped_lock lock(mutex_);
   if (boundaries_->full_groups() == 0) {
@@ -144,18 +144,18 @@ std::shared_ptr<const Cutoff> GroupCutoffs::ByBounds(KeyBounds bounds) {
   const auto same = std::ranges::find_if(
       known_, [&](const Known& known) { return known.version == version && std::ranges::equal(known.bounds, bounds); });
   if (same != known_.end()) {
-    return same->cutoff;
+    return same->boundary;
   }
   if (!waits) {
     Known found = Search(bounds, version);
     std::erase_if(known_, [&](const Known& known) { return known.bounds == found.bounds; });
     known_.push_front(std::move(found));
-    known_.resize(std::min(known_.size(), kMostKnown));
+    known_.resize(std::min(known_.size(), kMaxKnown));
   }
   return Inherited(bounds);
 }
 
-std::shared_ptr<const Cutoff> GroupCutoffs::ByDictionaries(RowGroupReader& reader) const {
+std::shared_ptr<const Boundary> ZoneBoundaries::ByDictionaries(RowGroupReader& reader) const {
   const RowGroupTask& task = reader.task();
   const size_t most = std::min<size_t>(boundaries_->full_groups(), task.rows());
   if (most == 0 || !context_.Uses(Rule::kDictionary)) {

@@ -13,16 +13,16 @@
 
 namespace winnow {
 
-/// Gives a zone one cutoff from the boundaries of many groups: the worst among all the groups that it can hold. There
+/// Gives a zone one boundary from the boundaries of many groups: the worst among all the groups that it can hold. There
 /// is none if those can't be listed, or if one of them is not full. Thread-safe.
-class GroupCutoffs {
+class ZoneBoundaries {
  public:
-  GroupCutoffs(const ScanContext& context, const Feedback& goal);
+  ZoneBoundaries(const ScanContext& context, const Feedback& ordering);
 
   /// For a zone with these bounds on the groups' keys.
-  std::shared_ptr<const Cutoff> ByBounds(KeyBounds bounds);
+  std::shared_ptr<const Boundary> ByBounds(KeyBounds bounds);
   /// For a row group, by its dictionaries where its bounds leave too many groups.
-  std::shared_ptr<const Cutoff> ByDictionaries(RowGroupReader& reader) const;
+  std::shared_ptr<const Boundary> ByDictionaries(RowGroupReader& reader) const;
 
  private:
   /// The values that one of the groups' keys can have.
@@ -31,17 +31,17 @@ class GroupCutoffs {
   struct Known {
     std::vector<ColumnBounds> bounds;
     uint64_t version = 0;
-    std::shared_ptr<const Cutoff> cutoff;
+    std::shared_ptr<const Boundary> boundary;
   };
 
   std::optional<Axis> AxisOf(size_t key, const ColumnBounds& bounds, size_t most) const;
   std::optional<Axis> AxisOf(size_t key, const ColumnBounds& bounds, parquet::LeafReader& leaf) const;
-  /// An axis is empty if it would make for more than `most_groups`.
-  std::vector<Axis> AxesOf(KeyBounds bounds, size_t most_groups) const;
+  /// An axis is empty if it would make for more than `max_groups`.
+  std::vector<Axis> AxesOf(KeyBounds bounds, size_t max_groups) const;
   Known Search(KeyBounds bounds, uint64_t version);
-  std::shared_ptr<const Cutoff> WorstAmong(const std::vector<Axis>& axes) const;
-  /// The newest cutoff that is known for bounds which hold these, or null.
-  std::shared_ptr<const Cutoff> Inherited(KeyBounds bounds) const;
+  std::shared_ptr<const Boundary> WorstAmong(const std::vector<Axis>& axes) const;
+  /// The newest boundary that is known for bounds which hold these, or null.
+  std::shared_ptr<const Boundary> Inherited(KeyBounds bounds) const;
 
   const ScanContext& context_;
   std::shared_ptr<const GroupBoundaries> boundaries_;
@@ -50,7 +50,7 @@ class GroupCutoffs {
 
   std::mutex mutex_;
   std::vector<ColumnBounds> hull_;  ///< Of the zones that were judged before any group was full: all the row groups.
-  std::deque<Known> known_;         ///< The newest first. Boundaries only tighten, so an old cutoff still holds.
+  std::deque<Known> known_;         ///< The newest first. Boundaries only tighten, so an old boundary still holds.
   size_t calls_to_wait_ = 0;        ///< Before the next search.
   size_t patience_ = 1;
   uint64_t zones_skipped_ = 0;  ///< At the last search.

@@ -33,62 +33,62 @@ void ForEachLeaf(const parquet::ColumnPlan& plan, const Visit& visit) {
   }
 }
 
-RowGroupCensus CensusOfRowGroup(const RowGroupTask& task, const parquet::ReadContext& reading,
-                                const std::vector<size_t>& keys) {
+RowGroupInventory DescribeRowGroup(const RowGroupTask& task, const parquet::ReadContext& reading,
+                                   const std::vector<size_t>& keys) {
   const ScanContext& context = task.file->context();
-  RowGroupCensus census;
-  census.rows = task.rows();
+  RowGroupInventory inventory;
+  inventory.rows = task.rows();
   std::map<const parquet::ColumnChunk*, uint64_t> pages;
   for (size_t column = 0; column < context.request().columns.size(); ++column) {
     ForEachLeaf(task.file->plan(column), [&](size_t leaf) {
       const parquet::ColumnChunk& chunk = task.file->footer().Chunk(task.row_group, leaf);
       if (!pages.contains(&chunk)) {  // A struct's field may be a column of its own too.
-        census.pages += pages[&chunk] = CountPages(chunk, reading, context.read_ahead() != nullptr);
-        census.bytes += chunk.range.size;
+        inventory.pages += pages[&chunk] = CountPages(chunk, reading, context.read_ahead() != nullptr);
+        inventory.bytes += chunk.range.size;
       }
     });
   }
   for (const size_t key : keys) {
     const parquet::ColumnChunk* chunk = task.Chunk(key);
-    census.keys.push_back({.bounds = context.WithComputed(RowGroupZone(task)).Bounds(key),
-                           .pages = pages[chunk],
-                           .has_page_index = chunk != nullptr && chunk->column_index,
-                           .has_bloom_filter = chunk != nullptr && chunk->bloom_filter});
+    inventory.keys.push_back({.bounds = context.WithComputed(RowGroupZone(task)).Bounds(key),
+                              .pages = pages[chunk],
+                              .has_page_index = chunk != nullptr && chunk->column_index,
+                              .has_bloom_filter = chunk != nullptr && chunk->bloom_filter});
   }
-  return census;
+  return inventory;
 }
 
-FileCensus CensusOfFile(ScanContext& context, size_t index, const std::vector<size_t>& keys) {
-  FileCensus census;
-  census.path = context.table.Path(index);
+FileInventory DescribeFile(ScanContext& context, size_t index, const std::vector<size_t>& keys) {
+  FileInventory inventory;
+  inventory.path = context.table.Path(index);
   try {
-    census.bytes = context.table.Version(index).size;
+    inventory.bytes = context.table.Version(index).size;
     const auto file = std::make_shared<ScanFile>(context, index);
     CountedFile input(context, index, file->version());
     const parquet::ReadContext reading{.file = input, .allocator = context.host.allocator()};
-    census.footer_bytes = file->footer().size();
+    inventory.footer_bytes = file->footer().size();
     for (size_t i = 0; file->footer().rows() > 0 && i < file->footer().row_groups().size(); ++i) {
-      census.row_groups.push_back(CensusOfRowGroup({.file = file, .row_group = i, .proofs = {}}, reading, keys));
+      inventory.row_groups.push_back(DescribeRowGroup({.file = file, .row_group = i, .satisfied = {}}, reading, keys));
     }
   } catch (const std::exception& error) {  // The scan may well skip this file, and then it must not fail.
-    census.row_groups.clear();
-    census.obstacle = error.what();
+    inventory.row_groups.clear();
+    inventory.obstacle = error.what();
   }
   context.host.CheckInterrupt();
-  return census;
+  return inventory;
 }
 
 }  // namespace
 
-std::vector<FileCensus> TakeCensus(ScanRequest request, const ScanEnvironment& environment,
-                                   const std::vector<size_t>& keys) {
+std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment,
+                                         const std::vector<size_t>& keys) {
   MetadataCache uncached(std::make_shared<CacheMemory>(0));
   ScanCounters unreported;
   ScanContext context(
       std::move(request),
       {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
-  std::vector<FileCensus> files(context.table.file_count());
-  const auto take = [&](size_t file) { files[file] = CensusOfFile(context, file, keys); };
+  std::vector<FileInventory> files(context.table.file_count());
+  const auto take = [&](size_t file) { files[file] = DescribeFile(context, file, keys); };
   if (const ReadAhead* ahead = context.read_ahead()) {
     RunTogether(ahead->pool(), files.size(), take);
   } else {

@@ -11,32 +11,32 @@
 
 namespace winnow {
 
-struct KeyCensus {
+struct KeyInventory {
   ColumnBounds bounds;
   uint64_t pages = 0;  ///< Data and dictionary pages. 0 unless the key is a stored column.
   bool has_page_index = false;
   bool has_bloom_filter = false;
 };
 
-struct RowGroupCensus {
+struct RowGroupInventory {
   uint32_t rows = 0;
   // Of the columns that the scan uses.
   uint64_t bytes = 0;
   uint64_t pages = 0;
-  std::vector<KeyCensus> keys;
+  std::vector<KeyInventory> keys;
 };
 
-struct FileCensus {
+struct FileInventory {
   std::string path;
   uint64_t bytes = 0;
   uint64_t footer_bytes = 0;
-  std::vector<RowGroupCensus> row_groups;
+  std::vector<RowGroupInventory> row_groups;
   std::string obstacle;  ///< Why Winnow can't read it, if it can't.
 };
 
 /// Reads every footer, and leaves the environment's cache and counters as they were. `keys` are among the request's
 /// columns.
-std::vector<FileCensus> TakeCensus(ScanRequest request, const ScanEnvironment& environment,
-                                   const std::vector<size_t>& keys);
+std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment,
+                                         const std::vector<size_t>& keys);
 
 }  // namespace winnow

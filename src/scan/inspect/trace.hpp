@@ -46,7 +46,7 @@ class ScanTrace {
     boundary_ = std::move(boundary);
   }
 
-  std::shared_ptr<const Cutoff> cutoff() const {
+  std::shared_ptr<const Boundary> boundary() const {
     const std::scoped_lock lock(mutex_);
     return boundary_ ? boundary_->Current() : nullptr;
   }

@@ -42,7 +42,7 @@ template <class Visit>
 void ForEachRow(ScanRequest request, const std::vector<size_t>& keys, const ScanEnvironment& environment,
                 const Visit& visit) {
   request.limit.reset();
-  request.summary.reset();
+  request.aggregation.reset();
   request.output = keys;
   request.output.push_back(request.columns.size());
   request.columns.push_back({.name = {}, .type = {.id = TypeId::kInt64}, .source = ScanColumn::Source::kRowNumber});
@@ -77,10 +77,10 @@ class RowCheck {
         keys_(top_n_ ? top_n_->columns : std::vector<size_t>()),
         delivered_(environment.table.file_count()),
         last_needed_(top_n_ ? top_n_->order : SortOrder(), top_n_ ? top_n_->count : 0) {
-    for (const Feedback& goal : request.feedback) {
-      keys_.insert(keys_.end(), goal.group_columns.begin(), goal.group_columns.end());
-      keys_.insert(keys_.end(), goal.columns.begin(), goal.columns.end());
-      group_keys_.emplace_back(goal.groups ? goal.groups->limit().groups : SortOrder(), SortOrder(),
+    for (const Feedback& ordering : request.feedback) {
+      keys_.insert(keys_.end(), ordering.group_columns.begin(), ordering.group_columns.end());
+      keys_.insert(keys_.end(), ordering.columns.begin(), ordering.columns.end());
+      group_keys_.emplace_back(ordering.groups ? ordering.groups->limit().groups : SortOrder(), SortOrder(),
                                environment.host.allocator());
     }
   }
@@ -140,14 +140,14 @@ class RowCheck {
   }
 
   /// The boundary of the one group that has these keys.
-  static std::shared_ptr<const Cutoff> CutoffOfGroup(const GroupBoundaries& groups, const Cell* keys,
-                                                     GroupedKeys& batch) {
+  static std::shared_ptr<const Boundary> FindGroupBoundary(const GroupBoundaries& groups, const Cell* keys,
+                                                           GroupedKeys& batch) {
     const GroupLimit& limit = groups.limit();
     batch.Read(RowSet::Run(0, 1), [&](size_t key, RowSet /*rows*/, ColumnBatch& out) {
       WriteCells(limit.groups[key].storage, {keys + key, 1}, out);
     });
     const auto boundary = groups.WorstBoundary(batch);
-    return boundary ? Cutoff::At(limit.order, *boundary, Rule::kGroupBoundary, limit.keeps_ties()) : nullptr;
+    return boundary ? Boundary::At(limit.order, *boundary, Rule::kGroupBoundary, limit.keeps_ties()) : nullptr;
   }
 
   bool CouldMatter(const Key& keys) {
@@ -156,12 +156,13 @@ class RowCheck {
     }
     const Cell* next = keys.data();
     auto batch = group_keys_.begin();
-    const auto is_within = [&](const Feedback& goal) {
-      const auto cutoff = goal.groups ? CutoffOfGroup(*goal.groups, next, *batch++) : goal.boundary->Current();
-      next += goal.group_columns.size();
-      std::vector<ColumnBounds> bounds(goal.columns.size());
+    const auto is_within = [&](const Feedback& ordering) {
+      const auto boundary =
+          ordering.groups ? FindGroupBoundary(*ordering.groups, next, *batch++) : ordering.boundary->Current();
+      next += ordering.group_columns.size();
+      std::vector<ColumnBounds> bounds(ordering.columns.size());
       std::ranges::generate(bounds, [&] { return ColumnBounds::Exactly(*next++); });
-      return !cutoff || Judge(cutoff->may_win, KeyZone(bounds)) != Verdict::kNone;
+      return !boundary || Judge(boundary->may_win, KeyZone(bounds)) != Verdict::kNone;
     };
     return request_.feedback.empty() || std::ranges::any_of(request_.feedback, is_within);
   }
@@ -174,7 +175,7 @@ class RowCheck {
   const std::optional<TopN>& top_n_;
   const ScanEnvironment& environment_;
   std::vector<size_t> keys_;
-  std::vector<GroupedKeys> group_keys_;  ///< By goal.
+  std::vector<GroupedKeys> group_keys_;  ///< By ordering.
   std::vector<std::vector<bool>> delivered_;
   RunningBoundary last_needed_;
   Row worst_;
@@ -214,41 +215,43 @@ Tally TallyRows(const RowGroupTask& task, const std::vector<size_t>& columns, Ro
   return tally;
 }
 
-bool AreStandInsTrue(Cursor& stand_ins, const Summary& summary, RowMatcher& matcher) {
-  const RowGroupTask& task = stand_ins.task();
+bool AreSyntheticRowsTrue(Cursor& synthetic_rows, const Aggregation& aggregation, RowMatcher& matcher) {
+  const RowGroupTask& task = synthetic_rows.task();
   const ScanContext& context = task.file->context();
   const std::vector<size_t>& output = context.request().output;
   Batch batch(context.request(), output);
   Tally claimed(output.size());
-  while (!stand_ins.is_done()) {
-    const size_t rows = stand_ins.Next(matcher, batch);
-    claimed.Add(batch, rows, stand_ins.weight());
+  while (!synthetic_rows.is_done()) {
+    const size_t rows = synthetic_rows.Next(matcher, batch);
+    claimed.Add(batch, rows, synthetic_rows.weight());
   }
   const Tally actual = TallyRows(task, output, matcher);
   bool are_true = true;
   for (size_t i = 0; i < output.size(); ++i) {
     const auto is_in = [&](const std::vector<size_t>& columns) { return std::ranges::count(columns, output[i]) > 0; };
-    are_true &= (!is_in(summary.minima) || claimed.bounds[i].lower == actual.bounds[i].lower) &&
-                (!is_in(summary.maxima) || claimed.bounds[i].upper == actual.bounds[i].upper) &&
-                (!is_in(summary.counted) || claimed.values[i] == actual.values[i]);
+    are_true &= (!is_in(aggregation.minima) || claimed.bounds[i].lower == actual.bounds[i].lower) &&
+                (!is_in(aggregation.maxima) || claimed.bounds[i].upper == actual.bounds[i].upper) &&
+                (!is_in(aggregation.counted) || claimed.values[i] == actual.values[i]);
   }
-  const Tally constants = TallyRows(task, summary.constants, matcher);
-  for (size_t i = 0; i < summary.constants.size(); ++i) {
-    const ColumnBounds bounds = context.WithComputed(RowGroupZone(task)).Bounds(summary.constants[i]);
+  const Tally constants = TallyRows(task, aggregation.constants, matcher);
+  for (size_t i = 0; i < aggregation.constants.size(); ++i) {
+    const ColumnBounds bounds = context.WithComputed(RowGroupZone(task)).Bounds(aggregation.constants[i]);
     are_true &=
         !bounds.is_constant() || (constants.bounds[i].is_constant() && constants.bounds[i].lower == bounds.lower);
   }
   return are_true;
 }
 
-void CheckStandIns(const ScanRequest& request, const Summary& summary, const ScanEnvironment& environment) {
+void CheckSyntheticRows(const ScanRequest& request, const Aggregation& aggregation,
+                        const ScanEnvironment& environment) {
   ScanContext context(request, environment);
   RowMatcher matcher(context);
   FileOpener opener(context, CountOrOpen);
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     for (const RowGroupTask& task : opener.Prune(file, matcher).tasks) {
       NamingFile(task.file->path(), [&] {
-        if (const auto stand_ins = TryStandIns(task); stand_ins && !AreStandInsTrue(*stand_ins, summary, matcher)) {
+        if (const auto synthetic_rows = TrySyntheticRows(task);
+            synthetic_rows && !AreSyntheticRowsTrue(*synthetic_rows, aggregation, matcher)) {
           Fail(context.table, file,
                "the bounds or counts of row group " + std::to_string(task.row_group) + " are not its rows'");
         }
@@ -259,7 +262,7 @@ void CheckStandIns(const ScanRequest& request, const Summary& summary, const Sca
 
 /// The filters, such that each passes the same rows in every run: no hint is switched off, and of a join's filter there
 /// are only the ranges, which are all of it that rests on statistics.
-std::vector<Filter> Steady(const ScanRequest& request) {
+std::vector<Filter> MakeRepeatable(const ScanRequest& request) {
   std::vector<Filter> filters;
   for (const Filter& filter : request.filters) {
     if (!filter.join) {
@@ -278,7 +281,7 @@ std::vector<Filter> Steady(const ScanRequest& request) {
 }  // namespace
 
 void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
-  request.filters = Steady(request);
+  request.filters = MakeRepeatable(request);
   ScanCounters unreported;
   const ScanEnvironment aside{
       .table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported};
@@ -289,8 +292,8 @@ void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
     by_extreme.feedback = {extreme};
     RowCheck(by_extreme, aside).Run();
   }
-  if (request.summary) {
-    CheckStandIns(request, *request.summary, aside);
+  if (request.aggregation) {
+    CheckSyntheticRows(request, *request.aggregation, aside);
   }
 }
 

@@ -35,7 +35,7 @@ bool DeclaresOrder(const RankedZone& zone, const TopN& top_n) {
 
 }  // namespace
 
-SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared) {
+SortEstimate SortEstimate::Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared) {
   if (!request.top_n) {
     return {};
   }
@@ -43,16 +43,16 @@ SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& env
   ScanContext context(request, environment);
   const TopNSearch search(context, top_n);
   RowMatcher matcher(context);
-  SortSurvey survey{.is_possible = true, .is_declared = true};
+  SortEstimate estimate{.is_possible = true, .is_declared = true};
   FileOpener opener(context, OpenAndPrune);
   RankedZones found;
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     context.host.CheckInterrupt();
     RankedZones more;
     more.Add(search.ranking(), file, opener.Prune(file, matcher));
-    survey.is_declared &=
+    estimate.is_declared &=
         std::ranges::all_of(more.zones, [&](const RankedZone& zone) { return DeclaresOrder(zone, top_n); });
-    if (!more.host_files.empty() || (only_if_declared && !survey.is_declared)) {
+    if (!more.host_files.empty() || (only_if_declared && !estimate.is_declared)) {
       return {};
     }
     found.Append(std::move(more));
@@ -65,12 +65,12 @@ SortSurvey SortSurvey::Of(const ScanRequest& request, const ScanEnvironment& env
     for (const size_t zone : run) {
       rows += found.zones[zone].task.rows();
     }
-    ++survey.runs;
-    survey.rows += rows;
-    survey.rows_of_largest_run = std::max(survey.rows_of_largest_run, rows);
+    ++estimate.runs;
+    estimate.rows += rows;
+    estimate.rows_of_largest_run = std::max(estimate.rows_of_largest_run, rows);
   }
-  survey.is_declared &= survey.runs == found.zones.size();
-  return survey;
+  estimate.is_declared &= estimate.runs == found.zones.size();
+  return estimate;
 }
 
 }  // namespace winnow

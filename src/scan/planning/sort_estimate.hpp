@@ -10,7 +10,7 @@ namespace winnow {
 
 /// What a scan would have to do to deliver its rows in the order of its `top_n`. A host decides by it whether to leave
 /// the sort to the scan. The scan's answer doesn't depend on it.
-struct SortSurvey {
+struct SortEstimate {
   bool is_possible = false;  ///< No file has to be left to the host.
   /// No row groups overlap, and each declares that it is in this order, or in its reverse.
   bool is_declared = false;
@@ -19,7 +19,7 @@ struct SortSurvey {
   uint64_t rows_of_largest_run = 0;
 
   /// Reads the footers, on this thread. With `only_if_declared` it gives up at the first that declares no such order.
-  static SortSurvey Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared);
+  static SortEstimate Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared);
 };
 
 }  // namespace winnow

@@ -10,8 +10,8 @@
 namespace winnow {
 namespace {
 
-ZoneStanding StandingOf(const ScanContext& context, const Zone& zone, const Proofs& proofs, uint64_t rows) {
-  ZoneStanding standing{.counted_rows = context.IsFullMatch(proofs) ? rows : 0, .bounds = {}};
+ZoneRank RankZone(const ScanContext& context, const Zone& zone, const SatisfiedFilters& satisfied, uint64_t rows) {
+  ZoneRank standing{.counted_rows = context.IsFullMatch(satisfied) ? rows : 0, .bounds = {}};
   if (const auto& top_n = context.request().top_n) {
     for (const size_t column : top_n->columns) {
       standing.bounds.push_back(context.WithComputed(zone).Bounds(column));
@@ -28,20 +28,20 @@ void Absorb(const SurveyedZone& next, SurveyedZone& zone) {
   }
 }
 
-void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, size_t most_zones,
+void SurveyRowGroups(ScanContext& context, size_t file, const SatisfiedFilters& satisfied, size_t max_zones,
                      std::vector<SurveyedZone>& zones) {
-  const PrunedFile pruned = OpenAndPrune(context, file, proofs);
+  const PrunedFile pruned = OpenAndPrune(context, file, satisfied);
   if (pruned.is_left_to_host) {
     zones.push_back({.file = file, .is_left_to_host = true});
   }
-  const size_t least_per_zone = (pruned.tasks.size() + most_zones - 1) / most_zones;
+  const size_t least_per_zone = (pruned.tasks.size() + max_zones - 1) / max_zones;
   for (size_t i = 0; i < pruned.tasks.size(); ++i) {
     const RowGroupTask& task = pruned.tasks[i];
     const auto row_group = static_cast<uint32_t>(task.row_group);
     SurveyedZone zone{.file = file,
                       .row_groups = {.first = row_group, .end = row_group + 1},
                       .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
-                      .standing = StandingOf(context, RowGroupZone(task), task.proofs, task.rows())};
+                      .standing = RankZone(context, RowGroupZone(task), task.satisfied, task.rows())};
     if (i % least_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
       Absorb(zone, zones.back());
     } else {
@@ -50,9 +50,9 @@ void SurveyRowGroups(ScanContext& context, size_t file, const Proofs& proofs, si
   }
 }
 
-Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones, std::vector<Key> found) {
+Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones, std::vector<Key> found) {
   std::vector<CountedZone> counted;
-  for (const ZoneStanding& zone : zones) {
+  for (const ZoneRank& zone : zones) {
     if (zone.counted_rows > 0 && rules.Has(Rule::kTopNCounted)) {
       counted.push_back({.worst = top_n.order.Worst(zone.bounds), .rows = zone.counted_rows});
     }
@@ -70,44 +70,44 @@ Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStan
 
 }  // namespace
 
-std::vector<SurveyedZone> Survey(ScanContext& context, size_t most_per_file) {
+std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file) {
   RowMatcher matcher(context);
   std::vector<SurveyedZone> zones;
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     context.host.CheckInterrupt();
-    const auto proofs = JudgeUnopened(context, file, matcher);
-    if (proofs && context.table.has_manifests()) {
+    const auto satisfied = JudgeUnopened(context, file, matcher);
+    if (satisfied && context.table.has_manifests()) {
       const UnopenedZone zone(context, file, context.Uses(Rule::kFileBounds));
-      zones.push_back({.file = file, .standing = StandingOf(context, zone, *proofs, context.table.RowCount(file))});
-    } else if (proofs) {
-      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *proofs, most_per_file, zones); });
+      zones.push_back({.file = file, .standing = RankZone(context, zone, *satisfied, context.table.RowCount(file))});
+    } else if (satisfied) {
+      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *satisfied, max_per_file, zones); });
     }
   }
   return zones;
 }
 
-ContendingZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones,
-                          std::vector<Key> found) {
-  ContendingZones contending{.boundary = BoundaryOf(top_n, rules, zones, std::move(found)), .zones = {}};
+CandidateZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones,
+                         std::vector<Key> found) {
+  CandidateZones candidates{.boundary = BoundaryOf(top_n, rules, zones, std::move(found)), .zones = {}};
   // The rows that set the boundary have yet to be delivered, so ties stay.
   const Predicate may_win =
-      contending.boundary.empty() ? Predicate() : top_n.order.BetterThan(contending.boundary, /*or_equal=*/true);
-  std::vector<Key> promises(zones.size());
+      candidates.boundary.empty() ? Predicate() : top_n.order.BetterThan(candidates.boundary, /*or_equal=*/true);
+  std::vector<Key> best_keys(zones.size());
   for (size_t i = 0; i < zones.size(); ++i) {
     if (Judge(may_win, KeyZone(zones[i].bounds)) != Verdict::kNone) {
-      contending.zones.push_back(i);
-      promises[i] = top_n.order.Promise(zones[i].bounds);
+      candidates.zones.push_back(i);
+      best_keys[i] = top_n.order.BestPossibleKey(zones[i].bounds);
     }
   }
   if (rules.Has(Rule::kTopNOrder)) {
-    std::ranges::sort(contending.zones, [&](size_t a, size_t b) {
-      if (promises[a] != promises[b]) {
-        return top_n.order.HasBetterBest(promises[a], promises[b]);
+    std::ranges::sort(candidates.zones, [&](size_t a, size_t b) {
+      if (best_keys[a] != best_keys[b]) {
+        return top_n.order.HasBetterBest(best_keys[a], best_keys[b]);
       }
       return top_n.order[0].descending ? b < a : a < b;
     });
   }
-  return contending;
+  return candidates;
 }
 
 }  // namespace winnow

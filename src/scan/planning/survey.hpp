@@ -12,7 +12,7 @@
 namespace winnow {
 
 /// What it takes to rank a zone under a top-N, wherever it was surveyed.
-struct ZoneStanding {
+struct ZoneRank {
   uint64_t counted_rows = 0;         ///< Those that provably pass the filters.
   std::vector<ColumnBounds> bounds;  ///< On the keys.
 };
@@ -23,20 +23,20 @@ struct SurveyedZone {
   RowRange row_groups = {.end = 1};
   uint32_t all_row_groups = 1;  ///< A file whose footer wasn't read counts as one.
   bool is_left_to_host = false;
-  ZoneStanding standing = {};
+  ZoneRank standing = {};
 };
 
 /// Judges a table by its manifests, or else by its footers, and reads no page. Neighbouring row groups share a zone,
-/// under a top-N only as far as it takes to keep to `most_per_file`.
-std::vector<SurveyedZone> Survey(ScanContext& context, size_t most_per_file);
+/// under a top-N only as far as it takes to keep to `max_per_file`.
+std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file);
 
-struct ContendingZones {
+struct CandidateZones {
   Key boundary;
   std::vector<size_t> zones;  ///< Best first.
 };
 
 /// The zones that may hold a row of a top-N, given the keys of some `found` rows that pass the filters.
-ContendingZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneStanding> zones,
-                          std::vector<Key> found);
+CandidateZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones,
+                         std::vector<Key> found);
 
 }  // namespace winnow

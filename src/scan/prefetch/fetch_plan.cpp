@@ -14,8 +14,8 @@ constexpr uint64_t kSmallChunk = 2 * kRemoteRequestCost;
 class FetchPlan {
  public:
   explicit FetchPlan(const RowGroupTask& task) : task_(task), request_(task.file->context().request()) {
-    needs_every_row_ = task.file->context().IsFullMatch(task.proofs) && !request_.limit && request_.feedback.empty() &&
-                       (!request_.top_n || request_.top_n->count == TopN::kAllRows);
+    needs_every_row_ = task.file->context().IsFullMatch(task.satisfied) && !request_.limit &&
+                       request_.feedback.empty() && (!request_.top_n || request_.top_n->count == TopN::kAllRows);
   }
 
   bool needs_every_row() const { return needs_every_row_; }
@@ -82,12 +82,12 @@ std::vector<size_t> SearchedColumns(const RowGroupTask& task) {
   const ScanRequest& request = task.file->context().request();
   std::vector<size_t> columns = request.top_n ? request.top_n->columns : std::vector<size_t>();
   const auto add = [&](std::span<const size_t> more) { std::ranges::copy(more, std::back_inserter(columns)); };
-  for (const Feedback& goal : request.feedback) {
-    add(goal.columns);
-    add(goal.group_columns);
+  for (const Feedback& ordering : request.feedback) {
+    add(ordering.columns);
+    add(ordering.group_columns);
   }
   for (size_t i = 0; i < request.filters.size(); ++i) {
-    if (!task.proofs.Has(i)) {
+    if (!task.satisfied.Has(i)) {
       add(request.filters[i].columns);
     }
   }
@@ -110,7 +110,7 @@ void FetchEarly(const RowGroupTask& task) {
   const ScanContext& context = task.file->context();
   const ReadAhead* ahead = context.read_ahead();
   // An aggregate's row group may be answered from its footer.
-  const bool may_need_nothing = context.request().summary && context.IsOnlyHintsOpen(task.proofs);
+  const bool may_need_nothing = context.request().aggregation && context.IsOnlyHintsOpen(task.satisfied);
   if (ahead != nullptr && ahead->has_room_to_spare() && !may_need_nothing &&
       !task.file->fetched().HasAny(task.row_group)) {
     FetchForSearch(task);

@@ -43,7 +43,7 @@ struct FetchedRanges::Piece {
 
   ByteRange range;
   std::shared_ptr<std::atomic<uint64_t>> bytes_held;
-  Errand<Buffer> bytes;
+  IoTask<Buffer> bytes;
 };
 
 void FetchedRanges::Fetch(size_t row_group, std::vector<ByteRange> ranges, const std::shared_ptr<InputFile>& file,

@@ -18,7 +18,7 @@ namespace winnow {
 class ReadAhead {
  public:
   /// How many files or row groups a scan may have on their way, beyond those that it is reading.
-  static constexpr size_t kMostAhead = 32;
+  static constexpr size_t kMaxAhead = 32;
 
   ReadAhead(std::unique_ptr<IoPool> pool, Allocator& allocator, uint64_t budget)
       : pool_(std::move(pool)), allocator_(allocator), budget_(budget) {}

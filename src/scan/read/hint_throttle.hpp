@@ -11,7 +11,7 @@ namespace winnow {
 class HintThrottle {
  public:
   /// Whether to leave these rows untested.
-  bool Rests(size_t rows) {
+  bool Skips(size_t rows) {
     const bool rests = rest_left_ > 0;
     rest_left_ -= std::min(rest_left_, rows);
     return rests;

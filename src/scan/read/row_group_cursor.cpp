@@ -5,8 +5,8 @@
 
 namespace winnow {
 
-RowGroupCursor::RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t most_rows)
-    : reader_(std::move(reader)), spans_(std::move(spans)), rows_left_(most_rows) {}
+RowGroupCursor::RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t max_rows)
+    : reader_(std::move(reader)), spans_(std::move(spans)), rows_left_(max_rows) {}
 
 RowGroupCursor::RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<uint32_t> rows)
     : reader_(std::move(reader)), matched_(std::move(rows)), rows_left_(matched_.size()) {}
@@ -20,7 +20,7 @@ RowSet RowGroupCursor::FindRows(RowMatcher& matcher, size_t wanted) {
       break;
     }
     Span& span = spans_[span_];
-    const bool all_pass = reader_->context().IsFullMatch(span.proofs);
+    const bool all_pass = reader_->context().IsFullMatch(span.satisfied);
     const auto size = static_cast<uint32_t>(std::min<size_t>(span.rows.size(), all_pass ? wanted : kBatchRows));
     const RowRange batch{.first = span.rows.first, .end = span.rows.first + size};
     reader_->SetHorizon(rows_left_ < span.rows.size() ? 0 : span.rows.end);
@@ -28,7 +28,7 @@ RowSet RowGroupCursor::FindRows(RowMatcher& matcher, size_t wanted) {
     span_ += static_cast<size_t>(span.rows.size() == 0);
     tested += size;
 
-    const RowSet rows = matcher.Match(*reader_, batch, span.proofs);
+    const RowSet rows = matcher.Match(*reader_, batch, span.satisfied);
     if (matched_.empty() && rows.size() == wanted) {
       return rows;
     }

@@ -13,8 +13,8 @@ namespace winnow {
 /// Delivers the rows of one row group in order.
 class RowGroupCursor final : public Cursor {
  public:
-  /// Delivers at most `most_rows` of the rows in `spans` that pass the scan's filters.
-  RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t most_rows);
+  /// Delivers at most `max_rows` of the rows in `spans` that pass the scan's filters.
+  RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<Span> spans, uint64_t max_rows);
   /// Delivers exactly `rows`, which ascend.
   RowGroupCursor(std::unique_ptr<RowGroupReader> reader, std::vector<uint32_t> rows);
 

@@ -41,7 +41,7 @@ RowGroupReader::RowGroupReader(RowGroupTask task)
                           }
                         },
                     .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans,
-                    .learns_bounds = context().Uses(Rule::kLearnedBounds) && task_.file->version().is_settled},
+                    .learns_bounds = context().Uses(Rule::kLearnedBounds) && task_.file->version().is_cacheable},
       readers_(context().request().columns.size()) {
   if (ReadAhead* ahead = context().read_ahead()) {
     ahead->NoteSearch();
@@ -150,7 +150,7 @@ RowSet RowGroupReader::LoadOutputPages(RowSet rows, bool wants_help, bool backwa
   if (const ReadAhead* ahead = context().read_ahead(); ahead != nullptr && wants_help) {
     RunTogether(ahead->pool(), chunks.size(), load);
   } else if (wants_help && chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
-    context().crew().Share(chunks.size(), load);
+    context().work_sharing().Share(chunks.size(), load);
   } else {
     for (size_t i = 0; i < chunks.size(); ++i) {
       load(i);

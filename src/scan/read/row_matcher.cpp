@@ -19,7 +19,7 @@ RowMatcher::RowMatcher(ScanContext& context)
     } else if (FilterOf(steps_[i]).join) {
       steps_[i].join_keys.resize(FilterOf(steps_[i]).columns.size());
     } else {
-      steps_[i].needs_host = !FilterOf(steps_[i]).drops_dead_rows;
+      steps_[i].needs_host = !FilterOf(steps_[i]).drops_deleted_rows;
     }
     order_.push_back(&steps_[i]);
   }
@@ -27,11 +27,11 @@ RowMatcher::RowMatcher(ScanContext& context)
 
 void RowMatcher::Prepare(const RowGroupReader& reader) {
   // In bytes decoded. The host's hints are one probe each, and its other filters any expression.
-  constexpr double kLeastCostPerRow = 0.25;
+  constexpr double kMinCostPerRow = 0.25;
   constexpr double kCostOfHostFilter = 4;
   const RowGroupTask& task = reader.task();
   for (Step& step : steps_) {
-    double cost = step.needs_host && !FilterOf(step).is_hint ? kCostOfHostFilter : kLeastCostPerRow;
+    double cost = step.needs_host && !FilterOf(step).is_hint ? kCostOfHostFilter : kMinCostPerRow;
     for (const size_t column : FilterOf(step).columns) {
       const parquet::ColumnChunk* chunk = task.Chunk(column);
       cost += chunk == nullptr ? 0 : static_cast<double>(chunk->range.size) / task.rows();
@@ -40,37 +40,37 @@ void RowMatcher::Prepare(const RowGroupReader& reader) {
   }
   std::ranges::sort(order_, {}, [&](const Step* step) {
     const bool may_throw = FilterOf(*step).may_throw;
-    // Finding dead rows may take a merge, which is spared if no row passes the kernels.
-    return std::tuple(may_throw, step->needs_host, FilterOf(*step).drops_dead_rows,
+    // Finding deleted rows may take a merge, which is spared if no row passes the kernels.
+    return std::tuple(may_throw, step->needs_host, FilterOf(*step).drops_deleted_rows,
                       may_throw ? 0 : step->cost_per_dropped_row, step->filter);
   });
 }
 
-RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff,
-                         std::span<const size_t> key_columns) {
+RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const SatisfiedFilters& satisfied,
+                         const Boundary* boundary, std::span<const size_t> key_columns) {
   const auto is_computed = [&](size_t column) { return context_.request().columns[column].is_computed(); };
   size_t plain_keys = std::ranges::find_if(key_columns, is_computed) - key_columns.begin();
-  bool is_cut = cutoff == nullptr;
+  bool is_cut = boundary == nullptr;
   RowSet rows = RowSet::Run(batch);
   if (!context_.Uses(Rule::kLateDecoding)) {
     reader.LoadOutputPages(rows);
   }
-  if (proofs.count() > 0) {
+  if (satisfied.count() > 0) {
     context_.counters.By(Rule::kProvenFilter).rows += rows.size();
   }
   for (Step* step : order_) {
-    // The cutoff goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may be
-    // what keeps a computed key from failing.
+    // The boundary goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may
+    // be what keeps a computed key from failing.
     if (step->needs_host && !is_cut && plain_keys > 0 && !rows.empty()) {
-      rows = Within(reader, rows, *cutoff, key_columns.first(plain_keys), cutoff->keeps_ties);
+      rows = Within(reader, rows, *boundary, key_columns.first(plain_keys), boundary->keeps_ties);
       is_cut = std::exchange(plain_keys, 0) == key_columns.size();
     }
-    if (!rows.empty() && !proofs.Has(step->filter)) {
+    if (!rows.empty() && !satisfied.Has(step->filter)) {
       rows = Run(*step, reader, rows);
     }
   }
   if (!is_cut && !rows.empty()) {
-    rows = Within(reader, rows, *cutoff, key_columns, cutoff->keeps_ties);
+    rows = Within(reader, rows, *boundary, key_columns, boundary->keeps_ties);
   }
   if (rows.size() < batch.size() && context_.Uses(Rule::kLateDecoding)) {
     context_.counters.By(Rule::kLateDecoding).rows += batch.size() - rows.size();
@@ -78,11 +78,11 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Proofs& p
   return rows;
 }
 
-RowSet RowMatcher::Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff,
+RowSet RowMatcher::Within(RowGroupReader& reader, RowSet rows, const Boundary& boundary,
                           std::span<const size_t> key_columns, bool or_equal) {
   uint32_t* kept = NextBuffer();
   const KeyReader read = KeysOf(reader, key_columns);
-  return RowSet::Ascending({kept, cutoff.filter.Select(rows, key_columns.size(), or_equal, read, values_, kept)});
+  return RowSet::Ascending({kept, boundary.filter.Select(rows, key_columns.size(), or_equal, read, values_, kept)});
 }
 
 void RowMatcher::Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out) {
@@ -125,7 +125,7 @@ KeyReader RowMatcher::KeysOf(RowGroupReader& reader, std::span<const size_t> key
 
 RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
   const Filter& filter = FilterOf(step);
-  if (filter.is_hint && (step.throttle.Rests(rows.size()) || (filter.join && !filter.join->tests_rows))) {
+  if (filter.is_hint && (step.throttle.Skips(rows.size()) || (filter.join && !filter.join->tests_rows))) {
     if (filter.join) {
       filter.join->counters->rows_untested += rows.size();
     }
@@ -144,8 +144,8 @@ RowSet RowMatcher::Run(Step& step, RowGroupReader& reader, RowSet rows) {
 }
 
 RowSet RowMatcher::Test(Step& step, RowGroupReader& reader, RowSet rows) {
-  if (FilterOf(step).drops_dead_rows) {
-    return DropDeadRows(reader.task(), rows);
+  if (FilterOf(step).drops_deleted_rows) {
+    return DropDeletedRows(reader.task(), rows);
   }
   if (step.compiled == nullptr) {
     return step.needs_host ? RunOnHost(step, reader, rows) : RunJoinFilter(step, reader, rows);
@@ -204,8 +204,8 @@ RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows
   return RowSet::Ascending({kept, probe.Select(step.join_keys, rows, kept)});
 }
 
-RowSet RowMatcher::DropDeadRows(const RowGroupTask& task, RowSet rows) {
-  const uint64_t* dead = task.file->DeadRows().data();
+RowSet RowMatcher::DropDeletedRows(const RowGroupTask& task, RowSet rows) {
+  const uint64_t* dead = task.file->DeletedRows().data();
   const auto first_row = static_cast<size_t>(task.file->footer().row_groups()[task.row_group].first_row);
   uint32_t* kept = NextBuffer();
   size_t count = 0;

@@ -23,13 +23,13 @@ class RowMatcher {
   /// Orders the filters for a row group: the most rows dropped per byte decoded first.
   void Prepare(const RowGroupReader& reader);
 
-  /// The rows of a batch that pass each filter not in `proofs`, and that may beat `cutoff`, if it is given, on the key
-  /// columns. Valid until the next call.
-  RowSet Match(RowGroupReader& reader, RowRange batch, const Proofs& proofs, const Cutoff* cutoff = nullptr,
-               std::span<const size_t> key_columns = {});
+  /// The rows of a batch that pass each filter not in `satisfied`, and that may beat `boundary`, if it is given, on the
+  /// key columns. Valid until the next call.
+  RowSet Match(RowGroupReader& reader, RowRange batch, const SatisfiedFilters& satisfied,
+               const Boundary* boundary = nullptr, std::span<const size_t> key_columns = {});
 
-  /// The `rows` that beat a cutoff, or with `or_equal` tie with it. Valid until the call after the next.
-  RowSet Within(RowGroupReader& reader, RowSet rows, const Cutoff& cutoff, std::span<const size_t> key_columns,
+  /// The `rows` that beat a boundary, or with `or_equal` tie with it. Valid until the call after the next.
+  RowSet Within(RowGroupReader& reader, RowSet rows, const Boundary& boundary, std::span<const size_t> key_columns,
                 bool or_equal);
 
   // These read any column. A computed one may throw, so `rows` have passed the filters.
@@ -62,7 +62,7 @@ class RowMatcher {
   RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);
   RowSet RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows);
-  RowSet DropDeadRows(const RowGroupTask& task, RowSet rows);
+  RowSet DropDeletedRows(const RowGroupTask& task, RowSet rows);
   RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
   /// Two buffers take turns, so that a step never writes where it reads.
   uint32_t* NextBuffer() { return buffers_[++turn_ % 2].data(); }

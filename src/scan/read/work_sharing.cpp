@@ -2,20 +2,20 @@
 
 namespace winnow {
 
-Crew::MayNeedHelp::MayNeedHelp(Crew& crew) : crew_(crew) {
-  const std::scoped_lock lock(crew_.mutex_);
-  ++crew_.may_need_help_;
+WorkSharing::MayNeedHelp::MayNeedHelp(WorkSharing& work_sharing) : work_sharing_(work_sharing) {
+  const std::scoped_lock lock(work_sharing_.mutex_);
+  ++work_sharing_.may_need_help_;
 }
 
-Crew::MayNeedHelp::~MayNeedHelp() {
-  const std::scoped_lock lock(crew_.mutex_);
-  if (--crew_.may_need_help_ == 0) {
-    ++crew_.lulls_;
-    crew_.changed_.notify_all();
+WorkSharing::MayNeedHelp::~MayNeedHelp() {
+  const std::scoped_lock lock(work_sharing_.mutex_);
+  if (--work_sharing_.may_need_help_ == 0) {
+    ++work_sharing_.lulls_;
+    work_sharing_.changed_.notify_all();
   }
 }
 
-void Crew::RunNextTask(Job& job, std::unique_lock<std::mutex>& lock) {
+void WorkSharing::RunNextTask(Job& job, std::unique_lock<std::mutex>& lock) {
   const size_t index = job.started++;
   if (job.started == job.count) {
     std::erase(open_jobs_, &job);
@@ -34,7 +34,7 @@ void Crew::RunNextTask(Job& job, std::unique_lock<std::mutex>& lock) {
   }
 }
 
-void Crew::Share(size_t count, const std::function<void(size_t)>& task) {
+void WorkSharing::Share(size_t count, const std::function<void(size_t)>& task) {
   if (count == 0) {
     return;
   }
@@ -51,7 +51,7 @@ void Crew::Share(size_t count, const std::function<void(size_t)>& task) {
   }
 }
 
-void Crew::Help() {
+void WorkSharing::Help() {
   std::unique_lock lock(mutex_);
   for (const size_t lulls_before = lulls_; may_need_help_ > 0 && lulls_ == lulls_before;) {
     if (open_jobs_.empty()) {

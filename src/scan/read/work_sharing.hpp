@@ -11,19 +11,19 @@ namespace winnow {
 
 /// Lets the threads of a scan that have run out of row groups help those that haven't. Often a single row group holds
 /// the whole answer, and decompressing a page of each of its columns is most of the query. Thread-safe.
-class Crew {
+class WorkSharing {
  public:
   /// While one of these lives, its thread may yet ask for help. It must not outlive the call into the scan, as the
   /// others wait for it.
   class MayNeedHelp {
    public:
-    explicit MayNeedHelp(Crew& crew);
+    explicit MayNeedHelp(WorkSharing& work_sharing);
     MayNeedHelp(const MayNeedHelp&) = delete;
     MayNeedHelp& operator=(const MayNeedHelp&) = delete;
     ~MayNeedHelp();
 
    private:
-    Crew& crew_;
+    WorkSharing& work_sharing_;
   };
 
   /// Runs `task(0)` to `task(count - 1)` with whoever helps. Waits for them all, and rethrows an error of theirs.

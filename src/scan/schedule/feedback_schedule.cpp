@@ -96,12 +96,12 @@ class FeedbackSchedule final : public RankedSchedule {
     }
     job_ended_.wait_until(lock, head_start_ends_, may_start);
     // A file that is being opened has row groups to come, and the first may settle everything.
-    job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasContender(to_visit_)); });
-    if (has_failed_ || !HasContender(to_visit_)) {
+    job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasCandidate(to_visit_)); });
+    if (has_failed_ || !HasCandidate(to_visit_)) {
       return {};
     }
     // As in `BestFirstWalk`: if nothing is dropped, the order of the table is best, and the last row groups lie first.
-    if (ranking_.is_resting() && ranking_.order()[0].descending && !to_visit_.back()->is_unopened_file()) {
+    if (ranking_.is_paused() && ranking_.order()[0].descending && !to_visit_.back()->is_unopened_file()) {
       to_visit_.push_front(to_visit_.back());
       to_visit_.pop_back();
     }
@@ -136,8 +136,8 @@ class FeedbackSchedule final : public RankedSchedule {
   }
 
   std::unique_ptr<Cursor> Open(const RowGroupTask& task) const {
-    auto stand_ins = TryStandIns(task);
-    return stand_ins ? std::move(stand_ins) : std::make_unique<FeedbackCursor>(task, ranking_, row_keys_);
+    auto synthetic_rows = TrySyntheticRows(task);
+    return synthetic_rows ? std::move(synthetic_rows) : std::make_unique<FeedbackCursor>(task, ranking_, row_keys_);
   }
 
   Ranking ranking_;

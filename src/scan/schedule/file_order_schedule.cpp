@@ -15,14 +15,14 @@ namespace {
 
 constexpr size_t kFilesPerTurn = 64;
 /// How many row groups an unordered LIMIT puts off while it looks for one that matches in full.
-constexpr size_t kMostPutOff = 1024;
+constexpr size_t kMaxPutOff = 1024;
 
-uint64_t PlaceInTable(size_t file, size_t row_group) { return file * parquet::Footer::kMostRowGroups + row_group; }
+uint64_t PlaceInTable(size_t file, size_t row_group) { return file * parquet::Footer::kMaxRowGroups + row_group; }
 
-PrunedFile OpenAndFetch(ScanContext& context, size_t file, const Proofs& proofs) {
-  PrunedFile pruned = CountOrOpen(context, file, proofs);
-  if (!std::ranges::all_of(pruned.tasks, HasStandIns) && !pruned.tasks.front().file->Pin()) {
-    pruned = OpenAndPin(context, file, proofs);
+PrunedFile OpenAndFetch(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
+  PrunedFile pruned = CountOrOpen(context, file, satisfied);
+  if (!std::ranges::all_of(pruned.tasks, HasSyntheticRows) && !pruned.tasks.front().file->Pin()) {
+    pruned = OpenAndPin(context, file, satisfied);
   }
   // A limit may be met before this file's turn, unless some files have already failed to meet it.
   if (!pruned.tasks.empty() && (!context.request().limit || context.counters.files_read > 1)) {
@@ -50,7 +50,7 @@ class FileOrderSchedule final : public Schedule {
         return Start(lock, ready_.extract(next), matcher);
       }
       const bool has_files = next_file_ < context_.table.file_count();
-      if (!put_off_.empty() && (put_off_.size() >= kMostPutOff || (!has_files && running_jobs_ == 0))) {
+      if (!put_off_.empty() && (put_off_.size() >= kMaxPutOff || (!has_files && running_jobs_ == 0))) {
         return Start(lock, put_off_.extract(put_off_.begin()), matcher);
       }
       if (!has_files && running_jobs_ == 0) {
@@ -96,7 +96,7 @@ class FileOrderSchedule final : public Schedule {
   std::optional<Assignment> Open(std::unique_lock<std::mutex>& lock, size_t file, RowMatcher& matcher) {
     PrunedFile pruned = RunUnlocked(lock, [&] { return opener_.Prune(file, matcher); });
     for (RowGroupTask& task : pruned.tasks) {
-      Queue& queue = full_match_first_ && !context_.IsFullMatch(task.proofs) ? put_off_ : ready_;
+      Queue& queue = full_match_first_ && !context_.IsFullMatch(task.satisfied) ? put_off_ : ready_;
       const uint64_t place = PlaceInTable(file, task.row_group);
       queue.emplace(place, std::move(task));
     }
@@ -123,14 +123,14 @@ class FileOrderSchedule final : public Schedule {
   Assignment Start(std::unique_lock<std::mutex>& lock, Queue::node_type next, RowMatcher& matcher) {
     const uint64_t batch = BatchAt(next.key());
     if (context_.read_ahead() != nullptr) {
-      const size_t count = std::min(limit_ ? row_groups_started_++ / 2 : ready_.size(), ReadAhead::kMostAhead);
+      const size_t count = std::min(limit_ ? row_groups_started_++ / 2 : ready_.size(), ReadAhead::kMaxAhead);
       std::ranges::for_each(ready_ | std::views::take(count) | std::views::values, FetchEarly);
     }
     lock.unlock();
     const std::shared_ptr<ScanFile> file = next.mapped().file;
     return NamingFile(file->path(), [&]() -> Assignment {
-      if (auto stand_ins = TryStandIns(next.mapped())) {
-        return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(stand_ins)};
+      if (auto synthetic_rows = TrySyntheticRows(next.mapped())) {
+        return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(synthetic_rows)};
       }
       auto reader = std::make_unique<RowGroupReader>(std::move(next.mapped()));
       std::vector<Span> spans = PrunePages(*reader);
@@ -138,10 +138,10 @@ class FileOrderSchedule final : public Schedule {
         return {.kind = Assignment::Kind::kAskAgain};
       }
       matcher.Prepare(*reader);
-      const uint64_t most_rows = limit_ ? limit_->count : std::numeric_limits<uint64_t>::max();
+      const uint64_t max_rows = limit_ ? limit_->count : std::numeric_limits<uint64_t>::max();
       return {.kind = Assignment::Kind::kRows,
               .batch = batch,
-              .cursor = std::make_unique<RowGroupCursor>(std::move(reader), std::move(spans), most_rows)};
+              .cursor = std::make_unique<RowGroupCursor>(std::move(reader), std::move(spans), max_rows)};
     });
   }
 

@@ -19,8 +19,8 @@ Assignment RankedSchedule::Next(RowMatcher& matcher, uint64_t last_batch) {
     return {};
   }
   if (!std::exchange(is_planned_, true)) {
-    if (context_.trace != nullptr && ranking().goal_count() == 1) {
-      context_.trace->SetBoundary(ranking().goal(0).boundary);
+    if (context_.trace != nullptr && ranking().ordering_count() == 1) {
+      context_.trace->SetBoundary(ranking().ordering(0).boundary);
     }
     Plan();
     job_ended_.notify_all();
@@ -31,7 +31,7 @@ Assignment RankedSchedule::Next(RowMatcher& matcher, uint64_t last_batch) {
   return NextOfPlan(lock, matcher, last_batch);
 }
 
-bool RankedSchedule::HasContender(std::deque<const RankedZone*>& zones) const {
+bool RankedSchedule::HasCandidate(std::deque<const RankedZone*>& zones) const {
   while (!zones.empty() && zones.front()->SkipIfBeyond(ranking())) {
     zones.pop_front();
   }
@@ -39,7 +39,7 @@ bool RankedSchedule::HasContender(std::deque<const RankedZone*>& zones) const {
 }
 
 size_t RankedSchedule::CountToFetchEarly(size_t ended) const {
-  return context_.read_ahead() == nullptr ? 0 : std::min(ended / 2, ReadAhead::kMostAhead);
+  return context_.read_ahead() == nullptr ? 0 : std::min(ended / 2, ReadAhead::kMaxAhead);
 }
 
 void RankedSchedule::FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const {
@@ -54,7 +54,7 @@ bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<co
   const RankedZone& file = *PopFront(zones);
   RankedZones opened = RunUnlocked(lock, [&] {
     RankedZones row_groups;
-    row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.proofs));
+    row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.satisfied));
     return row_groups;
   });
   return AddFirst(std::move(opened), zones);
@@ -73,7 +73,7 @@ bool RankedSchedule::Pin(std::unique_lock<std::mutex>& lock, const RankedZone& z
 RankedZones RankedSchedule::OpenSuccessor(const RankedZone& zone) {
   RankedZones row_groups;
   if (zone.task.file->ClaimSuccessor()) {
-    row_groups.Add(ranking(), zone.file, OpenAndPin(context_, zone.file, context_.FirstProofs(zone.file)));
+    row_groups.Add(ranking(), zone.file, OpenAndPin(context_, zone.file, context_.InitiallySatisfied(zone.file)));
   }
   return row_groups;
 }
@@ -101,7 +101,7 @@ void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& m
         found.AddUnopened(ranking(), file, matcher);
       }
     }
-    Thin(found.zones);
+    SkipEarly(found.zones);
     return found;
   }));
 }

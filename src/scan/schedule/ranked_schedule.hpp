@@ -23,7 +23,7 @@ class RankedSchedule : public Schedule {
 
   virtual const Ranking& ranking() const = 0;
   /// Called without the lock on the zones of each few files, while they are still in the CPU's cache.
-  virtual void Thin(std::vector<RankedZone>& /*some*/) const {}
+  virtual void SkipEarly(std::vector<RankedZone>& /*some*/) const {}
   /// Called once, with the lock held, when `found_` is complete.
   virtual void Plan() = 0;
   virtual Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) = 0;
@@ -32,7 +32,7 @@ class RankedSchedule : public Schedule {
   uint64_t NewBatch() { return ++batches_; }
 
   /// Skips the first zones for as long as they can't win, and says whether any are left.
-  bool HasContender(std::deque<const RankedZone*>& zones) const;
+  bool HasCandidate(std::deque<const RankedZone*>& zones) const;
 
   /// The more row groups have failed to settle the matter, the more of the next are asked of a remote store.
   size_t CountToFetchEarly(size_t ended) const;

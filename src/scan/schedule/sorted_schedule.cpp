@@ -13,7 +13,7 @@ namespace {
 
 /// A row group of up to this many rows is loaded before its turn comes. A host holds a thread back at its first rows,
 /// so only what is done by then overlaps with the run before.
-constexpr size_t kMostRowsLoadedAhead = kRowsPerTurn;
+constexpr size_t kMaxRowsLoadedAhead = kRowsPerTurn;
 
 /// Delivers rows from the last batch to the first.
 class BackwardCursor final : public Cursor {
@@ -43,9 +43,9 @@ class BackwardCursor final : public Cursor {
 };
 
 /// Finds out from their keys whether rows are in order as they lie, whatever the file declares.
-Arrangement ArrangementOf(Contenders& contenders, const TopN& top_n, RowMatcher& matcher) {
-  RowGroupReader& reader = *contenders.reader;
-  const RowSet all = RowSet::Ascending(contenders.rows);
+Arrangement ArrangementOf(Candidates& candidates, const TopN& top_n, RowMatcher& matcher) {
+  RowGroupReader& reader = *candidates.reader;
+  const RowSet all = RowSet::Ascending(candidates.rows);
   KeyBatch keys(top_n.order);
   Key last;
   bool rises = false;
@@ -56,7 +56,7 @@ Arrangement ArrangementOf(Contenders& contenders, const TopN& top_n, RowMatcher&
   };
   for (size_t done = 0; done < all.size() && !(rises && falls); reader.context().host.CheckInterrupt()) {
     const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
-    if (reader.task().rows() > kMostRowsLoadedAhead || reader.is_over_page_budget()) {
+    if (reader.task().rows() > kMaxRowsLoadedAhead || reader.is_over_page_budget()) {
       reader.KeepOnly({.first = rows.front(), .end = rows.back()});
     }
     keys.Read(rows, matcher.KeysOf(reader, top_n.columns));
@@ -103,8 +103,8 @@ class SortedSchedule final : public RankedSchedule {
   /// The runs rest on the bounds of all these zones, so a file's new version can join them only now. Under a limit,
   /// no more than the first are likely to be read.
   Run Pinned(Run zones) {
-    constexpr size_t kMostUnderLimit = 64;
-    const size_t count = top_n_.count == TopN::kAllRows ? zones.size() : std::min(zones.size(), kMostUnderLimit);
+    constexpr size_t kMaxUnderLimit = 64;
+    const size_t count = top_n_.count == TopN::kAllRows ? zones.size() : std::min(zones.size(), kMaxUnderLimit);
     Run successors;
     for (size_t i = 0; i < zones.size(); ++i) {
       if (ScanFile& file = *zones[i]->task.file; i < count ? !file.Pin() : file.is_replaced()) {
@@ -118,7 +118,7 @@ class SortedSchedule final : public RankedSchedule {
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
     if (const auto open = unsorted_runs_.find(last_batch); open != unsorted_runs_.end()) {
-      if (!HasContender(open->second)) {
+      if (!HasCandidate(open->second)) {
         unsorted_runs_.erase(open);
         return {.kind = Assignment::Kind::kEndOfRun};
       }
@@ -130,7 +130,7 @@ class SortedSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kHelp};
     }
     job_ended_.wait(lock, [&] { return !search_.is_running() || running_jobs_ <= searches_ended_; });
-    while (!runs_.empty() && !HasContender(runs_.front())) {
+    while (!runs_.empty() && !HasCandidate(runs_.front())) {
       runs_.pop_front();
     }
     if (runs_.empty() || has_failed_) {
@@ -162,15 +162,15 @@ class SortedSchedule final : public RankedSchedule {
   }
 
   Assignment Open(const RowGroupTask& task, bool is_alone, RowMatcher& matcher) {
-    Contenders found = search_.Search(task, /*is_favourite=*/false, matcher);
-    search_.DropOutrun(found, matcher);
+    Candidates found = search_.Search(task, /*is_best=*/false, matcher);
+    search_.DropBeyondBoundary(found, matcher);
     if (found.rows.empty()) {
       return {.kind = Assignment::Kind::kAskAgain};
     }
     found.reader->SetHorizon(found.rows.back());
     Assignment next{.kind = Assignment::Kind::kRows,
                     .arrangement = is_alone ? ArrangementOf(found, top_n_, matcher) : Arrangement::kSortRun};
-    if (next.arrangement != Arrangement::kSortRun && task.rows() <= kMostRowsLoadedAhead) {
+    if (next.arrangement != Arrangement::kSortRun && task.rows() <= kMaxRowsLoadedAhead) {
       found.reader->LoadOutputPages(RowSet::Ascending(found.rows), /*wants_help=*/true,
                                     /*backwards=*/next.arrangement == Arrangement::kReverse);
     }

@@ -7,10 +7,10 @@
 namespace winnow {
 namespace {
 
-/// Contenders past this many, as when a key has few values and all ties are kept, are delivered without waiting.
-constexpr size_t kMostWaitingRows = size_t{1} << 20;
-/// Each reader that is kept for its contenders holds a descriptor and some pages.
-constexpr size_t kMostKeptReaders = 4;
+/// Candidates past this many, as when a key has few values and all ties are kept, are delivered without waiting.
+constexpr size_t kMaxWaitingRows = size_t{1} << 20;
+/// Each reader that is kept for its candidates holds a descriptor and some pages.
+constexpr size_t kMaxKeptReaders = 4;
 
 /// Runs a top-N in three phases, each shared among the threads:
 ///  1. open the files, and drop the row groups that lie beyond a boundary counted from the footers;
@@ -24,7 +24,7 @@ class TopNSchedule final : public RankedSchedule {
  private:
   const Ranking& ranking() const override { return search_.ranking(); }
 
-  void Thin(std::vector<RankedZone>& some) const override { search_.DropOutcounted(some); }
+  void SkipEarly(std::vector<RankedZone>& some) const override { search_.SkipByRowCounts(some); }
 
   void Plan() override {
     search_.Count(found_.zones);
@@ -34,13 +34,13 @@ class TopNSchedule final : public RankedSchedule {
       rows += zone->rows;
     }
     // With a winner in every few batches, every page is needed in the end, and waiting would only have it read twice.
-    lets_contenders_wait_ = search_.is_running() && (count_ <= kBatchRows || count_ < rows / (4 * kBatchRows));
+    lets_candidates_wait_ = search_.is_running() && (count_ <= kBatchRows || count_ < rows / (4 * kBatchRows));
   }
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t /*last_batch*/) override {
     while (!has_failed_) {
       // The first search often settles everything, so one more may run at once for each that has ended.
-      if (running_jobs_ <= searches_ended_ && HasContender(to_search_)) {
+      if (running_jobs_ <= searches_ended_ && HasCandidate(to_search_)) {
         if (!to_search_.front()->is_unopened_file()) {
           return Search(lock, matcher);
         }
@@ -69,23 +69,23 @@ class TopNSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kAskAgain};
     }
     FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
-    const bool is_favourite =
-        searches_ended_ == 0 && !ranking().order().Promise(zone.bounds).empty() && context_.Uses(Rule::kTopNOrder);
-    Contenders found = RunUnlocked(lock, [&] {
-      Contenders contenders = search_.Search(zone.task, is_favourite, matcher);
-      if (contenders.rows.empty()) {
-        contenders.reader.reset();  // Here, so that its memory is not freed under the lock.
+    const bool is_best = searches_ended_ == 0 && !ranking().order().BestPossibleKey(zone.bounds).empty() &&
+                         context_.Uses(Rule::kTopNOrder);
+    Candidates found = RunUnlocked(lock, [&] {
+      Candidates candidates = search_.Search(zone.task, is_best, matcher);
+      if (candidates.rows.empty()) {
+        candidates.reader.reset();  // Here, so that its memory is not freed under the lock.
       }
-      return contenders;
+      return candidates;
     });
     ++searches_ended_;
     if (found.rows.empty()) {
       return {.kind = Assignment::Kind::kAskAgain};
     }
-    if (!lets_contenders_wait_ || waiting_rows_ + found.rows.size() > kMostWaitingRows) {
+    if (!lets_candidates_wait_ || waiting_rows_ + found.rows.size() > kMaxWaitingRows) {
       return Fetch(lock, std::move(found), matcher);
     }
-    if (waiting_.size() >= kMostKeptReaders) {
+    if (waiting_.size() >= kMaxKeptReaders) {
       found.reader.reset();
     }
     waiting_rows_ += found.rows.size();
@@ -93,21 +93,21 @@ class TopNSchedule final : public RankedSchedule {
     return {.kind = Assignment::Kind::kAskAgain};
   }
 
-  Assignment Fetch(std::unique_lock<std::mutex>& lock, Contenders contenders, RowMatcher& matcher) {
+  Assignment Fetch(std::unique_lock<std::mutex>& lock, Candidates candidates, RowMatcher& matcher) {
     const uint64_t batch = NewBatch();
     lock.unlock();
-    search_.DropOutrun(contenders, matcher);
+    search_.DropBeyondBoundary(candidates, matcher);
     return {.kind = Assignment::Kind::kRows,
             .batch = batch,
-            .cursor = std::make_unique<RowGroupCursor>(std::move(contenders.reader), std::move(contenders.rows))};
+            .cursor = std::make_unique<RowGroupCursor>(std::move(candidates.reader), std::move(candidates.rows))};
   }
 
   uint64_t count_;
   TopNSearch search_;
   std::deque<const RankedZone*> to_search_;
   size_t searches_ended_ = 0;
-  bool lets_contenders_wait_ = false;
-  std::deque<Contenders> waiting_;
+  bool lets_candidates_wait_ = false;
+  std::deque<Candidates> waiting_;
   size_t waiting_rows_ = 0;
 };
 

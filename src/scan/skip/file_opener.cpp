@@ -7,22 +7,23 @@ namespace winnow {
 PrunedFile FileOpener::Prune(size_t file, RowMatcher& matcher) {
   const ReadAhead* ahead = context_.read_ahead();
   if (ahead == nullptr) {
-    const auto proofs = JudgeUnopened(context_, file, matcher);
-    return proofs ? open_(context_, file, *proofs) : PrunedFile();
+    const auto satisfied = JudgeUnopened(context_, file, matcher);
+    return satisfied ? open_(context_, file, *satisfied) : PrunedFile();
   }
   std::unique_lock lock(mutex_);
-  const size_t wanted = std::min(2 * taken_, ReadAhead::kMostAhead) + 1;
+  const size_t wanted = std::min(2 * taken_, ReadAhead::kMaxAhead) + 1;
   for (; next_ < context_.table.file_count() && (next_ <= file || on_their_way_.size() < wanted); ++next_) {
-    if (const auto proofs = JudgeUnopened(context_, next_, matcher)) {
-      on_their_way_.try_emplace(
-          next_, ahead->pool(),
-          [&context = context_, open = open_, next = next_, proofs = *proofs] { return open(context, next, proofs); });
+    if (const auto satisfied = JudgeUnopened(context_, next_, matcher)) {
+      on_their_way_.try_emplace(next_, ahead->pool(),
+                                [&context = context_, open = open_, next = next_, satisfied = *satisfied] {
+                                  return open(context, next, satisfied);
+                                });
     }
   }
-  const auto errand = on_their_way_.extract(file);
-  taken_ += static_cast<size_t>(!errand.empty());
+  const auto io_task = on_their_way_.extract(file);
+  taken_ += static_cast<size_t>(!io_task.empty());
   lock.unlock();
-  return errand.empty() ? PrunedFile() : errand.mapped().Get();
+  return io_task.empty() ? PrunedFile() : io_task.mapped().Get();
 }
 
 }  // namespace winnow

@@ -14,7 +14,7 @@ namespace winnow {
 class FileOpener {
  public:
   /// What to do with a file that `JudgeUnopened` has left.
-  using Open = PrunedFile (*)(ScanContext& context, size_t file, const Proofs& proofs);
+  using Open = PrunedFile (*)(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 
   FileOpener(ScanContext& context, Open open) : context_(context), open_(open) {}
 
@@ -25,7 +25,7 @@ class FileOpener {
   Open open_;
 
   std::mutex mutex_;
-  std::map<size_t, Errand<PrunedFile>> on_their_way_;  ///< Any other before `next_` was ruled out, or has been taken.
+  std::map<size_t, IoTask<PrunedFile>> on_their_way_;  ///< Any other before `next_` was ruled out, or has been taken.
   size_t next_ = 0;
   size_t taken_ = 0;
 };

@@ -25,12 +25,13 @@ class FileZone final : public Zone {
   const std::vector<RowGroupTask>& row_groups_;
 };
 
-std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMatcher& matcher, Proofs& proofs) {
+std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMatcher& matcher,
+                                       SatisfiedFilters& satisfied) {
   if (!context.Uses(Rule::kPartitionValues)) {
     return std::nullopt;
   }
   const UnopenedZone zone(context, file, /*has_bounds=*/false);
-  if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, proofs)) {
+  if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, satisfied)) {
     return rule;
   }
   if (const auto hint = context.host.CurrentHint();
@@ -41,7 +42,7 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
   for (size_t i = 0; i < filters.size(); ++i) {
     const bool is_the_same_for_all_rows = std::ranges::all_of(
         filters[i].columns, [&](size_t column) { return context.request().columns[column].is_file_constant(); });
-    if (proofs.Has(i) || filters[i].drops_dead_rows || context.request().KernelTest(filters[i]) != nullptr ||
+    if (satisfied.Has(i) || filters[i].drops_deleted_rows || context.request().KernelTest(filters[i]) != nullptr ||
         !is_the_same_for_all_rows) {
       continue;
     }
@@ -50,31 +51,31 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
       return context.NoteRuledOut(i, Rule::kPartitionValues);
     }
     if (verdict == Verdict::kAll && context.Uses(Rule::kProvenFilter)) {
-      proofs.Add(i);
+      satisfied.Add(i);
     }
   }
   return std::nullopt;
 }
 
-std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, Proofs proofs) {
+std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, SatisfiedFilters satisfied) {
   ScanContext& context = file->context();
   std::vector<RowGroupTask> tasks;
   const RowRange own = context.table.RowGroupsOf(file->index(), file->footer());
   for (size_t i = own.first; i < own.end; ++i) {
     if (file->footer().row_groups()[i].rows > 0) {
-      tasks.push_back({.file = file, .row_group = i, .proofs = {}});
+      tasks.push_back({.file = file, .row_group = i, .satisfied = {}});
     }
   }
   if (tasks.empty()) {
     context.AddProgress(1);
     return tasks;
   }
-  const auto file_rule = context.RuleOut(FileZone(tasks), Rule::kFileBounds, proofs);
+  const auto file_rule = context.RuleOut(FileZone(tasks), Rule::kFileBounds, satisfied);
   std::vector<RowGroupTask> kept;
   for (RowGroupTask& task : tasks) {
-    task.proofs = proofs;
+    task.satisfied = satisfied;
     if (const auto rule =
-            file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.proofs)) {
+            file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.satisfied)) {
       task.Skip(*rule);
     } else {
       kept.push_back(std::move(task));
@@ -83,11 +84,11 @@ std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, 
   return kept;
 }
 
-bool IsAnsweredByManifest(const ScanContext& context, size_t file, const Proofs& proofs) {
+bool IsAnsweredByManifest(const ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
   const ScanRequest& request = context.request();
   const auto is_constant = [&](size_t column) { return request.columns[column].is_file_constant(); };
-  return request.summary && context.table.has_manifests() && context.Uses(Rule::kMetadataAggregates) &&
-         context.IsOnlyHintsOpen(proofs) && std::ranges::all_of(request.output, is_constant) &&
+  return request.aggregation && context.table.has_manifests() && context.Uses(Rule::kMetadataAggregates) &&
+         context.IsOnlyHintsOpen(satisfied) && std::ranges::all_of(request.output, is_constant) &&
          std::in_range<uint32_t>(context.table.RowCount(file));
 }
 
@@ -104,30 +105,30 @@ ColumnBounds UnopenedZone::Bounds(size_t column) const {
   return bounds;
 }
 
-std::optional<Proofs> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher) {
-  Proofs proofs = context.FirstProofs(file);
-  auto rule = RuleOutByConstants(context, file, matcher, proofs);
+std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher) {
+  SatisfiedFilters satisfied = context.InitiallySatisfied(file);
+  auto rule = RuleOutByConstants(context, file, matcher, satisfied);
   if (!rule && context.table.has_manifests()) {
-    rule = context.RuleOut(UnopenedZone(context, file, /*has_bounds=*/true), Rule::kFileBounds, proofs);
+    rule = context.RuleOut(UnopenedZone(context, file, /*has_bounds=*/true), Rule::kFileBounds, satisfied);
   }
   if (!rule) {
-    return proofs;
+    return satisfied;
   }
   context.SkipFile(file, *rule);
   return std::nullopt;
 }
 
-PrunedFile CountOrOpen(ScanContext& context, size_t file, const Proofs& proofs) {
-  if (!IsAnsweredByManifest(context, file, proofs)) {
-    return OpenAndPrune(context, file, proofs);
+PrunedFile CountOrOpen(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
+  if (!IsAnsweredByManifest(context, file, satisfied)) {
+    return OpenAndPrune(context, file, satisfied);
   }
   context.SkipFile(file, Rule::kMetadataAggregates, context.table.RowCount(file));
   return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
 }
 
-PrunedFile OpenAndPin(ScanContext& context, size_t file, const Proofs& proofs) {
+PrunedFile OpenAndPin(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
   return RetryingIfChanged([&] {
-    PrunedFile pruned = OpenAndPrune(context, file, proofs);
+    PrunedFile pruned = OpenAndPrune(context, file, satisfied);
     if (!pruned.tasks.empty() && !pruned.tasks.front().file->Pin()) {
       throw FileChanged(context.table.Path(file));
     }
@@ -135,14 +136,14 @@ PrunedFile OpenAndPin(ScanContext& context, size_t file, const Proofs& proofs) {
   });
 }
 
-PrunedFile OpenAndPrune(ScanContext& context, size_t file, const Proofs& proofs) {
+PrunedFile OpenAndPrune(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
   ++context.counters.files_opened;
   const std::string& path = context.table.Path(file);
   try {
     return {.tasks =
-                NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), proofs); })};
+                NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), satisfied); })};
   } catch (const Unsupported& obstacle) {
-    if (context.table.has_manifests()) {  // The host's reader knows nothing of its dead rows and field ids.
+    if (context.table.has_manifests()) {  // The host's reader knows nothing of its deleted rows and field ids.
       throw FileError(FileError::Kind::kMalformed, path, obstacle.what());
     }
     context.counters.LeaveToHost(file, path, obstacle.what());

@@ -40,7 +40,7 @@ class BloomZone final : public OpenedZone {
 };
 
 /// With more values than this, some nearly always pass a sketch.
-constexpr size_t kMostSketchProbes = 64;
+constexpr size_t kMaxLearnedProbes = 64;
 
 class SketchZone final : public OpenedZone {
  public:
@@ -48,9 +48,9 @@ class SketchZone final : public OpenedZone {
 
   Verdict LookCloser(const ColumnTest& test) const override {
     const parquet::ColumnChunk* chunk = ChunkOf(test);
-    const auto sketch = chunk == nullptr ? nullptr : reader_.context().metadata.FindSketch(*chunk);
-    const auto members = sketch ? test.values.Members(kMostSketchProbes) : std::nullopt;
-    const auto may_be_there = [&](const Scalar& value) { return sketch->MayContain(value); };
+    const auto bloom_filter = chunk == nullptr ? nullptr : reader_.context().metadata.FindBloomFilter(*chunk);
+    const auto members = bloom_filter ? test.values.Members(kMaxLearnedProbes) : std::nullopt;
+    const auto may_be_there = [&](const Scalar& value) { return bloom_filter->MayContain(value); };
     return members && std::ranges::none_of(*members, may_be_there) ? Verdict::kNone : Verdict::kSome;
   }
 };
@@ -74,10 +74,10 @@ class DictionaryZone final : public OpenedZone {
   void LearnSketch(const ColumnTest& test, parquet::LeafReader& leaf) const {
     ScanContext& context = reader_.context();
     const parquet::ColumnChunk& chunk = leaf.pages().chunk();
-    if (context.Uses(Rule::kLearnedBloomFilter) && reader_.task().file->version().is_settled && !chunk.bloom_filter &&
-        test.values.Members(kMostSketchProbes) && !context.metadata.FindSketch(chunk)) {
-      if (auto sketch = leaf.SketchDictionary()) {
-        context.metadata.AddSketch(chunk, std::move(*sketch));
+    if (context.Uses(Rule::kLearnedBloomFilter) && reader_.task().file->version().is_cacheable && !chunk.bloom_filter &&
+        test.values.Members(kMaxLearnedProbes) && !context.metadata.FindBloomFilter(chunk)) {
+      if (auto bloom_filter = leaf.LearnBloomFilter()) {
+        context.metadata.AddBloomFilter(chunk, std::move(*bloom_filter));
       }
     }
   }
@@ -146,12 +146,12 @@ class PagePruner {
         context_(reader.context()),
         ranking_(ranking),
         hint_(context_.host.CurrentHint().value_or(Predicate())),
-        proofs_(reader.task().proofs) {}
+        satisfied_(reader.task().satisfied) {}
 
   std::vector<Span> Run() {
-    std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
-    rule = rule ? rule : context_.RuleOut(SketchZone(reader_), Rule::kLearnedBloomFilter, proofs_);
-    rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, proofs_);
+    std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, satisfied_);
+    rule = rule ? rule : context_.RuleOut(SketchZone(reader_), Rule::kLearnedBloomFilter, satisfied_);
+    rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, satisfied_);
     rule = rule ? rule : RuleOutOnceNansAreKnown();
     rule = rule ? rule : CutIntoSpans();
     rule = rule ? rule : RuleOutByDictionaries();
@@ -166,17 +166,17 @@ class PagePruner {
   }
 
  private:
-  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, Proofs& proofs) {
+  std::optional<Rule> RuleOut(const Zone& zone, std::optional<Rule> rule, SatisfiedFilters& satisfied) {
     if (ranking_ != nullptr) {
       key_bounds_ = ranking_->BoundsIn(zone);
       if (const auto standing = ranking_->Judge(key_bounds_); standing.verdict == Verdict::kNone) {
-        return standing.cutoff->rule;
+        return standing.boundary->rule;
       }
     }
     if (Judge(hint_, context_.WithComputed(zone)) == Verdict::kNone) {
       return Rule::kHostHints;
     }
-    return rule ? context_.RuleOut(zone, *rule, proofs) : std::nullopt;
+    return rule ? context_.RuleOut(zone, *rule, satisfied) : std::nullopt;
   }
 
   /// The columns whose bounds could still make a difference.
@@ -185,7 +185,7 @@ class PagePruner {
     const auto add = [&](const ColumnTest& test) { AddSources(test.column, columns); };
     hint_.ForEachTest(add);
     for (size_t i = 0; i < context_.request().filters.size(); ++i) {
-      if (!proofs_.Has(i)) {
+      if (!satisfied_.Has(i)) {
         context_.request().filters[i].predicate.ForEachTest(add);
       }
     }
@@ -217,19 +217,20 @@ class PagePruner {
         has_learned |= !reader_.task().Bounds(column).may_have_nans;
       }
     }
-    const bool is_out = has_learned && RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, proofs_);
+    const bool is_out = has_learned && RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, satisfied_);
     return is_out ? std::optional(Rule::kLearnedNans) : std::nullopt;
   }
 
   std::optional<Rule> CutIntoSpans() {
     for (PageZone zone(reader_, JudgedColumns()); zone.Next();) {
-      Span span{.rows = zone.rows(), .proofs = proofs_};
-      if (const auto rule = RuleOut(zone, zone.source(), span.proofs)) {
+      Span span{.rows = zone.rows(), .satisfied = satisfied_};
+      if (const auto rule = RuleOut(zone, zone.source(), span.satisfied)) {
         skipped_pages_.emplace_back(span.rows.size(), *rule);
       } else if (ranking_ != nullptr) {
         span.key_bounds = std::exchange(key_bounds_, {});
         spans_.push_back(std::move(span));
-      } else if (!spans_.empty() && spans_.back().rows.end == span.rows.first && spans_.back().proofs == span.proofs) {
+      } else if (!spans_.empty() && spans_.back().rows.end == span.rows.first &&
+                 spans_.back().satisfied == span.satisfied) {
         spans_.back().rows.end = span.rows.end;
       } else {
         spans_.push_back(std::move(span));
@@ -240,13 +241,13 @@ class PagePruner {
 
   std::optional<Rule> RuleOutByDictionaries() {
     // A filter that the pages' bounds have settled in every span needs no dictionary.
-    Proofs proofs = spans_.front().proofs;
+    SatisfiedFilters satisfied = spans_.front().satisfied;
     for (const Span& span : spans_) {
-      proofs.KeepOnly(span.proofs);
+      satisfied.KeepOnly(span.satisfied);
     }
-    const auto rule = context_.RuleOut(DictionaryZone(reader_), Rule::kDictionary, proofs);
+    const auto rule = context_.RuleOut(DictionaryZone(reader_), Rule::kDictionary, satisfied);
     for (Span& span : spans_) {
-      span.proofs.Add(proofs);
+      span.satisfied.Add(satisfied);
     }
     return rule;
   }
@@ -256,7 +257,7 @@ class PagePruner {
   const Ranking* ranking_;
   Predicate hint_;
   std::vector<ColumnBounds> key_bounds_;  ///< Of the zone that was judged last.
-  Proofs proofs_;
+  SatisfiedFilters satisfied_;
   std::vector<Span> spans_;
   std::vector<std::pair<uint32_t, Rule>> skipped_pages_;
 };

@@ -11,7 +11,7 @@ namespace winnow {
 /// Neighbouring rows of a row group that have to be looked at.
 struct Span {
   RowRange rows;
-  Proofs proofs;
+  SatisfiedFilters satisfied;
   std::vector<ColumnBounds> key_bounds = {};  ///< Under a `Ranking`.
 };
 

@@ -33,8 +33,8 @@ bool ScanFile::IsTranslated(size_t column) const {
   return stored(column).cast || (conversion && !conversion->keeps_bounds());
 }
 
-const RowMask& ScanFile::DeadRows() const {
-  return *dead_rows_.Get([&] { return context_.table.DeadRows(index_); });
+const RowMask& ScanFile::DeletedRows() const {
+  return *deleted_rows_.Get([&] { return context_.table.DeletedRows(index_); });
 }
 
 const parquet::ColumnChunk* ScanFile::Chunk(size_t row_group, size_t column) const {

@@ -53,7 +53,7 @@ class ScanFile {
   /// Whether the file has other values than the column, so that its bounds and dictionaries say nothing of it.
   bool IsTranslated(size_t column) const;
   /// Of a file that may have some. They are found when first asked for.
-  const RowMask& DeadRows() const;
+  const RowMask& DeletedRows() const;
 
   /// Null unless the column is flat, and stored as it is.
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
@@ -103,7 +103,7 @@ class ScanFile {
   std::shared_ptr<const parquet::Footer> footer_;
   const SchemaMatch* match_;
 
-  Lazy<std::shared_ptr<const RowMask>> dead_rows_;
+  Lazy<std::shared_ptr<const RowMask>> deleted_rows_;
   FetchedRanges fetched_;
 
   std::atomic<State> state_ = State::kUndecided;
@@ -118,7 +118,7 @@ class ScanFile {
 struct RowGroupTask {
   std::shared_ptr<ScanFile> file;
   size_t row_group = 0;
-  Proofs proofs;
+  SatisfiedFilters satisfied;
 
   uint32_t rows() const { return file->footer().row_groups()[row_group].rows; }
   ColumnBounds Bounds(size_t column) const { return file->Bounds(row_group, column); }

@@ -8,7 +8,7 @@ namespace winnow {
 BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std::span<const size_t> key_columns)
     : reader_(reader), ranking_(ranking), key_columns_(key_columns), spans_(PrunePages(reader, &ranking)) {
   // Where all rows go on to be sorted or grouped, that is faster in the order in which they lie.
-  if (!reader.context().Uses(Rule::kTopNOrder) || ranking.is_resting()) {
+  if (!reader.context().Uses(Rule::kTopNOrder) || ranking.is_paused()) {
     return;
   }
   // Rows mostly lie in the order in which they came, so for a descending key the last are likely the best.
@@ -17,7 +17,7 @@ BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std
   std::vector<std::pair<Key, Span>> ranked;
   ranked.reserve(spans_.size());
   for (Span& span : spans_) {
-    ranked.emplace_back(order.Promise(ranking.Part(span.key_bounds, 0)), std::move(span));
+    ranked.emplace_back(order.BestPossibleKey(ranking.Part(span.key_bounds, 0)), std::move(span));
   }
   if (backwards_) {
     std::ranges::reverse(ranked);
@@ -28,11 +28,11 @@ BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std
 
 RowSet BestFirstWalk::Next(RowMatcher& matcher) {
   const Span& span = spans_[span_];
-  auto [verdict, cutoff] = ranking_.Judge(bounds_ = span.key_bounds);
-  cutoff_ = std::move(cutoff);
+  auto [verdict, boundary] = ranking_.Judge(bounds_ = span.key_bounds);
+  boundary_ = std::move(boundary);
   if (verdict == Verdict::kNone) {
     const RowGroupTask& task = reader_.task();
-    task.file->CountPagesAsSkipped(task.row_group, cutoff_->rule, span.rows.size() - taken_, taken_ == 0);
+    task.file->CountPagesAsSkipped(task.row_group, boundary_->rule, span.rows.size() - taken_, taken_ == 0);
     taken_ = 0;
     ++span_;
     return {};
@@ -41,7 +41,7 @@ RowSet BestFirstWalk::Next(RowMatcher& matcher) {
   const RowRange batch = TakeBatch();
   reader_.KeepOnly(batch);
   const bool cuts = verdict == Verdict::kSome && !key_columns_.empty();
-  return matcher.Match(reader_, batch, span.proofs, cuts ? cutoff_.get() : nullptr, key_columns_);
+  return matcher.Match(reader_, batch, span.satisfied, cuts ? boundary_.get() : nullptr, key_columns_);
 }
 
 RowRange BestFirstWalk::TakeBatch() {

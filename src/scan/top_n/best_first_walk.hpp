@@ -26,7 +26,7 @@ class BestFirstWalk {
   /// Those of the ranking, for those rows.
   KeyBounds bounds() const { return bounds_; }
   /// The one that those rows met, or null.
-  const Cutoff* cutoff() const { return cutoff_.get(); }
+  const Boundary* boundary() const { return boundary_.get(); }
 
  private:
   RowRange TakeBatch();
@@ -39,7 +39,7 @@ class BestFirstWalk {
   uint32_t taken_ = 0;  ///< Rows of that span.
   bool backwards_ = false;
   KeyBounds bounds_;
-  std::shared_ptr<const Cutoff> cutoff_;
+  std::shared_ptr<const Boundary> boundary_;
 };
 
 }  // namespace winnow

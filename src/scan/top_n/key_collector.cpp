@@ -7,13 +7,13 @@
 
 namespace winnow {
 
-bool KeyCollector::Offer(RowSet rows, const Cutoff* cutoff, const KeyReader& read, const GroupReader& read_groups) {
+bool KeyCollector::Offer(RowSet rows, const Boundary* boundary, const KeyReader& read, const GroupReader& read_groups) {
   PositionBatch better;
-  if (cutoff != nullptr && cutoff->rule != Rule::kTopNCounted) {
-    Note(cutoff->key);
+  if (boundary != nullptr && boundary->rule != Rule::kTopNCounted) {
+    Note(boundary->key);
     const size_t keys = boundary_.order().size();
     rows = RowSet::Ascending(
-        {better.data(), cutoff->filter.Select(rows, keys, /*or_equal=*/false, read, scratch_, better.data())});
+        {better.data(), boundary->filter.Select(rows, keys, /*or_equal=*/false, read, scratch_, better.data())});
   }
   if (rows.empty()) {
     return false;
@@ -50,22 +50,22 @@ size_t KeyCollector::RowsPerKey() const {
   constexpr size_t kKeysPerBatch = 16;
   const uint64_t count = boundary_.count();
   return count <= kBatchRows ? 1
-                             : std::max<size_t>({1, chosen_.size() / kKeysPerBatch, count / SharedBoundary::kMostKeys});
+                             : std::max<size_t>({1, chosen_.size() / kKeysPerBatch, count / SharedBoundary::kMaxKeys});
 }
 
-void KeyCollector::AddBlocks(std::span<uint32_t> positions, size_t most_rows, Offers& offers) const {
+void KeyCollector::AddBlocks(std::span<uint32_t> positions, size_t max_rows, Offers& offers) const {
   const auto is_better = [&](uint32_t a, uint32_t b) { return std::is_lt(keys_.Compare(a, b)); };
-  if (most_rows == 1) {
+  if (max_rows == 1) {
     for (const uint32_t position : positions) {
       offers.emplace_back(keys_.At(position), 1);
     }
-  } else if (positions.size() <= most_rows) {
+  } else if (positions.size() <= max_rows) {
     offers.emplace_back(keys_.At(std::ranges::max(positions, is_better)), positions.size());
   } else {
     const size_t half = positions.size() / 2;
     std::ranges::nth_element(positions, positions.begin() + static_cast<ptrdiff_t>(half), is_better);
-    AddBlocks(positions.first(half), most_rows, offers);
-    AddBlocks(positions.subspan(half), most_rows, offers);
+    AddBlocks(positions.first(half), max_rows, offers);
+    AddBlocks(positions.subspan(half), max_rows, offers);
   }
 }
 

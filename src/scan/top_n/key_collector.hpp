@@ -19,9 +19,9 @@ class KeyCollector {
 
   explicit KeyCollector(SharedBoundary& boundary) : boundary_(boundary), keys_(boundary.order()) {}
 
-  /// Returns whether the boundary has come any nearer to moving. `cutoff` is any that the boundary has had, and if it
+  /// Returns whether the boundary has come any nearer to moving. `boundary` is any that the boundary has had, and if it
   /// was counted, `rows` are within it.
-  bool Offer(RowSet rows, const Cutoff* cutoff, const KeyReader& read, const GroupReader& read_groups = nullptr);
+  bool Offer(RowSet rows, const Boundary* boundary, const KeyReader& read, const GroupReader& read_groups = nullptr);
 
   /// No row of those that were offered is better. Empty if there were none.
   const Key& best() const { return best_; }
@@ -31,7 +31,7 @@ class KeyCollector {
 
   size_t RowsPerKey() const;
   /// Parts rows into blocks of neighbouring keys, and adds the worst key of each.
-  void AddBlocks(std::span<uint32_t> positions, size_t most_rows, Offers& offers) const;
+  void AddBlocks(std::span<uint32_t> positions, size_t max_rows, Offers& offers) const;
   void KeepBestOfEachGroup(RowSet rows, const uint64_t* groups);
   void Note(const Key& key);
 

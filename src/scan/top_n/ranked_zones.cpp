@@ -13,12 +13,12 @@ namespace {
 std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
 
 std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
-                                         size_t goal) {
-  const SortOrder& order = ranking.order(goal);
+                                         size_t ordering) {
+  const SortOrder& order = ranking.order(ordering);
   std::vector<std::pair<Key, const RankedZone*>> ranked;
   ranked.reserve(zones.size());
   for (const RankedZone* zone : zones) {
-    ranked.emplace_back(order.Promise(ranking.Part(zone->bounds, goal)), zone);
+    ranked.emplace_back(order.BestPossibleKey(ranking.Part(zone->bounds, ordering)), zone);
   }
   std::ranges::sort(ranked, [&](const auto& a, const auto& b) {
     if (a.first != b.first) {
@@ -67,11 +67,11 @@ void RankedZone::Skip(ScanContext& context, Rule rule) const {
 }
 
 bool RankedZone::SkipIfBeyond(const Ranking& ranking) const {
-  const auto [verdict, cutoff] = ranking.Judge(bounds);
+  const auto [verdict, boundary] = ranking.Judge(bounds);
   if (verdict != Verdict::kNone) {
     return false;
   }
-  Skip(ranking.context(), cutoff->rule);
+  Skip(ranking.context(), boundary->rule);
   return true;
 }
 
@@ -87,10 +87,10 @@ void RankedZones::Add(const Ranking& ranking, size_t file, PrunedFile pruned) {
 
 void RankedZones::AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher) {
   ScanContext& context = ranking.context();
-  if (const auto proofs = JudgeUnopened(context, file, matcher)) {
+  if (const auto satisfied = JudgeUnopened(context, file, matcher)) {
     zones.push_back({.file = file,
                      .rows = context.table.RowCount(file),
-                     .task = {.file = nullptr, .proofs = *proofs},
+                     .task = {.file = nullptr, .satisfied = *satisfied},
                      .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
   }
 }
@@ -111,18 +111,18 @@ std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context
     std::ranges::sort(left, {}, FileAndRowGroup);
     return {left.begin(), left.end()};
   }
-  std::vector<std::vector<const RankedZone*>> by_goal(ranking.goal_count());
-  for (size_t goal = 0; goal < ranking.goal_count(); ++goal) {
-    by_goal[goal] = BestFirst(left, ranking, goal);
+  std::vector<std::vector<const RankedZone*>> by_ordering(ranking.ordering_count());
+  for (size_t ordering = 0; ordering < ranking.ordering_count(); ++ordering) {
+    by_ordering[ordering] = BestFirst(left, ranking, ordering);
     if (ranking.has_groups()) {
-      TakeTurnsByGroup(by_goal[goal], ranking);
+      TakeTurnsByGroup(by_ordering[ordering], ranking);
     }
   }
   std::deque<const RankedZone*> order;
   std::unordered_set<const RankedZone*> is_listed;
   for (size_t rank = 0; rank < left.size(); ++rank) {
-    for (const auto& sorted : by_goal) {
-      if (by_goal.size() == 1 || is_listed.insert(sorted[rank]).second) {
+    for (const auto& sorted : by_ordering) {
+      if (by_ordering.size() == 1 || is_listed.insert(sorted[rank]).second) {
         order.push_back(sorted[rank]);
       }
     }

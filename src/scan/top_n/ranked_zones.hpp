@@ -36,7 +36,7 @@ struct RankedZones {
   void Append(RankedZones more);
 
   /// Skips the zones that can't win, and returns the others in the order in which to visit them. Where there are
-  /// several goals or groups, each has its best in turn.
+  /// several orderings or groups, each has its best in turn.
   std::deque<const RankedZone*> VisitOrder(const ScanContext& context, const Ranking& ranking) const;
 };
 

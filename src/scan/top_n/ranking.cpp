@@ -7,17 +7,18 @@
 
 namespace winnow {
 
-Ranking::Ranking(ScanContext& context, std::vector<Feedback> goals) : context_(context), goals_(std::move(goals)) {
-  for (const Feedback& goal : goals_) {
+Ranking::Ranking(ScanContext& context, std::vector<Feedback> orderings)
+    : context_(context), orderings_(std::move(orderings)) {
+  for (const Feedback& ordering : orderings_) {
     first_columns_.push_back(columns_.size());
-    columns_.insert(columns_.end(), goal.columns.begin(), goal.columns.end());
-    if (goal.groups) {
-      group_cutoffs_.push_back(std::make_shared<GroupCutoffs>(context, goal));
+    columns_.insert(columns_.end(), ordering.columns.begin(), ordering.columns.end());
+    if (ordering.groups) {
+      zone_boundaries_.push_back(std::make_shared<ZoneBoundaries>(context, ordering));
     }
   }
   if (has_groups()) {
-    columns_.insert(columns_.end(), goals_[0].group_columns.begin(), goals_[0].group_columns.end());
-    row_group_cutoffs_.resize(goals_.size());
+    columns_.insert(columns_.end(), orderings_[0].group_columns.begin(), orderings_[0].group_columns.end());
+    row_group_boundaries_.resize(orderings_.size());
     rows_reported_ = std::make_shared<Counter>();
   }
 }
@@ -27,19 +28,19 @@ std::vector<ColumnBounds> Ranking::BoundsIn(const Zone& zone) const {
   bounds.reserve(columns_.size());
   for (const size_t column : columns_) {
     bounds.push_back(context_.WithComputed(zone).Bounds(column));
-    if (bounds.back().is_doubtful && !goals_[0].takes_doubtful_bounds) {
+    if (bounds.back().is_doubtful && !orderings_[0].takes_doubtful_bounds) {
       bounds.back() = {};
     }
   }
   return bounds;
 }
 
-std::shared_ptr<const Cutoff> Ranking::CutoffOf(size_t goal, KeyBounds bounds) const {
+std::shared_ptr<const Boundary> Ranking::FindBoundary(size_t ordering, KeyBounds bounds) const {
   if (!has_groups()) {
-    return goals_[goal].boundary->Current();
+    return orderings_[ordering].boundary->Current();
   }
-  const auto own = group_cutoffs_[goal]->ByBounds(GroupPart(bounds));
-  return own ? own : row_group_cutoffs_[goal];
+  const auto own = zone_boundaries_[ordering]->ByBounds(GroupPart(bounds));
+  return own ? own : row_group_boundaries_[ordering];
 }
 
 Ranking Ranking::Within(RowGroupReader& reader) const {
@@ -48,25 +49,27 @@ Ranking Ranking::Within(RowGroupReader& reader) const {
     return within;
   }
   const auto bounds = BoundsIn(RowGroupZone(reader.task()));
-  for (size_t goal = 0; goal < goals_.size(); ++goal) {
-    const auto by_bounds = CutoffOf(goal, bounds);
-    const bool is_settled = by_bounds || goals_[goal].groups->trial().is_resting();
-    within.row_group_cutoffs_[goal] = is_settled ? by_bounds : group_cutoffs_[goal]->ByDictionaries(reader);
+  for (size_t ordering = 0; ordering < orderings_.size(); ++ordering) {
+    const auto by_bounds = FindBoundary(ordering, bounds);
+    const bool is_decided = by_bounds || orderings_[ordering].groups->throttle().is_paused();
+    within.row_group_boundaries_[ordering] =
+        is_decided ? by_bounds : zone_boundaries_[ordering]->ByDictionaries(reader);
   }
   return within;
 }
 
-bool Ranking::is_resting() const {
-  return has_groups() &&
-         std::ranges::all_of(goals_, [](const Feedback& goal) { return goal.groups->trial().is_resting(); });
+bool Ranking::is_paused() const {
+  return has_groups() && std::ranges::all_of(orderings_, [](const Feedback& ordering) {
+           return ordering.groups->throttle().is_paused();
+         });
 }
 
 void Ranking::ReportSpared() const {
   if (has_groups()) {
     const uint64_t spared = context_.counters.By(Rule::kGroupBoundary).rows;
     const auto since = static_cast<int64_t>(spared - rows_reported_->exchange(spared));
-    for (const Feedback& goal : goals_) {
-      goal.groups->trial().NoteSpared(since);
+    for (const Feedback& ordering : orderings_) {
+      ordering.groups->throttle().NoteSpared(since);
     }
   }
 }
@@ -76,14 +79,14 @@ Ranking::Standing Ranking::Judge(KeyBounds bounds) const {
     return {};
   }
   Standing standing{.verdict = Verdict::kNone};
-  for (size_t goal = 0; goal < goals_.size(); ++goal) {
-    standing.cutoff = CutoffOf(goal, bounds);
+  for (size_t ordering = 0; ordering < orderings_.size(); ++ordering) {
+    standing.boundary = FindBoundary(ordering, bounds);
     const Verdict verdict =
-        standing.cutoff ? winnow::Judge(standing.cutoff->may_win, KeyZone(Part(bounds, goal))) : Verdict::kAll;
+        standing.boundary ? winnow::Judge(standing.boundary->may_win, KeyZone(Part(bounds, ordering))) : Verdict::kAll;
     standing.verdict = std::max(standing.verdict, verdict);
   }
-  if (goals_.size() > 1 && standing.verdict != Verdict::kNone) {
-    standing.cutoff = nullptr;
+  if (orderings_.size() > 1 && standing.verdict != Verdict::kNone) {
+    standing.boundary = nullptr;
   }
   return standing;
 }

@@ -18,30 +18,30 @@ class Ranking {
   struct Standing {
     Verdict verdict = Verdict::kAll;
     /// One that rules the zone out, or else the only boundary's, if it has any.
-    std::shared_ptr<const Cutoff> cutoff = {};
+    std::shared_ptr<const Boundary> boundary = {};
   };
 
-  Ranking(ScanContext& context, std::vector<Feedback> goals);
+  Ranking(ScanContext& context, std::vector<Feedback> orderings);
 
   ScanContext& context() const { return context_; }
-  size_t goal_count() const { return goals_.size(); }
-  const Feedback& goal(size_t number) const { return goals_[number]; }
-  const SortOrder& order(size_t goal = 0) const { return goals_[goal].order(); }
-  bool has_groups() const { return !group_cutoffs_.empty(); }
+  size_t ordering_count() const { return orderings_.size(); }
+  const Feedback& ordering(size_t number) const { return orderings_[number]; }
+  const SortOrder& order(size_t ordering = 0) const { return orderings_[ordering].order(); }
+  bool has_groups() const { return !zone_boundaries_.empty(); }
   /// Whether the groups have proved too small, for now, for their boundaries to drop much.
-  bool is_resting() const;
-  /// The keys of each goal in turn, and then those of the groups.
+  bool is_paused() const;
+  /// The keys of each ordering in turn, and then those of the groups.
   const std::vector<size_t>& columns() const { return columns_; }
 
   std::vector<ColumnBounds> BoundsIn(const Zone& zone) const;
-  /// One goal's part of what `BoundsIn` gave.
-  KeyBounds Part(KeyBounds bounds, size_t goal) const {
-    return bounds.subspan(first_columns_[goal], goals_[goal].columns.size());
+  /// One ordering's part of what `BoundsIn` gave.
+  KeyBounds Part(KeyBounds bounds, size_t ordering) const {
+    return bounds.subspan(first_columns_[ordering], orderings_[ordering].columns.size());
   }
-  KeyBounds GroupPart(KeyBounds bounds) const { return bounds.last(goals_[0].group_columns.size()); }
+  KeyBounds GroupPart(KeyBounds bounds) const { return bounds.last(orderings_[0].group_columns.size()); }
 
-  /// One goal's cutoff for a zone, or null.
-  std::shared_ptr<const Cutoff> CutoffOf(size_t goal, KeyBounds bounds) const;
+  /// One ordering's boundary for a zone, or null.
+  std::shared_ptr<const Boundary> FindBoundary(size_t ordering, KeyBounds bounds) const;
   Standing Judge(KeyBounds bounds) const;
   /// The ranking for the parts of one row group, whose dictionaries may tell which groups it holds.
   Ranking Within(RowGroupReader& reader) const;
@@ -52,14 +52,14 @@ class Ranking {
 
  private:
   ScanContext& context_;
-  std::vector<Feedback> goals_;
+  std::vector<Feedback> orderings_;
   std::vector<size_t> columns_;
-  std::vector<size_t> first_columns_;  ///< By goal, its place in `columns_`.
+  std::vector<size_t> first_columns_;  ///< By ordering, its place in `columns_`.
   bool ignores_boundaries_ = false;
 
   // Under a group limit.
-  std::vector<std::shared_ptr<GroupCutoffs>> group_cutoffs_;      ///< By goal.
-  std::vector<std::shared_ptr<const Cutoff>> row_group_cutoffs_;  ///< The same, in what `Within` gives.
+  std::vector<std::shared_ptr<ZoneBoundaries>> zone_boundaries_;       ///< By ordering.
+  std::vector<std::shared_ptr<const Boundary>> row_group_boundaries_;  ///< The same, in what `Within` gives.
   std::shared_ptr<Counter> rows_reported_;
 };
 

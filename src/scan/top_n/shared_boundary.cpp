@@ -4,22 +4,22 @@
 
 namespace winnow {
 
-std::shared_ptr<const Cutoff> Cutoff::At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties) {
-  return std::make_shared<const Cutoff>(Cutoff{.key = key,
-                                               .rule = rule,
-                                               .keeps_ties = keeps_ties,
-                                               .may_win = order.BetterThan(key, keeps_ties),
-                                               .filter = {order, key}});
+std::shared_ptr<const Boundary> Boundary::At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties) {
+  return std::make_shared<const Boundary>(Boundary{.key = key,
+                                                   .rule = rule,
+                                                   .keeps_ties = keeps_ties,
+                                                   .may_win = order.BetterThan(key, keeps_ties),
+                                                   .filter = {order, key}});
 }
 
-std::shared_ptr<const Cutoff> SharedBoundary::Current() const {
+std::shared_ptr<const Boundary> SharedBoundary::Current() const {
   const std::scoped_lock lock(mutex_);
   return current_;
 }
 
 void SharedBoundary::SetCounted(const Key& key) {
   const std::scoped_lock lock(mutex_);
-  current_ = Cutoff::At(order_, key, Rule::kTopNCounted, /*keeps_ties=*/true);
+  current_ = Boundary::At(order_, key, Rule::kTopNCounted, /*keeps_ties=*/true);
 }
 
 void SharedBoundary::OfferRows(std::vector<std::pair<Key, uint64_t>> keys) {
@@ -51,7 +51,7 @@ bool SharedBoundary::SettleLocked() {
   // Only keys within a counted boundary are offered, so the running one is never the looser. And with N rows in hand,
   // one more that only ties is not needed.
   if (has_moved) {
-    current_ = Cutoff::At(order_, running_.boundary(), rule_, keeps_ties_);
+    current_ = Boundary::At(order_, running_.boundary(), rule_, keeps_ties_);
   }
   return has_moved;
 }

@@ -13,14 +13,14 @@
 namespace winnow {
 
 /// A top-N's boundary at one moment, as tests on its keys.
-struct Cutoff {
+struct Boundary {
   Key key;
   Rule rule;          ///< The one that proved it.
   bool keeps_ties;    ///< Whether a row that is yet to be read is needed if it only ties.
   Predicate may_win;  ///< Of such a row, in a `KeyZone`.
   KeyFilter filter;
 
-  static std::shared_ptr<const Cutoff> At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties);
+  static std::shared_ptr<const Boundary> At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties);
 };
 
 /// The boundary that the threads of a top-N tighten together. Thread-safe.
@@ -28,7 +28,7 @@ class SharedBoundary {
  public:
   /// About as many keys as are kept. They lie outside the host's memory limit, at 100 bytes or more each. A top-N of
   /// more rows has keys that stand for several, and one of more groups can have no boundary.
-  static constexpr uint64_t kMostKeys = 100'000;
+  static constexpr uint64_t kMaxKeys = 100'000;
 
   /// Keys are offered under `rule`.
   SharedBoundary(const SortOrder& order, uint64_t count, bool keeps_ties, Rule rule)
@@ -38,7 +38,7 @@ class SharedBoundary {
   uint64_t count() const { return count_; }
 
   /// Null while there is no boundary.
-  std::shared_ptr<const Cutoff> Current() const;
+  std::shared_ptr<const Boundary> Current() const;
 
   /// Comes before any key is offered.
   void SetCounted(const Key& key);
@@ -57,7 +57,7 @@ class SharedBoundary {
   Rule rule_;
   mutable std::mutex mutex_;
   RunningBoundary running_;
-  std::shared_ptr<const Cutoff> current_;
+  std::shared_ptr<const Boundary> current_;
 };
 
 }  // namespace winnow

@@ -57,7 +57,7 @@ Key TopNSearch::CountedAmong(const std::vector<RankedZone>& zones) const {
 }
 
 bool TopNSearch::IsCounted(const RankedZone& zone) const {
-  return context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.proofs) &&
+  return context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.satisfied) &&
          (zone.is_unopened_file() || !zone.task.file->is_replaced());
 }
 
@@ -75,7 +75,7 @@ bool TopNSearch::PinRowsWithin(const Key& boundary, const std::vector<RankedZone
   return true;
 }
 
-void TopNSearch::DropOutcounted(std::vector<RankedZone>& some) const {
+void TopNSearch::SkipByRowCounts(std::vector<RankedZone>& some) const {
   const Key key = CountedAmong(some);
   if (key.empty()) {
     return;
@@ -93,22 +93,22 @@ void TopNSearch::DropOutcounted(std::vector<RankedZone>& some) const {
 void TopNSearch::Count(const std::vector<RankedZone>& zones) {
   if (const Key key = CountedAmong(zones); !key.empty()) {
     boundary_->SetCounted(key);
-    is_running_ &= top_n_.count <= SharedBoundary::kMostKeys;  // Or else tightening it costs more than it saves.
+    is_running_ &= top_n_.count <= SharedBoundary::kMaxKeys;  // Or else tightening it costs more than it saves.
   }
 }
 
-Contenders TopNSearch::Search(const RowGroupTask& task, bool is_favourite, RowMatcher& matcher) {
+Candidates TopNSearch::Search(const RowGroupTask& task, bool is_best, RowMatcher& matcher) {
   return NamingFile(task.file->path(), [&] {
-    Contenders found{.task = task, .reader = std::make_unique<RowGroupReader>(task)};
+    Candidates found{.task = task, .reader = std::make_unique<RowGroupReader>(task)};
     RowGroupReader& reader = *found.reader;
-    if (is_favourite) {
+    if (is_best) {
       reader.ExpectOutput();
     }
     BestFirstWalk walk(reader, ranking_, top_n_.columns);
     if (walk.is_done()) {
       return found;
     }
-    bool loads_output_early = is_favourite && walk.is_one_piece();
+    bool loads_output_early = is_best && walk.is_one_piece();
     KeyCollector collector(*boundary_);
     std::vector<RowRange> batches;
     for (matcher.Prepare(reader); !walk.is_done(); context_.host.CheckInterrupt()) {
@@ -123,7 +123,7 @@ Contenders TopNSearch::Search(const RowGroupTask& task, bool is_favourite, RowMa
       Append(rows, found.rows);
       batches.push_back({.first = first, .end = static_cast<uint32_t>(found.rows.size())});
       if (is_running_) {
-        collector.Offer(rows, walk.cutoff(), matcher.KeysOf(reader, top_n_.columns));
+        collector.Offer(rows, walk.boundary(), matcher.KeysOf(reader, top_n_.columns));
       }
     }
     SortBatches(found.rows, std::move(batches));
@@ -135,30 +135,31 @@ Contenders TopNSearch::Search(const RowGroupTask& task, bool is_favourite, RowMa
   });
 }
 
-void TopNSearch::DropOutrun(Contenders& contenders, RowMatcher& matcher) const {
-  if (!contenders.reader) {
-    contenders.reader = std::make_unique<RowGroupReader>(contenders.task);
+void TopNSearch::DropBeyondBoundary(Candidates& candidates, RowMatcher& matcher) const {
+  if (!candidates.reader) {
+    candidates.reader = std::make_unique<RowGroupReader>(candidates.task);
   }
-  const auto cutoff = boundary_->Current();
-  if (!cutoff || !is_running_) {
+  const auto boundary = boundary_->Current();
+  if (!boundary || !is_running_) {
     return;  // Then the boundary is still the one that they met.
   }
   std::vector<uint32_t> kept;
-  const RowSet all = top_n_.order.Better(cutoff->key, contenders.best) ? RowSet() : RowSet::Ascending(contenders.rows);
+  const RowSet all =
+      top_n_.order.Better(boundary->key, candidates.best) ? RowSet() : RowSet::Ascending(candidates.rows);
   for (size_t done = 0; done < all.size();) {
     const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
     // Those that tie with the boundary may be the ones that set it.
-    NamingFile(contenders.task.file->path(), [&] {
-      Append(matcher.Within(*contenders.reader, rows, *cutoff, top_n_.columns, /*or_equal=*/true), kept);
+    NamingFile(candidates.task.file->path(), [&] {
+      Append(matcher.Within(*candidates.reader, rows, *boundary, top_n_.columns, /*or_equal=*/true), kept);
     });
     done += rows.size();
     // The pages of the first rows that are left are about to be read again.
-    const uint32_t first = kept.empty() || contenders.reader->is_over_page_budget() ? rows.back() : kept.front();
+    const uint32_t first = kept.empty() || candidates.reader->is_over_page_budget() ? rows.back() : kept.front();
     const bool is_near = rows.back() - first < kRowsPerTurn;
-    contenders.reader->KeepOnly({.first = is_near ? first : rows.back(), .end = rows.back() + kRowsPerTurn});
+    candidates.reader->KeepOnly({.first = is_near ? first : rows.back(), .end = rows.back() + kRowsPerTurn});
   }
-  context_.counters.By(Rule::kTopNBoundary).rows += contenders.rows.size() - kept.size();
-  contenders.rows = std::move(kept);
+  context_.counters.By(Rule::kTopNBoundary).rows += candidates.rows.size() - kept.size();
+  candidates.rows = std::move(kept);
 }
 
 }  // namespace winnow

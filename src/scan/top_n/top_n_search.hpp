@@ -10,7 +10,7 @@
 namespace winnow {
 
 /// The rows of one row group that passed the filters and could still win when they were read.
-struct Contenders {
+struct Candidates {
   RowGroupTask task;
   std::vector<uint32_t> rows = {};              ///< Ascending.
   Key best = {};                                ///< None of them is better.
@@ -27,7 +27,7 @@ class TopNSearch {
   bool is_running() const { return is_running_; }
 
   /// Skips those of some zones that the others among them beat by their row counts. They would lose in the whole too.
-  void DropOutcounted(std::vector<RankedZone>& some) const;
+  void SkipByRowCounts(std::vector<RankedZone>& some) const;
   /// Sets the boundary from the row counts of the zones that match in full. Comes before any is searched.
   void Count(const std::vector<RankedZone>& zones);
 
@@ -36,12 +36,12 @@ class TopNSearch {
   ///
   /// The favourite, which has the best bound of all, nearly always holds winners, and the other threads are idle while
   /// it is searched. If its keys are one page, they load its other columns meanwhile.
-  Contenders Search(const RowGroupTask& task, bool is_favourite, RowMatcher& matcher);
+  Candidates Search(const RowGroupTask& task, bool is_best, RowMatcher& matcher);
 
   /// Brings a boundary that lags behind its keys up to date.
   void Settle() { boundary_->Settle(); }
-  /// Drops the contenders that the boundary has since passed, and gives them a reader.
-  void DropOutrun(Contenders& contenders, RowMatcher& matcher) const;
+  /// Drops the candidates that the boundary has since passed, and gives them a reader.
+  void DropBeyondBoundary(Candidates& candidates, RowMatcher& matcher) const;
 
  private:
   Key CountedAmong(const std::vector<RankedZone>& zones) const;

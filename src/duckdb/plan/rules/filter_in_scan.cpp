@@ -122,9 +122,9 @@ class Move {
         const db::Expression& source = *projection->expressions[reference.Binding().column_index];
         computes_twice |= source.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF;
         repeated_nodes += used.insert(&source).second ? 0 : CountNodes(source) - 1;
-        return repeated_nodes > kMostInlinedNodes ? reference.Copy() : source.Copy();
+        return repeated_nodes > kMaxInlinedNodes ? reference.Copy() : source.Copy();
       });
-      if (repeated_nodes > kMostInlinedNodes) {
+      if (repeated_nodes > kMaxInlinedNodes) {
         return std::nullopt;
       }
     }

@@ -18,7 +18,7 @@ using db::JoinType;
 
 /// A key costs about as much to collect as a row does to join, so keys are collected only up to a small share of the
 /// rows that they could spare. That share is larger while it all takes a few milliseconds.
-uint64_t MostKeysFor(uint64_t rows) { return std::max(rows / 32, std::clamp<uint64_t>(rows / 4, 16'384, 131'072)); }
+uint64_t MaxKeysFor(uint64_t rows) { return std::max(rows / 32, std::clamp<uint64_t>(rows / 4, 16'384, 131'072)); }
 
 /// How a value of the filtered side has to compare with a key. A strict comparison is taken for a lax one.
 std::optional<KeyMatch> MatchOf(db::ExpressionType comparison) {
@@ -157,7 +157,7 @@ class Sender {
       columns.push_back({.type = ToResultType(keys_[key].expression->GetReturnType()), .match = keys_[key].match});
       collected.push_back(keys_[key].expression->Copy());
     }
-    return std::make_shared<JoinKeys>(std::move(columns), settings_.join_filters, MostKeysFor(rows_ / keys_.size()));
+    return std::make_shared<JoinKeys>(std::move(columns), settings_.join_filters, MaxKeysFor(rows_ / keys_.size()));
   }
 
   db::ClientContext& context_;

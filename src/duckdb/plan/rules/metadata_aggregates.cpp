@@ -76,12 +76,12 @@ bool CountsRows(const ExpressionPtr& expression) {
 }
 
 /// Finds out what an operator asks of the scan's rows.
-class Survey {
+class AggregateAnalysis {
  public:
-  Survey(db::ClientContext& context, const ScanChain& chain) : context_(context), chain_(chain) {}
+  AggregateAnalysis(db::ClientContext& context, const ScanChain& chain) : context_(context), chain_(chain) {}
 
   /// A stand-in can be made only of columns whose values have bounds.
-  bool CanStandIn() const {
+  bool CanSynthesize() const {
     const db::LogicalGet& scan = chain_.scan();
     return chain_.data().settings.rules.Has(Rule::kMetadataAggregates) &&
            std::ranges::all_of(chain_.scan().GetColumnBindings(), [&](const db::ColumnBinding& column) {
@@ -89,7 +89,7 @@ class Survey {
            });
   }
 
-  // These two give the expression in terms of the scan, or null if stand-ins can't serve it.
+  // These two give the expression in terms of the scan, or null if synthetic rows can't serve it.
 
   ExpressionPtr AddGroup(const db::Expression& group) { return Add(group, nullptr); }
 
@@ -101,7 +101,7 @@ class Survey {
     }
     ExpressionPtr copy = aggregate.Copy();
     for (ExpressionPtr& argument : copy->Cast<db::BoundAggregateExpression>().GetChildrenMutable()) {
-      Summary& columns = demand_.of_columns;
+      Aggregation& columns = demand_.of_columns;
       auto* counted = aggregate.IsDistinct() ? nullptr : &columns.counted;
       auto* extremes = name == "min" ? &columns.minima : &columns.maxima;
       argument = Add(*argument, name == "count" ? counted : extremes);
@@ -112,7 +112,7 @@ class Survey {
     return copy;
   }
 
-  SummaryDemand TakeDemand() { return std::move(demand_); }
+  AggregateDemand TakeDemand() { return std::move(demand_); }
 
  private:
   /// A bare column goes into `columns`, if that is given. Anything else has to be constant.
@@ -134,7 +134,7 @@ class Survey {
 
   db::ClientContext& context_;
   const ScanChain& chain_;
-  SummaryDemand demand_;
+  AggregateDemand demand_;
 };
 
 ExpressionPtr AddWeightColumn(db::LogicalGet& scan) {
@@ -148,14 +148,15 @@ ExpressionPtr AddWeightColumn(db::LogicalGet& scan) {
                                                      db::ColumnBinding(scan.table_index, column));
 }
 
-void SummarizeAggregate(db::ClientContext& context, db::LogicalAggregate& op, const ScanChain& chain, Survey& survey) {
+void PushAggregate(db::ClientContext& context, db::LogicalAggregate& op, const ScanChain& chain,
+                   AggregateAnalysis& analysis) {
   db::vector<ExpressionPtr> groups;
   db::vector<ExpressionPtr> aggregates;
   for (const ExpressionPtr& group : op.groups) {
-    groups.push_back(survey.AddGroup(*group));
+    groups.push_back(analysis.AddGroup(*group));
   }
   for (const ExpressionPtr& aggregate : op.expressions) {
-    aggregates.push_back(survey.AddAggregate(aggregate->Cast<db::BoundAggregateExpression>()));
+    aggregates.push_back(analysis.AddAggregate(aggregate->Cast<db::BoundAggregateExpression>()));
   }
   const auto is_null = [](const ExpressionPtr& expression) { return !expression; };
   if (!IsPlainGrouping(op) || std::ranges::any_of(groups, is_null) || std::ranges::any_of(aggregates, is_null)) {
@@ -167,30 +168,30 @@ void SummarizeAggregate(db::ClientContext& context, db::LogicalAggregate& op, co
       aggregate = CountOfWeights(context, aggregate->Cast<db::BoundAggregateExpression>(), weight->Copy());
     }
   }
-  chain.data().summary = survey.TakeDemand();
+  chain.data().aggregation = analysis.TakeDemand();
   op.groups = std::move(groups);
   op.expressions = std::move(aggregates);
   op.children[0] = chain.TakeScan();
 }
 
-void SummarizeDistinct(db::LogicalDistinct& op, const ScanChain& chain, Survey& survey) {
+void PushDistinct(db::LogicalDistinct& op, const ScanChain& chain, AggregateAnalysis& analysis) {
   // DISTINCT ON passes other columns on too, and its order may use more.
   op.children[0]->ResolveOperatorTypes();
   const auto columns = op.children[0]->GetColumnBindings();
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (!survey.AddGroup(db::BoundColumnRefExpression(op.children[0]->types[i], columns[i]))) {
+    if (!analysis.AddGroup(db::BoundColumnRefExpression(op.children[0]->types[i], columns[i]))) {
       return;
     }
   }
   if (!op.order_by &&
       std::ranges::none_of(op.distinct_targets, [](const auto& target) { return target->IsVolatile(); })) {
-    chain.data().summary = survey.TakeDemand();
+    chain.data().aggregation = analysis.TakeDemand();
   }
 }
 
 }  // namespace
 
-void LetScanSummarize(db::ClientContext& context, db::LogicalOperator& op) {
+void PushAggregateIntoScan(db::ClientContext& context, db::LogicalOperator& op) {
   const bool is_distinct = op.type == db::LogicalOperatorType::LOGICAL_DISTINCT;
   if (!is_distinct && op.type != db::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
     return;
@@ -199,14 +200,14 @@ void LetScanSummarize(db::ClientContext& context, db::LogicalOperator& op) {
   if (!chain) {
     return;
   }
-  Survey survey(context, *chain);
-  if (!survey.CanStandIn()) {
+  AggregateAnalysis analysis(context, *chain);
+  if (!analysis.CanSynthesize()) {
     return;
   }
   if (is_distinct) {
-    SummarizeDistinct(op.Cast<db::LogicalDistinct>(), *chain, survey);
+    PushDistinct(op.Cast<db::LogicalDistinct>(), *chain, analysis);
   } else {
-    SummarizeAggregate(context, op.Cast<db::LogicalAggregate>(), *chain, survey);
+    PushAggregate(context, op.Cast<db::LogicalAggregate>(), *chain, analysis);
   }
 }
 

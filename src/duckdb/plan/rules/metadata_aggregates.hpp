@@ -5,8 +5,8 @@
 namespace winnow::host {
 
 /// The rule `metadata_aggregates`. If `op` is a DISTINCT, or an aggregate of nothing but `count`, `min` and `max`, with
-/// only projections between it and a Winnow scan, this lets the scan deliver stand-in rows: see `Summary`.
+/// only projections between it and a Winnow scan, this lets the scan deliver synthetic rows: see `Aggregation`.
 /// An aggregate then lies directly on the scan, and its counts add up weights.
-void LetScanSummarize(db::ClientContext& context, db::LogicalOperator& op);
+void PushAggregateIntoScan(db::ClientContext& context, db::LogicalOperator& op);
 
 }  // namespace winnow::host

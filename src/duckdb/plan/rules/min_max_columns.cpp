@@ -68,22 +68,23 @@ void FeedBackExtremes(db::ClientContext& context, db::LogicalOperator& op) {
   if (op.type != OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || !op.Cast<db::LogicalAggregate>().groups.empty()) {
     return;
   }
-  std::vector<Goal> goals;
+  std::vector<Ordering> orderings;
   for (const ExpressionPtr& aggregate : op.expressions) {
-    if (auto goal = GoalOfExtreme(*aggregate); goal && As<db::BoundColumnRefExpression>(*goal->keys[0]) != nullptr) {
-      goals.push_back(std::move(*goal));
+    if (auto ordering = ToExtremeOrdering(*aggregate);
+        ordering && As<db::BoundColumnRefExpression>(*ordering->keys[0]) != nullptr) {
+      orderings.push_back(std::move(*ordering));
     }
   }
   std::vector<FeedbackPoint> points;
-  for (const Goal& goal : goals) {
-    const auto& column = goal.keys[0]->Cast<db::BoundColumnRefExpression>();
+  for (const Ordering& ordering : orderings) {
+    const auto& column = ordering.keys[0]->Cast<db::BoundColumnRefExpression>();
     const auto extremes =
-        std::ranges::count_if(goals, [&](const Goal& other) { return other.keys[0]->Equals(column); });
+        std::ranges::count_if(orderings, [&](const Ordering& other) { return other.keys[0]->Equals(column); });
     auto found = std::cmp_equal(CountUses(op, column.Binding()), extremes) ? Trace(context, op.children[0], column)
                                                                            : std::nullopt;
     if (found) {
       FeedbackPoint& point = points.emplace_back();
-      point.boundary = std::make_shared<SharedBoundary>(goal.order, 1, /*keeps_ties=*/false, Rule::kMinMaxColumns);
+      point.boundary = std::make_shared<SharedBoundary>(ordering.order, 1, /*keeps_ties=*/false, Rule::kMinMaxColumns);
       point.keys.push_back(column.Copy());
       point.is_sampled = true;
       found->scan->extremes.push_back({.boundary = point.boundary, .keys = {std::move(found->column)}});

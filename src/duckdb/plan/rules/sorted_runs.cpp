@@ -16,12 +16,12 @@ constexpr uint64_t kRowsForOneThread = DEFAULT_ROW_GROUP_SIZE;
 
 std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain& chain,
                                      const db::vector<db::BoundOrderByNode>& orders, uint64_t count) {
-  const auto goal = GoalOf(orders, chain.data().settings.rules);
-  if (!goal || !goal->has_all_keys) {
+  const auto ordering = ToOrdering(orders, chain.data().settings.rules);
+  if (!ordering || !ordering->has_all_keys) {
     return std::nullopt;
   }
-  TopNDemand demand{.order = goal->order, .keys = {}, .count = count, .is_sorted = true};
-  for (const SharedExpression& key : goal->keys) {
+  TopNDemand demand{.order = ordering->order, .keys = {}, .count = count, .is_sorted = true};
+  for (const SharedExpression& key : ordering->keys) {
     ExpressionPtr inlined = chain.InTermsOfScan(*key);
     if (!inlined || !chain.CanHaveColumn(context, demand.keys.emplace_back(ScanExpression::Of(std::move(inlined))))) {
       return std::nullopt;
@@ -41,11 +41,11 @@ bool IsWorthIt(db::ClientContext& context, const ScanChain& chain, bool is_top_n
   if (setup.table().files().file_count() == 0) {
     return false;
   }
-  const auto survey = SortSurvey::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);
+  const auto estimate = SortEstimate::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);
   const auto threads = static_cast<uint64_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads());
   const bool has_small_runs =
-      survey.runs > 1 && survey.rows_of_largest_run <= std::max(kRowsForOneThread, survey.rows / threads);
-  return survey.is_possible && (survey.is_declared || (has_small_runs && !is_top_n));
+      estimate.runs > 1 && estimate.rows_of_largest_run <= std::max(kRowsForOneThread, estimate.rows / threads);
+  return estimate.is_possible && (estimate.is_declared || (has_small_runs && !is_top_n));
 }
 
 /// What is left of a sort or a top-N once its input is in order.

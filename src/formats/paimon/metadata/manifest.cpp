@@ -17,8 +17,8 @@ void RequireVersion(const AvroValue& record, int64_t known) {
 }
 
 int64_t CountOf(const AvroValue& value) {
-  constexpr int64_t kMost = int64_t{1} << 48;
-  Require(value.Number() >= 0 && value.Number() < kMost, "a count or size is out of range");
+  constexpr int64_t kMax = int64_t{1} << 48;
+  Require(value.Number() >= 0 && value.Number() < kMax, "a count or size is out of range");
   return value.Number();
 }
 

@@ -34,7 +34,7 @@ std::string DataFolder(const PinnedTable& table) {
 
 }  // namespace
 
-PinnedTable PinnedTable::Open(ObjectStore& store, TableFolder folder, const Travel& travel) {
+PinnedTable PinnedTable::Open(ObjectStore& store, TableFolder folder, const TimeTravel& travel) {
   const int64_t listed_schema = folder.LatestSchemaId(store);
   auto snapshot = folder.Find(store, travel);
   const int64_t latest_schema = std::max(listed_schema, snapshot ? snapshot->schema_id : 0);
@@ -72,11 +72,11 @@ std::shared_ptr<const ManifestList> PinnedTable::LoadList(ObjectStore& store, co
 
 std::shared_ptr<const Manifest> PinnedTable::LoadManifest(ObjectStore& store, const ManifestInfo& info,
                                                           uint64_t& bytes_read) const {
-  std::string premises = std::to_string(info.added_files + info.deleted_files);
+  std::string parse_key = std::to_string(info.added_files + info.deleted_files);
   for (const DataField& key : schema.partition_keys) {
-    premises.append(1, '\0').append(key.type.text);
+    parse_key.append(1, '\0').append(key.type.text);
   }
-  return store.Load<Manifest>(folder.ManifestPath(info.name), premises, [&](std::string_view file) {
+  return store.Load<Manifest>(folder.ManifestPath(info.name), parse_key, [&](std::string_view file) {
     bytes_read += file.size();
     return Manifest::Parse(file, info, schema.partition_keys);
   });

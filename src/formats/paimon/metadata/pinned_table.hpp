@@ -28,7 +28,7 @@ struct PinnedTable {
   std::optional<Listed> listed = {};
 
   /// Its schema is never older than its snapshot. An earlier snapshot has the columns of its time and today's options.
-  static PinnedTable Open(ObjectStore& store, TableFolder folder, const Travel& travel);
+  static PinnedTable Open(ObjectStore& store, TableFolder folder, const TimeTravel& travel);
 
   /// Throws if Winnow can't read this much of it as Java does.
   void RequireReadable(Depth depth) const;

@@ -153,7 +153,7 @@ Snapshot TableFolder::AtMoment(ObjectStore& store, Moment moment) const {
   return read(later == ids.end() ? ids.back() : *later - 1);  // Ids have no gaps, so this shows up a missing file.
 }
 
-std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const Travel& travel) const {
+std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const TimeTravel& travel) const {
   if (const auto* moment = std::get_if<Moment>(&travel)) {
     return AtMoment(store, *moment);
   }

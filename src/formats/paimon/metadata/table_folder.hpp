@@ -37,7 +37,7 @@ struct Moment {
 };
 
 /// Which snapshot is wanted: the latest, one by its id, a tag or else an id as text, or the last at a time.
-using Travel = std::variant<std::monostate, int64_t, std::string, Moment>;
+using TimeTravel = std::variant<std::monostate, int64_t, std::string, Moment>;
 
 /// The JSON files of one branch of a table.
 class TableFolder {
@@ -60,7 +60,7 @@ class TableFolder {
   /// Throws if there is no table here.
   int64_t LatestSchemaId(ObjectStore& store) const;
   /// Nothing only if the latest is wanted, and the table has none yet.
-  std::optional<Snapshot> Find(ObjectStore& store, const Travel& travel) const;
+  std::optional<Snapshot> Find(ObjectStore& store, const TimeTravel& travel) const;
 
  private:
   std::string FolderOf(const std::string& kind) const;

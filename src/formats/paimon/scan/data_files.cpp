@@ -64,10 +64,10 @@ StoredColumn DataFiles::Locate(size_t file, const parquet::Schema& schema, size_
   return LocateColumn(columns_[column], scan_.table.schema, scan_.schemas.at(SchemaId(file)), schema, scan_.store);
 }
 
-std::shared_ptr<const RowMask> DataFiles::DeadRows(size_t index) {
+std::shared_ptr<const RowMask> DataFiles::DeletedRows(size_t index) {
   const DataFile& file = files_[index];
   if (file.section) {
-    return file.section->DeadRows(file.place_in_section);
+    return file.section->DeletedRows(file.place_in_section);
   }
   return std::make_shared<const RowMask>(
       ReadDeletionVector(scan_.store, file.deletions_path, *file.deletions, RowCount(index)));

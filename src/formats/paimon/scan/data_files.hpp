@@ -57,8 +57,10 @@ class DataFiles final : public Table {
   ColumnBounds Bounds(size_t file, size_t column) const override;
   int64_t SchemaId(size_t file) const override { return files_[file].entry->schema_id; }
   StoredColumn Locate(size_t file, const parquet::Schema& schema, size_t column) const override;
-  bool MayHaveDeadRows(size_t file) const override { return files_[file].deletions != nullptr || files_[file].section; }
-  std::shared_ptr<const RowMask> DeadRows(size_t index) override;
+  bool MayHaveDeletedRows(size_t file) const override {
+    return files_[file].deletions != nullptr || files_[file].section;
+  }
+  std::shared_ptr<const RowMask> DeletedRows(size_t index) override;
 
  private:
   const TableScan& scan_;

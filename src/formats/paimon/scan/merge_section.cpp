@@ -21,12 +21,12 @@ namespace {
 template <class Float>
 auto JavaOrderOf(Float value) {
   using Bits = std::conditional_t<std::is_same_v<Float, float>, int32_t, int64_t>;
-  constexpr Bits kMost = std::numeric_limits<Bits>::max();
+  constexpr Bits kMax = std::numeric_limits<Bits>::max();
   if (std::isnan(value)) {
-    return kMost;
+    return kMax;
   }
   const auto bits = std::bit_cast<Bits>(value);
-  return bits < 0 ? bits ^ kMost : bits;
+  return bits < 0 ? bits ^ kMax : bits;
 }
 
 template <class Float>
@@ -147,7 +147,7 @@ struct RowPlace {
   RowMask* mask = nullptr;
   uint64_t row = 0;
 
-  void MarkDead() const { OrBit(mask->data(), row, true); }
+  void MarkDeleted() const { OrBit(mask->data(), row, true); }
 };
 
 struct KeyRange {
@@ -213,7 +213,7 @@ void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
   }
 }
 
-std::shared_ptr<const RowMask> MergeSection::DeadRows(size_t place) {
+std::shared_ptr<const RowMask> MergeSection::DeletedRows(size_t place) {
   const std::scoped_lock lock(mutex_);
   if (!is_merged_) {
     dead_.assign(files_.size(), nullptr);
@@ -226,8 +226,8 @@ std::shared_ptr<const RowMask> MergeSection::DeadRows(size_t place) {
 const std::shared_ptr<RowMask>& MergeSection::MaskOf(size_t place) {
   if (!dead_[place]) {
     DataFiles file(scan_, {files_[place]}, {});
-    dead_[place] =
-        std::make_shared<RowMask>(file.MayHaveDeadRows(0) ? *file.DeadRows(0) : RowMask(MaskWords(file.RowCount(0))));
+    dead_[place] = std::make_shared<RowMask>(file.MayHaveDeletedRows(0) ? *file.DeletedRows(0)
+                                                                        : RowMask(MaskWords(file.RowCount(0))));
   }
   return dead_[place];
 }
@@ -264,11 +264,11 @@ void MergeSection::Merge() {
     const bool counts = !(reader.retracts() && plan.ignores_retractions);
     const bool wins = counts && (best.mask == nullptr || std::is_lt(Compare(reader.sequence(), best_sequence)));
     if (!wins || reader.retracts()) {
-      row.MarkDead();
+      row.MarkDeleted();
     }
     if (wins) {
       if (const RowPlace beaten = std::exchange(best, row); beaten.mask != nullptr) {
-        beaten.MarkDead();
+        beaten.MarkDeleted();
       }
       best_sequence.assign(reader.sequence().begin(), reader.sequence().end());
     }

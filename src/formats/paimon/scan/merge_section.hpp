@@ -21,7 +21,7 @@ class MergeSection {
   MergeSection(const TableScan& scan, std::vector<ColumnTest> key_tests)
       : scan_(scan), key_tests_(std::move(key_tests)) {}
 
-  std::shared_ptr<const RowMask> DeadRows(size_t place);
+  std::shared_ptr<const RowMask> DeletedRows(size_t place);
 
  private:
   void Merge();

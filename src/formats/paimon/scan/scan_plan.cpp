@@ -11,7 +11,7 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr size_t kMostBucketKeys = 4096;
+constexpr size_t kMaxBucketKeys = 4096;
 
 /// The place among `fields` of the one that a column of a scan is.
 std::optional<size_t> PlaceAmong(const std::vector<DataField>& fields, const ScanColumn& column) {
@@ -49,7 +49,7 @@ std::optional<std::vector<int32_t>> BucketHashes(const Schema& schema, const Sca
     const auto column = std::ranges::find_if(
         request.columns, [&](const ScanColumn& each) { return each.name == field.name && each.fields.empty(); });
     const ColumnTest test = predicate.ImpliedFor(column - request.columns.begin());
-    const auto values = test.values.Members(kMostBucketKeys / std::max<size_t>(1, keys.size()));
+    const auto values = test.values.Members(kMaxBucketKeys / std::max<size_t>(1, keys.size()));
     const bool can_hash = field.type.is_integer() || field.type.id == TypeId::kDate || field.type.id == TypeId::kText;
     if (!values || test.null_passes || !can_hash) {
       return std::nullopt;

@@ -12,7 +12,7 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr size_t kMostNames = 1000;  // In one request.
+constexpr size_t kMaxNames = 1000;  // In one request.
 
 /// Writers agree on the names of these alone.
 bool IsNamedByItsText(const DataType& type) { return type.id == TypeId::kText || type.is_integer(); }
@@ -25,7 +25,7 @@ std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const 
   for (size_t i = 0; i < keys.size(); ++i) {
     const DataType& type = keys[i].type;
     const ColumnTest test = predicate.ImpliedFor(i);
-    const auto values = test.values.Members(kMostNames);
+    const auto values = test.values.Members(kMaxNames);
     if (!values || test.null_passes || (!IsNamedByItsText(type) && type.id != TypeId::kDate)) {
       return std::nullopt;
     }
@@ -34,7 +34,7 @@ std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const 
       names.insert(
           {query.table.NameOf(keys[i], ToDatum(type, value), query.store), PythonText(type, ToDatum(type, value))});
     }
-    if (specs.size() * names.size() > kMostNames) {
+    if (specs.size() * names.size() > kMaxNames) {
       return std::nullopt;
     }
     for (const std::string& start : std::exchange(specs, {})) {

@@ -13,7 +13,7 @@ namespace winnow::paimon {
 namespace {
 
 /// Readings of one text that are tried before it counts as ambiguous.
-constexpr size_t kMostReadings = 256;
+constexpr size_t kMaxReadings = 256;
 
 /// What the strings from `first` up to `end` start with.
 std::string PrefixOfRange(const std::string& first, const std::string& end) {
@@ -90,7 +90,7 @@ class PartitionText::Reader {
 
   Predicate Read(std::string_view whole) {
     const auto readings = From(0, whole);
-    return readings && tried_ <= kMostReadings ? *readings : Predicate();
+    return readings && tried_ <= kMaxReadings ? *readings : Predicate();
   }
 
  private:
@@ -100,7 +100,7 @@ class PartitionText::Reader {
     if (is_prefix_ && literal.starts_with(rest)) {
       return Predicate();
     }
-    if (!rest.starts_with(literal) || ++tried_ > kMostReadings) {
+    if (!rest.starts_with(literal) || ++tried_ > kMaxReadings) {
       return std::nullopt;
     }
     rest.remove_prefix(literal.size());

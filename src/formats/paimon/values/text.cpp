@@ -43,9 +43,9 @@ std::string FloatText(T number) {
 }
 
 std::string DateText(Int128 days) {
-  constexpr Int128 kMostDays = 10'000'000;  // As far as the standard calendar goes.
+  constexpr Int128 kMaxDays = 10'000'000;  // As far as the standard calendar goes.
   const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(static_cast<int>(std::clamp(days, -kMostDays, kMostDays))))};
+      std::chrono::sys_days(std::chrono::days(static_cast<int>(std::clamp(days, -kMaxDays, kMaxDays))))};
   const int year = static_cast<int>(date.year());
   return std::string(year < 0 ? "-" : "").append(Digits(std::abs(year), 4)) + "-" +
          Digits(static_cast<unsigned>(date.month()), 2) + "-" + Digits(static_cast<unsigned>(date.day()), 2);
