@@ -5,16 +5,26 @@ VENV := $(CURDIR)/build/venv
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/python
 
+# With ccache, a new clone on a machine that has built before compiles only what has changed. CI gets it from conda-forge.
+OWN_CCACHE := $(and $(CI),$(shell command -v micromamba),$(CURDIR)/build/ccache/bin/ccache)
+CCACHE := $(or $(OWN_CCACHE),$(shell command -v ccache))
+export CCACHE_DEPEND := 1
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+
 CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(VENV)/bin/python \
+  -DCMAKE_C_COMPILER_LAUNCHER=$(CCACHE) -DCMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE) \
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
 SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_SPARK=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
+PYTEST := $(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4
+SANITIZED_TESTS := tests/duckdb/rules $(addprefix tests/duckdb/test_,duckdb.py history.py like_stock.py) \
+  tests/report/test_explain.py
 MAVEN := mvn --batch-mode --quiet --file spark/pom.xml
 HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-tools test-writers test-install test-portable fuzz mutants lint format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-install test-portable fuzz mutants lint format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -39,14 +49,28 @@ portable: build/portable/build.ninja
 test-tools: build/venv/test.installed build/venv/tools.installed build/pypaimon/early build/dbt/installed \
   $(if $(HAS_JAVA),build/venv/spark.installed)
 
-test: build test-tools build/sanitize/build.ninja build/threads/build.ninja $(if $(HAS_JAVA),spark)
+test: test-core test-python test-sanitized
+
+test-core: build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
 	$(NINJA) -C build/sanitize core_tests fuzz
 	$(NINJA) -C build/threads core_tests
 	build/sanitize/core_tests & \
 	  build/release/core_tests && build/threads/core_tests && $(VENV)/bin/python tests/fuzz/run.py; \
 	  others=$$?; wait $$! && exit $$others
-	$(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+test-python: build test-tools $(if $(HAS_JAVA),spark)
+	$(PYTEST) --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Runs the tests of plans and of lifetimes again, on an extension whose DuckDB side has ASan and UBSan. Python has
+# neither, so their runtime is loaded first, and Python's own leaks are not reported.
+test-sanitized: build/release/build.ninja build/venv/test.installed
+	$(NINJA) -C build/release sanitized_extension
+	rm -rf build/sanitized && mkdir build/sanitized && cp -r python/winnow build/sanitized/
+	cp build/release/sanitized/winnow.duckdb_extension build/sanitized/winnow/
+	PYTHONPATH=$(CURDIR)/build/sanitized ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0 \
+	  LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  $(PYTEST) --capture=sys $(or $(ARGS),$(SANITIZED_TESTS))
 
 # Installs old and current releases of Parquet writers, and checks Winnow's answers on their files.
 test-writers: build build/venv/test.installed
@@ -118,7 +142,10 @@ build/dbt/installed: requirements/dbt.txt requirements/build.txt
 	build/dbt/bin/pip install --quiet --no-compile --requirement $< duckdb==$(DUCKDB_VERSION)
 	touch $@
 
-build/release/build.ninja: build/venv/build.installed
+$(CURDIR)/build/ccache/bin/ccache:
+	micromamba create --yes --quiet --prefix build/ccache --channel conda-forge ccache=4.14
+
+build/release/build.ninja: build/venv/build.installed | $(OWN_CCACHE)
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release
 
 build/sanitize/build.ninja: build/venv/build.installed | build/release/build.ninja

@@ -2,7 +2,7 @@
 
 set(third_party ${DUCKDB_ROOT}/third_party)
 file(GLOB CODEC_SOURCES
-  ${third_party}/brotli/common/*.cpp ${third_party}/brotli/dec/*.cpp
+  ${BROTLI_ROOT}/common/*.c ${BROTLI_ROOT}/dec/*.c
   ${third_party}/lz4/lz4.cpp
   ${third_party}/snappy/snappy.cc ${third_party}/snappy/snappy-sinksource.cc
   ${third_party}/yyjson/yyjson.cpp
@@ -12,7 +12,7 @@ file(GLOB CODEC_SOURCES
 
 add_library(winnow_codecs STATIC ${CODEC_SOURCES})
 target_include_directories(winnow_codecs SYSTEM PUBLIC
-  ${third_party}/brotli/include ${third_party}/lz4 ${third_party}/snappy
+  ${BROTLI_ROOT}/include ${third_party}/lz4 ${third_party}/snappy
   ${third_party}/yyjson/include ${DEFLATE_ROOT} ${ZSTD_ROOT})
 target_compile_definitions(winnow_codecs PRIVATE NDEBUG)
 target_compile_options(winnow_codecs PRIVATE -w -O2 -fno-sanitize=all)

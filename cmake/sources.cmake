@@ -34,6 +34,10 @@ set(ZSTD_VERSION 1.5.7.2)
 fetch_source_package(zstd ${ZSTD_VERSION} 6d8684c69009be49e1b18ec251a5eb0d7e24f93624990a8a124a1da66a92fc8a "*/zstd/lib")
 set(ZSTD_ROOT ${WINNOW_DOWNLOADS}/zstd-${ZSTD_VERSION}/zstd/lib)
 
+set(BROTLI_VERSION 1.2.1)
+fetch_source_package(brotli ${BROTLI_VERSION} 02b2f7b5a83485efe448a44ddf7983def05c3bb1dcf917d4f7154070260e13de "*/c/common" "*/c/dec" "*/c/include")
+set(BROTLI_ROOT ${WINNOW_DOWNLOADS}/brotli-${BROTLI_VERSION}/c)
+
 # For its CRC-32, with which checking a page costs next to nothing, and for gzip.
 set(DEFLATE_VERSION 0.9.0)
 fetch_source_package(deflate ${DEFLATE_VERSION} 962e0a6f1ea3a94b900a8ea0ce138fa92bfcbafda5b86367104a259ffcd3462b

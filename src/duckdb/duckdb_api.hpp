@@ -24,6 +24,7 @@
 #include <duckdb/execution/operator/scan/physical_table_scan.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
 #include <duckdb/function/builtin_function_lookup.hpp>
+#include <duckdb/function/cast_rules.hpp>
 #include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/function/function_binder.hpp>
 #include <duckdb/function/scalar/string_common.hpp>

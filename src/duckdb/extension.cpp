@@ -5,8 +5,8 @@
 #include "duckdb/plan/write_guard.hpp"
 #include "duckdb/report/sql_functions.hpp"
 #include "duckdb/settings.hpp"
-#include "duckdb/tables/paimon_attach.hpp"
-#include "duckdb/tables/paimon_function.hpp"
+#include "duckdb/tables/attach.hpp"
+#include "duckdb/tables/format_function.hpp"
 
 extern "C" {
 
@@ -20,7 +20,9 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   RegisterWriteGuard(loader, config);
   RegisterSchemaFiles(loader.GetDatabaseInstance());
   TakeOverParquetScans(loader);
-  loader.RegisterFunction(ReadPaimonFunction());
-  RegisterPaimonCatalog(loader, config);
+  for (const winnow::TableFormat* format : winnow::TableFormats()) {
+    loader.RegisterFunction(MakeFormatFunction(*format));
+    RegisterCatalog(loader, config, *format);
+  }
 }
 }

@@ -19,19 +19,6 @@ Json Json::Parse(std::string_view text) {
   return json;
 }
 
-std::string Json::Quote(std::string_view text) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (const unsigned char byte : text) {
-    if (byte < ' ' || byte == '"' || byte == '\\') {
-      quoted.append("\\u00").append({kHex[byte / 16], kHex[byte % 16]});
-    } else {
-      quoted += static_cast<char>(byte);
-    }
-  }
-  return quoted + '"';
-}
-
 Json Json::Child(yyjson_val* value, std::string_view name) const {
   Json child;
   child.document_ = document_;

@@ -20,8 +20,6 @@ class Json {
  public:
   Json() = default;
   static Json Parse(std::string_view text);
-  /// As a JSON string.
-  static std::string Quote(std::string_view text);
 
   /// Null if there is no such member.
   Json operator[](std::string_view key) const;

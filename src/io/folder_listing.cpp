@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <system_error>
@@ -37,13 +36,6 @@ std::string Join(const std::string& folder, std::string_view name) {
 }
 
 std::vector<FolderListing::Root> RootOf(std::string_view glob) { return {{.path = glob.starts_with('/') ? "/" : ""}}; }
-
-/// False too if it is not a local file.
-bool StartsAsParquet(std::string_view path) {
-  std::string magic(4, '\0');
-  std::ifstream(std::string(path), std::ios::binary).read(magic.data(), std::ssize(magic));
-  return magic == "PAR1";
-}
 
 }  // namespace
 
@@ -212,18 +204,16 @@ size_t FolderListing::Weigh() const {
   return used;
 }
 
-bool IsStrayFile(std::string_view path) {
+bool HasNameOfMarker(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   // Databricks ends these in the number of a transaction.
   const auto is_commit_marker = [&](std::string_view start) {
     return name.starts_with(start) && name.size() > start.size() &&
            name.find_first_not_of("0123456789", start.size()) == std::string_view::npos;
   };
-  const bool is_summary = name == "_metadata" || name == "_common_metadata";  // They are Parquet, but have no pages.
-  const bool has_name_of_marker = name == "_SUCCESS" || name == ".DS_Store" || is_commit_marker("_started_") ||
-                                  is_commit_marker("_committed_") || is_commit_marker("_committed_vacuum");
-  return is_summary || (name.starts_with('.') && name.ends_with(".crc")) ||
-         (has_name_of_marker && !StartsAsParquet(path));
+  return name == "_metadata" || name == "_common_metadata" || name == "_SUCCESS" || name == ".DS_Store" ||
+         is_commit_marker("_started_") || is_commit_marker("_committed_") || is_commit_marker("_committed_vacuum") ||
+         (name.starts_with('.') && name.ends_with(".crc"));
 }
 
 }  // namespace winnow

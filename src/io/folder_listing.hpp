@@ -61,7 +61,7 @@ class FolderListing {
   size_t memory_used_ = 0;
 };
 
-/// Whether a file is one of the markers and checksums that writers and desktops leave beside data files.
-bool IsStrayFile(std::string_view path);
+/// Whether a file is named like one of the markers and checksums that writers and desktops leave beside data files.
+bool HasNameOfMarker(std::string_view path);
 
 }  // namespace winnow

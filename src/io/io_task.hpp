@@ -46,13 +46,20 @@ class IoTask {
   std::shared_ptr<const Future> result_;
 };
 
-/// Runs `task(0)` to `task(count - 1)` with the pool's help. Waits for them all, and rethrows the first one's error.
+/// Runs `task(0)` to `task(count - 1)` with the pool's help, if there is one. Waits for them all, and rethrows the
+/// first one's error.
 template <class Task>
-void RunTogether(IoPool& pool, size_t count, const Task& task) {
+void RunTogether(IoPool* pool, size_t count, const Task& task) {
+  if (pool == nullptr) {
+    for (size_t i = 0; i < count; ++i) {
+      task(i);
+    }
+    return;
+  }
   std::vector<IoTask<void>> io_tasks;
   io_tasks.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    io_tasks.emplace_back(pool, [&task, i] { task(i); });
+    io_tasks.emplace_back(*pool, [&task, i] { task(i); });
   }
   std::ranges::for_each(io_tasks, &IoTask<void>::Wait);
   std::ranges::for_each(io_tasks, &IoTask<void>::Get);

@@ -13,6 +13,8 @@
 #include <system_error>
 #include <utility>
 
+#include "types/arithmetic.hpp"
+
 namespace winnow {
 namespace {
 

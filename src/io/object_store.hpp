@@ -23,7 +23,7 @@ struct ParsedFile {
 
 using ManifestCache = LruCache<ParsedFile>;
 
-/// The session's time zone, which Paimon uses as Java does the machine's. Times are in microseconds.
+/// The session's time zone, which a format uses where its Java library uses the machine's. Times are in microseconds.
 class TimeZone {
  public:
   virtual ~TimeZone() = default;
@@ -58,9 +58,11 @@ class ObjectStore : public TimeZone {
   std::string Read(const std::string& file) { return Read(file, Version(file)); }
 
   /// `parse` gets the file's bytes, unless its `T` is in the cache. `parse_key` spells all else that it goes by.
+  /// If the file never changes, `referrer` is the version of the one that names it: see `VersionOfImmutable`.
   template <class T, class Parse>
-  std::shared_ptr<const T> Load(const std::string& file, const std::string& parse_key, const Parse& parse) {
-    const FileVersion version = Version(file);
+  std::shared_ptr<const T> Load(const std::string& file, const std::string& parse_key, const Parse& parse,
+                                const FileVersion& referrer = {}) {
+    const FileVersion version = VersionOfImmutable(file, referrer);
     const std::string key = file + '\0' + parse_key;
     auto known = std::dynamic_pointer_cast<const T>(manifests().Find(key));
     if (known && known->version.SameAs(version)) {
@@ -75,6 +77,25 @@ class ObjectStore : public TimeZone {
   }
 
  private:
+  /// On an object store, a version costs a request. The query has just seen the `referrer` under its own credentials,
+  /// so if that is as it was, then so is a file that never changes.
+  FileVersion VersionOfImmutable(const std::string& file, const FileVersion& referrer) {
+    if (referrer.tag.empty() || !referrer.is_cacheable) {
+      return Version(file);
+    }
+    const std::string key = referrer.tag + '\0' + std::to_string(referrer.credentials) + '\0' + file;
+    if (const auto known = manifests().Find(key)) {
+      return known->version;
+    }
+    const auto seen = std::make_shared<ParsedFile>();
+    seen->version = Version(file);
+    seen->bytes = sizeof(ParsedFile) + seen->version.tag.size();
+    if (seen->version.is_cacheable) {
+      manifests().Put(key, seen);
+    }
+    return seen->version;
+  }
+
   std::string Read(const std::string& file, const FileVersion& version) {
     constexpr uint64_t kMaxBytes = uint64_t{1} << 30;
     NamingFile(file, [&] { Require(version.size <= kMaxBytes, "a metadata file is larger than 1 GiB"); });

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "filter/runtime/runtime_filter_builder.hpp"
+#include "jni/spark_types.hpp"
 #include "jni/task.hpp"
 #include "jni/unsafe_rows.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 /// One task's part of a join filter.
 struct JoinKeys {
   explicit JoinKeys(MessageReader& in)
-      : types(in.List([&] { return in.Type(); })), keys(types.size()), builder(Columns(types), {}) {}
+      : types(in.List([&] { return ReadType(in); })), keys(types.size()), builder(Columns(types), {}) {}
 
   static std::vector<RuntimeFilter::Column> Columns(const std::vector<ColumnType>& types) {
     std::vector<RuntimeFilter::Column> columns(types.size());
@@ -68,10 +69,10 @@ Bytes CopyOfRows(JNIEnv* env, jbyteArray rows, jint size) {
   return Bytes(std::move(copy));
 }
 
-jbyteArray FindPaimon(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+jbyteArray FindTable(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
   return Reply(env, message, [&](MessageReader& in) {
     HadoopStore store({env, host});
-    return PaimonPin::Find(in, store);
+    return LoadedTable::Find(in, store);
   });
 }
 
@@ -94,8 +95,9 @@ jlong OpenTask(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message
 jlong NextStep(JNIEnv* env, jobject /*native*/, jlong task, jlongArray out) {
   return Guarded(env, [&] {
     const Scan::Step step = Held<Task>(task).Next();
-    const auto fields = std::to_array<jlong>(
-        {static_cast<jlong>(step.kind), static_cast<jlong>(step.rows), static_cast<jlong>(step.file), step.weight});
+    const auto fields =
+        std::to_array<jlong>({static_cast<jlong>(step.kind), static_cast<jlong>(step.rows),
+                              static_cast<jlong>(step.file), std::bit_cast<jlong>(Held<Task>(task).weights())});
     env->SetLongArrayRegion(out, 0, fields.size(), fields.data());
     return std::bit_cast<jlong>(Held<Task>(task).slots());
   });
@@ -134,14 +136,14 @@ jbyteArray MergeJoinFilters(JNIEnv* env, jobject /*native*/, jbyteArray message)
 }
 
 jlong OpenGroupLimit(JNIEnv* env, jobject /*native*/, jbyteArray message) {
-  return Guarded(env, [&] { return Make<GroupLimiter>(env, message); });
+  return Guarded(env, [&] { return Make<TaskGroupLimit>(env, message); });
 }
 
 /// Lists the rows to pass on, and returns how many.
 jint OfferToGroups(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray rows, jint size, jint count,
                    jintArray out) {
   return Guarded(env, [&] {
-    auto& limiter = Held<GroupLimiter>(handle);
+    auto& limiter = Held<TaskGroupLimit>(handle);
     ReadUnsafeRows(CopyOfRows(env, rows, size), count, limiter.key_types(), limiter.keys());
     const RowSet kept = limiter.Offer(count);
     std::array<jint, kBatchRows> positions;
@@ -164,7 +166,7 @@ JNINativeMethod Method(const char* name, const char* signature, Function* functi
 
 bool RegisterMethods(JNIEnv* env) {
   const std::array methods{
-      Method("findPaimon", "(Ljava/lang/Object;[B)[B", FindPaimon),
+      Method("findTable", "(Ljava/lang/Object;[B)[B", FindTable),
       Method("survey", "(Ljava/lang/Object;[B)[B", SurveyFiles),
       Method("rank", "(Ljava/lang/Object;[B)[B", Rank),
       Method("openTask", "(Ljava/lang/Object;[B)J", OpenTask),

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "jni/message.hpp"
+#include "encoding/message.hpp"
 
 // The core starts no thread, so all of this runs on the JVM's.
 

@@ -28,9 +28,8 @@ class ParquetPieces final : public Table {
   }
 
   RowRange RowGroupsOf(size_t file, const parquet::Footer& footer) const override;
-  bool locates_columns() const override { return true; }
-  StoredColumn Locate(size_t /*file*/, const parquet::Schema& schema, size_t column) const override {
-    return {.plan = reading_.Locate(schema, columns_[column])};
+  std::optional<StoredColumn> Locate(size_t /*file*/, const parquet::Schema& schema, size_t column) const override {
+    return StoredColumn{.plan = reading_.Locate(schema, columns_[column])};
   }
 
  private:

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "jni/spark_types.hpp"
 #include "prune/condition.hpp"
+#include "prune/domains.hpp"
 #include "prune/functions.hpp"
 #include "scan/read/join_filter.hpp"
 
@@ -39,13 +41,21 @@ class JvmFunction final : public Function {
   std::vector<Argument> arguments_;
 };
 
-Function::Parameter ReadParameter(MessageReader& in) {
+/// Reads a `Parameter` of Monotonic.scala.
+Function::Parameter ReadParameter(MessageReader& in, JvmFunction::Argument& argument) {
+  constexpr Int128 kMicrosPerDay = 86'400'000'000;
+  const ColumnType type = ReadType(in);
+  const bool is_timestamp = type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
+  const bool goes_by_local_time = in.Flag();
+  argument = {.is_float = type.is_float(), .margin = goes_by_local_time ? kClockMarginDays * kMicrosPerDay : 0};
   Function::Parameter parameter{.is_monotonic = true};
-  if (const Key range = in.Values(); range.size() == 2 && range[0] && range[1]) {
-    parameter.domain = ValueSet::Between(range[0].value_or(Scalar()), range[1].value_or(Scalar()));
+  if (type.is_float()) {
+    parameter.domain = FiniteFloats();
+  } else if (is_timestamp || type.id == TypeId::kDate) {
+    parameter.domain = OrdinaryTimes(is_timestamp ? kMicrosPerDay : 1, /*is_zoned=*/is_timestamp);
   }
   if (const bool is_divisor = in.Flag(); is_divisor) {
-    parameter.domain = parameter.domain.Intersection(ValueSet::Of({Int128{0}}).Complement());
+    parameter.domain = WithoutZero(parameter.domain);
   }
   if (const bool turns_at_zero = in.Flag(); turns_at_zero) {
     parameter.turn = Int128{0};
@@ -62,8 +72,7 @@ Formula ReadFormula(MessageReader& in, const JavaObject& host) {
   Function::Shape shape{.parameters = {}, .returns_float = in.Flag()};
   std::vector<JvmFunction::Argument> described;
   std::vector<Formula> arguments = in.List([&] {
-    described.push_back({.is_float = in.Flag(), .margin = in.Number()});
-    shape.parameters.push_back(ReadParameter(in));
+    shape.parameters.push_back(ReadParameter(in, described.emplace_back()));
     return ReadFormula(in, host);
   });
   return {.function = std::make_shared<JvmFunction>(host, id, std::move(shape), std::move(described)),
@@ -125,7 +134,7 @@ class RequestReader {
  private:
   ScanColumn ReadColumn() {
     ScanColumn column{.name = in_.Text(),
-                      .type = in_.Type(),
+                      .type = ReadType(in_),
                       .source = static_cast<ScanColumn::Source>(in_.Number()),
                       .fields = in_.List([&] { return in_.Text(); })};
     if (column.is_computed()) {
@@ -166,7 +175,7 @@ class RequestReader {
   }
 
   void ReadGroupLimit() {
-    request_.groups = std::make_unique<GroupLimiter>(in_);
+    request_.groups = std::make_unique<TaskGroupLimit>(in_);
     Feedback& feedback = scan_.feedback.emplace_back();
     feedback.groups = request_.groups->boundaries();
     feedback.group_columns = in_.Sizes();

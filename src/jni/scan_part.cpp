@@ -11,6 +11,23 @@
 namespace winnow::jni {
 namespace {
 
+void WriteBounds(const ColumnBounds& bounds, MessageWriter& out) {
+  out.Value(bounds.lower).Value(bounds.upper);
+  out.Number(bounds.may_have_values)
+      .Number(bounds.may_have_nulls)
+      .Number(bounds.may_have_nans)
+      .Number(bounds.is_doubtful);
+}
+
+ColumnBounds ReadBounds(MessageReader& in) {
+  return {.lower = in.Value(),
+          .upper = in.Value(),
+          .may_have_values = in.Flag(),
+          .may_have_nulls = in.Flag(),
+          .may_have_nans = in.Flag(),
+          .is_doubtful = in.Flag()};
+}
+
 /// A filter or a computed column that Catalyst's generated code evaluates: see Host.scala.
 class JvmExpression final : public HostExpression {
  public:
@@ -56,39 +73,29 @@ ScanPart::ScanPart(MessageReader& in, JavaObject host)
   if (MessageReader boundary(in.View()); request_.scan.top_n) {
     request_.scan.top_n->known_boundary = boundary.Values();
   }
-  if (in.View() == "paimon") {
-    OpenPaimon(in);
+  if (in.View() == "snapshot") {
+    OpenSnapshot(in);
   } else {
-    parquet_.emplace(in, store_, request_.scan.columns);
+    files_ = std::make_unique<ParquetPieces>(in, store_, request_.scan.columns);
   }
 }
 
-void ScanPart::OpenPaimon(MessageReader& in) {
-  MessageReader written(in.View());
-  const PaimonPin& pin = pin_.emplace(PaimonPin::Open(written, store_));
-  if (pin.system != nullptr) {
+/// The driver's survey gets no splits, and plans the table. A task gets some of the splits that the survey has found.
+void ScanPart::OpenSnapshot(MessageReader& in) {
+  const LoadedTable& table = table_.emplace(LoadedTable::Restore(in.View()));
+  const auto splits = in.List([&] { return in.Text(); });
+  const auto paths = in.List([&] { return in.Text(); });
+  if (!table.system_table.empty()) {
     return;
   }
-  pin.Retype(request_.scan.columns);
-  paimon::ScanPlan& plan = paimon_.emplace(paimon::TableScan{.store = store_,
-                                                             .table = pin.table,
-                                                             .host = *this,
-                                                             .metadata = Process::Get().metadata,
-                                                             .counters = counters_},
-                                           request(), request().AllFilters());
-  if (const auto paths = in.List([&] { return in.Text(); }); !paths.empty()) {
-    plan.files().KeepOnly({paths.begin(), paths.end()});
-    NamingFile(pin.table.folder.path(), [&] {
-      Require(plan.files().file_count() == paths.size(), "its files have changed since the query was planned");
-    });
+  table.Retype(request_.scan.columns);
+  const ScanServices services{
+      .store = store_, .host = *this, .metadata = Process::Get().metadata, .counters = counters_};
+  if (splits.empty()) {
+    files_ = table.snapshot->Plan(services, request(), request().AllFilters());
+  } else {
+    files_ = table.snapshot->OpenSplits(services, request(), splits, paths);
   }
-}
-
-Table* ScanPart::files() {
-  if (parquet_) {
-    return &*parquet_;
-  }
-  return paimon_ ? &paimon_->files() : nullptr;
 }
 
 ScanEnvironment ScanPart::environment() {
@@ -97,20 +104,18 @@ ScanEnvironment ScanPart::environment() {
 
 /// The request's first columns are the system table's, in its order.
 SystemRows ScanPart::ReadSystemTable() {
-  if (!pin_ || pin_->system == nullptr) {
+  if (!table_ || table_->system_table.empty()) {
     return {};
   }
-  paimon::SystemQuery query{.store = store_,
-                            .table = pin_->table,
-                            .system = *pin_->system,
-                            .predicate = request().AllFilters(),
-                            .is_used = std::vector<bool>(request().columns.size()),
-                            .rules = request().rules,
-                            .counters = counters_};
+  SystemRequest wanted{.store = store_,
+                       .predicate = request().AllFilters(),
+                       .is_used = std::vector<bool>(request().columns.size()),
+                       .rules = request().rules,
+                       .counters = counters_};
   for (const size_t column : request().output) {
-    query.is_used[column] = true;
+    wanted.is_used[column] = true;
   }
-  return NamingFile(query.table.folder.path(), [&] { return query.system.read(query); });
+  return table_->snapshot->ReadSystemTable(table_->system_table, wanted);
 }
 
 std::unique_ptr<HostExpression> ScanPart::MakeExpression(size_t host_id) {
@@ -120,15 +125,21 @@ std::unique_ptr<HostExpression> ScanPart::MakeExpression(size_t host_id) {
 std::string ScanPart::Survey(size_t max_per_file) {
   ScanContext context(request(), environment());
   MessageWriter out;
+  const auto* planned = dynamic_cast<const SnapshotFiles*>(files());
+  std::unordered_set<size_t> sent_splits;
   out.List(winnow::Survey(context, max_per_file), [&](const SurveyedZone& zone) {
-    if (paimon_) {
-      out.Text(files()->Path(zone.file)).Number(paimon_->files().StoredSize(zone.file));
-    } else {
+    if (planned == nullptr) {
       out.Number(zone.file);
+    } else {
+      const size_t split = planned->SplitOf(zone.file);
+      out.Text(planned->Path(zone.file)).Number(planned->Info(zone.file).size.value_or(0)).Number(split);
+      if (sent_splits.insert(split).second) {
+        out.Text(planned->SaveSplit(zone.file));
+      }
     }
     MessageWriter standing;
     standing.Number(zone.standing.counted_rows);
-    standing.List(zone.standing.bounds, [&](const ColumnBounds& bounds) { standing.Bounds(bounds); });
+    standing.List(zone.standing.bounds, [&](const ColumnBounds& bounds) { WriteBounds(bounds, standing); });
     out.Number(zone.row_groups.first).Number(zone.row_groups.end).Number(zone.all_row_groups);
     out.Number(zone.is_left_to_host).Text(standing.bytes());
   });
@@ -137,17 +148,15 @@ std::string ScanPart::Survey(size_t max_per_file) {
 }
 
 void ScanPart::WriteCounters(MessageWriter& out) const {
-  const auto named = std::to_array<std::pair<std::string_view, uint64_t>>({
-      {"files_total", counters_.files_total},
-      {"files_opened", counters_.files_opened},
-      {"files_read", counters_.files_read},
-      {"row_groups_read", counters_.row_groups_read},
-      {"pages_read", counters_.pages_read},
-      {"bytes_read", counters_.bytes_read},
-      {"manifests_read", counters_.manifests_read},
+  std::vector<std::pair<std::string_view, uint64_t>> named{
       {"join_filter_rows_removed", counters_.By(Rule::kJoinFilter).rows},
       {"group_boundary_rows_removed", counters_.By(Rule::kGroupBoundary).rows},
-  });
+  };
+  for (const auto& [name, counter] : kWorkCounters) {
+    if (counter != &ScanCounters::rows_out) {  // Spark counts those itself.
+      named.emplace_back(name, counters_.*counter);
+    }
+  }
   out.List(named, [&](const auto& counter) { out.Text(counter.first).Number(counter.second); });
 }
 
@@ -155,7 +164,7 @@ std::string RankSurveyedZones(MessageReader& in, const JavaObject& host) {
   const ScanRequest request = SparkRequest::Read(in, host).scan;
   const std::vector<ZoneRank> zones = in.List([&] {
     MessageReader zone(in.View());
-    return ZoneRank{.counted_rows = zone.Size(), .bounds = zone.List([&] { return zone.Bounds(); })};
+    return ZoneRank{.counted_rows = zone.Size(), .bounds = zone.List([&] { return ReadBounds(zone); })};
   });
   auto found = in.List([&] { return MessageReader(in.View()).Values(); });
   const auto [boundary, candidates] = RankZones(request.top_n.value_or(TopN()), request.rules, zones, std::move(found));

@@ -4,9 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/paimon/scan/scan_plan.hpp"
 #include "jni/hadoop_store.hpp"
-#include "jni/paimon_pin.hpp"
+#include "jni/loaded_table.hpp"
 #include "jni/parquet_pieces.hpp"
 #include "jni/request_reader.hpp"
 
@@ -21,9 +20,9 @@ class ScanPart final : public ScanHost {
   ~ScanPart() override = default;
 
   const ScanRequest& request() const { return request_.scan; }
-  GroupLimiter* groups() const { return request_.groups.get(); }
+  TaskGroupLimit* groups() const { return request_.groups.get(); }
   /// A system table has none, and has `ReadSystemTable` instead.
-  Table* files();
+  Table* files() { return files_.get(); }
   ScanEnvironment environment();
   SystemRows ReadSystemTable();
 
@@ -38,15 +37,14 @@ class ScanPart final : public ScanHost {
   void CheckInterrupt() override { store_.CheckInterrupt(); }
 
  private:
-  void OpenPaimon(MessageReader& in);
+  void OpenSnapshot(MessageReader& in);
 
   JavaObject host_;
   HadoopStore store_;
   SparkRequest request_;
   ScanCounters counters_;
-  std::optional<ParquetPieces> parquet_;
-  std::optional<PaimonPin> pin_;
-  std::optional<paimon::ScanPlan> paimon_;
+  std::optional<LoadedTable> table_;
+  std::unique_ptr<Table> files_;
 };
 
 /// Takes a request, zones from its surveys and keys from its tasks, and gives a boundary and the zones that contend.

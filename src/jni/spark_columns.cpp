@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "parquet/reader/column_matcher.hpp"
+
 namespace winnow::jni {
 namespace {
 
@@ -29,62 +31,20 @@ std::optional<parquet::Conversion> ConversionOf(const parquet::Leaf& leaf, const
   return differs ? std::nullopt : parquet::Conversion::AsDeclared(leaf, wanted);
 }
 
-class FieldMatcher {
- public:
-  FieldMatcher(const parquet::Schema& schema, bool is_case_sensitive)
-      : schema_(schema), is_case_sensitive_(is_case_sensitive) {}
-
-  const Field* Find(const std::vector<Field>& fields, const std::string& name) const {
-    RequireLikeSpark(std::ranges::none_of(fields, &Field::was_renamed), name);
-    const auto found = std::ranges::find_if(fields, [&](const Field& field) {
-      return field.name == name ||
-             (!is_case_sensitive_ && field.name.size() == name.size() && FoldName(field.name) == FoldName(name));
-    });
-    if (found != fields.end()) {
-      return &*found;
-    }
-    // Spark folds any letter.
-    const bool is_ascii = std::ranges::all_of(name, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
-    RequireLikeSpark(is_case_sensitive_ || is_ascii, name);
-    return nullptr;
+const Field* FindLikeSpark(const std::vector<Field>& siblings, const std::string& name, bool is_case_sensitive) {
+  RequireLikeSpark(std::ranges::none_of(siblings, &Field::was_renamed), name);
+  const auto found = std::ranges::find_if(siblings, [&](const Field& field) {
+    return field.name == name ||
+           (!is_case_sensitive && field.name.size() == name.size() && FoldName(field.name) == FoldName(name));
+  });
+  if (found != siblings.end()) {
+    return &*found;
   }
-
-  ColumnPlan Match(const Field* field, const ColumnType& wanted) const {
-    ColumnPlan plan{.type = &wanted, .field = field};
-    if (field == nullptr) {
-      return plan;
-    }
-    if (!wanted.is_nested()) {
-      plan.conversion = field->children.empty() ? ConversionOf(schema_.leaves()[field->leaf], wanted) : std::nullopt;
-      RequireLikeSpark(plan.conversion.has_value(), field->name);
-      return plan;
-    }
-    RequireLikeSpark(field->id == wanted.id, field->name);
-    if (wanted.id == TypeId::kStruct) {
-      for (size_t i = 0; i < wanted.children.size(); ++i) {
-        plan.children.push_back(Match(Find(field->children, wanted.child_names[i]), wanted.children[i]));
-      }
-      RequireLikeSpark(std::ranges::any_of(plan.children, &ColumnPlan::field), field->name);
-    } else if (wanted.id == TypeId::kList) {
-      plan.children = {Match(&field->children.at(0), wanted.children[0])};
-    } else {
-      plan.children = {MatchPair(field->children.at(0), wanted.children[0])};
-    }
-    return plan;
-  }
-
- private:
-  /// Writers call a map's key and value what they like.
-  ColumnPlan MatchPair(const Field& pair, const ColumnType& wanted) const {
-    RequireLikeSpark(pair.children.size() == 2, pair.name);
-    return {.type = &wanted,
-            .field = &pair,
-            .children = {Match(&pair.children[0], wanted.children[0]), Match(&pair.children[1], wanted.children[1])}};
-  }
-
-  const parquet::Schema& schema_;
-  bool is_case_sensitive_;
-};
+  // Spark ignores the case of any letter, and Winnow only that of ASCII's.
+  const bool is_ascii = std::ranges::all_of(name, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
+  RequireLikeSpark(is_case_sensitive || is_ascii, name);
+  return nullptr;
+}
 
 }  // namespace
 
@@ -94,13 +54,13 @@ bool HasDates(const ColumnType& type) {
 }
 
 ColumnPlan SparkReading::Locate(const parquet::Schema& schema, const ScanColumn& column) const {
-  const FieldMatcher matcher(schema, is_case_sensitive);
-  const Field* field = matcher.Find(schema.fields(), column.name);
-  for (size_t i = 0; i < column.fields.size() && field != nullptr; ++i) {
-    RequireLikeSpark(field->id == TypeId::kStruct, column.name);
-    field = matcher.Find(field->children, column.fields[i]);
-  }
-  return matcher.Match(field, column.type);
+  const auto find = [&](const std::vector<Field>& siblings, const std::string& name) {
+    return FindLikeSpark(siblings, name, is_case_sensitive);
+  };
+  auto plan = parquet::MatchColumn(schema, parquet::MakePathOfNames(column.name, column.fields), column.type,
+                                   {.find = find, .convert = ConversionOf});
+  RequireLikeSpark(plan.has_value(), column.name);
+  return std::move(plan).value_or(ColumnPlan());
 }
 
 void SparkReading::RequireGregorian(const parquet::Footer& footer) const {

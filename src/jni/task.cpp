@@ -19,14 +19,20 @@ ColumnWriter* Task::Writer(size_t position) {
   return position < shown_columns_ ? output_.Writer(position) : &part_.groups()->keys()[position - shown_columns_];
 }
 
+ColumnWriter* Task::Weights() {
+  has_weights_ = true;
+  return &weights_;
+}
+
 Scan::Step Task::Next() {
   if (!worker_) {
     return NextOfSystemTable();
   }
+  has_weights_ = false;
   const Scan::Step step = worker_->Next(*this);
   if (step.kind == Scan::Step::Kind::kRows && step.rows > 0) {
     output_.WriteConstants(*part_.files(), step.file, step.rows);
-    if (GroupLimiter* groups = part_.groups()) {
+    if (TaskGroupLimit* groups = part_.groups()) {
       groups->Offer(step.rows);
     }
   }

@@ -95,7 +95,8 @@ ColumnBounds Formula::RangeIn(const Zone& zone) const {
   bool are_samples = false;
   bool is_doubtful = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const ColumnBounds bounds = arguments[i].RangeIn(zone);
+    const ColumnBounds stated = arguments[i].RangeIn(zone);
+    const ColumnBounds bounds = function->shape().parameters[i].takes_doubtful_bounds ? stated : stated.Proven();
     calls *= corners.emplace_back(CornersOf(*function, i, bounds)).size();
     if (calls == 0 || calls > kMaxCalls) {
       return {};

@@ -23,6 +23,8 @@ class Function {
     ValueSet domain = ValueSet::Everything();
     /// The one place at which the result does turn round, as that of `abs` does at zero.
     std::optional<Scalar> turn = {};
+    /// Whether doubtful bounds on the argument count, as they do where the host's own reader prunes by this function.
+    bool takes_doubtful_bounds = false;
   };
 
   struct Shape {

@@ -9,7 +9,8 @@ namespace {
 
 class Prefix final : public Function {
  public:
-  explicit Prefix(size_t characters) : Function({.parameters = {{.is_monotonic = true}}}), characters_(characters) {}
+  explicit Prefix(size_t characters)
+      : Function({.parameters = {{.is_monotonic = true, .takes_doubtful_bounds = true}}}), characters_(characters) {}
 
   std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
     std::vector<Cell> results = arguments[0];

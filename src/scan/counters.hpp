@@ -85,4 +85,16 @@ struct ScanCounters {
   std::string reason_;
 };
 
+/// The counters that both hosts show, by the names that users know.
+inline constexpr auto kWorkCounters = std::to_array<std::pair<const char*, Counter ScanCounters::*>>({
+    {"files_total", &ScanCounters::files_total},
+    {"files_opened", &ScanCounters::files_opened},
+    {"files_read", &ScanCounters::files_read},
+    {"row_groups_read", &ScanCounters::row_groups_read},
+    {"pages_read", &ScanCounters::pages_read},
+    {"bytes_read", &ScanCounters::bytes_read},
+    {"rows_out", &ScanCounters::rows_out},
+    {"manifests_read", &ScanCounters::manifests_read},
+});
+
 }  // namespace winnow

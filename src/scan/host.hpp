@@ -19,6 +19,9 @@ class RowSink {
 
   /// Null for a column that the host fills in itself, as it does a file's constants.
   virtual ColumnWriter* Writer(size_t position) = 0;
+  /// Returns a column of 64-bit integers for how many rows each row stands for, or null if the host has no use for it.
+  /// The scan asks for it only for a batch of synthetic rows (see `Aggregation`). In any other, each row weighs 1.
+  virtual ColumnWriter* Weights() { return nullptr; }
 };
 
 /// One thread's evaluator for a filter that the core has no kernel for, or for a computed column.

@@ -55,6 +55,8 @@ struct Filter {
   bool may_throw = false;
   /// An operator above drops these rows anyway, so it is switched off while it drops few.
   bool is_hint = false;
+  /// Whether doubtful bounds may rule out rows for it, as they do if the host's own reader prunes by such a filter.
+  bool takes_doubtful_bounds = true;
   std::shared_ptr<const JoinFilter> join = {};  ///< See `MakeJoinFilter`.
   bool drops_deleted_rows = false;              ///< The scan's own first filter, if its table has any: see `Table`.
 };
@@ -69,6 +71,7 @@ struct TopN {
   bool keeps_ties = false;  ///< Further keys choose among the rows that tie with the last.
   /// The scan stands in for the sort, and delivers its rows in runs: see `Arrangement`.
   bool is_sorted = false;
+  bool takes_doubtful_bounds = false;  ///< See `Feedback`.
   /// If the scan is a part of a larger one: a boundary that the whole has proved.
   Key known_boundary = {};
 };
@@ -80,7 +83,7 @@ struct Feedback {
   std::shared_ptr<SharedBoundary> boundary = {};
   std::vector<size_t> columns;  ///< By key, for as many of the first as the scan has.
   bool needs_no_nulls = false;  ///< It holds only if no row has NULL in the first key.
-  /// A host's own ORDER BY ... LIMIT skips by any writer's bounds. Its `min`, `max` and windows skip by none.
+  /// Whether doubtful bounds count for the first key, if that is stored. DuckDB's own ORDER BY ... LIMIT goes by them.
   bool takes_doubtful_bounds = false;
 
   // A group limit has these in the place of `boundary`. All the feedback of a scan has the same groups, or none.

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "scan/aggregate/synthetic_rows.hpp"
+
 namespace winnow {
 namespace {
 
@@ -42,7 +44,8 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
     case Assignment::Kind::kCountedFile:
       batch_ = next.batch;
       ++scan_.context_.counters.rows_out;
-      return {.kind = Step::Kind::kRows, .rows = 1, .file = next.file, .weight = next.counted_rows};
+      WriteWeights({&next.counted_rows, 1}, sink);
+      return {.kind = Step::Kind::kRows, .rows = 1, .file = next.file};
     case Assignment::Kind::kEndOfRun:
       return {.kind = Step::Kind::kEndOfRun};
     case Assignment::Kind::kHelp:
@@ -61,13 +64,12 @@ Scan::Step Scan::Worker::Deliver(RowSink& sink) {
   const RowGroupTask& task = cursor_->task();
   const size_t file = task.file->index();
   const size_t rows = NamingFile(task.file->path(), [&] { return cursor_->Next(matcher_, sink); });
-  const uint32_t weight = cursor_->weight();
   scan_.context_.counters.rows_out += rows;
   if (!scan_.schedule_->WantsMore(batch_, rows) || cursor_->is_done()) {
     task.file->Finish(task.row_group);
     cursor_.reset();
   }
-  return {.kind = Step::Kind::kRows, .rows = rows, .file = file, .weight = weight, .arrangement = arrangement_};
+  return {.kind = Step::Kind::kRows, .rows = rows, .file = file, .arrangement = arrangement_};
 }
 
 }  // namespace winnow

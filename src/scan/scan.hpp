@@ -24,7 +24,6 @@ class Scan {
     Kind kind = Kind::kDone;
     size_t rows = 0;
     size_t file = 0;
-    uint32_t weight = 1;  ///< See `Aggregation`.
     Arrangement arrangement = Arrangement::kAsDelivered;
   };
 

@@ -4,11 +4,27 @@
 #include <ranges>
 #include <utility>
 
+#include "parquet/reader/column_matcher.hpp"
 #include "prune/judge.hpp"
 #include "scan/read/join_filter.hpp"
 
 namespace winnow {
 namespace {
+
+/// Hides the doubtful bounds of a zone.
+class ProvenZone final : public Zone {
+ public:
+  explicit ProvenZone(const Zone& zone) : zone_(zone) {}
+
+  ColumnBounds Bounds(size_t column) const override {
+    ColumnBounds bounds = zone_.Bounds(column);
+    return bounds.is_doubtful ? ColumnBounds{} : bounds;
+  }
+  Verdict LookCloser(const ColumnTest& test) const override { return zone_.LookCloser(test); }
+
+ private:
+  const Zone& zone_;
+};
 
 /// Makes the tests of one column one filter, so that the column is decoded and judged once.
 std::vector<Filter> MergeTests(ScanRequest& request) {
@@ -30,19 +46,6 @@ std::vector<Filter> MergeTests(ScanRequest& request) {
   return merged;
 }
 
-const parquet::Field* FindField(const parquet::Schema& schema, const ScanColumn& column) {
-  const parquet::Field* field = schema.Find(column.name);
-  for (const std::string& name : column.fields) {
-    if (field == nullptr || field->id != TypeId::kStruct) {
-      break;  // The struct is one of the scan's columns too, and is refused unless it is NULL.
-    }
-    const auto child = std::ranges::find(field->children, FoldName(name),
-                                         [](const parquet::Field& candidate) { return FoldName(candidate.name); });
-    field = child == field->children.end() ? nullptr : &*child;
-  }
-  return field;
-}
-
 }  // namespace
 
 ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment)
@@ -55,8 +58,7 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
     request_.rules.Disable(Rule::kPageIndex);
     request_.rules.Disable(Rule::kBloomFilter);
   }
-  if (std::ranges::any_of(std::views::iota(size_t{0}, table.has_manifests() ? table.file_count() : 0),
-                          [&](size_t file) { return table.MayHaveDeletedRows(file); })) {
+  if (table.may_have_deleted_rows()) {
     request_.filters.insert(request_.filters.begin(),
                             {.predicate = Predicate::Opaque(), .columns = {}, .drops_deleted_rows = true});
   }
@@ -69,11 +71,27 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
       compiled_.try_emplace(&test, test, StorageOf(request_.columns[test.column].type));
     });
   }
-  if (!table.has_manifests()) {  // Or else more were counted, as they were listed.
-    counters.files_total = table.file_count();
-  }
+  counters.files_total = table.total_file_count();
   if (auto pool = host.MakeIoPool()) {
     read_ahead_ = std::make_unique<ReadAhead>(std::move(pool), host.allocator(), host.ReadAheadBudget());
+  }
+  TraceNewFiles();
+}
+
+FileRange ScanContext::ListFiles(std::span<const size_t> manifests) {
+  const FileRange files = table.ListFiles(manifests, io_pool());
+  TraceNewFiles();
+  return files;
+}
+
+void ScanContext::ListAllFiles() {
+  table.ListAllFiles(io_pool());
+  TraceNewFiles();
+}
+
+void ScanContext::TraceNewFiles() const {
+  if (trace != nullptr) {
+    trace->AddNewFiles(request_, *this);
   }
 }
 
@@ -85,7 +103,7 @@ ScanContext::~ScanContext() {
 
 SatisfiedFilters ScanContext::InitiallySatisfied(size_t file) const {
   SatisfiedFilters satisfied;
-  if (!request_.filters.empty() && request_.filters[0].drops_deleted_rows && !table.MayHaveDeletedRows(file)) {
+  if (!request_.filters.empty() && request_.filters[0].drops_deleted_rows && !table.Info(file).may_have_deleted_rows) {
     satisfied.Add(0);
   }
   return satisfied;
@@ -96,7 +114,9 @@ std::optional<Rule> ScanContext::RuleOut(const Zone& zone, Rule rule, SatisfiedF
     if (satisfied.Has(i)) {
       continue;
     }
-    const Verdict verdict = Judge(request_.filters[i].predicate, WithComputed(zone));
+    const Filter& filter = request_.filters[i];
+    const Verdict verdict = filter.takes_doubtful_bounds ? Judge(filter.predicate, WithComputed(zone))
+                                                         : Judge(filter.predicate, WithComputed(ProvenZone(zone)));
     if (verdict == Verdict::kNone) {
       return NoteRuledOut(i, rule);
     }
@@ -137,7 +157,7 @@ bool ScanContext::IsOnlyHintsOpen(const SatisfiedFilters& satisfied) const {
 }
 
 const SchemaMatch& ScanContext::Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema) {
-  const std::pair key(schema.get(), table.SchemaId(file));
+  const std::pair key(schema.get(), table.Info(file).schema_id);
   if (const auto* last = last_match_.load(); last != nullptr && last->first == key) {
     return last->second;
   }
@@ -154,29 +174,26 @@ SchemaMatch ScanContext::MakeMatch(size_t file, const std::shared_ptr<const parq
   SchemaMatch match;
   match.schema = schema;
   for (const ScanColumn& column : request_.columns) {
-    const bool is_stored = column.source == ScanColumn::Source::kStored;
-    if (is_stored && table.locates_columns()) {
-      match.columns.push_back(table.Locate(file, *schema, match.columns.size()));
-      continue;
-    }
-    const parquet::Field* field = is_stored ? FindField(*schema, column) : nullptr;
-    if (field == nullptr && is_stored && !request_.missing_columns_are_null) {
+    if (column.source != ScanColumn::Source::kStored) {
+      match.columns.push_back({.plan = {.type = &column.type}});
+    } else if (auto located = table.Locate(file, *schema, match.columns.size())) {
+      match.columns.push_back(std::move(*located));
+    } else if (!request_.missing_columns_are_null && schema->Find(column.name) == nullptr) {
       match.obstacle = "it has no column \"" + column.name + "\"";
       break;
-    }
-    auto plan = field == nullptr ? parquet::ColumnPlan{.type = &column.type}
-                                 : parquet::ColumnPlan::Match(*schema, *field, column.type, request_.binary_as_text);
-    if (!plan) {
+    } else if (auto plan =
+                   parquet::MatchByName(*schema, column.name, column.fields, column.type, request_.binary_as_text)) {
+      match.columns.push_back({.plan = std::move(*plan)});
+    } else {
       match.obstacle = "its column \"" + column.name + "\" has another type than the scan's, and needs a cast";
       break;
     }
-    match.columns.push_back({.plan = std::move(*plan)});
   }
   return match;
 }
 
 double ScanContext::progress() const {
-  return table.file_count() == 0 ? 1 : std::min(1.0, files_done_ / static_cast<double>(table.file_count()));
+  return std::min(1.0, files_done_ / std::max(1.0, static_cast<double>(table.file_count())));
 }
 
 }  // namespace winnow

@@ -54,9 +54,15 @@ class ScanContext : public ScanEnvironment {
   WorkSharing& work_sharing() { return work_sharing_; }
   /// Null unless the table is remote.
   ReadAhead* read_ahead() const { return read_ahead_.get(); }
+  IoPool* io_pool() const { return read_ahead_ ? &read_ahead_->pool() : nullptr; }
   size_t page_budget() const { return page_budget_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
   ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
+
+  /// Has the table list the files of some of its manifests, and returns their numbers.
+  FileRange ListFiles(std::span<const size_t> manifests);
+  /// Must come before any loop over all of the table's files.
+  void ListAllFiles();
 
   /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `satisfied`.
   /// If one passes none of it, returns the rule that has earned the skip.
@@ -89,6 +95,7 @@ class ScanContext : public ScanEnvironment {
  private:
   using Matches = std::map<std::pair<const parquet::Schema*, int64_t>, SchemaMatch>;
 
+  void TraceNewFiles() const;
   SchemaMatch MakeMatch(size_t file, const std::shared_ptr<const parquet::Schema>& schema) const;
 
   ScanRequest request_;

@@ -12,6 +12,7 @@
 #include "parquet/metadata/page_index.hpp"
 #include "parquet/reader/chunk_reader.hpp"
 #include "parquet/reader/codec.hpp"
+#include "parquet/reader/column_matcher.hpp"
 #include "parquet/reader/conversion.hpp"
 #include "parquet/reader/encodings.hpp"
 #include "parquet/reader/hybrid.hpp"
@@ -214,7 +215,7 @@ void FuzzFooter(std::string_view input) {
   Promised(Footer::Read(trimmed, schemas)->schema()->leaves().size() == schema.leaves().size(), "the schema is kept");
   for (const Field& field : schema.fields()) {
     Promised(schema.Find(field.name) == &field, "names are distinct");
-    ColumnPlan::Match(schema, field, test::TypeOf(schema, field), /*binary_as_text=*/false);
+    MatchByName(schema, field.name, {}, test::TypeOf(schema, field), /*binary_as_text=*/false);
   }
   for (size_t row_group = 0; row_group < footer->row_groups().size(); ++row_group) {
     for (size_t leaf = 0; leaf < schema.leaves().size(); ++leaf) {

@@ -30,15 +30,26 @@ def _of_fallback(scan: Scan) -> Iterator[str]:
 def _of_query(scan: Scan) -> Iterator[str]:
     for condition in scan.filters_without_range:
         yield f"The filter {code(condition)} has no range, so no bounds can rule it out and it is tested row by row."
-    for condition in scan.filters_above:
-        yield f"The filter {code(condition)} can't move into the scan, so it skips nothing."
     for key in scan.keys:
         if key.role == "order" and not key.has_range:
             yield f"The sort key {code(key.sql)} has no range: it doesn't follow from its columns' bounds."
-    if scan.top_n_stopped_at in ("GET", "TOP_N"):
-        yield "The scan can't skip by the top-N's first key, as with one that is volatile, nested or an INTERVAL."
-    elif operator := scan.top_n_stopped_at:
-        yield f"The top-N can't pass {_OPERATORS.get(operator, f'a {operator}')} on its way to the scan."
+
+
+def _of_rules(scan: Scan) -> Iterator[str]:
+    """Leaves out the stops that nearly every query has, such as a sum that statistics can't answer."""
+    for stop in scan.stops:
+        if stop.rule == "filter_in_scan":
+            yield f"The filter {code(stop.subject)} can't move into the scan, so it skips nothing: {stop.reason}."
+        elif stop.rule == "join_filter":
+            yield f"The join on {code(stop.subject)} sends no filter to the scan, because {stop.reason}."
+        elif stop.rule in ("group_limit", "window_limit"):
+            yield f"The window gets all rows, because {stop.reason}."
+    operators = [stop.subject for stop in scan.stops if stop.rule == "top_n_boundary"]
+    for operator in operators[-1:]:  # That of the top-N which is nearest to the scan.
+        if operator in ("GET", "TOP_N"):
+            yield "The scan can't skip by the top-N's first key, as with one that is volatile, nested or an INTERVAL."
+        else:
+            yield f"The top-N can't pass {_OPERATORS.get(operator, f'a {operator}')} on its way to the scan."
 
 
 def _of_statistics(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
@@ -81,7 +92,7 @@ def _of_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
 
 
 def obstacles_of(scan: Scan) -> list[str]:
-    found = [*_of_fallback(scan), *_of_query(scan)]
+    found = [*_of_fallback(scan), *_of_query(scan), *_of_rules(scan)]
     if read := [row_group for row_group in scan.row_groups if row_group.pages_read]:
         found += [*_of_statistics(scan, read), *_of_layout(scan, read)]
         if not found and not scan.keys and not scan.has_limit:

@@ -92,6 +92,15 @@ class File:
     row_groups: list[RowGroup]
 
 
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Why a plan rule did nothing for a query of the shape that it looks for."""
+
+    rule: str
+    subject: str  # The condition, key or operator that was in the way.
+    reason: str  # A clause that can follow "because".
+
+
 @dataclass
 class Scan:
     counters: dict[str, Any]  # Its row of winnow_last_scans(). A scan that has no trace has only this.
@@ -102,8 +111,7 @@ class Scan:
     has_limit: bool = False
     has_aggregation: bool = False
     filters_without_range: list[str] = field(default_factory=list)
-    filters_above: list[str] = field(default_factory=list)
-    top_n_stopped_at: str = ""
+    stops: list[Stop] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
 
     @property
@@ -145,9 +153,8 @@ def _scan(counters: dict[str, Any]) -> Scan:
     if not (text := counters.pop("trace")):
         return Scan(counters)
     fields = json.loads(text)
-    return Scan(
-        counters, **_with(fields, keys=list(map(_key, fields["keys"])), files=list(map(_file, fields["files"])))
-    )
+    parsers: dict[str, Any] = {"keys": _key, "files": _file, "stops": lambda stop: Stop(**stop)}
+    return Scan(counters, **fields | {name: list(map(parse, fields[name])) for name, parse in parsers.items()})
 
 
 def _take(con: duckdb.DuckDBPyConnection) -> list[Scan]:

@@ -8,7 +8,7 @@ import java.nio.charset.StandardCharsets.UTF_8
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-// The other end of src/jni/message.hpp. Values are in Catalyst's internal forms.
+// The other end of src/encoding/message.hpp. Values are in Catalyst's internal forms.
 
 private object ValueTag {
   final val Null = 0L

@@ -18,7 +18,7 @@ final class WinnowException(text: Array[Byte]) extends RuntimeException(new Stri
  * address.
  */
 final class Native private () {
-  @native def findPaimon(store: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def findTable(store: AnyRef, message: Array[Byte]): Array[Byte]
   @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
 

@@ -31,7 +31,7 @@ object Demand {
 
     override def toString: String = s"Top $count by ${order.mkString(", ")} of each ${groups.mkString("(", ", ", ")")}"
 
-    /** As src/jni/group_limiter.cpp reads it. The last number is the core's `RankKind`. */
+    /** As src/jni/task_group_limit.cpp reads it. The last number is the core's `RankKind`. */
     def write(out: MessageWriter): MessageWriter = {
       def writeKey(key: SortOrder) = writeDirection(key, out.dataType(key.dataType))
       out.list(groups.map(SortOrder(_, Ascending)))(writeKey).list(order)(writeKey).number(count)

@@ -6,23 +6,12 @@ import org.apache.spark.sql.types._
 /** Which of Catalyst's functions are monotonic, so that their range in a zone follows from its bounds. */
 object Monotonic {
 
-  /** See `Function::Parameter` in src/prune/formula.hpp. */
-  final case class Parameter(argument: Expression, margin: Long, isDivisor: Boolean, turnsAtZero: Boolean) {
-    def domain: Seq[Any] = argument.dataType match {
-      case FloatType | DoubleType => Seq(-LargestFloat, LargestFloat)
-      case DateType => Seq(FirstDay, LastDay)
-      case TimestampType | TimestampNTZType => Seq(FirstDay * MicrosPerDay, LastDay * MicrosPerDay)
-      case _ => Nil
-    }
-  }
+  /** The core makes a `Function::Parameter` of it, with the domain and margin that its type needs. */
+  final case class Parameter(argument: Expression, goesByLocalTime: Boolean, isDivisor: Boolean, turnsAtZero: Boolean)
 
   /** `function` takes the arguments that are not literals as `BoundReference`s. */
   final case class Call(function: Expression, parameters: Seq[Parameter])
 
-  private val LargestFloat = 1e300
-  private val FirstDay = -719162 // Of the years 1 to 9999.
-  private val LastDay = 2932896
-  private val MicrosPerDay = 86400000000L
   private val MostDaysAdded = 1000000000 // More could overflow.
 
   def callOf(expression: Expression): Option[Call] = strictForm(expression).flatMap { function =>
@@ -30,7 +19,7 @@ object Monotonic {
     val parameters = places.map { place =>
       val argument = function.children(place)
       val isDivisor = place == 1 && function.isInstanceOf[DivModLike]
-      Parameter(argument, marginOf(function, argument), isDivisor, turnsAtZero = function.isInstanceOf[Abs])
+      Parameter(argument, goesByLocalTime(function, argument), isDivisor, turnsAtZero = function.isInstanceOf[Abs])
     }
     val bound = function.children.zipWithIndex.map { case (child, place) =>
       if (places.contains(place)) BoundReference(places.indexOf(place), child.dataType, nullable = true) else child
@@ -58,12 +47,12 @@ object Monotonic {
     case _: UnixDate | _: UnixSeconds | _: UnixMillis | _: UnixMicros => expression
   }
 
-  /** Local time runs backwards when clocks go back, which they have done by up to a day. */
-  private def marginOf(function: Expression, argument: Expression): Long = function match {
+  /** Whether it goes by a clock that sometimes goes back. */
+  private def goesByLocalTime(function: Expression, argument: Expression): Boolean = function match {
     case zoned: TimeZoneAwareExpression
         if argument.dataType != DateType && Seq(argument, function).exists(_.dataType == TimestampType) =>
-      if (zoned.zoneId.getRules.isFixedOffset) 0 else 2 * MicrosPerDay
-    case _ => 0
+      !zoned.zoneId.getRules.isFixedOffset
+    case _ => false
   }
 
   private def isTime(of: DataType): Boolean = of == DateType || of == TimestampType || of == TimestampNTZType

@@ -114,8 +114,7 @@ object Request {
           out.text("call").number(functions.size).flag(Types.isFloat(function.dataType))
           functions += function
           out.list(parameters) { parameter =>
-            val of = parameter.argument.dataType
-            out.flag(Types.isFloat(of)).number(parameter.margin).list(parameter.domain)(out.value(_, of))
+            out.dataType(parameter.argument.dataType).flag(parameter.goesByLocalTime)
             writeFormula(parameter.argument, out.flag(parameter.isDivisor).flag(parameter.turnsAtZero))
           }
       }

@@ -18,7 +18,7 @@ object DistinctCounts extends Rule[LogicalPlan] {
 
   private def isWinnows(plan: LogicalPlan): Boolean = plan match {
     case relation: DataSourceV2Relation =>
-      relation.table.isInstanceOf[ParquetTable] || relation.table.isInstanceOf[PaimonTable]
+      relation.table.isInstanceOf[ParquetTable] || relation.table.isInstanceOf[SnapshotTable]
     case _ => false
   }
 }

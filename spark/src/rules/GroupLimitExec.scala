@@ -27,7 +27,7 @@ object GroupLimitStrategy extends SparkStrategy {
   }
 }
 
-/** Passes on the rows that are among their group's best so far: see src/jni/group_limiter.hpp. */
+/** Passes on the rows that are among their group's best so far: see src/jni/task_group_limit.hpp. */
 final case class WinnowGroupLimitExec(
     groups: Seq[Expression],
     order: Seq[SortOrder],

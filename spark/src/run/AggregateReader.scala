@@ -16,12 +16,12 @@ final class AggregateReader(rows: BatchReader, aggregates: Demand.Aggregates, pr
   private var batch: ColumnarBatch = _
 
   override def next(): Boolean = {
-    if (owesZeros) batch = present(field => nulls(field.dataType), size = 1, weight = 0)
+    if (owesZeros) batch = present(field => nulls(field.dataType), size = 1, weight = _ => 0)
     else if (rows.next()) {
       val read = rows.get()
       val column = (field: Field) => read.column(inputs.indexOf(field))
       // A batch is of one file, and so of one group.
-      batch = if (onlyCountsRows) present(column, 1, rows.weight * read.numRows)
+      batch = if (onlyCountsRows) present(column, 1, _ => rows.totalWeight)
       else present(column, read.numRows, rows.weight)
     } else batch = null
     owesZeros = false
@@ -32,12 +32,12 @@ final class AggregateReader(rows: BatchReader, aggregates: Demand.Aggregates, pr
   override def currentMetricsValues(): Array[CustomTaskMetric] = rows.currentMetricsValues()
   override def close(): Unit = rows.close()
 
-  private def present(column: Field => ColumnVector, size: Int, weight: Long): ColumnarBatch = {
+  private def present(column: Field => ColumnVector, size: Int, weight: Int => Long): ColumnarBatch = {
     val results = aggregates.functions.lazyZip(counts).map {
       case (Demand.Min(of), _) => column(of)
       case (Demand.Max(of), _) => column(of)
       case (count, out) =>
-        out.putLongs(0, size, weight)
+        for (row <- 0 until size) out.putLong(row, weight(row))
         for (values <- count.input.map(column); row <- 0 until size) if (values.isNullAt(row)) out.putLong(row, 0)
         out
     }

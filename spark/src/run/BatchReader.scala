@@ -6,6 +6,7 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric
 import org.apache.spark.sql.connector.read.PartitionReader
 import org.apache.spark.sql.execution.SparkInternals
 import org.apache.spark.sql.vectorized.ColumnarBatch
+import org.apache.spark.unsafe.Platform
 
 /** Delivers a task's rows: the core's batches in place, and Spark's own for the files that the core leaves to it. */
 final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
@@ -15,17 +16,21 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
   private var fromSpark = leftToSpark.iterator.flatMap(readBySpark)
   private var batch: ColumnarBatch = _
 
-  /** How many rows each row of the batch stands for. */
-  var weight = 1L
+  private var weights = 0L
+
+  /** How many rows a row of the batch stands for. */
+  def weight(row: Int): Long = if (weights == 0) 1 else Platform.getLong(null, weights + 8L * row)
+
+  def totalWeight: Long = if (weights == 0) batch.numRows.toLong else (0 until batch.numRows).map(weight).sum
 
   override def get(): ColumnarBatch = batch
 
   @scala.annotation.tailrec
   override def next(): Boolean =
-    if (fromSpark.hasNext) deliver(fromSpark.next(), 1)
+    if (fromSpark.hasNext) deliver(fromSpark.next(), 0)
     else
       core.flatMap(_.next()) match {
-        case Some(CoreReader.Rows(rows, standsFor)) => deliver(rows, standsFor)
+        case Some(CoreReader.Rows(rows, address)) => deliver(rows, address)
         case Some(CoreReader.LeftToSpark(piece)) =>
           fromSpark = readBySpark(piece)
           next()
@@ -34,16 +39,15 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
 
   def counters: Counters = {
     val all = core.fold(ownCounters)(_.counters + ownCounters).without("files_total")
-    val unlisted = if (task.pieces.isEmpty) all else all.without("manifests_read") // The survey has counted them.
-    if (task.countsFooters) unlisted else unlisted.without("files_opened")
+    if (task.countsFooters) all else all.without("files_opened")
   }
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = counters.asMetrics
   override def close(): Unit = core.foreach(_.close())
 
-  private def deliver(rows: ColumnarBatch, standsFor: Long): Boolean = {
+  private def deliver(rows: ColumnarBatch, addressOfWeights: Long): Boolean = {
     batch = rows
-    weight = standsFor
+    weights = addressOfWeights
     true
   }
 
@@ -72,16 +76,16 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
   def next(): Option[Step] = {
     SparkInternals.checkInterrupt()
     val slots = handle.borrow(_.nextStep(_, step))
-    val (rows, file, weight) = (step(1).toInt, step(2).toInt, step(3))
+    val (rows, file, weights) = (step(1).toInt, step(2).toInt, step(3))
     step(0) match {
       case HasRows if rows == 0 => next()
       case HasRows =>
         if (file != currentFile && work.layout.isInstanceOf[ParquetLayout]) {
-          val DataFile(name, size, _, _, _) = pieces(file).file
-          SparkInternals.setInputFile(SparkPath.fromPath(Store.toPath(name)).urlEncoded, size)
+          val input = pieces(file).file
+          SparkInternals.setInputFile(SparkPath.fromPath(Store.toPath(input.name)).urlEncoded, input.size)
         }
         currentFile = file
-        Some(Rows(view.at(slots, rows), weight))
+        Some(Rows(view.at(slots, rows), weights))
       case HasHostFile =>
         currentFile = file
         Some(LeftToSpark(pieces(file)))
@@ -101,7 +105,9 @@ private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends Au
 
 private object CoreReader {
   sealed trait Step
-  final case class Rows(batch: ColumnarBatch, weight: Long) extends Step
+
+  /** `weights` is the address of a long for each row, or 0 if each row stands for itself. */
+  final case class Rows(batch: ColumnarBatch, weights: Long) extends Step
   final case class LeftToSpark(piece: Piece) extends Step
 
   // The core's `Scan::Step::Kind`.

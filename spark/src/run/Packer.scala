@@ -5,7 +5,8 @@ import scala.collection.mutable
 import org.apache.spark.sql.classic.SparkSession
 
 /**
- * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order.
+ * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order. The files of one
+ * split move up to the first of them, and stay in one task.
  *
  * @param isReducing
  *   whether a task delivers few rows however much it is given, so that larger ones do less in all
@@ -14,7 +15,7 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
   private val conf = session.sessionState.conf
 
   def pack(pieces: Seq[Piece]): Seq[IndexedSeq[Piece]] = {
-    val joined = Packer.joinNeighbours(pieces)
+    val joined = Packer.joinNeighbours(Packer.gatherSplits(pieces))
     val total = joined.map(cost).sum
     val leastTasks = conf.filesMinPartitionNum.getOrElse(session.sparkContext.defaultParallelism)
     val largest =
@@ -25,7 +26,8 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
     val tasks = mutable.Buffer.empty[mutable.Buffer[Piece]]
     var room = 0L
     for (piece <- joined.flatMap(split(_, target))) {
-      if (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2)) {
+      val continuesSplit = piece.file.split.nonEmpty && tasks.lastOption.exists(_.last.file.split == piece.file.split)
+      if (!continuesSplit && (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2))) {
         tasks += mutable.Buffer.empty
         room = target
       }
@@ -46,6 +48,14 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
 }
 
 object Packer {
+  private def gatherSplits(pieces: Seq[Piece]): Seq[Piece] = {
+    val firstPlaces = mutable.Map.empty[Split, Int]
+    val places = pieces.zipWithIndex.map { case (piece, place) =>
+      piece -> piece.file.split.fold(place)(firstPlaces.getOrElseUpdate(_, place))
+    }
+    places.sortBy(_._2).map(_._1)
+  }
+
   private def joinNeighbours(pieces: Seq[Piece]): Seq[Piece] = pieces.foldLeft(Vector.empty[Piece]) {
     case (earlier :+ last, next) if last.file.name == next.file.name && last.end == next.first =>
       earlier :+ last.copy(end = next.end)

@@ -39,8 +39,8 @@ final class Planner(
   private val topN = Some(query.demand).collect { case top: Demand.TopN => top }
 
   def plan(): Seq[InputPartition] = source match {
-    case paimon: PaimonSource if paimon.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
-    case _: PaimonSource => planZones(note(work.survey(Vector.empty, 1)), hasFooters = false)
+    case table: SnapshotSource if table.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
+    case _: SnapshotSource => planZones(note(work.survey(Vector.empty, 1)), hasFooters = false)
     case _ =>
       val pieces = files.map(Piece.all(_))
       val areFew = files.size.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters

@@ -36,8 +36,9 @@ final case class Work(
   def survey(pieces: IndexedSeq[Piece], mostPerFile: Int): (IndexedSeq[Zone], Counters) = {
     val out = message(pieces).number(mostPerFile)
     val in = new MessageReader(Using.resource(newHost())(Native.core.survey(_, out.result)))
+    val readFile = layout.fileReader(pieces, in)
     val zones = in.list {
-      val piece = Piece(layout.readFile(pieces, in), in.number(), in.number(), in.number(), in.flag())
+      val piece = Piece(readFile(), in.number(), in.number(), in.number(), in.flag())
       Zone(if (piece.isLeftToSpark) Piece.all(piece.file, isLeftToSpark = true) else piece, in.bytes())
     }
     (zones, Counters.read(in))

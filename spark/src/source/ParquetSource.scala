@@ -107,5 +107,5 @@ private final case class ParquetLayout(
     }
   }
 
-  override def readFile(pieces: IndexedSeq[Piece], in: MessageReader): DataFile = pieces(in.int()).file
+  override def fileReader(pieces: IndexedSeq[Piece], in: MessageReader): () => DataFile = () => pieces(in.int()).file
 }

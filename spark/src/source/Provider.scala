@@ -41,15 +41,15 @@ final class Provider extends TableProvider with DataSourceRegister {
     val options = CaseInsensitiveMap(passed.asScala.toMap)
     val listed = options.get("paths").toSeq.flatMap(new ObjectMapper().readValue(_, classOf[Array[String]]))
     val paths = listed ++ options.get("path")
-    require(paths.nonEmpty, "Winnow needs the path of Parquet files, or of a Paimon table")
-
-    Option.when(paths.size == 1)(PaimonSource.find(session, paths.head, options)).flatten match {
-      case Some(paimon) =>
-        require(schema.forall(_ == paimon.schema), s"The Paimon table ${paimon.name} has a schema of its own")
-        (PaimonTable(paimon), paimon.schema)
-      case None =>
+    require(paths.nonEmpty, "Winnow needs the path of Parquet files, or of a table")
+    val mayBeTable = paths.size == 1 && Native.loaded.isRight
+    (if (mayBeTable) SnapshotSource.find(session, paths.head, options) else Left("single")) match {
+      case Right(table) =>
+        require(schema.forall(_ == table.schema), s"The table ${table.name} has a schema of its own")
+        (SnapshotTable(table), table.schema)
+      case Left(formats) =>
         for (option <- Seq("versionAsOf", "timestampAsOf", "branch") if options.contains(option))
-          throw new IllegalArgumentException(s"$option needs a Paimon table, and ${paths.head} is none")
+          throw new IllegalArgumentException(s"$option needs a $formats table, and ${paths.head} is none")
         val files =
           DataSource(session, classOf[ParquetFileFormat].getName, paths, schema, options = options - "path" - "paths")
         val parquet = ParquetSource(files.resolveRelation().asInstanceOf[HadoopFsRelation])
@@ -59,7 +59,7 @@ final class Provider extends TableProvider with DataSourceRegister {
   }
 }
 
-final case class PaimonTable(source: PaimonSource) extends SupportsRead {
+final case class SnapshotTable(source: SnapshotSource) extends SupportsRead {
   override def name(): String = source.name
   override def schema(): StructType = source.schema
   override def capabilities(): util.Set[TableCapability] = util.EnumSet.of(TableCapability.BATCH_READ)

@@ -71,10 +71,10 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   /** The scan's description shows them. */
   override def pushedFilters: Array[v2.filter.Predicate] = Array.empty
 
-  /** A struct stays whole if a filter looks into it, or if it is Paimon's, whose fields go by their ids. */
+  /** A struct stays whole if a filter looks into it, or if it is a table format's, whose fields go by their ids. */
   override def pruneColumns(required: StructType): Unit = {
     val filtered = filters.flatMap(Field.in).map(_.path.head).toSet
-    val staysWhole = (name: String) => filtered(name) || source.isInstanceOf[PaimonSource]
+    val staysWhole = (name: String) => filtered(name) || source.isInstanceOf[SnapshotSource]
     columns = StructType(required.map(column => if (staysWhole(column.name)) source.schema(column.name) else column))
   }
 

@@ -24,13 +24,17 @@ trait Source {
     session.sparkContext.broadcast(new SerializableConfiguration(hadoop))
 }
 
+/** What a table format says of some files that one task must read together. Splits are compared by identity. */
+final class Split(val bytes: Array[Byte]) extends Serializable
+
 /** `name` is as `Store.nameOf` gives it. `modified` is 0 where no listing has given it. */
 final case class DataFile(
     name: String,
     size: Long,
     modified: Long = 0,
     partition: InternalRow = InternalRow.empty,
-    hosts: Seq[String] = Nil) {
+    hosts: Seq[String] = Nil,
+    split: Option[Split] = None) {
   def isLocal: Boolean = name.startsWith("/")
 }
 
@@ -50,6 +54,6 @@ object Piece {
 trait Layout extends Serializable {
   def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter
 
-  /** The file of a zone in a survey of `pieces`. */
-  def readFile(pieces: IndexedSeq[Piece], in: MessageReader): DataFile
+  /** Each call of the result reads the file of the next zone in a survey of `pieces`. */
+  def fileReader(pieces: IndexedSeq[Piece], in: MessageReader): () => DataFile
 }

@@ -61,7 +61,7 @@ final case class WinnowScan(
 
   /** The bytes of all its files. */
   lazy val storedSize: BigInt = source match {
-    case paimon: PaimonSource => paimon.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
+    case table: SnapshotSource => table.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
     case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }

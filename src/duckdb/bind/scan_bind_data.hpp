@@ -14,7 +14,7 @@
 
 namespace winnow::host {
 
-struct PaimonSource;
+struct TableSource;
 
 // What the plan asks of a scan. Each is the core's demand of the same name, with expressions in the place of columns.
 
@@ -24,6 +24,7 @@ struct TopNDemand {
   uint64_t count = 0;
   bool keeps_ties = false;
   bool is_sorted = false;
+  bool takes_doubtful_bounds = false;
 };
 
 struct FeedbackDemand {
@@ -33,7 +34,6 @@ struct FeedbackDemand {
   std::shared_ptr<GroupBoundaries> groups = {};
   std::vector<ScanExpression> group_keys = {};
   bool is_for_window = false;
-  bool is_for_sort = false;
 };
 
 struct AggregateDemand {
@@ -52,13 +52,13 @@ inline constexpr size_t kMaxFiles = 9'000'000;
 /// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
 inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 
-/// A Parquet scan that Winnow has taken over, or a Paimon scan. The scan's columns are numbered as in
+/// A Parquet scan that Winnow has taken over, or the scan of a table format. The scan's columns are numbered as in
 /// `LogicalGet::GetColumnIds`.
 struct ScanBindData final : db::FunctionData {
   std::string source;
-  std::string call;                            ///< The SQL that reads the same Parquet table, under `winnow_trace`.
-  std::shared_ptr<const PaimonSource> paimon;  ///< In the place of `list`, `tree` and the two of `stock`.
-  std::shared_ptr<const FileList> list;        ///< If there is a tree, only its samples.
+  std::string call;                          ///< The SQL that reads the same Parquet table, under `winnow_trace`.
+  std::shared_ptr<const TableSource> table;  ///< In the place of `list`, `tree` and the two of `stock`.
+  std::shared_ptr<const FileList> list;      ///< If there is a tree, only its samples.
   std::shared_ptr<const HiveTree> tree;
   Settings settings;
   bool binary_as_text = false;
@@ -78,17 +78,15 @@ struct ScanBindData final : db::FunctionData {
   std::optional<AggregateDemand> aggregation;
   std::vector<FeedbackDemand> extremes;
   std::vector<JoinFilterDemand> join_filters;
-  bool is_below_operators = false;  ///< Its top-N came through a union, a join or a group.
-  std::vector<Rule> rules_above;    ///< Those that changed the plan above it, for EXPLAIN.
+  // What the plan rules have recorded: see `RuleRun`.
+  std::vector<Rule> applied_rules;
+  std::vector<RuleStop> stops;
   /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
   bool offers_partitions = false;
   /// `only_file`, held open, if the plan rests on its bounds.
   std::shared_ptr<InputFile> tied_file;
   bool has_filters = true;
   bool is_reported = false;
-  // What the walk could not bring to it, under `winnow_trace`.
-  std::vector<std::string> filters_above;
-  std::string top_n_stopped_at;
 
   bool has_feedback() const { return !feedback.empty() || !extremes.empty(); }
 

@@ -17,7 +17,7 @@
 #include "duckdb/plan/logical_operators.hpp"
 #include "duckdb/report/scan_report.hpp"
 #include "duckdb/scan/scan_function.hpp"
-#include "duckdb/tables/paimon_system_scan.hpp"
+#include "duckdb/tables/system_scan.hpp"
 #include "duckdb/vectors/type_map.hpp"
 
 namespace winnow::host {
@@ -400,12 +400,14 @@ void LeaveScansToDuckDb(db::ClientContext& context, db::LogicalOperator& plan, c
   });
 }
 
+bool IsLeftToDuckDb(const db::LogicalGet& scan) { return scan.function.init_global == ReportAndStartStockScan; }
+
 void SetReported(db::LogicalGet& scan, bool is_reported) {
   if (ScanBindData* data = AsWinnowScan(scan)) {
     data->is_reported = is_reported;
   } else if (SystemScanData* system = AsSystemScan(scan)) {
     system->is_reported = is_reported;
-  } else if (scan.function.init_global == ReportAndStartStockScan) {
+  } else if (IsLeftToDuckDb(scan)) {
     scan.function.function_info->Cast<LeftToDuckDb>().is_reported = is_reported;
   }
 }

@@ -16,4 +16,7 @@ void LeaveScansToDuckDb(db::ClientContext& context, db::LogicalOperator& plan, c
 /// Says whether a Parquet scan, whichever reader it has, is to appear in `winnow_last_scans()`.
 void SetReported(db::LogicalGet& scan, bool is_reported);
 
+/// Whether it is a Parquet scan that Winnow has seen, and left to DuckDB's reader.
+bool IsLeftToDuckDb(const db::LogicalGet& scan);
+
 }  // namespace winnow::host

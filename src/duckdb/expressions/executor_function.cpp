@@ -7,6 +7,7 @@
 
 #include "duckdb/vectors/type_map.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
+#include "prune/domains.hpp"
 
 namespace winnow::host {
 namespace {
@@ -122,17 +123,15 @@ class ExecutorFunction final : public Function {
   }
 
   Int128 MarginAt(size_t parameter, const Scalar& argument) const override {
-    constexpr Int128 kDaysForClocks = 2;  // They have gone back by up to a day.
-    constexpr Int128 kDaysForMonths = 5;  // And the last four days of a month can fall on one.
     const Int128 day = OneDayIn(types_[parameter]);
     if (margin_ == Margin::kNone || day <= 1) {
       return 0;
     }
     if (!clock_changes_) {
-      return kDaysForMonths * day;
+      return kMonthMarginDays * day;
     }
     const std::scoped_lock lock(mutex_);
-    return clock_changes_->AreNear(static_cast<int64_t>(std::get<Int128>(argument) / day)) ? kDaysForClocks * day : 0;
+    return clock_changes_->AreNear(static_cast<int64_t>(std::get<Int128>(argument) / day)) ? kClockMarginDays * day : 0;
   }
 
  private:

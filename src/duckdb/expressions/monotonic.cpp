@@ -7,6 +7,8 @@
 // DuckDB declares in which arguments many of its functions are monotonic. This adds those that it leaves out, and the
 // conditions under which each claim holds.
 
+#include "prune/domains.hpp"
+
 namespace winnow::host {
 namespace {
 
@@ -20,15 +22,9 @@ constexpr Int128 kUnitsInLastPlace = 4;
 bool IsZoned(const db::LogicalType& type) { return type.id() == Id::TIMESTAMP_TZ || type.id() == Id::TIMESTAMP_TZ_NS; }
 bool IsTime(const db::LogicalType& type) { return OneDayIn(type) != 0; }
 
-/// The years 1 to 9999: no infinity, no year that counts backwards, and none of five digits.
 ValueSet OrdinaryValues(const db::LogicalType& type, bool is_zoned) {
-  constexpr Int128 kFirstDay = -719'162;
-  constexpr Int128 kEndDay = 2'932'897;
-  constexpr Int128 kInfinity = std::numeric_limits<int64_t>::max();
-  if (const Int128 day = OneDayIn(type); day != 0) {
-    const Int128 spare_days = is_zoned ? 1 : 0;  // A year starts at another instant in local time.
-    return ValueSet::Between(std::max(1 - kInfinity, (kFirstDay + spare_days) * day),
-                             std::min(kInfinity, (kEndDay - spare_days) * day) - 1);
+  if (IsTime(type)) {
+    return OrdinaryTimes(OneDayIn(type), is_zoned);
   }
   return type.IsFloating() ? FiniteFloats() : ValueSet::Everything();
 }
@@ -160,8 +156,15 @@ ValueSet AllButNan(const db::LogicalType& type) {
   return type.IsFloating() ? ValueSet::Below(Int128{kNanKey}) : ValueSet::Everything();
 }
 
-/// Without the two zeros, which are one `Scalar`.
-ValueSet WithoutZero(const ValueSet& values) { return values.Intersection(ValueSet::Of({Int128{0}}).Complement()); }
+/// Whether DuckDB's own reader rules out row groups by the range of this call. It does so only for the functions that
+/// declare their monotonicity, and for casts that can't fail.
+bool IsPrunedByDuckDb(const db::BoundFunctionExpression& call, const Operands& operands, size_t operand) {
+  const db::LogicalType& type = operands[operand]->GetReturnType();
+  if (db::BoundCastExpression::IsCast(call)) {
+    return type.IsNumeric() && db::CastRules::ImplicitCast(type, call.GetReturnType()) >= 0;
+  }
+  return !IsZoned(call, operands) && db::IsKnownMonotonic(call.Function().GetArgProperties(operand).monotonicity);
+}
 
 }  // namespace
 
@@ -171,8 +174,10 @@ CallShape ShapeOf(db::ClientContext& context, const db::Expression& call) {
   db::ExpressionIterator::EnumerateChildren(call, [&](const db::Expression& operand) {
     operands.push_back(&operand);
     const db::LogicalType& type = operand.GetReturnType();
-    shape.parameters.push_back(OnlyCompares(call) ? Function::Parameter{.is_monotonic = true, .domain = AllButNan(type)}
-                                                  : ArbitraryParameter(type));
+    shape.parameters.push_back(
+        OnlyCompares(call)
+            ? Function::Parameter{.is_monotonic = true, .domain = AllButNan(type), .takes_doubtful_bounds = true}
+            : ArbitraryParameter(type));
   });
   const auto* function = As<db::BoundFunctionExpression>(call);
   if (function == nullptr || OnlyCompares(call) || (IsZoned(*function, operands) && !HasGregorianCalendar(context))) {
@@ -184,7 +189,8 @@ CallShape ShapeOf(db::ClientContext& context, const db::Expression& call) {
       const ValueSet domain = OrdinaryValues(operands[i]->GetReturnType(), IsZoned(*function, operands));
       shape.parameters[i] = {.is_monotonic = true,
                              .domain = i == 1 && IsOneOf(name, {"/", "//"}) ? WithoutZero(domain) : domain,
-                             .turn = IsOneOf(name, {"abs", "@"}) ? Cell(Int128{0}) : Cell()};
+                             .turn = IsOneOf(name, {"abs", "@"}) ? Cell(Int128{0}) : Cell(),
+                             .takes_doubtful_bounds = IsPrunedByDuckDb(*function, operands, i)};
     }
   }
   shape.margin = MarginOf(*function, operands);

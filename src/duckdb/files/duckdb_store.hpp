@@ -11,7 +11,7 @@ namespace winnow::host {
 /// Java writes a local path as `file:/...`.
 std::string WithoutFileScheme(const std::string& path);
 
-/// A connection's files and time zone, for reading Paimon tables.
+/// A connection's files and time zone, for reading table formats.
 class DuckDbStore final : public ObjectStore {
  public:
   explicit DuckDbStore(db::ClientContext& context) : context_(context), database_(DatabaseState::Of(context)) {}

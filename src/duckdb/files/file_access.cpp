@@ -175,7 +175,7 @@ std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContex
       schemas[first + i] = file ? file->footer->schema() : nullptr;
     };
     if (IsUrl(files[first].path)) {
-      RunTogether(pool, count, read);
+      RunTogether(&pool, count, read);
     } else {
       std::ranges::for_each(std::views::iota(size_t{0}, count), read);
     }

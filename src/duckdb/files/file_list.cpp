@@ -1,10 +1,13 @@
 #include "duckdb/files/file_list.hpp"
 
+#include <array>
+#include <cstring>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/files/file_access.hpp"
 #include "duckdb/files/fsspec_store.hpp"
 #include "io/local_file.hpp"
 
@@ -41,7 +44,7 @@ std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const s
   options.allow_empty = allows_empty;
   const std::vector<db::OpenFileInfo> files =
       db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
-  return IsStrayFile(pattern) ? files : WithoutStrays(files);  // One that is asked for by name is read.
+  return HasNameOfMarker(pattern) ? files : WithoutStrays(context, files);  // One that is asked for by name is read.
 }
 
 std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, const std::string& pattern) {
@@ -56,7 +59,7 @@ std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, co
   if (files.empty() && !db::FileSystem::HasGlob(pattern)) {
     files = store->Files(pattern + (pattern.ends_with('/') ? "" : "/") + "**/*.parquet");
   }
-  return std::make_shared<const FileList>(WithoutStrays(files), context);
+  return std::make_shared<const FileList>(WithoutStrays(context, files), context);
 }
 
 }  // namespace
@@ -87,6 +90,27 @@ FileList::FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& cont
   }
 }
 
+bool IsStrayFile(db::ClientContext& context, const db::OpenFileInfo& file) {
+  constexpr uint64_t kFrameBytes = 12;  // Parquet's mark at both ends, and the size of its footer.
+  if (!HasNameOfMarker(file.path)) {
+    return false;
+  }
+  if (file.path.ends_with(".crc")) {  // There is one for each data file, which is too many to look into.
+    return true;
+  }
+  try {
+    const FileVersion version = VersionOf(context, file);
+    std::array<uint8_t, 8> tail{};
+    if (version.size > kFrameBytes) {
+      OpenFile(context, file, version)->Read({.offset = version.size - tail.size(), .size = tail.size()}, tail.data());
+    }
+    // A summary such as `_metadata` is Parquet too, but is nothing but a footer.
+    return std::memcmp(&tail[4], "PAR", 3) != 0 || Load<uint32_t>(tail.data()) + kFrameBytes >= version.size;
+  } catch (const FileError&) {
+    return true;  // Markers come and go.
+  }
+}
+
 bool MatchesName(std::string_view name, std::string_view pattern) {
   return db::Glob(name.data(), name.size(), pattern.data(), pattern.size());
 }
@@ -114,7 +138,7 @@ std::shared_ptr<const FileList> CachedListing(db::ClientContext& context, const 
     return known->files;
   }
   FolderListing listing = list();
-  auto files = std::make_shared<const FileList>(WithoutStrays(listing.files()), context);
+  auto files = std::make_shared<const FileList>(WithoutStrays(context, listing.files()), context);
   cache.Put(key, std::make_shared<const ListedGlob>(ListedGlob{.listing = std::move(listing), .files = files}));
   return files;
 }

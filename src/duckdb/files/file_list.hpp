@@ -47,11 +47,14 @@ struct ListedGlob {
   size_t memory_used() const { return 2 * listing.memory_used(); }
 };
 
+/// Whether a file has the name of a marker, and is not Parquet with pages in it.
+bool IsStrayFile(db::ClientContext& context, const db::OpenFileInfo& file);
+
 template <class Files>
-std::vector<db::OpenFileInfo> WithoutStrays(const Files& files) {
+std::vector<db::OpenFileInfo> WithoutStrays(db::ClientContext& context, const Files& files) {
   std::vector<db::OpenFileInfo> kept;
   for (db::OpenFileInfo file : files) {
-    if (!IsStrayFile(file.path)) {
+    if (!IsStrayFile(context, file)) {
       kept.push_back(std::move(file));
     }
   }

@@ -27,7 +27,7 @@ class RemoteHiveTree final : public HiveTree {
         folders_(store_.Folders(glob_.substr(0, glob_.rfind('/')))) {
     std::vector<db::OpenFileInfo> samples;
     Sample(context, {folders_.begin(), folders_.end()}, 1, [&](size_t folder) {
-      const auto files = WithoutStrays(store_.Files(glob_, std::span(folders_).subspan(folder, 1)));
+      const auto files = WithoutStrays(context, store_.Files(glob_, std::span(folders_).subspan(folder, 1)));
       samples.insert(samples.end(), files.begin(), files.end());
       return files.size();
     });
@@ -48,7 +48,7 @@ class RemoteHiveTree final : public HiveTree {
     }
     return ListOnce(folders, [&] {
       return std::make_shared<const FileList>(folders.empty() ? std::vector<db::OpenFileInfo>()
-                                                              : WithoutStrays(store_.Files(glob_, folders)));
+                                                              : WithoutStrays(context, store_.Files(glob_, folders)));
     });
   }
 
@@ -149,13 +149,13 @@ std::shared_ptr<const FileList> HiveTree::ListAll(db::ClientContext& context) co
   return ListFiles(context, {glob_}, /*allows_empty=*/true);
 }
 
-std::shared_ptr<const HiveTree::KeyBounds> HiveTree::Remembered(
-    const std::string& name, const std::function<std::shared_ptr<const KeyBounds>()>& parse) const {
+std::shared_ptr<const FolderBounds> HiveTree::Remembered(
+    const std::string& name, const std::function<std::shared_ptr<const FolderBounds>()>& parse) const {
   const std::scoped_lock lock(mutex_);
   auto& bounds = key_bounds_[name];
   if (!bounds) {
     bounds = parse();
-    for (const ColumnBounds& of_folder : bounds->of_folders) {
+    for (const ColumnBounds& of_folder : bounds->of_folders()) {
       memory_of_bounds_ += of_folder.memory_used();
     }
   }
@@ -179,10 +179,10 @@ LocalHiveTree::LocalHiveTree(db::ClientContext& context, std::string glob, size_
   // DuckDB sorts the folders up to the second file together, so those are listed in any case.
   std::vector<bool> has_samples = Sample(context, std::move(paths), 2, [&](size_t folder) {
     const auto& found = sampled_.emplace_back(std::span(sorted_folders_).subspan(folder, 1), glob_within_, MatchesName);
-    return static_cast<size_t>(std::ranges::count_if(found.files(), std::not_fn(IsStrayFile)));
+    return WithoutStrays(context, found.files()).size();
   });
   std::fill_n(has_samples.begin(), leading_folders_, true);
-  samples_ = std::make_shared<const FileList>(WithoutStrays(ListFolders(has_samples).files()), context);
+  samples_ = std::make_shared<const FileList>(WithoutStrays(context, ListFolders(has_samples).files()), context);
   memory_of_listings_ = 4 * folders_.memory_used();  // Its paths are held in several forms.
   for (const FolderListing& sample : sampled_) {
     memory_of_listings_ += 2 * sample.memory_used();

@@ -12,6 +12,7 @@
 
 #include "duckdb/files/file_list.hpp"
 #include "prune/zone.hpp"
+#include "scan/skip/folder_pruner.hpp"
 
 namespace winnow::host {
 
@@ -21,12 +22,6 @@ class HiveTree {
  public:
   /// Null unless the pattern is such a glob, with Hive keys and with files.
   static std::shared_ptr<const HiveTree> Find(db::ClientContext& context, const std::string& pattern);
-
-  /// What one Hive key holds in each folder, and in each block of neighbouring folders.
-  struct KeyBounds {
-    std::vector<ColumnBounds> of_folders;
-    std::vector<ColumnBounds> of_blocks;
-  };
 
   virtual ~HiveTree() = default;
 
@@ -44,8 +39,8 @@ class HiveTree {
   virtual void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const = 0;
 
   /// Calls `parse` only the first time that it is given this name.
-  std::shared_ptr<const KeyBounds> Remembered(const std::string& name,
-                                              const std::function<std::shared_ptr<const KeyBounds>()>& parse) const;
+  std::shared_ptr<const FolderBounds> Remembered(
+      const std::string& name, const std::function<std::shared_ptr<const FolderBounds>()>& parse) const;
 
  protected:
   explicit HiveTree(std::string glob) : glob_(std::move(glob)) {}
@@ -64,7 +59,7 @@ class HiveTree {
   std::shared_ptr<const FileList> folder_paths_;
   size_t estimated_files_ = 0;
   mutable std::mutex mutex_;
-  mutable std::map<std::string, std::shared_ptr<const KeyBounds>> key_bounds_;
+  mutable std::map<std::string, std::shared_ptr<const FolderBounds>> key_bounds_;
 };
 
 /// A tree on a local disk, which is kept for as long as the folders that it has looked into stay as they are.

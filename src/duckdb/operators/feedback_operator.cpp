@@ -6,6 +6,7 @@
 #include "duckdb/expressions/evaluator.hpp"
 #include "duckdb/operators/pass_through.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
+#include "scan/backoff.hpp"
 #include "scan/top_n/key_collector.hpp"
 
 namespace winnow::host {
@@ -25,16 +26,20 @@ class FeedbackState final : public db::OperatorState {
 
   /// A boundary that has stood still for long, as one does that never has its N groups, gets only a sample of the rows.
   void Watch(db::DataChunk& input) {
-    constexpr size_t kRowsPerStep = 2 * kBatchRows;
-    constexpr size_t kRarestSample = 32;
-    if (chunks_to_pass_ > 0) {
-      --chunks_to_pass_;
-    } else if (input.size() > 0 && Offer(input)) {
+    constexpr size_t kRowsPerTry = 2 * kBatchRows;
+    constexpr size_t kChunksPerSample = 16;
+    if (backoff_.Skips(1) || input.size() == 0) {
+      return;
+    }
+    if (Offer(input)) {
       fruitless_rows_ = 0;
-      chunks_to_pass_ = is_sampled_ && input.size() > kBatchRows / 2 ? kRarestSample / 2 : 0;
-    } else {
-      fruitless_rows_ += input.size();
-      chunks_to_pass_ = std::min(kRarestSample, fruitless_rows_ / kRowsPerStep);
+      backoff_.NoteSuccess();
+      if (is_sampled_ && input.size() > kBatchRows / 2) {
+        backoff_.NoteFailure(kChunksPerSample);
+      }
+    } else if ((fruitless_rows_ += input.size()) >= kRowsPerTry) {
+      fruitless_rows_ = 0;
+      backoff_.NoteFailure(1);
     }
   }
 
@@ -59,7 +64,8 @@ class FeedbackState final : public db::OperatorState {
   Evaluator keys_;
   std::optional<Evaluator> groups_;
   db::Vector hashes_{db::LogicalType::HASH};
-  size_t chunks_to_pass_ = 0;
+  /// In chunks. A boundary that lags costs reads, so the pauses stay short.
+  Backoff backoff_{/*first_multiple=*/1, /*max_multiple=*/32};
   size_t fruitless_rows_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "duckdb/database_state.hpp"
 #include "duckdb/operators/group_keys.hpp"
 #include "duckdb/operators/pass_through.hpp"
+#include "scan/groups/group_limiter.hpp"
 
 namespace winnow::host {
 namespace {
@@ -33,21 +34,16 @@ class GroupLimitState final : public db::OperatorState {
 
   /// Offers a chunk's rows, and with `holds` keeps those that survive. Returns false if the limit has stepped aside.
   bool Take(db::DataChunk& input, bool holds) {
-    GroupThrottle& throttle = boundaries_->throttle();
-    if (!throttle.Admits(input.size())) {
+    if (!limiter_.Admits(input.size())) {
       return false;
     }
-    const GroupedKeys& keys = keys_.Of(input);
-    size_t count = boundaries_->Select(keys, RowSet::Run(0, input.size()), boundaries_->limit().keeps_ties(), kept());
-    count = boundaries_->Offer(keys, RowSet::List(kept(), keys_.DropThoseWithNullArguments(kept(), count)), kept());
+    const size_t count = limiter_.Offer(keys_.Of(input), input.size(), kept(), [&](uint32_t* rows, size_t size) {
+      return keys_.DropThoseWithNullArguments(rows, size);
+    });
     if (holds) {
       Hold(input, count);
     }
-    if (rows_ += count; rows_ >= review_at_) {
-      const size_t dropped = holds && boundaries_->has_displaced() ? DropBeyondBoundary() : 0;
-      throttle.Review(dropped);
-      review_at_ = std::max(GroupThrottle::kFirstRows, 2 * (rows_ -= dropped));
-    }
+    limiter_.ReviewIfDue([&] { return holds && boundaries_->has_displaced() ? DropBeyondBoundary() : 0; });
     return true;
   }
 
@@ -104,10 +100,8 @@ class GroupLimitState final : public db::OperatorState {
   db::ClientContext& context_;
   GroupKeys keys_;
   std::shared_ptr<GroupBoundaries> boundaries_;
+  GroupLimiter limiter_{boundaries_};
   db::SelectionVector selection_{PositionBatch().size()};
-  size_t rows_ = 0;  ///< That have survived so far.
-  size_t review_at_ = GroupThrottle::kFirstRows;
-
   std::unique_ptr<db::ColumnDataCollection> held_;  ///< It can spill.
   bool is_draining_ = false;
   db::ColumnDataScanState scan_;

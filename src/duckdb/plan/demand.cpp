@@ -14,20 +14,21 @@ namespace {
 using OperatorType = db::LogicalOperatorType;
 using Expressions = db::vector<ExpressionPtr>;
 
-std::optional<uint64_t> FirstRows(uint64_t limit, uint64_t offset) {
+std::optional<uint64_t> CountUsedRows(uint64_t limit, uint64_t offset) {
   uint64_t count = 0;
   const bool is_no_limit =
       __builtin_add_overflow(limit, offset, &count) || count >= std::numeric_limits<int64_t>::max();
   return is_no_limit || limit == 0 ? std::nullopt : std::optional(count);
 }
 
-MaybeDemand OfLimit(const db::LogicalOperator& op) {
+MaybeDemand DemandFirstRows(const db::LogicalOperator& op) {
   const auto count = RowsUsedBy(op);
   return count ? std::optional(Demand{.count = *count}) : std::nullopt;
 }
 
 /// Has the rows that enter `op` watched for an ordering.
-Ordering WatchedAt(db::LogicalOperator& op, Ordering ordering, uint64_t count, const Expressions* groups = nullptr) {
+Ordering AddFeedbackPoint(db::LogicalOperator& op, Ordering ordering, uint64_t count,
+                          const Expressions* groups = nullptr) {
   ordering.point = std::make_shared<FeedbackPoint>();
   ordering.point->above = &op;
   ordering.point->boundary =
@@ -42,19 +43,19 @@ Ordering WatchedAt(db::LogicalOperator& op, Ordering ordering, uint64_t count, c
   return ordering;
 }
 
-MaybeDemand InOrder(db::LogicalOperator& op, MaybeDemand demand, const db::vector<db::BoundOrderByNode>& orders,
-                    const RuleSet& rules) {
+MaybeDemand DemandBestFirst(db::LogicalOperator& op, MaybeDemand demand, const db::vector<db::BoundOrderByNode>& orders,
+                            const RuleSet& rules) {
   auto ordering = demand && demand->orderings.empty() ? ToOrdering(orders, rules) : std::nullopt;
   if (!demand || !ordering) {
     return std::nullopt;
   }
-  demand->orderings = {WatchedAt(op, std::move(*ordering), demand->count)};
+  demand->orderings = {AddFeedbackPoint(op, std::move(*ordering), demand->count)};
   return demand;
 }
 
 /// Replaces each key by `rewrite(key)`, up to the first for which that is null.
 template <class Rewrite>
-MaybeDemand WithKeys(MaybeDemand demand, const Rewrite& rewrite) {
+MaybeDemand RewriteKeys(MaybeDemand demand, const Rewrite& rewrite) {
   if (!demand) {
     return demand;
   }
@@ -76,13 +77,13 @@ MaybeDemand WithKeys(MaybeDemand demand, const Rewrite& rewrite) {
   return demand;
 }
 
-MaybeDemand OnlyOn(MaybeDemand demand, const db::vector<db::ColumnBinding>& columns) {
-  return WithKeys(std::move(demand),
-                  [&](const db::Expression& key) { return UsesOnly(key, columns) ? key.Copy() : nullptr; });
+MaybeDemand KeepKeysOn(MaybeDemand demand, const db::vector<db::ColumnBinding>& columns) {
+  return RewriteKeys(std::move(demand),
+                     [&](const db::Expression& key) { return UsesOnly(key, columns) ? key.Copy() : nullptr; });
 }
 
 /// Below an operator that may drop rows, it isn't known how many are needed, but still which are the best.
-MaybeDemand Uncounted(MaybeDemand demand) {
+MaybeDemand StopCounting(MaybeDemand demand) {
   if (!demand || demand->orderings.empty()) {
     return std::nullopt;
   }
@@ -90,12 +91,12 @@ MaybeDemand Uncounted(MaybeDemand demand) {
   return demand;
 }
 
-MaybeDemand ThroughUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand demand) {
+MaybeDemand PassUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand demand) {
   // Another branch may have the NULLs that this one lacks.
   if (!demand || !op.setop_all || std::ranges::any_of(demand->orderings, &Ordering::needs_no_nulls)) {
     return std::nullopt;
   }
-  return WithKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
+  return RewriteKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
 }
 
 /// A correlated subquery is grouped by the outer query's column, which the join makes equal to its own.
@@ -115,7 +116,7 @@ void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Order
 
 /// An ordering may pass to a side from which a row can be dropped without making new ones, as it would on the side that
 /// an outer join pads with NULLs, or on the one in which an ASOF join looks for the nearest.
-MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child, MaybeDemand demand) {
+MaybeDemand PassJoin(db::LogicalOperator& op, db::JoinType type, size_t child, MaybeDemand demand) {
   using db::JoinType;
   const bool is_left = child == 0;
   const bool keeps_every_row =
@@ -132,59 +133,59 @@ MaybeDemand ThroughJoin(db::LogicalOperator& op, db::JoinType type, size_t child
       MoveGroupsToSide(op.Cast<db::LogicalComparisonJoin>(), is_left, ordering);
     }
   }
-  demand = OnlyOn(std::move(demand), op.children[child]->GetColumnBindings());
-  return keeps_every_row ? demand : Uncounted(std::move(demand));
+  demand = KeepKeysOn(std::move(demand), op.children[child]->GetColumnBindings());
+  return keeps_every_row ? demand : StopCounting(std::move(demand));
 }
 
-MaybeDemand OnlyOnGroups(MaybeDemand demand, const db::vector<db::ColumnBinding>& groups) {
-  return WithKeys(std::move(demand),
-                  [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
+MaybeDemand KeepGroupKeys(MaybeDemand demand, const db::vector<db::ColumnBinding>& groups) {
+  return RewriteKeys(std::move(demand),
+                     [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
 }
 
 /// N now means N groups. `ordering` is the demand's ordering in terms of their rows, and the best row of each stands
 /// for it.
-MaybeDemand OnGroups(db::LogicalOperator& op, Demand demand, Ordering ordering, const Expressions& groups) {
+MaybeDemand CountGroupsInstead(db::LogicalOperator& op, Demand demand, Ordering ordering, const Expressions& groups) {
   const auto is_volatile = [](const ExpressionPtr& group) { return group->IsVolatile(); };
   if (!demand.counts_rows || demand.count > SharedBoundary::kMaxKeys || std::ranges::any_of(groups, is_volatile)) {
     return std::nullopt;
   }
-  ordering = WatchedAt(op, std::move(ordering), demand.count, &groups);
+  ordering = AddFeedbackPoint(op, std::move(ordering), demand.count, &groups);
   for (size_t i = 0; i < ordering.keys.size(); ++i) {
     ordering.point->keys_of_groups.push_back(demand.orderings[0].keys[i]->Copy());
   }
   ordering.point->keeps_null_groups = ordering.needs_no_nulls;
   demand.orderings = {std::move(ordering)};
-  return Uncounted(std::move(demand));
+  return StopCounting(std::move(demand));
 }
 
-MaybeDemand ThroughDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
+MaybeDemand PassDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
   // Any other column is taken from a group's first row, which must stay the first unless an order chooses it.
   const auto targets = BareColumns(op.distinct_targets);
   const auto is_target = [&](const db::ColumnBinding& column) { return std::ranges::count(targets, column) > 0; };
   const auto chooses = [&](const db::BoundOrderByNode& order) { return !UsesOnly(*order.expression, targets); };
-  demand = OnlyOnGroups(std::move(demand), targets);
+  demand = KeepGroupKeys(std::move(demand), targets);
   if (!demand || demand->orderings.size() != 1 ||
       !(std::ranges::all_of(op.GetColumnBindings(), is_target) ||
         (op.order_by && std::ranges::any_of(op.order_by->orders, chooses)))) {
     return std::nullopt;
   }
-  return OnGroups(op, *demand, demand->orderings[0], op.distinct_targets);
+  return CountGroupsInstead(op, *demand, demand->orderings[0], op.distinct_targets);
 }
 
-MaybeDemand OfExtremes(db::LogicalAggregate& op) {
+MaybeDemand DemandExtremes(db::LogicalAggregate& op) {
   Demand demand{.count = 1, .counts_rows = false};
   for (const ExpressionPtr& aggregate : op.expressions) {
     auto ordering = ToExtremeOrdering(*aggregate);
     if (!ordering) {
       return std::nullopt;
     }
-    demand.orderings.push_back(WatchedAt(op, std::move(*ordering), 1));
+    demand.orderings.push_back(AddFeedbackPoint(op, std::move(*ordering), 1));
   }
   return demand.orderings.empty() ? std::nullopt : std::optional(std::move(demand));
 }
 
 /// `GROUP BY g ORDER BY max(x) DESC`: a group is as good as its best row, and its other rows change nothing.
-MaybeDemand ByExtreme(db::LogicalAggregate& op, Demand demand) {
+MaybeDemand PassOrderByExtreme(db::LogicalAggregate& op, Demand demand) {
   const Ordering& above = demand.orderings[0];
   auto ordering = op.expressions.size() == 1 ? ToExtremeOrdering(*op.expressions[0]) : std::nullopt;
   if (!ordering || ordering->order[0].descending != above.order[0].descending) {
@@ -192,7 +193,7 @@ MaybeDemand ByExtreme(db::LogicalAggregate& op, Demand demand) {
   }
   // A group that is left with only its NULLs would come first.
   ordering->needs_no_nulls = above.order[0].nulls_first;
-  return OnGroups(op, std::move(demand), std::move(*ordering), op.groups);
+  return CountGroupsInstead(op, std::move(demand), std::move(*ordering), op.groups);
 }
 
 /// SQL leaves the order of a group's rows open, but a scan keeps file order for those who count on it.
@@ -203,43 +204,44 @@ bool ShowsOrderOfRows(const ExpressionPtr& expression) {
                                                   "string_agg", "group_concat", "listagg"});
 }
 
-MaybeDemand ThroughAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
+MaybeDemand PassAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   if (!IsPlainGrouping(op)) {
     return std::nullopt;
   }
   if (op.groups.empty()) {
-    return OfExtremes(op);
+    return DemandExtremes(op);
   }
   if (!demand || demand->orderings.size() != 1 || std::ranges::any_of(op.expressions, ShowsOrderOfRows)) {
     return std::nullopt;
   }
   const auto* first_key = As<db::BoundColumnRefExpression>(*demand->orderings[0].keys[0]);
   if (first_key != nullptr && first_key->Binding().table_index == op.aggregate_index) {
-    return ByExtreme(op, std::move(*demand));
+    return PassOrderByExtreme(op, std::move(*demand));
   }
-  demand = OnlyOnGroups(std::move(demand), GroupColumns(op));
+  demand = KeepGroupKeys(std::move(demand), GroupColumns(op));
   const auto on_rows =
-      WithKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
-  return demand && on_rows ? OnGroups(op, std::move(*demand), on_rows->orderings[0], op.groups) : std::nullopt;
+      RewriteKeys(demand, [&](const db::Expression& key) { return InTermsOf(key, op.group_index, op.groups); });
+  return demand && on_rows ? CountGroupsInstead(op, std::move(*demand), on_rows->orderings[0], op.groups)
+                           : std::nullopt;
 }
 
 /// Any operator that isn't listed may drop, add or reorder rows, and so demands all of them.
-MaybeDemand ThroughOperator(db::LogicalOperator& op, size_t child, MaybeDemand demand) {
+MaybeDemand PassOperator(db::LogicalOperator& op, size_t child, MaybeDemand demand) {
   switch (op.type) {
     case OperatorType::LOGICAL_UNION:
-      return ThroughUnion(op.Cast<db::LogicalSetOperation>(), child, std::move(demand));
+      return PassUnion(op.Cast<db::LogicalSetOperation>(), child, std::move(demand));
     case OperatorType::LOGICAL_COMPARISON_JOIN:
     case OperatorType::LOGICAL_ANY_JOIN:
     case OperatorType::LOGICAL_ASOF_JOIN:
-      return ThroughJoin(op, op.Cast<db::LogicalJoin>().join_type, child, std::move(demand));
+      return PassJoin(op, op.Cast<db::LogicalJoin>().join_type, child, std::move(demand));
     case OperatorType::LOGICAL_CROSS_PRODUCT:
-      return ThroughJoin(op, db::JoinType::INNER, child, std::move(demand));
+      return PassJoin(op, db::JoinType::INNER, child, std::move(demand));
     case OperatorType::LOGICAL_FILTER:
-      return Uncounted(std::move(demand));
+      return StopCounting(std::move(demand));
     case OperatorType::LOGICAL_DISTINCT:
-      return ThroughDistinct(op.Cast<db::LogicalDistinct>(), std::move(demand));
+      return PassDistinct(op.Cast<db::LogicalDistinct>(), std::move(demand));
     case OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
-      return ThroughAggregate(op.Cast<db::LogicalAggregate>(), std::move(demand));
+      return PassAggregate(op.Cast<db::LogicalAggregate>(), std::move(demand));
     default:
       return std::nullopt;
   }
@@ -276,7 +278,7 @@ std::optional<Ordering> ToExtremeOrdering(const db::Expression& expression) {
 
 std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op) {
   if (op.type == OperatorType::LOGICAL_TOP_N) {
-    return FirstRows(op.Cast<db::LogicalTopN>().limit, op.Cast<db::LogicalTopN>().offset);
+    return CountUsedRows(op.Cast<db::LogicalTopN>().limit, op.Cast<db::LogicalTopN>().offset);
   }
   if (op.type != OperatorType::LOGICAL_LIMIT) {
     return std::nullopt;
@@ -287,18 +289,18 @@ std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op) {
       (has_offset && limit.offset_val.Type() != db::LimitNodeType::CONSTANT_VALUE)) {
     return std::nullopt;
   }
-  return FirstRows(limit.limit_val.GetConstantValue(), has_offset ? limit.offset_val.GetConstantValue() : 0);
+  return CountUsedRows(limit.limit_val.GetConstantValue(), has_offset ? limit.offset_val.GetConstantValue() : 0);
 }
 
-MaybeDemand DemandFor(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
-                      const RuleSet& rules) {
+MaybeDemand DemandBestRows(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
+                           const RuleSet& rules) {
   const bool is_window = op.type == OperatorType::LOGICAL_WINDOW;
   Demand demand{.count = best[0].count, .counts_rows = false};
   for (const BestRows& rows : best) {
     auto ordering = ToOrdering(rows.order, rules);
     if (ordering && is_window && rows.groups.empty() && rows.kind != RankKind::kDenseRank) {
       ordering->has_all_keys &= rows.kind == RankKind::kRowNumber;
-      return Demand{.count = rows.count, .orderings = {WatchedAt(op, std::move(*ordering), rows.count)}};
+      return Demand{.count = rows.count, .orderings = {AddFeedbackPoint(op, std::move(*ordering), rows.count)}};
     }
     if (!ordering || !rules.Has(Rule::kGroupBoundary)) {
       return std::nullopt;
@@ -320,15 +322,15 @@ MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand deman
   }
   switch (op.type) {
     case OperatorType::LOGICAL_LIMIT:
-      return OfLimit(op);
+      return DemandFirstRows(op);
     case OperatorType::LOGICAL_TOP_N:
-      return InOrder(op, OfLimit(op), op.Cast<db::LogicalTopN>().orders, rules);
+      return DemandBestFirst(op, DemandFirstRows(op), op.Cast<db::LogicalTopN>().orders, rules);
     case OperatorType::LOGICAL_ORDER_BY:  // DuckDB leaves a large top-N as a LIMIT over this.
-      return InOrder(op, std::move(demand), op.Cast<db::LogicalOrder>().orders, rules);
+      return DemandBestFirst(op, std::move(demand), op.Cast<db::LogicalOrder>().orders, rules);
     case OperatorType::LOGICAL_PROJECTION: {
       const db::TableIndex table = op.Cast<db::LogicalProjection>().table_index;
-      return WithKeys(std::move(demand),
-                      [&](const db::Expression& key) { return InTermsOf(key, table, op.expressions); });
+      return RewriteKeys(std::move(demand),
+                         [&](const db::Expression& key) { return InTermsOf(key, table, op.expressions); });
     }
     default:
       break;
@@ -336,7 +338,7 @@ MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand deman
   if (op.type == OperatorType::LOGICAL_FILTER && op.expressions.empty()) {
     return demand;  // Once its conditions have moved into the scan, it only chooses columns.
   }
-  demand = rules.Has(Rule::kTopNThroughOperators) ? ThroughOperator(op, child, std::move(demand)) : std::nullopt;
+  demand = rules.Has(Rule::kTopNThroughOperators) ? PassOperator(op, child, std::move(demand)) : std::nullopt;
   if (demand) {
     demand->is_below_operators = true;
   }

@@ -48,8 +48,8 @@ std::optional<Ordering> ToExtremeOrdering(const db::Expression& expression);
 std::optional<uint64_t> RowsUsedBy(const db::LogicalOperator& op);
 
 /// What an operator demands of its input if it uses only these rows: an ordering for each.
-MaybeDemand DemandFor(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
-                      const RuleSet& rules);
+MaybeDemand DemandBestRows(db::ClientContext& context, db::LogicalOperator& op, const std::vector<BestRows>& best,
+                           const RuleSet& rules);
 
 /// What an operator demands of its child number `child`, given what is demanded of it: one rule for each operator.
 /// An ordering that starts at the operator has a point whose `above` is the operator.

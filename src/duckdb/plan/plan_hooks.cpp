@@ -75,8 +75,12 @@ std::string NeedForStockStatistics(db::LogicalOperator& plan) {
   std::string function;
   const auto look_at = [&](const ExpressionPtr* expression) {
     const auto* aggregate = As<db::BoundAggregateExpression>(**expression);
-    if (aggregate != nullptr && aggregate->Function().GetName() == "bitstring_agg" &&
-        aggregate->GetChildren().size() == 1) {
+    const auto* window = As<db::BoundWindowExpression>(**expression);
+    const bool is_in_window = window != nullptr && window->AggregateFunction() &&
+                              window->AggregateFunction()->GetName() == "bitstring_agg" &&
+                              window->GetChildren().size() == 1;
+    if (is_in_window || (aggregate != nullptr && aggregate->Function().GetName() == "bitstring_agg" &&
+                         aggregate->GetChildren().size() == 1)) {
       function = "bitstring_agg";
     } else if (Calls(**expression, "stats")) {
       function = "stats";
@@ -97,9 +101,10 @@ void AfterBind(db::PlannerExtensionInput& input, db::BoundStatement& statement) 
 
 void BeforePasses(db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
   WithDuckDbErrors([&] {
-    LeaveScansToDuckDb(input.context, *plan, NeedForStockStatistics(*plan));
+    LeaveScansToDuckDb(input.context, *plan,
+                       is_plan_for_export ? "its plan is to be serialized" : NeedForStockStatistics(*plan));
     if (!is_plan_for_export) {
-      DropImpossibleAlternatives(input.context, *plan);
+      RuleRunner(input.context).Run(Rule::kImpossibleAlternatives, DropImpossibleAlternatives, *plan);
     }
   });
 }
@@ -113,8 +118,9 @@ void AfterPasses(db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalO
   AdmitToReport(*plan, true);
   WithDuckDbErrors([&] {
     ListNowIfWriting(input.context, *plan);
-    TieScansToJudgedFiles(input.context, *plan);
-    WalkPlan(input.context, plan);
+    const RuleRunner runner(input.context);
+    runner.Run(Rule::kImpossibleAlternatives, TieScansToJudgedFiles, *plan);
+    WalkPlan(runner, plan);
     KeepSignsOfZeros(input.optimizer, plan);
   });
 }

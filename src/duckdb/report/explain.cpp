@@ -2,58 +2,40 @@
 
 #include <algorithm>
 
-#include "duckdb/tables/paimon_source.hpp"
+#include "duckdb/tables/table_source.hpp"
 
 namespace winnow::host {
 namespace {
 
-bool Applies(Rule rule, const ScanBindData& data) {
-  const bool has_groups = !data.feedback.empty() && data.feedback[0].groups;
+/// Whether a rule that works while the scan runs has anything to work on.
+bool HasWork(Rule rule, const ScanBindData& data) {
+  const bool is_ranked = data.top_n || !data.feedback.empty();
+  const bool is_filtered = data.has_filters || !data.join_filters.empty();
   switch (rule) {
     case Rule::kTopNCounted:
     case Rule::kTopNBoundary:
       return data.top_n && data.top_n->count != TopN::kAllRows;
     case Rule::kTopNOrder:
-      return data.top_n || !data.feedback.empty();
+      return is_ranked;
     case Rule::kTopNFurtherKeys:
       return (data.top_n && data.top_n->keys.size() > 1) ||
              (!data.feedback.empty() && data.feedback[0].keys.size() > 1);
-    case Rule::kTopNThroughOperators:
-      return data.is_below_operators;
-    case Rule::kTopNFeedback:
-      return !data.feedback.empty() && !has_groups;
-    case Rule::kGroupBoundary:
-      return has_groups;
-    case Rule::kGroupLimit:
-    case Rule::kWindowLimit:
-    case Rule::kFilterBelowGroups:
-    case Rule::kImpossibleAlternatives:
-      return std::ranges::count(data.rules_above, rule) > 0;
-    case Rule::kSortedRuns:
-      return data.top_n && data.top_n->is_sorted;
     case Rule::kManifestBounds:
+      return data.table && (is_filtered || is_ranked);
     case Rule::kBucketHash:
-      return data.paimon && (data.has_filters || !data.join_filters.empty());
+      return data.table && is_filtered;
     case Rule::kSystemTablePushdown:
       return false;
-    case Rule::kMinMaxColumns:
-      return !data.extremes.empty();
-    case Rule::kJoinFilter:
-      return !data.join_filters.empty();
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;
-    case Rule::kMetadataAggregates:
-      return data.aggregation.has_value();
     case Rule::kLimit:
       return data.limit.has_value();
     case Rule::kLimitFullMatchFirst:
       return data.limit && data.limit->any_order;
-    case Rule::kFilterInScan:
-      return !data.moved_filters.empty();
     case Rule::kHostHints:
       return data.has_filters && !data.top_n && !data.limit;
     default:
-      return data.has_filters || data.top_n || !data.feedback.empty() || !data.join_filters.empty();
+      return is_filtered || is_ranked;
   }
 }
 
@@ -73,10 +55,10 @@ std::string Describe(const SortOrder& order, const std::vector<ScanExpression>& 
 db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
   db::InsertionOrderPreservingMap<std::string> lines;
   lines["Reader"] = "Winnow";
-  if (data.paimon) {
-    lines["Paimon Table"] = data.source;
-    const auto& snapshot = data.paimon->table->snapshot;
-    lines["Snapshot"] = snapshot ? std::to_string(snapshot->id) : "none";
+  if (data.table) {
+    lines[data.table->format().title + " Table"] = data.source;
+    const auto snapshot = data.table->snapshot->id();
+    lines["Snapshot"] = snapshot ? std::to_string(*snapshot) : "none";
   } else if (data.tree) {
     lines["Folders"] = std::to_string(data.tree->folders()->files.size());
   } else {
@@ -110,7 +92,9 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
     lines["Limit"] = std::to_string(data.limit->count);
   }
   for (const RuleInfo& info : kRules) {
-    if (data.settings.rules.Has(info.rule) && Applies(info.rule, data)) {
+    const bool applies = info.stage == RuleInfo::kPlan ? std::ranges::count(data.applied_rules, info.rule) > 0
+                                                       : HasWork(info.rule, data);
+    if (data.settings.rules.Has(info.rule) && applies) {
       AddLine(lines["Winnow Rules"], info.name);
     }
   }

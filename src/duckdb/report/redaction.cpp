@@ -12,19 +12,27 @@ namespace {
 
 constexpr std::string_view kMask = "***";
 
-/// A word counts where it starts a name or follows an underscore, so `footer_key` does and `orderkey` doesn't.
+/// `key` counts only where it starts a word, so `footer_key` and `footerKey` do and `orderkey` doesn't.
 bool SpeaksOfSecrets(const std::string& sql) {
   constexpr auto kWords = std::to_array<std::string_view>(
-      {"key", "apikey", "accesskey", "accountkey", "secret", "token", "passw", "passphrase", "pwd", "credential",
-       "encrypt", "authoriz", "bearer", "sig=", "signature", "connection_string"});
+      {"apikey", "accesskey", "accountkey", "secret", "token", "passw", "passphrase", "pwd", "credential", "encrypt",
+       "authoriz", "bearer", "sig=", "signature", "connection_string"});
   const std::string folded = FoldName(sql);
-  return std::ranges::any_of(kWords, [&](std::string_view word) {
-    size_t at = folded.find(word);
-    while (at != std::string::npos && at > 0 && db::StringUtil::CharacterIsAlpha(folded[at - 1])) {
-      at = folded.find(word, at + 1);
+  for (size_t at = folded.find("key"); at != std::string::npos; at = folded.find("key", at + 1)) {
+    if (at == 0 || !db::StringUtil::CharacterIsAlpha(sql[at - 1]) || (sql[at] == 'K' && sql[at - 1] >= 'a')) {
+      return true;
     }
-    return at != std::string::npos;
-  });
+  }
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return folded.find(word) != std::string::npos; });
+}
+
+/// Returns the place of the `@` that ends a URL's user and password. A password may hold slashes, as AWS's keys do.
+size_t FindEndOfUser(std::string_view url) {
+  const std::string_view authority = url.substr(0, url.find('/'));
+  const size_t colon = authority.rfind(':');
+  const bool is_cut_short = authority.find('@') == std::string_view::npos && colon != std::string_view::npos &&
+                            authority.find_first_not_of("0123456789]", colon + 1) != std::string_view::npos;
+  return (is_cut_short ? url : authority).rfind('@');
 }
 
 }  // namespace
@@ -40,7 +48,7 @@ std::string WithoutUrlSecrets(const std::string& text) {
     const size_t end = std::min({text.find_first_of("\"\n", start), has_next ? next : text.size(), text.size()});
     std::string_view url = std::string_view(text).substr(start, end - start);
     shown += text.substr(done, start - done);
-    if (const size_t user_end = url.substr(0, url.find('/')).rfind('@'); user_end != std::string_view::npos) {
+    if (const size_t user_end = FindEndOfUser(url); user_end != std::string_view::npos) {
       shown += kMask;
       url.remove_prefix(user_end);
     }

@@ -31,7 +31,7 @@ class QueryText {
   std::string text_;
 };
 
-/// One Parquet or Paimon scan, as users are told of it.
+/// One scan, as users are told of it.
 struct ScanRecord {
   db::timestamp_t started;
   db::connection_t connection = 0;

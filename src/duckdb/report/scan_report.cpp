@@ -9,6 +9,14 @@
 namespace winnow::host {
 namespace {
 
+std::shared_ptr<const FileList> TryListAll(db::ClientContext& context, const HiveTree& tree) {
+  try {
+    return tree.ListAll(context);
+  } catch (const db::PermissionException&) {
+    return nullptr;
+  }
+}
+
 std::string StartOfQuery(db::ClientContext& context, bool is_suspect) {
   constexpr size_t kMaxBytes = 4000;
   std::string start = WithoutSqlSecrets(context.GetCurrentQuery(), is_suspect).substr(0, kMaxBytes);
@@ -69,7 +77,7 @@ bool ScanReport::HasTrace(const void* scan) {
   return EntryOf(scan).trace != nullptr;
 }
 
-void ScanReport::SetTrace(const void* scan, std::shared_ptr<const TracedScan> trace) {
+void ScanReport::SetTrace(const void* scan, std::shared_ptr<const ScanTrace> trace) {
   const std::scoped_lock lock(mutex_);
   EntryOf(scan).trace = std::move(trace);
 }
@@ -77,10 +85,12 @@ void ScanReport::SetTrace(const void* scan, std::shared_ptr<const TracedScan> tr
 std::vector<ScanReport::Entry> ScanReport::Entries() {
   const std::scoped_lock lock(mutex_);
   for (Entry& entry : entries_) {
-    if (const auto tree = std::exchange(entry.tree, nullptr)) {
+    // If the settings have since forbidden listing, the total stays unknown.
+    const auto tree = std::exchange(entry.tree, nullptr);
+    if (const auto all = tree ? TryListAll(context_, *tree) : nullptr) {
       ScanCounters& counters = entry.record->counters;
       const uint64_t listed = counters.files_total;
-      counters.files_total = std::max<uint64_t>(listed, tree->ListAll(context_)->files.size());
+      counters.files_total = std::max<uint64_t>(listed, all->files.size());
       counters.By(Rule::kPartitionFolders).files = counters.files_total - listed;
       entry.record->has_uncounted_files = false;
     }

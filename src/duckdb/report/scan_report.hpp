@@ -7,20 +7,19 @@
 
 #include "duckdb/files/hive_tree.hpp"
 #include "duckdb/report/scan_history.hpp"
+#include "scan/inspect/trace.hpp"
 
 namespace winnow::host {
 
-class TracedScan;
-
-/// The Parquet and Paimon scans of a connection's last query that ran one. Each is known by its operator, so one that a
-/// recursive CTE starts again keeps its entry. Thread-safe.
+/// The scans of Parquet files and table formats in a connection's last query that ran one. Each is known by its
+/// operator, so one that a recursive CTE starts again keeps its entry. Thread-safe.
 class ScanReport final : public db::ClientContextState {
  public:
   struct Entry {
     const void* scan = nullptr;
     std::shared_ptr<ScanRecord> record;
     std::shared_ptr<const HiveTree> tree = {};  ///< If some of its folders weren't listed.
-    std::shared_ptr<const TracedScan> trace = {};
+    std::shared_ptr<const ScanTrace> trace = {};
   };
 
   explicit ScanReport(db::ClientContext& context) : context_(context) {}
@@ -32,7 +31,7 @@ class ScanReport final : public db::ClientContextState {
   // These three are for a scan that has been added.
   void NoteUnlistedFolders(const void* scan, std::shared_ptr<const HiveTree> tree);
   bool HasTrace(const void* scan);
-  void SetTrace(const void* scan, std::shared_ptr<const TracedScan> trace);
+  void SetTrace(const void* scan, std::shared_ptr<const ScanTrace> trace);
 
   /// Only now are the files counted that lie in folders which a scan didn't list.
   std::vector<Entry> Entries();

@@ -6,7 +6,6 @@
 #include "duckdb/database_state.hpp"
 #include "duckdb/report/redaction.hpp"
 #include "duckdb/report/scan_report.hpp"
-#include "duckdb/report/traced_scan.hpp"
 #include "duckdb/settings.hpp"
 
 namespace winnow::host {
@@ -36,18 +35,6 @@ struct Rules {
 };
 
 struct LastScans {
-  static constexpr auto kCounters = std::to_array<std::pair<const char*, Counter ScanCounters::*>>({
-      {"files_total", &ScanCounters::files_total},
-      {"files_opened", &ScanCounters::files_opened},
-      {"files_read", &ScanCounters::files_read},
-      {"row_groups_read", &ScanCounters::row_groups_read},
-      {"pages_read", &ScanCounters::pages_read},
-      {"bytes_read", &ScanCounters::bytes_read},
-      {"rows_out", &ScanCounters::rows_out},
-      {"manifests_read", &ScanCounters::manifests_read},
-      {"files_left_to_duckdb", &ScanCounters::files_left_to_host},
-  });
-
   static db::LogicalType SkippedType() {
     const db::LogicalType count = db::LogicalType::BIGINT;
     return db::LogicalType::STRUCT({{"files", count}, {"row_groups", count}, {"pages", count}, {"rows", count}});
@@ -65,13 +52,14 @@ struct LastScans {
                                     {"rows_untested", count}});
   }
 
-  static db::Value JoinFilters(const ScanCounters& counters) {
+  static db::Value JoinFilters(const ScanCounters& counters, bool masks_strings) {
     db::vector<db::Value> filters;
     for (const auto& filter : counters.join_filters()) {
       filters.push_back(db::Value::STRUCT(
           JoinFilterType(),
-          {filter->name, filter->kind, Number(filter->keys), Number(filter->bytes), Number(filter->zones_removed),
-           Number(filter->rows_tested), Number(filter->rows_removed), Number(filter->rows_untested)}));
+          {masks_strings ? WithoutSqlSecrets(filter->name, /*is_suspect=*/true) : filter->name, filter->kind,
+           Number(filter->keys), Number(filter->bytes), Number(filter->zones_removed), Number(filter->rows_tested),
+           Number(filter->rows_removed), Number(filter->rows_untested)}));
     }
     return db::Value::LIST(JoinFilterType(), std::move(filters));
   }
@@ -80,9 +68,10 @@ struct LastScans {
     Columns columns{{"source", db::LogicalType::VARCHAR},
                     {"handled", db::LogicalType::BOOLEAN},
                     {"reason", db::LogicalType::VARCHAR}};
-    for (const auto& counter : kCounters) {
+    for (const auto& counter : kWorkCounters) {
       columns.emplace_back(counter.first, db::LogicalType::BIGINT);
     }
+    columns.emplace_back("files_left_to_duckdb", db::LogicalType::BIGINT);
     columns.emplace_back("skipped", db::LogicalType::MAP(db::LogicalType::VARCHAR, SkippedType()));
     columns.emplace_back("join_filters", db::LogicalType::LIST(JoinFilterType()));
     columns.emplace_back("row_groups_with_possible_nans", db::LogicalType::BIGINT);
@@ -103,7 +92,7 @@ struct LastScans {
     return db::Value::MAP(db::LogicalType::VARCHAR, SkippedType(), std::move(names), std::move(amounts));
   }
 
-  static Row RowOf(const ScanRecord& record) {
+  static Row RowOf(const ScanRecord& record, bool masks_strings = false) {
     if (!record.reason.empty()) {
       Row row{record.source, db::Value::BOOLEAN(false), record.reason};
       row.resize(Describe().size());
@@ -113,12 +102,13 @@ struct LastScans {
     const bool any_left = counters.files_left_to_host > 0;
     Row row{record.source, db::Value::BOOLEAN(!any_left || counters.files_left_to_host < counters.files_opened),
             any_left ? db::Value(counters.reason()) : db::Value()};
-    for (const auto& [_, counter] : kCounters) {
+    for (const auto& [_, counter] : kWorkCounters) {
       const bool is_unknown = counter == &ScanCounters::files_total && record.has_uncounted_files;
       row.push_back(is_unknown ? db::Value() : Number(counters.*counter));
     }
+    row.push_back(Number(counters.files_left_to_host));
     row.push_back(SkippedByRule(counters));
-    row.push_back(JoinFilters(counters));
+    row.push_back(JoinFilters(counters, masks_strings));
     row.push_back(Number(counters.row_groups_with_possible_nans));
     return row;
   }
@@ -151,7 +141,7 @@ struct History {
     for (const auto& record : DatabaseState::Of(context).history.Latest(HistorySize(context))) {
       rows.push_back(Concatenated<Row>({db::Value::TIMESTAMPTZ(db::timestamp_tz_t(record->started.value)),
                                         db::Value::UBIGINT(record->connection), record->query->Get()},
-                                       LastScans::RowOf(*record)));
+                                       LastScans::RowOf(*record, /*masks_strings=*/true)));
       for (db::Value& value : rows.back()) {
         if (value.type() == db::LogicalType::VARCHAR && !value.IsNull()) {
           value = WithoutUrlSecrets(db::StringValue::Get(value));

@@ -56,7 +56,8 @@ void ScanFilters::Add(const ScanExpression& filter) {
                       .columns = filter.columns,
                       .host_id = columns_.Register(filter),
                       .may_throw = expression.CanThrow(),
-                      .is_hint = is_hint});
+                      .is_hint = is_hint,
+                      .takes_doubtful_bounds = filter.columns.size() == 1});
 }
 
 void ScanFilters::Add(const JoinFilterDemand& demand) {

@@ -9,7 +9,7 @@
 #include "duckdb/scan/run_sorter.hpp"
 #include "duckdb/scan/scan_run.hpp"
 #include "duckdb/scan/stock_file_reader.hpp"
-#include "duckdb/tables/paimon_source.hpp"
+#include "duckdb/tables/table_source.hpp"
 #include "duckdb/vectors/chunk_sink.hpp"
 
 namespace winnow::host {
@@ -61,7 +61,7 @@ class ScanThread final : public db::LocalTableFunctionState {
     switch (step.kind) {
       case Scan::Step::Kind::kRows:
         if (step.rows > 0) {
-          sink_.Finish(step.file, step.rows, step.weight);
+          sink_.Finish(step.file, step.rows);
           if (sorter_) {
             sorter_->Take(step.arrangement, chunk);
           }
@@ -123,7 +123,7 @@ db::unique_ptr<db::NodeStatistics> Cardinality(db::ClientContext& /*context*/, c
 
 db::virtual_column_map_t VirtualColumns(db::ClientContext& /*context*/, db::optional_ptr<db::FunctionData> data) {
   const auto& stock = data->Cast<ScanBindData>().stock;
-  return stock ? stock->virtual_columns : PaimonVirtualColumns();
+  return stock ? stock->virtual_columns : SnapshotVirtualColumns();
 }
 
 /// A batch has one value of each Hive key, unless it is a sorted run of several files. Synthetic rows are too few to be

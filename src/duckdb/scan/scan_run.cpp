@@ -23,9 +23,9 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
   }
   ScanEnvironment environment = setup_.Environment();
   if (data_.settings.traces && data_.is_reported && !ScanReport::Of(context).HasTrace(input.op.get())) {
-    traced_ = std::make_shared<TracedScan>(input.op->Cast<db::PhysicalTableScan>(), data_, setup_);
-    ScanReport::Of(context).SetTrace(input.op.get(), traced_);
-    environment.trace = &traced_->trace();
+    trace_ = std::make_shared<ScanTrace>(DescribeQuery(input.op->Cast<db::PhysicalTableScan>(), data_, setup_));
+    ScanReport::Of(context).SetTrace(input.op.get(), trace_);
+    environment.trace = trace_.get();
   }
   scan_ = std::make_unique<Scan>(setup_.request(), environment);
 }

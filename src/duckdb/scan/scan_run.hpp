@@ -33,7 +33,7 @@ class ScanRun final : public db::GlobalTableFunctionState {
   const ScanBindData& data_;
   std::shared_ptr<ScanCounters> counters_;
   ScanSetup setup_;
-  std::shared_ptr<TracedScan> traced_;
+  std::shared_ptr<ScanTrace> trace_;
   std::unique_ptr<Scan> scan_;
 };
 

@@ -34,6 +34,9 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
   request_.columns = columns_.columns();
   const Predicate wanted = Predicate::AllOf({filters_.CurrentHint().value_or(Predicate()), request_.AllFilters()});
   table_->List(request_, wanted, *this, counters_);
+  if (table_->files().total_file_count() > kMaxFiles) {
+    table_->files().ListAllFiles(nullptr);  // Only those count that the filters leave.
+  }
   if (table_->files().file_count() > kMaxFiles) {
     throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMaxFiles,
                                     data.stock ? ": SET winnow_enabled = false" : "");
@@ -54,7 +57,8 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
                       .columns = ColumnsFor(top_n->keys),
                       .count = top_n->count,
                       .keeps_ties = top_n->keeps_ties,
-                      .is_sorted = top_n->is_sorted};
+                      .is_sorted = top_n->is_sorted,
+                      .takes_doubtful_bounds = top_n->takes_doubtful_bounds};
     for (const size_t key : request_.top_n->columns) {
       if (top_n->is_sorted && std::ranges::count(request_.output, key) == 0) {
         request_.output.push_back(key);
@@ -65,7 +69,6 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
     Feedback feedback{.boundary = ordering.boundary,
                       .columns = ColumnsFor(ordering.keys),
                       .needs_no_nulls = ordering.needs_no_nulls,
-                      .takes_doubtful_bounds = ordering.is_for_sort,
                       .groups = ordering.groups,
                       .group_columns = ColumnsFor(ordering.group_keys)};
     // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
@@ -87,8 +90,7 @@ ScanEnvironment ScanSetup::Environment() {
 }
 
 std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
-  const Table& files = table_->files();
-  return files.file_count() > 0 && IsUrl(files.Path(0)) ? std::make_unique<DuckDbIoPool>(context_) : nullptr;
+  return table_->is_remote() ? std::make_unique<DuckDbIoPool>(context_) : nullptr;
 }
 
 uint64_t ScanSetup::ReadAheadBudget() {

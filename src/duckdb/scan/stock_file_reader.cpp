@@ -5,6 +5,7 @@
 
 #include "duckdb/errors.hpp"
 #include "duckdb/files/file_access.hpp"
+#include "parquet/reader/column_matcher.hpp"
 #include "parquet/reader/column_plan.hpp"
 
 namespace winnow::host {
@@ -79,7 +80,7 @@ void StockFileReader::ChooseFiltersToPushDown(const parquet::Footer& footer) {
     const parquet::Field* field = column.source == ScanColumn::Source::kStored ? schema.Find(column.name) : nullptr;
     if (field != nullptr && field->id == column.type.id && !filter.expr->CanThrow() &&
         !HasFalseStatistics(footer, *field) &&
-        parquet::ColumnPlan::Match(schema, *field, column.type, run_.data().binary_as_text)) {
+        parquet::MatchByName(schema, column.name, {}, column.type, run_.data().binary_as_text)) {
       pushed_down_.PushFilter(entry.GetIndex(), filter.Copy());
     }
   }

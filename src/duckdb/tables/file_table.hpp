@@ -23,6 +23,8 @@ class FileTable {
   /// Settles the files, and may leave out those in which no row passes `predicate`. Comes before all that follows.
   virtual void List(const ScanRequest& request, const Predicate& predicate, ScanHost& host, ScanCounters& counters) = 0;
   virtual Table& files() = 0;
+  /// Whether the files are so far away that they are best read ahead, by a pool of threads.
+  virtual bool is_remote() const = 0;
   /// Whether there are more files, in folders that the filters rule out.
   virtual bool has_unlisted_folders() const { return false; }
   /// Of a column that `IsConstant`: a partition key, the file's name or number, the dummy that `count(*)` reads, or

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "duckdb/files/file_access.hpp"
-#include "duckdb/files/folder_pruner.hpp"
+#include "duckdb/files/hive_bounds.hpp"
 #include "duckdb/vectors/type_map.hpp"
 
 namespace winnow::host {
@@ -78,7 +78,10 @@ void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, 
   std::vector<bool> wanted;
   const bool numbers_files = std::ranges::count(ids_, Reader::COLUMN_IDENTIFIER_FILE_INDEX) > 0;
   if (!numbers_files && request.rules.Has(Rule::kPartitionValues)) {
-    wanted = WantedFolders(context_, data_, hive_keys_, request, predicate);
+    wanted = FindWantedFolders(data_.tree->folders()->files.size(), request.columns, predicate, [&](size_t column) {
+      const std::string* key = column < hive_keys_.size() ? hive_keys_[column] : nullptr;
+      return key == nullptr ? nullptr : FindHiveBounds(context_, data_, *key);
+    });
   }
   has_unlisted_folders_ = std::ranges::find(wanted, false) != wanted.end();
   list_ = has_unlisted_folders_ ? data_.tree->List(context_, wanted) : data_.tree->ListAll(context_);

@@ -20,6 +20,7 @@ class ParquetTable final : public FileTable, public Table {
 
   void List(const ScanRequest& request, const Predicate& predicate, ScanHost& host, ScanCounters& counters) override;
   Table& files() override { return *this; }
+  bool is_remote() const override { return file_count() > 0 && IsUrl(Path(0)); }
   bool has_unlisted_folders() const override { return has_unlisted_folders_; }
   db::Value ConstantValue(size_t file, size_t column) override;
 

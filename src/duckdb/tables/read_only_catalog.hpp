@@ -11,7 +11,9 @@
 
 namespace winnow::host {
 
-[[noreturn]] inline void RefuseWrite() { throw db::PermissionException("Paimon tables are read-only in Winnow"); }
+[[noreturn]] inline void RefuseWrite() {
+  throw db::PermissionException("The tables of this catalog are read-only in Winnow");
+}
 
 // NOLINTBEGIN(readability-named-parameter): each only refuses
 class ReadOnlySchema : public db::SchemaCatalogEntry {

@@ -24,7 +24,14 @@ void RequireValidJson(const db::Vector& vector) {
 
 }  // namespace
 
-void ChunkSink::Finish(size_t file, size_t count, uint32_t weight) {
+ColumnWriter* ChunkSink::Weights() {
+  const auto found = std::ranges::find_if(
+      columns_, [&](size_t column) { return table_.IsConstant(column) && table_.IsWeight(column); });
+  has_weights_ = found != columns_.end();
+  return has_weights_ ? &writers_[found - columns_.begin()] : nullptr;
+}
+
+void ChunkSink::Finish(size_t file, size_t count) {
   for (size_t i = 0; i < columns_.size(); ++i) {
     if (!table_.IsConstant(columns_[i])) {
       NamingFile(table_.files().Path(file), [&] { RequireValidJson(chunk_->data[i]); });
@@ -33,10 +40,9 @@ void ChunkSink::Finish(size_t file, size_t count, uint32_t weight) {
     if (file_of_constants_ != file) {
       constants_[i] = table_.ConstantValue(file, columns_[i]);
     }
-    if (table_.IsWeight(columns_[i])) {
-      constants_[i] = db::Value::BIGINT(weight);
+    if (!has_weights_ || !table_.IsWeight(columns_[i])) {
+      chunk_->data[i].Reference(constants_[i], db::count_t(count));
     }
-    chunk_->data[i].Reference(constants_[i], db::count_t(count));
   }
   file_of_constants_ = file;
   chunk_->SetChildCardinality(count);

@@ -19,6 +19,7 @@ class ChunkSink final : public RowSink {
   /// The chunk has been reset.
   void Attach(db::DataChunk& chunk) {
     chunk_ = &chunk;
+    has_weights_ = false;
     for (size_t i = 0; i < writers_.size(); ++i) {
       writers_[i].Attach(chunk.data[i]);
     }
@@ -28,14 +29,17 @@ class ChunkSink final : public RowSink {
     return table_.IsConstant(columns_[position]) ? nullptr : &writers_[position];
   }
 
+  ColumnWriter* Weights() override;
+
   /// Adds the file's constants, once the core has written `count` rows of the other columns.
-  void Finish(size_t file, size_t count, uint32_t weight = 1);
+  void Finish(size_t file, size_t count);
 
  private:
   FileTable& table_;
   std::vector<size_t> columns_;
   std::vector<VectorWriter> writers_;
   db::DataChunk* chunk_ = nullptr;
+  bool has_weights_ = false;  ///< If not, their column is the constant 1.
   std::vector<db::Value> constants_;
   std::optional<size_t> file_of_constants_;
 };

@@ -8,7 +8,7 @@
 
 #include "filter/runtime/runtime_filter.hpp"
 
-// docs/joins.md describes the format.
+// docs/formats.md describes the format.
 
 namespace winnow {
 namespace {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "encoding/json_builder.hpp"
+
 namespace winnow::paimon {
 namespace {
 
@@ -116,16 +118,16 @@ std::vector<std::string> RestCatalog::Tables(ObjectStore& store, const std::stri
   return Names(store, root_ + "/databases/" + rest::FormEncode(database) + "/tables", "tables");
 }
 
-std::optional<PinnedTable> RestCatalog::Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                             const TimeTravel& travel) {
+std::shared_ptr<const TableSnapshot> RestCatalog::Open(ObjectStore& store, const std::string& database,
+                                                       const TableName& name, const TimeTravel& travel) {
   const bool is_main = name.branch.empty() || name.branch == "main";
   const std::string route = root_ + "/databases/" + rest::FormEncode(database) + "/tables/" +
                             rest::FormEncode(is_main ? name.table : name.table + "$branch_" + name.branch);
   const auto table = Call(store, route, {kNotFound});
   if (!table) {
-    return std::nullopt;
+    return nullptr;
   }
-  return NamingFile(Shown(route), [&] {
+  return ToSnapshot(NamingFile(Shown(route), [&] {
     TableFolder folder((*table)["path"].Text(), name.branch);
     Schema schema = Schema::Parse((*table)["schema"]);
     if (!std::holds_alternative<std::monostate>(travel)) {
@@ -148,7 +150,7 @@ std::optional<PinnedTable> RestCatalog::Open(ObjectStore& store, const std::stri
                        .snapshot = std::move(snapshot),
                        .schema = std::move(schema),
                        .listed = PinnedTable::Listed{.catalog = shared_from_this(), .route = route}};
-  });
+  }));
 }
 
 bool RestCatalog::ListsPartitions(ObjectStore& store, const std::string& route) {
@@ -165,17 +167,21 @@ std::optional<std::vector<Json>> RestCatalog::Partitions(ObjectStore& store, con
 }
 
 std::optional<std::vector<Json>> RestCatalog::PartitionsByName(ObjectStore& store, const std::string& route,
-                                                               const std::vector<std::string>& specs) {
+                                                               const std::vector<PartitionSpec>& specs) {
   if (specs.empty()) {
     return std::vector<Json>();
   }
-  std::string list;
-  for (const std::string& spec : specs) {
-    list.append(list.empty() ? "" : ",").append(spec);
-  }
+  JsonBuilder json;
+  const auto to_object = [&](const PartitionSpec& spec) {
+    std::vector<JsonBuilder::Member> members;
+    for (const auto& [key, value] : spec) {
+      members.emplace_back(key, json.Text(value));
+    }
+    return json.Object(members);
+  };
+  const std::string body = JsonBuilder::Write(json.Object({{"specs", json.List(specs, to_object)}}));
   const std::string target = route + "/partitions/list-by-names";
-  const auto reply =
-      Call(store, target, {kBadRequest, kNotFound, kWrongMethod, kNotImplemented}, "{\"specs\":[" + list + "]}");
+  const auto reply = Call(store, target, {kBadRequest, kNotFound, kWrongMethod, kNotImplemented}, body);
   if (!reply || ((*reply)["nextPageToken"].is_text() && !(*reply)["nextPageToken"].Text().empty())) {
     return std::nullopt;  // The route takes no page token.
   }

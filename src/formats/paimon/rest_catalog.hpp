@@ -6,13 +6,16 @@
 #include <string>
 #include <vector>
 
-#include "formats/paimon/warehouse.hpp"
+#include "formats/paimon/paimon_format.hpp"
 #include "rest/client.hpp"
 
 namespace winnow::paimon {
 
+/// Names a partition by each of its keys' names and values.
+using PartitionSpec = std::vector<std::pair<std::string, std::string>>;
+
 /// A client of Paimon's REST catalog. Its errors name the URL, and never hold the token.
-class RestCatalog final : public Warehouse, public std::enable_shared_from_this<RestCatalog> {
+class RestCatalog final : public Catalog, public std::enable_shared_from_this<RestCatalog> {
  public:
   /// Asks the server for its configuration.
   RestCatalog(ObjectStore& store, const rest::Url& url, const std::string& warehouse, rest::Options options);
@@ -21,8 +24,8 @@ class RestCatalog final : public Warehouse, public std::enable_shared_from_this<
 
   std::vector<std::string> Databases(ObjectStore& store) override;
   std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override;
-  std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                  const TimeTravel& travel) override;
+  std::shared_ptr<const TableSnapshot> Open(ObjectStore& store, const std::string& database, const TableName& name,
+                                            const TimeTravel& travel) override;
 
   /// `route` is the table's.
   bool ListsPartitions(ObjectStore& store, const std::string& route);
@@ -31,9 +34,8 @@ class RestCatalog final : public Warehouse, public std::enable_shared_from_this<
 
   /// Those whose name starts with `prefix`.
   std::optional<std::vector<Json>> Partitions(ObjectStore& store, const std::string& route, const std::string& prefix);
-  /// A spec is a JSON object.
   std::optional<std::vector<Json>> PartitionsByName(ObjectStore& store, const std::string& route,
-                                                    const std::vector<std::string>& specs);
+                                                    const std::vector<PartitionSpec>& specs);
 
  private:
   using Statuses = std::initializer_list<int>;

@@ -4,12 +4,14 @@
 #include <string_view>
 #include <utility>
 
+#include "formats/paimon/paimon_format.hpp"
+
 namespace winnow::paimon {
 namespace {
 
 constexpr std::string_view kDatabaseSuffix = ".db";
 
-class FolderWarehouse final : public Warehouse {
+class FolderWarehouse final : public Catalog {
  public:
   explicit FolderWarehouse(std::string path) : path_(std::move(path)) {}
 
@@ -37,12 +39,12 @@ class FolderWarehouse final : public Warehouse {
     return names;
   }
 
-  std::optional<PinnedTable> Open(ObjectStore& store, const std::string& database, const TableName& name,
-                                  const TimeTravel& travel) override {
+  std::shared_ptr<const TableSnapshot> Open(ObjectStore& store, const std::string& database, const TableName& name,
+                                            const TimeTravel& travel) override {
     if (!IsTable(store, database, name.table)) {
-      return std::nullopt;
+      return nullptr;
     }
-    return PinnedTable::Open(store, TableFolder(PathOf(database, name.table), name.branch), travel);
+    return Format().Open(store, {.table = PathOf(database, name.table), .branch = name.branch}, travel);
   }
 
  private:
@@ -61,7 +63,7 @@ class FolderWarehouse final : public Warehouse {
 
 }  // namespace
 
-std::shared_ptr<Warehouse> Warehouse::InFolder(ObjectStore& store, const std::string& path) {
+std::shared_ptr<Catalog> OpenFolderWarehouse(ObjectStore& store, const std::string& path) {
   const std::string folder = TableFolder(path, "").path();
   if (!store.IsFolder(folder)) {
     throw FileError(FileError::Kind::kUnreadable, path, "there is no such folder");

@@ -71,6 +71,7 @@ class TreeBuilder {
     const bool is_leaf = element.physical && element.child_count == 0;
     Field field = is_leaf ? LeafField(element, *element.physical, levels) : Group(element, levels);
     field.name = element.name;
+    field.field_id = element.field_id;
     const bool is_map = !is_leaf && (element.converted == ConvertedType::kMapKeyValue ||
                                      (parent.converted == ConvertedType::kMap && parent.child_count == 1));
     RequireSupported(!is_map || (repeats && element.child_count == 2));
@@ -81,7 +82,8 @@ class TreeBuilder {
             .id = is_map ? TypeId::kMap : TypeId::kList,
             .children = {std::move(field)},
             .definition = static_cast<uint8_t>(levels.definition - 1),
-            .repetition = levels.repetition};
+            .repetition = levels.repetition,
+            .field_id = element.field_id};
   }
 
   Field LeafField(const SchemaElement& element, PhysicalType physical, Levels levels) {

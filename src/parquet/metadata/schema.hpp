@@ -36,7 +36,8 @@ struct Field {
   uint8_t definition = 0;
   /// The repetition level at which a list starts its next element.
   uint8_t repetition = 0;
-  bool was_renamed = false;  ///< It had the name of an earlier field, but for its case.
+  bool was_renamed = false;              ///< It had the name of an earlier field, but for its case.
+  std::optional<int64_t> field_id = {};  ///< The number that a table format knows it by, whatever it is called.
 };
 
 class Schema {

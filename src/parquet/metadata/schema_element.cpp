@@ -144,6 +144,7 @@ SchemaElement SchemaElement::Read(ThriftReader& in) {
       case 6:  element.converted = in.Enumeration<ConvertedType>(); break;
       case 7:  element.scale = in.Integer(); break;
       case 8:  element.precision = in.Integer(); break;
+      case 9:  element.field_id = in.Integer(); break;
       case 10: ReadAnnotation(in, element); break;
       default: break;
     }

@@ -62,6 +62,7 @@ struct SchemaElement {
   std::optional<ConvertedType> converted;
   int64_t scale = -1;
   int64_t precision = -1;
+  std::optional<int64_t> field_id;
   Annotation annotation = Annotation::kNone;
   TimeUnit unit = TimeUnit::kNone;
   bool is_utc = false;

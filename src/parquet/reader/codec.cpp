@@ -14,7 +14,7 @@
 #include "encoding/deflate.hpp"
 #include "encoding/snappy_block.hpp"
 
-// Brotli and LZ4 are the copies in DuckDB's source package, which puts each in a namespace of its own.
+// LZ4 is the copy in DuckDB's source package, which puts it in a namespace of its own.
 
 namespace winnow::parquet {
 namespace {
@@ -33,8 +33,8 @@ bool Zstd(Input in, Output out) {
 
 bool Brotli(Input in, Output out) {
   size_t size = out.size();
-  return duckdb_brotli::BrotliDecoderDecompress(in.size(), reinterpret_cast<const uint8_t*>(in.data()), &size,
-                                                out.data()) == duckdb_brotli::BROTLI_DECODER_RESULT_SUCCESS &&
+  return BrotliDecoderDecompress(in.size(), reinterpret_cast<const uint8_t*>(in.data()), &size, out.data()) ==
+             BROTLI_DECODER_RESULT_SUCCESS &&
          size == out.size();
 }
 

@@ -12,13 +12,10 @@ namespace winnow::parquet {
 /// How a column of a query is read from the files of one schema. It points into both.
 struct ColumnPlan {
   const ColumnType* type = nullptr;
-  const Field* field = nullptr;               ///< Null if every row is NULL.
+  const Field* field = nullptr;               ///< Null if the file lacks the column, so that every row is `constant`.
   std::optional<Conversion> conversion = {};  ///< Of a leaf.
   std::vector<ColumnPlan> children = {};
-
-  /// Gives nothing if the field's values would need a cast.
-  static std::optional<ColumnPlan> Match(const Schema& schema, const Field& field, const ColumnType& wanted,
-                                         bool binary_as_text);
+  Cell constant = {};
 
   bool is_leaf() const { return conversion.has_value(); }
   bool has_flat_elements() const { return field != nullptr && field->id == TypeId::kList && children[0].is_leaf(); }

@@ -24,7 +24,7 @@ ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t 
 
 void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
   if (plan_.field == nullptr) {
-    WriteNulls(*plan_.type, rows.size(), out);
+    WriteConstant(*plan_.type, plan_.constant, rows.size(), out);
   } else if (leaf_) {
     leaf_->Read(rows, out);
   } else if (plan_.field->id == TypeId::kStruct) {
@@ -117,7 +117,7 @@ void ColumnReader::AddStretches(RowRange rows) {
 
 void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   if (plan_.field == nullptr) {
-    WriteNulls(*plan_.type, count, out);
+    WriteConstant(*plan_.type, plan_.constant, count, out);
     return;
   }
   out.Start(count);

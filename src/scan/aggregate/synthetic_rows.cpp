@@ -1,7 +1,9 @@
 #include "scan/aggregate/synthetic_rows.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -88,27 +90,34 @@ class SyntheticRowCursor final : public Cursor {
       : task_(std::move(task)), columns_(std::move(columns)) {}
 
   const RowGroupTask& task() const override { return task_; }
-  bool is_done() const override { return stretch_.end == task_.rows(); }
-  uint32_t weight() const override { return stretch_.size(); }
+  bool is_done() const override { return is_done_; }
 
   size_t Next(RowMatcher& /*matcher*/, RowSink& sink) override {
+    std::set<uint32_t> starts{0};
+    for (const SyntheticColumn& column : columns_) {
+      starts.insert({column.first != column.others ? 1U : 0U, column.values});
+    }
+    starts.erase(task_.rows());
     const ScanRequest& request = task_.file->context().request();
-    stretch_ = {.first = stretch_.end, .end = task_.rows()};
+    std::vector<Cell> cells(starts.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const SyntheticColumn& column = columns_[i];
-      const uint32_t change = stretch_.first == 0 && column.first != column.others ? 1 : column.values;
-      stretch_.end = change > stretch_.first ? std::min(stretch_.end, change) : stretch_.end;
       if (ColumnWriter* out = sink.Writer(i)) {
-        WriteConstant(request.columns[request.output[i]].type, column.At(stretch_.first), 1, *out);
+        std::ranges::transform(starts, cells.begin(), [&](uint32_t row) { return columns_[i].At(row); });
+        WriteCells(StorageOf(request.columns[request.output[i]].type), cells, *out);
       }
     }
-    return 1;
+    std::vector<uint32_t> weights(std::next(starts.begin()), starts.end());
+    weights.push_back(task_.rows());
+    std::adjacent_difference(weights.begin(), weights.end(), weights.begin());
+    WriteWeights(weights, sink);
+    is_done_ = true;
+    return weights.size();
   }
 
  private:
   RowGroupTask task_;
   std::vector<SyntheticColumn> columns_;  ///< By place in the output.
-  RowRange stretch_;
+  bool is_done_ = false;
 };
 
 /// By place in the output.
@@ -116,6 +125,9 @@ std::optional<std::vector<SyntheticColumn>> SynthesizeColumns(const RowGroupTask
   const ScanContext& context = task.file->context();
   const ScanRequest& request = context.request();
   if (!request.aggregation || !context.Uses(Rule::kMetadataAggregates) || !context.IsOnlyHintsOpen(task.satisfied)) {
+    return std::nullopt;
+  }
+  if (request.output.size() + 2 > kBatchRows) {  // Each column can add one row, and all must fit in one batch.
     return std::nullopt;
   }
   const RowGroupZone zone(task);
@@ -136,6 +148,13 @@ std::optional<std::vector<SyntheticColumn>> SynthesizeColumns(const RowGroupTask
 }
 
 }  // namespace
+
+void WriteWeights(std::span<const uint32_t> weights, RowSink& sink) {
+  if (ColumnWriter* out = sink.Weights()) {
+    out->Start(weights.size());
+    std::ranges::copy(weights, reinterpret_cast<int64_t*>(out->Values()));
+  }
+}
 
 bool HasSyntheticRows(const RowGroupTask& task) { return SynthesizeColumns(task).has_value(); }
 

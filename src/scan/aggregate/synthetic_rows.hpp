@@ -12,4 +12,7 @@ std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task);
 /// Whether `TrySyntheticRows` would succeed.
 bool HasSyntheticRows(const RowGroupTask& task);
 
+/// Tells the sink how many rows each row of its batch stands for.
+void WriteWeights(std::span<const uint32_t> weights, RowSink& sink);
+
 }  // namespace winnow

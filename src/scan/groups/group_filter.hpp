@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "scan/read/hint_throttle.hpp"
+#include "scan/backoff.hpp"
 #include "scan/read/row_matcher.hpp"
 #include "scan/top_n/ranking.hpp"
 

@@ -7,7 +7,6 @@
 namespace winnow {
 namespace {
 
-constexpr double kRestPerRowTried = 32;
 constexpr double kMinAllowance = 65'536;
 
 }  // namespace
@@ -15,13 +14,12 @@ constexpr double kMinAllowance = 65'536;
 GroupThrottle::GroupThrottle(uint64_t rows_per_group, uint64_t expected_rows, bool only_feeds_scan)
     : rows_per_group_(static_cast<double>(rows_per_group)),
       expected_rows_(static_cast<double>(expected_rows)),
-      allowance_(only_feeds_scan ? std::max(kMinAllowance, expected_rows_ / kRestPerRowTried)
+      allowance_(only_feeds_scan ? std::max(kMinAllowance, expected_rows_ / kPausePerRowTried)
                                  : std::numeric_limits<double>::infinity()) {}
 
 bool GroupThrottle::Admits(size_t rows) {
   const std::scoped_lock lock(mutex_);
-  if (rest_ > 0 || allowance_ <= 0) {
-    rest_ -= static_cast<double>(rows);
+  if (backoff_.Skips(rows) || allowance_ <= 0) {
     return false;
   }
   allowance_ -= static_cast<double>(rows);
@@ -30,7 +28,7 @@ bool GroupThrottle::Admits(size_t rows) {
 
 bool GroupThrottle::is_paused() const {
   const std::scoped_lock lock(mutex_);
-  return rest_ > 0;
+  return backoff_.is_paused();
 }
 
 void GroupThrottle::NoteSpared(int64_t rows) {
@@ -59,7 +57,7 @@ bool GroupThrottle::IsPromising(double repeats) const {
 void GroupThrottle::Review(size_t dropped) {
   const std::scoped_lock lock(mutex_);
   tally_.kept = std::max(0.0, tally_.kept - static_cast<double>(dropped));
-  if (rest_ > 0 || tally_.rows < std::max<double>(kFirstRows, 1.5 * tally_.rows_reviewed)) {
+  if (backoff_.is_paused() || tally_.rows < std::max<double>(kFirstRows, 1.5 * tally_.rows_reviewed)) {
     return;
   }
   const double repeats = tally_.rows / std::max(1.0, tally_.groups) - 1;
@@ -67,7 +65,7 @@ void GroupThrottle::Review(size_t dropped) {
     tally_.rows_reviewed = tally_.rows;
     tally_.repeats_reviewed = repeats;
   } else {
-    rest_ = kRestPerRowTried * tally_.rows;
+    backoff_.NoteFailure(static_cast<uint64_t>(tally_.rows));
     tally_ = {};
   }
 }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <mutex>
 
+#include "scan/backoff.hpp"
+
 namespace winnow {
 
 /// Has a group limit step aside while its groups are so small that little is dropped. Data changes along a table, so
@@ -28,7 +30,10 @@ class GroupThrottle {
   void Review(size_t dropped);
 
  private:
-  /// Since the trial last began.
+  /// A row costs a look-up in a hash table, and a try takes many rows, so even the first pause is long.
+  static constexpr uint64_t kPausePerRowTried = 32;
+
+  /// What has been seen since the last pause.
   struct Tally {
     double rows = 0;
     double kept = 0;
@@ -43,7 +48,7 @@ class GroupThrottle {
   double expected_rows_;
   mutable std::mutex mutex_;
   Tally tally_;
-  double rest_ = 0;   ///< The rows to let by before the next trial.
+  Backoff backoff_{kPausePerRowTried, kPausePerRowTried};
   double allowance_;  ///< The rows that it may yet look at. Each row that the scan is spared adds one.
 };
 

@@ -9,10 +9,8 @@ namespace winnow {
 namespace {
 
 constexpr size_t kMaxKnown = 16;
-/// A call stands for a batch of rows or more, and so pays for looking up this many groups. While no zone is skipped, it
-/// takes up to `kMaxPatience` calls.
+/// A call stands for a batch of rows or more, and so pays for looking up this many groups.
 constexpr size_t kGroupsPerCall = 256;
-constexpr size_t kMaxPatience = 128;
 /// A larger dictionary takes about as long to look up as the rows do.
 constexpr size_t kMinRowsPerEntry = 8;
 
@@ -113,11 +111,11 @@ ZoneBoundaries::Known ZoneBoundaries::Search(KeyBounds bounds, uint64_t version)
   std::vector<Axis> axes = AxesOf(bounds, full_groups);
   const Skipped& skipped = context_.counters.By(Rule::kGroupBoundary);
   const uint64_t zones_skipped = skipped.row_groups + skipped.pages;
-  const bool has_paid = std::exchange(zones_skipped_, zones_skipped) != zones_skipped;
-  patience_ = has_paid ? 1 : patience_;
-  if (CountGroups(axes) > 0) {
-    calls_to_wait_ = CountGroups(axes) * patience_ / kGroupsPerCall;
-    patience_ = std::min(kMaxPatience, patience_ + patience_ / 2 + 1);
+  if (std::exchange(zones_skipped_, zones_skipped) != zones_skipped) {
+    backoff_.NoteSuccess();
+  }
+  if (CountGroups(axes) > 0) {  // Whether this search pays shows only by the next one.
+    backoff_.NoteFailure(CountGroups(axes), kGroupsPerCall);
   }
   // Where scattered keys are many, each zone has other bounds, though all hold much the same groups.
   if (CountGroups(axes) > kGroupsPerCall) {
@@ -139,8 +137,7 @@ std::shared_ptr<const Boundary> ZoneBoundaries::ByBounds(KeyBounds bounds) {
     }
     return nullptr;
   }
-  const bool waits = calls_to_wait_ > 0;
-  calls_to_wait_ -= static_cast<size_t>(waits);
+  const bool waits = backoff_.Skips(1);
   const auto same = std::ranges::find_if(
       known_, [&](const Known& known) { return known.version == version && std::ranges::equal(known.bounds, bounds); });
   if (same != known_.end()) {

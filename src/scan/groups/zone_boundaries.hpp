@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "scan/backoff.hpp"
 #include "scan/groups/group_boundaries.hpp"
 #include "scan/read/row_group_reader.hpp"
 #include "scan/top_n/shared_boundary.hpp"
@@ -51,9 +52,8 @@ class ZoneBoundaries {
   std::mutex mutex_;
   std::vector<ColumnBounds> hull_;  ///< Of the zones that were judged before any group was full: all the row groups.
   std::deque<Known> known_;         ///< The newest first. Boundaries only tighten, so an old boundary still holds.
-  size_t calls_to_wait_ = 0;        ///< Before the next search.
-  size_t patience_ = 1;
-  uint64_t zones_skipped_ = 0;  ///< At the last search.
+  Backoff backoff_;                 ///< From searches, in calls.
+  uint64_t zones_skipped_ = 0;      ///< At the last search.
 };
 
 }  // namespace winnow

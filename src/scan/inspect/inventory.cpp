@@ -80,23 +80,17 @@ FileInventory DescribeFile(ScanContext& context, size_t index, const std::vector
 
 }  // namespace
 
-std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment,
+std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment, FileRange files,
                                          const std::vector<size_t>& keys) {
   MetadataCache uncached(std::make_shared<CacheMemory>(0));
   ScanCounters unreported;
   ScanContext context(
       std::move(request),
       {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
-  std::vector<FileInventory> files(context.table.file_count());
-  const auto take = [&](size_t file) { files[file] = DescribeFile(context, file, keys); };
-  if (const ReadAhead* ahead = context.read_ahead()) {
-    RunTogether(ahead->pool(), files.size(), take);
-  } else {
-    for (size_t file = 0; file < files.size(); ++file) {
-      take(file);
-    }
-  }
-  return files;
+  std::vector<FileInventory> described(files.end - files.first);
+  RunTogether(context.io_pool(), described.size(),
+              [&](size_t i) { described[i] = DescribeFile(context, files.first + i, keys); });
+  return described;
 }
 
 }  // namespace winnow

@@ -5,11 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "scan/scan_context.hpp"
+#include "lake/table.hpp"
+#include "scan/request.hpp"
 
 // All that a scan could have read, to set beside what it did read.
 
 namespace winnow {
+
+struct ScanEnvironment;
 
 struct KeyInventory {
   ColumnBounds bounds;
@@ -34,9 +37,9 @@ struct FileInventory {
   std::string obstacle;  ///< Why Winnow can't read it, if it can't.
 };
 
-/// Reads every footer, and leaves the environment's cache and counters as they were. `keys` are among the request's
-/// columns.
-std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment,
+/// Reads these files' footers, and leaves the environment's cache and counters as they were. `keys` are among the
+/// request's columns.
+std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironment& environment, FileRange files,
                                          const std::vector<size_t>& keys);
 
 }  // namespace winnow

@@ -2,22 +2,60 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "scan/inspect/inventory.hpp"
 #include "scan/rules.hpp"
 #include "scan/top_n/shared_boundary.hpp"
 
 namespace winnow {
 
-/// What became of each file and row group of a scan, where `ScanCounters` has only the sums. Thread-safe.
+/// A column or an expression whose bounds a traced scan judges, in the words of its host's SQL.
+struct TracedKey {
+  /// A value as text, and unless it is a string, as a number that keeps its order.
+  struct Shown {
+    std::string text;
+    std::optional<double> place = {};
+  };
+
+  size_t column = 0;
+  std::string role;  ///< "filter", "join", "order", "further order" or "group".
+  std::string sql;
+  std::vector<std::string> inputs;  ///< The table's columns that it is made of.
+  std::string type;
+  /// Gives nothing for a bound that is no value of the type. It is called after the query has ended.
+  std::function<std::optional<Shown>(const Scalar& value)> show;
+  bool has_range = false;
+  bool is_partition = false;
+  bool descending = false;
+  ColumnTest wanted = {};  ///< What all the filters leave of it.
+};
+
+/// What was asked of a traced scan.
+struct TracedQuery {
+  std::string call;  ///< The SQL that reads the same table.
+  std::vector<std::string> columns;
+  std::vector<TracedKey> keys;
+  std::vector<std::string> filters_without_range;
+  std::vector<RuleStop> stops;
+  uint64_t best_rows = 0;  ///< The N of its top-N, if it has one.
+  bool has_limit = false;
+  bool has_aggregation = false;
+};
+
+/// All that a scan could have read, and what became of each file and row group, where `ScanCounters` has only the sums.
+/// It outlasts the query. Thread-safe.
 class ScanTrace {
  public:
-  /// In the place of a row group's number, for a file that was skipped whole.
+  /// Stands in the place of a row group's number, for a file that was skipped whole.
   static constexpr size_t kWholeFile = std::numeric_limits<size_t>::max();
 
   struct Fate {
@@ -27,32 +65,32 @@ class ScanTrace {
     std::map<Rule, uint64_t> rows_in_skipped_pages;
   };
 
+  explicit ScanTrace(TracedQuery query) : query_(std::move(query)) {}
+
+  /// Takes the inventory of the files that the table has listed since the last call.
+  void AddNewFiles(const ScanRequest& request, const ScanEnvironment& environment);
+
   template <class Change>
   void Note(size_t file, size_t row_group, const Change& change) {
     const std::scoped_lock lock(mutex_);
     change(fates_[{file, row_group}]);
   }
 
-  Fate FateOf(size_t file, size_t row_group) const {
-    const std::scoped_lock lock(mutex_);
-    auto found = fates_.find({file, row_group});
-    found = found == fates_.end() ? fates_.find({file, kWholeFile}) : found;
-    return found == fates_.end() ? Fate() : found->second;
-  }
-
-  /// The one that the scan ranks its zones against, unless there are several.
+  /// Sets the boundary that the scan ranks its zones against, unless there are several.
   void SetBoundary(std::shared_ptr<const SharedBoundary> boundary) {
     const std::scoped_lock lock(mutex_);
     boundary_ = std::move(boundary);
   }
 
-  std::shared_ptr<const Boundary> boundary() const {
-    const std::scoped_lock lock(mutex_);
-    return boundary_ ? boundary_->Current() : nullptr;
-  }
+  /// Writes what `python/winnow/_report/trace.py` reads.
+  std::string ToJson() const;
 
  private:
+  class Writer;
+
+  TracedQuery query_;
   mutable std::mutex mutex_;
+  std::vector<FileInventory> files_;
   std::map<std::pair<size_t, size_t>, Fate> fates_;
   std::shared_ptr<const SharedBoundary> boundary_;
 };

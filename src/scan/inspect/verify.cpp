@@ -24,11 +24,16 @@ class Batch final : public RowSink {
   }
 
   ColumnWriter* Writer(size_t position) override { return &columns_[position]; }
+  ColumnWriter* Weights() override { return &weights_; }
+  uint64_t WeightOf(size_t row) const {
+    return weights_.size() == 0 ? 1 : Load<uint64_t>(weights_.values() + row * sizeof(uint64_t));
+  }
   Cell At(size_t position, size_t row) const { return columns_[position].At(storages_[position], row); }
 
  private:
   std::vector<ColumnBatch> columns_;
   std::vector<Storage> storages_;
+  ColumnBatch weights_;
 };
 
 struct Row {
@@ -190,12 +195,12 @@ struct Tally {
   explicit Tally(size_t columns)
       : bounds(columns, {.may_have_values = false, .may_have_nulls = false}), values(columns) {}
 
-  void Add(const Batch& batch, size_t rows, uint64_t weight) {
+  void Add(const Batch& batch, size_t rows) {
     for (size_t column = 0; column < bounds.size(); ++column) {
       for (size_t row = 0; row < rows; ++row) {
         const Cell cell = batch.At(column, row);
         bounds[column].Widen(ColumnBounds::Exactly(cell));
-        values[column] += cell ? weight : 0;
+        values[column] += cell ? batch.WeightOf(row) : 0;
       }
     }
   }
@@ -210,7 +215,7 @@ Tally TallyRows(const RowGroupTask& task, const std::vector<size_t>& columns, Ro
     const RowSet rows = RowSet::Run(0, task.rows()).Slice(first, kBatchRows);
     reader.KeepOnly({.first = rows.front(), .end = rows.back()});
     matcher.Read(reader, columns, rows, batch);
-    tally.Add(batch, rows.size(), 1);
+    tally.Add(batch, rows.size());
   }
   return tally;
 }
@@ -223,7 +228,7 @@ bool AreSyntheticRowsTrue(Cursor& synthetic_rows, const Aggregation& aggregation
   Tally claimed(output.size());
   while (!synthetic_rows.is_done()) {
     const size_t rows = synthetic_rows.Next(matcher, batch);
-    claimed.Add(batch, rows, synthetic_rows.weight());
+    claimed.Add(batch, rows);
   }
   const Tally actual = TallyRows(task, output, matcher);
   bool are_true = true;
@@ -281,6 +286,7 @@ std::vector<Filter> MakeRepeatable(const ScanRequest& request) {
 }  // namespace
 
 void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
+  environment.table.ListAllFiles(nullptr);
   request.filters = MakeRepeatable(request);
   ScanCounters unreported;
   const ScanEnvironment aside{

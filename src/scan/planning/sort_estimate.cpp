@@ -41,6 +41,7 @@ SortEstimate SortEstimate::Of(const ScanRequest& request, const ScanEnvironment&
   }
   const TopN& top_n = *request.top_n;
   ScanContext context(request, environment);
+  context.ListAllFiles();
   const TopNSearch search(context, top_n);
   RowMatcher matcher(context);
   SortEstimate estimate{.is_possible = true, .is_declared = true};

@@ -6,6 +6,7 @@
 #include "prune/boundary.hpp"
 #include "prune/judge.hpp"
 #include "scan/skip/file_pruner.hpp"
+#include "scan/top_n/ranked_zones.hpp"
 
 namespace winnow {
 namespace {
@@ -14,7 +15,7 @@ ZoneRank RankZone(const ScanContext& context, const Zone& zone, const SatisfiedF
   ZoneRank standing{.counted_rows = context.IsFullMatch(satisfied) ? rows : 0, .bounds = {}};
   if (const auto& top_n = context.request().top_n) {
     for (const size_t column : top_n->columns) {
-      standing.bounds.push_back(context.WithComputed(zone).Bounds(column));
+      standing.bounds.push_back(context.WithComputed(zone).Bounds(column).Proven());
     }
   }
   return standing;
@@ -50,6 +51,18 @@ void SurveyRowGroups(ScanContext& context, size_t file, const SatisfiedFilters& 
   }
 }
 
+void SurveyFile(ScanContext& context, size_t file, RowMatcher& matcher, size_t max_zones,
+                std::vector<SurveyedZone>& zones) {
+  const auto satisfied = JudgeUnopened(context, file, matcher);
+  const FileInfo info = context.table.Info(file);
+  if (satisfied && info.is_described()) {
+    zones.push_back(
+        {.file = file, .standing = RankZone(context, UnopenedZone(context, file), *satisfied, info.rows.value_or(0))});
+  } else if (satisfied) {
+    NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *satisfied, max_zones, zones); });
+  }
+}
+
 Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones, std::vector<Key> found) {
   std::vector<CountedZone> counted;
   for (const ZoneRank& zone : zones) {
@@ -73,14 +86,36 @@ Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank
 std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file) {
   RowMatcher matcher(context);
   std::vector<SurveyedZone> zones;
-  for (size_t file = 0; file < context.table.file_count(); ++file) {
-    context.host.CheckInterrupt();
-    const auto satisfied = JudgeUnopened(context, file, matcher);
-    if (satisfied && context.table.has_manifests()) {
-      const UnopenedZone zone(context, file, context.Uses(Rule::kFileBounds));
-      zones.push_back({.file = file, .standing = RankZone(context, zone, *satisfied, context.table.RowCount(file))});
-    } else if (satisfied) {
-      NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *satisfied, max_per_file, zones); });
+  const auto survey = [&](FileRange files) {
+    for (size_t file = files.first; file < files.end; ++file) {
+      context.host.CheckInterrupt();
+      SurveyFile(context, file, matcher, max_per_file, zones);
+    }
+  };
+  const auto& top_n = context.request().top_n;
+  RankedZones manifests;
+  std::optional<Ranking> ranking;
+  if (top_n && context.Uses(Rule::kTopNOrder)) {
+    const auto boundary =
+        std::make_shared<SharedBoundary>(top_n->order, top_n->count, top_n->keeps_ties, Rule::kTopNCounted);
+    manifests.AddManifests(
+        ranking.emplace(context, std::vector<Feedback>{{.boundary = boundary, .columns = top_n->columns}}));
+  }
+  if (!top_n || !ranking || manifests.zones.empty()) {
+    context.ListAllFiles();
+    survey({.end = context.table.file_count()});
+    return zones;
+  }
+  // It lists the best manifests until the row counts of their files rule out the others.
+  auto best_first = OrderForVisit(manifests.All(), *ranking);
+  for (size_t listed = 0; !best_first.empty();) {
+    const std::vector<size_t> best = TakeBestManifests(best_first, listed, *ranking);
+    listed += best.size();
+    survey(context.ListFiles(best));
+    std::vector<ZoneRank> ranks(zones.size());
+    std::ranges::transform(zones, ranks.begin(), &SurveyedZone::standing);
+    if (const Key key = BoundaryOf(*top_n, context.request().rules, ranks, {}); !key.empty()) {
+      ranking->ordering(0).boundary->SetCounted(key);
     }
   }
   return zones;

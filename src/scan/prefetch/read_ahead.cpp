@@ -7,8 +7,6 @@
 namespace winnow {
 namespace {
 
-using ByteRange;
-
 /// As requests overlap, one more costs less than it does alone. Past a size, two are faster than one.
 std::vector<ByteRange> MergeNeighbours(std::vector<ByteRange> ranges) {
   std::ranges::sort(ranges, {}, &ByteRange::offset);

@@ -21,8 +21,6 @@ class Cursor {
 
   /// Writes the next batch and returns its size. That may be 0 though more is to come.
   virtual size_t Next(RowMatcher& matcher, RowSink& sink) = 0;
-  /// How many rows each row of that batch stands for: see `Aggregation`.
-  virtual uint32_t weight() const { return 1; }
 };
 
 }  // namespace winnow

@@ -29,7 +29,11 @@ Filter MakeJoinFilter(std::shared_ptr<const RuntimeFilter> filter, const std::ve
   if (known.hashes || is_list) {
     tests.push_back(Predicate::Opaque());  // A zone that lies within the ranges may still have rows to drop.
   }
-  return {.predicate = Predicate::AllOf(std::move(tests)), .columns = keys, .is_hint = true, .join = std::move(join)};
+  return {.predicate = Predicate::AllOf(std::move(tests)),
+          .columns = keys,
+          .is_hint = true,
+          .takes_doubtful_bounds = false,
+          .join = std::move(join)};
 }
 
 }  // namespace winnow

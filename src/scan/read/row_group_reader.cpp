@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "scan/prefetch/fetch_plan.hpp"
+#include "scan/skip/zone_sources.hpp"
 
 namespace winnow {
 namespace {
@@ -64,14 +65,11 @@ parquet::LeafReader* RowGroupReader::Flat(size_t column) {
 
 std::pair<parquet::PageZones, std::optional<Rule>> RowGroupReader::FindPageZones(size_t column) {
   parquet::LeafReader* leaf = Flat(column);
-  for (const Rule rule : {Rule::kPageIndex, Rule::kPageHeaderBounds}) {
-    if (leaf == nullptr || !context().Uses(rule)) {
-      continue;
-    }
-    parquet::PageLayout& layout = leaf->pages().layout();
-    const parquet::PageZones zones = rule == Rule::kPageIndex ? layout.ZonesFromIndex() : layout.ZonesFromHeaders();
-    if (!zones.empty()) {
-      return {zones, rule};
+  for (const PageSource& source : PageSources()) {
+    if (leaf != nullptr && context().Uses(source.rule)) {
+      if (const parquet::PageZones zones = source.zones(leaf->pages().layout()); !zones.empty()) {
+        return {zones, source.rule};
+      }
     }
   }
   return {};
@@ -148,7 +146,7 @@ RowSet RowGroupReader::LoadOutputPages(RowSet rows, bool wants_help, bool backwa
     loaded[i] = chunks[i]->Load(rows, context().page_budget() / chunks.size(), backwards);
   };
   if (const ReadAhead* ahead = context().read_ahead(); ahead != nullptr && wants_help) {
-    RunTogether(ahead->pool(), chunks.size(), load);
+    RunTogether(&ahead->pool(), chunks.size(), load);
   } else if (wants_help && chunks.size() > 1 && size_of(chunks[1]) >= kBytesWorthAThread) {
     context().work_sharing().Share(chunks.size(), load);
   } else {

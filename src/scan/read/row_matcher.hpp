@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "filter/value_filter.hpp"
-#include "scan/read/hint_throttle.hpp"
+#include "scan/backoff.hpp"
 #include "scan/read/row_group_reader.hpp"
 #include "scan/top_n/shared_boundary.hpp"
 

@@ -71,6 +71,7 @@ class FeedbackSchedule final : public RankedSchedule {
     if (!ranking_.has_groups()) {
       row_keys_ = {ranking_.columns().begin(), std::ranges::find_if_not(ranking_.columns(), is_cheap)};
     }
+    ListFirstFiles(ranking_);
   }
 
  private:
@@ -83,11 +84,11 @@ class FeedbackSchedule final : public RankedSchedule {
       relies_on_no_nulls_ = false;
       ranking_.IgnoreBoundaries();
     }
-    to_visit_ = found_.VisitOrder(context_, ranking_);
+    to_visit_ = OrderForVisit(found_.All(), ranking_);
     head_start_ends_ = std::chrono::steady_clock::now() + kLongestHeadStart;
   }
 
-  Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& /*matcher*/, uint64_t last_batch) override {
+  Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
     End(last_batch);
     // The first row group often settles everything, so one more may be read at once for each that has ended.
     const auto may_start = [&] { return open_batches_.size() <= batches_ended_ || to_visit_.empty(); };
@@ -101,12 +102,12 @@ class FeedbackSchedule final : public RankedSchedule {
       return {};
     }
     // As in `BestFirstWalk`: if nothing is dropped, the order of the table is best, and the last row groups lie first.
-    if (ranking_.is_paused() && ranking_.order()[0].descending && !to_visit_.back()->is_unopened_file()) {
+    if (ranking_.is_paused() && ranking_.order()[0].descending && to_visit_.back()->is_row_group()) {
       to_visit_.push_front(to_visit_.back());
       to_visit_.pop_back();
     }
-    if (to_visit_.front()->is_unopened_file()) {
-      OpenFirst(lock, to_visit_);
+    if (!to_visit_.front()->is_row_group()) {
+      OpenFirst(lock, to_visit_, matcher);
       return {.kind = Assignment::Kind::kAskAgain};
     }
     const RankedZone& zone = *PopFront(to_visit_);

@@ -36,6 +36,7 @@ class FileOrderSchedule final : public Schedule {
  public:
   explicit FileOrderSchedule(ScanContext& context)
       : context_(context), opener_(context, OpenAndFetch), limit_(context.request().limit) {
+    context.ListAllFiles();
     if (limit_ && !context.Uses(Rule::kLimit)) {
       limit_.reset();
     }

@@ -7,10 +7,33 @@
 #include "scan/prefetch/fetch_plan.hpp"
 
 namespace winnow {
+namespace {
+
+/// Its runs are cut from the bounds of all row groups, so it needs every footer.
+bool IsSortedScan(const ScanContext& context) { return context.request().top_n && context.request().top_n->is_sorted; }
+
+}  // namespace
+
+void RankedSchedule::ListFirstFiles(const Ranking& ranking) {
+  RankedZones manifests;
+  if (!IsSortedScan(context_) && context_.Uses(Rule::kTopNOrder)) {
+    manifests.AddManifests(ranking);
+  }
+  if (manifests.zones.empty()) {
+    context_.ListAllFiles();
+  } else {
+    auto best_first = OrderForVisit(manifests.All(), ranking);
+    const std::vector<size_t> best = TakeBestManifests(best_first, 0, ranking);
+    manifests_listed_ = best.size();
+    context_.ListFiles(best);
+    std::ranges::transform(best_first, std::back_inserter(found_.zones), [](const RankedZone* zone) { return *zone; });
+  }
+  first_file_count_ = context_.table.file_count();
+}
 
 Assignment RankedSchedule::Next(RowMatcher& matcher, uint64_t last_batch) {
   std::unique_lock lock(mutex_);
-  if (!has_failed_ && next_file_ < context_.table.file_count()) {
+  if (!has_failed_ && next_file_ < first_file_count_) {
     OpenFiles(lock, matcher);
     return {.kind = Assignment::Kind::kAskAgain};
   }
@@ -44,20 +67,42 @@ size_t RankedSchedule::CountToFetchEarly(size_t ended) const {
 
 void RankedSchedule::FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const {
   for (size_t i = 0; i < std::min(count, zones.size()); ++i) {
-    if (!zones[i]->is_unopened_file() && ranking().Judge(zones[i]->bounds).verdict != Verdict::kNone) {
+    if (zones[i]->is_row_group() && ranking().Judge(zones[i]->bounds).verdict != Verdict::kNone) {
       FetchEarly(zones[i]->task);
     }
   }
 }
 
-bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
+bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones,
+                               RowMatcher& matcher) {
+  if (zones.front()->is_manifest()) {
+    return ListBestManifests(lock, zones, matcher);
+  }
   const RankedZone& file = *PopFront(zones);
   RankedZones opened = RunUnlocked(lock, [&] {
     RankedZones row_groups;
-    row_groups.Add(ranking(), file.file, OpenAndPrune(context_, file.file, file.task.satisfied));
+    row_groups.Add(ranking(), file.number, OpenAndPrune(context_, file.number, file.task.satisfied));
     return row_groups;
   });
   return AddFirst(std::move(opened), zones);
+}
+
+bool RankedSchedule::ListBestManifests(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones,
+                                       RowMatcher& matcher) {
+  const std::vector<size_t> best = TakeBestManifests(zones, manifests_listed_, ranking());
+  manifests_listed_ += best.size();
+  RankedZones listed = RunUnlocked(lock, [&] {
+    RankedZones files;
+    const auto [first, end] = context_.ListFiles(best);
+    for (size_t file = first; file < end; ++file) {
+      context_.host.CheckInterrupt();
+      files.AddUnopened(ranking(), file, matcher);
+    }
+    return files;
+  });
+  const bool has_candidates = AddFirst(std::move(listed), zones);
+  zones = OrderForVisit(zones, ranking());  // Other manifests may lie between the files of these.
+  return has_candidates;
 }
 
 bool RankedSchedule::Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone,
@@ -73,32 +118,34 @@ bool RankedSchedule::Pin(std::unique_lock<std::mutex>& lock, const RankedZone& z
 RankedZones RankedSchedule::OpenSuccessor(const RankedZone& zone) {
   RankedZones row_groups;
   if (zone.task.file->ClaimSuccessor()) {
-    row_groups.Add(ranking(), zone.file, OpenAndPin(context_, zone.file, context_.InitiallySatisfied(zone.file)));
+    row_groups.Add(ranking(), zone.number, OpenAndPin(context_, zone.number, context_.InitiallySatisfied(zone.number)));
   }
   return row_groups;
 }
 
 bool RankedSchedule::AddFirst(RankedZones opened, std::deque<const RankedZone*>& zones) {
   std::ranges::copy(opened.host_files, std::back_inserter(found_.host_files));
-  const auto order = opened_.emplace_back(std::move(opened)).VisitOrder(context_, ranking());
+  const auto order = OrderForVisit(opened_.emplace_back(std::move(opened)).All(), ranking());
   zones.insert(zones.begin(), order.begin(), order.end());
   return !order.empty();
 }
 
+bool RankedSchedule::StaysUnopened(size_t file) const {
+  return !IsSortedScan(context_) && context_.Uses(Rule::kFileBounds) && context_.table.Info(file).is_described();
+}
+
 void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
-  const size_t files = context_.table.file_count();
+  const size_t files = first_file_count_;
   const size_t first = next_file_;
   const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
-  const bool is_sorted = context_.request().top_n && context_.request().top_n->is_sorted;
-  const bool opens_all = is_sorted || !context_.table.has_manifests() || !context_.Uses(Rule::kFileBounds);
   found_.Append(RunUnlocked(lock, [&] {
     RankedZones found;
     for (size_t file = first; file < end; ++file) {
       context_.host.CheckInterrupt();
-      if (opens_all) {
-        found.Add(ranking(), file, opener_.Prune(file, matcher));
-      } else {
+      if (StaysUnopened(file)) {
         found.AddUnopened(ranking(), file, matcher);
+      } else {
+        found.Add(ranking(), file, opener_.Prune(file, matcher));
       }
     }
     SkipEarly(found.zones);

@@ -19,7 +19,11 @@ class RankedSchedule : public Schedule {
   Assignment Next(RowMatcher& matcher, uint64_t last_batch) final;
 
  protected:
-  explicit RankedSchedule(ScanContext& context) : context_(context), opener_(context, OpenAndPrune) {}
+  explicit RankedSchedule(ScanContext& context)
+      : context_(context), opener_(context, OpenAndPrune, [this](size_t file) { return StaysUnopened(file); }) {}
+
+  /// A subclass's constructor ends in this. If the table's manifests can be ranked, it lists only the best of them.
+  void ListFirstFiles(const Ranking& ranking);
 
   virtual const Ranking& ranking() const = 0;
   /// Called without the lock on the zones of each few files, while they are still in the CPU's cache.
@@ -39,9 +43,8 @@ class RankedSchedule : public Schedule {
   /// Asks for those of the first `count` zones that are row groups, and may still win.
   void FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const;
 
-  /// Puts the row groups of the first zone, which is an unopened file, in its place. Returns whether there were any.
-  bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones);
-
+  /// Replaces the first zone, which is an unopened file or a manifest, by its parts. Returns whether any may win.
+  bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones, RowMatcher& matcher);
   /// Comes before a row group is read. Returns false if its file has been replaced since its footer was judged. The
   /// row groups of the new version are then the first of `zones`.
   bool Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone, std::deque<const RankedZone*>& zones);
@@ -64,7 +67,13 @@ class RankedSchedule : public Schedule {
   /// Adds what is left of the next few files to `found_`.
   void OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher);
 
+  /// Whether a file is ranked as a whole, by what the table says of it, so that its footer may never be read.
+  bool StaysUnopened(size_t file) const;
+  bool ListBestManifests(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones, RowMatcher& matcher);
+
   FileOpener opener_;
+  size_t first_file_count_ = 0;  ///< The files that are judged before `Plan`. Later ones come from `ListBestManifests`.
+  size_t manifests_listed_ = 0;
   std::deque<RankedZones> opened_;  ///< Owns the zones that `AddFirst` has listed.
   size_t next_file_ = 0;
   bool is_planned_ = false;

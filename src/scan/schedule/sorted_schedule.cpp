@@ -78,7 +78,9 @@ Arrangement ArrangementOf(Candidates& candidates, const TopN& top_n, RowMatcher&
 class SortedSchedule final : public RankedSchedule {
  public:
   SortedSchedule(ScanContext& context, const TopN& top_n)
-      : RankedSchedule(context), top_n_(top_n), search_(context, top_n) {}
+      : RankedSchedule(context), top_n_(top_n), search_(context, top_n) {
+    ListFirstFiles(search_.ranking());
+  }
 
  private:
   using Run = std::deque<const RankedZone*>;
@@ -87,7 +89,7 @@ class SortedSchedule final : public RankedSchedule {
 
   void Plan() override {
     search_.Count(found_.zones);
-    const Run zones = Pinned(found_.VisitOrder(context_, ranking()));
+    const Run zones = Pinned(OrderForVisit(found_.All(), ranking()));
     if (!found_.host_files.empty()) {  // The host leaves its sort in the plan if it sees one.
       has_failed_ = true;
       throw FileChanged(context_.table.Path(found_.host_files.front()));

@@ -19,7 +19,9 @@ constexpr size_t kMaxKeptReaders = 4;
 class TopNSchedule final : public RankedSchedule {
  public:
   TopNSchedule(ScanContext& context, const TopN& top_n)
-      : RankedSchedule(context), count_(top_n.count), search_(context, top_n) {}
+      : RankedSchedule(context), count_(top_n.count), search_(context, top_n) {
+    ListFirstFiles(search_.ranking());
+  }
 
  private:
   const Ranking& ranking() const override { return search_.ranking(); }
@@ -28,7 +30,7 @@ class TopNSchedule final : public RankedSchedule {
 
   void Plan() override {
     search_.Count(found_.zones);
-    to_search_ = found_.VisitOrder(context_, ranking());
+    to_search_ = OrderForVisit(found_.All(), ranking());
     uint64_t rows = 0;
     for (const RankedZone* zone : to_search_) {
       rows += zone->rows;
@@ -41,11 +43,11 @@ class TopNSchedule final : public RankedSchedule {
     while (!has_failed_) {
       // The first search often settles everything, so one more may run at once for each that has ended.
       if (running_jobs_ <= searches_ended_ && HasCandidate(to_search_)) {
-        if (!to_search_.front()->is_unopened_file()) {
+        if (to_search_.front()->is_row_group()) {
           return Search(lock, matcher);
         }
-        const bool has_row_groups = OpenFirst(lock, to_search_);
-        searches_ended_ += static_cast<size_t>(!has_row_groups);
+        const bool has_candidates = OpenFirst(lock, to_search_, matcher);
+        searches_ended_ += static_cast<size_t>(!has_candidates);
         return {.kind = Assignment::Kind::kAskAgain};
       }
       if (running_jobs_ > 0 && searches_ended_ == 0) {

@@ -13,6 +13,9 @@ PrunedFile FileOpener::Prune(size_t file, RowMatcher& matcher) {
   std::unique_lock lock(mutex_);
   const size_t wanted = std::min(2 * taken_, ReadAhead::kMaxAhead) + 1;
   for (; next_ < context_.table.file_count() && (next_ <= file || on_their_way_.size() < wanted); ++next_) {
+    if (is_left_out_ && is_left_out_(next_)) {
+      continue;
+    }
     if (const auto satisfied = JudgeUnopened(context_, next_, matcher)) {
       on_their_way_.try_emplace(next_, ahead->pool(),
                                 [&context = context_, open = open_, next = next_, satisfied = *satisfied] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -16,13 +17,16 @@ class FileOpener {
   /// What to do with a file that `JudgeUnopened` has left.
   using Open = PrunedFile (*)(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 
-  FileOpener(ScanContext& context, Open open) : context_(context), open_(open) {}
+  /// The files that `is_left_out` picks are never asked for.
+  FileOpener(ScanContext& context, Open open, std::function<bool(size_t)> is_left_out = nullptr)
+      : context_(context), open_(open), is_left_out_(std::move(is_left_out)) {}
 
   PrunedFile Prune(size_t file, RowMatcher& matcher);
 
  private:
   ScanContext& context_;
   Open open_;
+  std::function<bool(size_t)> is_left_out_;
 
   std::mutex mutex_;
   std::map<size_t, IoTask<PrunedFile>> on_their_way_;  ///< Any other before `next_` was ruled out, or has been taken.

@@ -30,7 +30,8 @@ std::optional<Rule> RuleOutByConstants(ScanContext& context, size_t file, RowMat
   if (!context.Uses(Rule::kPartitionValues)) {
     return std::nullopt;
   }
-  const UnopenedZone zone(context, file, /*has_bounds=*/false);
+  const UnopenedFile unopened{.context = context, .number = file};
+  const SourcedZone zone(PartitionValueSource(), unopened);
   if (const auto rule = context.RuleOut(zone, Rule::kPartitionValues, satisfied)) {
     return rule;
   }
@@ -84,32 +85,25 @@ std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, 
   return kept;
 }
 
-bool IsAnsweredByManifest(const ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
+/// Returns the file's row count, if that and its constants are all that the scan's aggregation needs of it.
+std::optional<uint32_t> CountWithoutOpening(const ScanContext& context, size_t file,
+                                            const SatisfiedFilters& satisfied) {
   const ScanRequest& request = context.request();
   const auto is_constant = [&](size_t column) { return request.columns[column].is_file_constant(); };
-  return request.aggregation && context.table.has_manifests() && context.Uses(Rule::kMetadataAggregates) &&
-         context.IsOnlyHintsOpen(satisfied) && std::ranges::all_of(request.output, is_constant) &&
-         std::in_range<uint32_t>(context.table.RowCount(file));
+  const auto rows = request.aggregation ? context.table.Info(file).rows : std::nullopt;
+  const bool is_enough = rows && std::in_range<uint32_t>(*rows) && context.Uses(Rule::kMetadataAggregates) &&
+                         context.IsOnlyHintsOpen(satisfied) && std::ranges::all_of(request.output, is_constant);
+  return is_enough ? std::optional(static_cast<uint32_t>(*rows)) : std::nullopt;
 }
 
 }  // namespace
 
-ColumnBounds UnopenedZone::Bounds(size_t column) const {
-  const ScanColumn& wanted = context_.request().columns[column];
-  if (wanted.is_file_constant() && context_.Uses(Rule::kPartitionValues)) {
-    return ColumnBounds::Exactly(context_.table.Constant(file_, column));
-  }
-  const bool is_described = has_bounds_ && wanted.source == ScanColumn::Source::kStored;
-  ColumnBounds bounds = is_described ? context_.request().RelyOn(context_.table.Bounds(file_, column)) : ColumnBounds{};
-  bounds.may_have_nans &= !context_.request().assumes_no_nans;
-  return bounds;
-}
-
 std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher) {
   SatisfiedFilters satisfied = context.InitiallySatisfied(file);
   auto rule = RuleOutByConstants(context, file, matcher, satisfied);
-  if (!rule && context.table.has_manifests()) {
-    rule = context.RuleOut(UnopenedZone(context, file, /*has_bounds=*/true), Rule::kFileBounds, satisfied);
+  if (!rule && context.table.Info(file).has_bounds) {
+    const UnopenedFile unopened{.context = context, .number = file};
+    rule = RuleOutBy(FileSources(), unopened, context, satisfied);
   }
   if (!rule) {
     return satisfied;
@@ -119,11 +113,12 @@ std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file,
 }
 
 PrunedFile CountOrOpen(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
-  if (!IsAnsweredByManifest(context, file, satisfied)) {
+  const auto rows = CountWithoutOpening(context, file, satisfied);
+  if (!rows) {
     return OpenAndPrune(context, file, satisfied);
   }
-  context.SkipFile(file, Rule::kMetadataAggregates, context.table.RowCount(file));
-  return {.counted_rows = static_cast<uint32_t>(context.table.RowCount(file))};
+  context.SkipFile(file, Rule::kMetadataAggregates, *rows);
+  return {.counted_rows = *rows};
 }
 
 PrunedFile OpenAndPin(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
@@ -143,7 +138,7 @@ PrunedFile OpenAndPrune(ScanContext& context, size_t file, const SatisfiedFilter
     return {.tasks =
                 NamingFile(path, [&] { return PruneRowGroups(std::make_shared<ScanFile>(context, file), satisfied); })};
   } catch (const Unsupported& obstacle) {
-    if (context.table.has_manifests()) {  // The host's reader knows nothing of its deleted rows and field ids.
+    if (!context.table.Info(file).host_can_read) {
       throw FileError(FileError::Kind::kMalformed, path, obstacle.what());
     }
     context.counters.LeaveToHost(file, path, obstacle.what());

@@ -7,22 +7,9 @@
 
 #include "scan/read/row_matcher.hpp"
 #include "scan/skip/scan_file.hpp"
+#include "scan/skip/zone_sources.hpp"
 
 namespace winnow {
-
-/// A file before it is opened: its constants, and what its manifest says of the other columns.
-class UnopenedZone final : public Zone {
- public:
-  UnopenedZone(ScanContext& context, size_t file, bool has_bounds)
-      : context_(context), file_(file), has_bounds_(has_bounds) {}
-
-  ColumnBounds Bounds(size_t column) const override;
-
- private:
-  ScanContext& context_;
-  size_t file_;
-  bool has_bounds_;
-};
 
 /// What is left of a file once its path and its footer have been judged.
 struct PrunedFile {

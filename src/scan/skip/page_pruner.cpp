@@ -6,82 +6,11 @@
 #include <set>
 #include <utility>
 
-#include "parquet/metadata/bloom_filter.hpp"
 #include "prune/judge.hpp"
+#include "scan/skip/zone_sources.hpp"
 
 namespace winnow {
 namespace {
-
-/// A row group that is looked into. Its bounds spare some looks, unless their own rule is off.
-class OpenedZone : public Zone {
- public:
-  explicit OpenedZone(RowGroupReader& reader) : reader_(reader) {}
-
-  ColumnBounds Bounds(size_t column) const override {
-    return reader_.context().Uses(Rule::kRowGroupBounds) ? reader_.task().Bounds(column) : ColumnBounds{};
-  }
-
- protected:
-  const parquet::ColumnChunk* ChunkOf(const ColumnTest& test) const { return reader_.task().Chunk(test.column); }
-
-  RowGroupReader& reader_;
-};
-
-class BloomZone final : public OpenedZone {
- public:
-  using OpenedZone::OpenedZone;
-
-  Verdict LookCloser(const ColumnTest& test) const override {
-    const parquet::ColumnChunk* chunk = ChunkOf(test);
-    const bool may_match =
-        chunk == nullptr || parquet::BloomFilterMayMatch(*chunk, test.values, reader_.read_context());
-    return may_match ? Verdict::kSome : Verdict::kNone;
-  }
-};
-
-/// With more values than this, some nearly always pass a sketch.
-constexpr size_t kMaxLearnedProbes = 64;
-
-class SketchZone final : public OpenedZone {
- public:
-  using OpenedZone::OpenedZone;
-
-  Verdict LookCloser(const ColumnTest& test) const override {
-    const parquet::ColumnChunk* chunk = ChunkOf(test);
-    const auto bloom_filter = chunk == nullptr ? nullptr : reader_.context().metadata.FindBloomFilter(*chunk);
-    const auto members = bloom_filter ? test.values.Members(kMaxLearnedProbes) : std::nullopt;
-    const auto may_be_there = [&](const Scalar& value) { return bloom_filter->MayContain(value); };
-    return members && std::ranges::none_of(*members, may_be_there) ? Verdict::kNone : Verdict::kSome;
-  }
-};
-
-class DictionaryZone final : public OpenedZone {
- public:
-  using OpenedZone::OpenedZone;
-
-  Verdict LookCloser(const ColumnTest& test) const override {
-    parquet::LeafReader* leaf = reader_.Flat(test.column);
-    const ValueFilter* compiled = reader_.context().Compiled(test);
-    if (leaf == nullptr || compiled == nullptr) {
-      return Verdict::kSome;
-    }
-    LearnSketch(test, *leaf);
-    return leaf->JudgeDictionary(*compiled);
-  }
-
- private:
-  /// A column that is searched for a few values is likely to be searched for others. Few writers add a Bloom filter.
-  void LearnSketch(const ColumnTest& test, parquet::LeafReader& leaf) const {
-    ScanContext& context = reader_.context();
-    const parquet::ColumnChunk& chunk = leaf.pages().chunk();
-    if (context.Uses(Rule::kLearnedBloomFilter) && reader_.task().file->version().is_cacheable && !chunk.bloom_filter &&
-        test.values.Members(kMaxLearnedProbes) && !context.metadata.FindBloomFilter(chunk)) {
-      if (auto bloom_filter = leaf.LearnBloomFilter()) {
-        context.metadata.AddBloomFilter(chunk, std::move(*bloom_filter));
-      }
-    }
-  }
-};
 
 /// Rows that lie within one page of each judged column. The pages of different columns needn't line up, so it steps
 /// from one page boundary to the next, whichever column that belongs to.
@@ -150,11 +79,10 @@ class PagePruner {
 
   std::vector<Span> Run() {
     std::optional<Rule> rule = RuleOut(RowGroupZone(reader_.task()), Rule::kRowGroupBounds, satisfied_);
-    rule = rule ? rule : context_.RuleOut(SketchZone(reader_), Rule::kLearnedBloomFilter, satisfied_);
-    rule = rule ? rule : context_.RuleOut(BloomZone(reader_), Rule::kBloomFilter, satisfied_);
+    rule = rule ? rule : RuleOutBy(RowGroupSources(), reader_, context_, satisfied_);
     rule = rule ? rule : RuleOutOnceNansAreKnown();
     rule = rule ? rule : CutIntoSpans();
-    rule = rule ? rule : RuleOutByDictionaries();
+    rule = rule ? rule : RuleOutByCostlySources();
     if (rule) {
       reader_.task().Skip(*rule);
       return {};
@@ -239,13 +167,13 @@ class PagePruner {
     return spans_.empty() ? std::optional(skipped_pages_.back().second) : std::nullopt;
   }
 
-  std::optional<Rule> RuleOutByDictionaries() {
+  std::optional<Rule> RuleOutByCostlySources() {
     // A filter that the pages' bounds have settled in every span needs no dictionary.
     SatisfiedFilters satisfied = spans_.front().satisfied;
     for (const Span& span : spans_) {
       satisfied.KeepOnly(span.satisfied);
     }
-    const auto rule = context_.RuleOut(DictionaryZone(reader_), Rule::kDictionary, satisfied);
+    const auto rule = RuleOutBy(CostlyRowGroupSources(), reader_, context_, satisfied);
     for (Span& span : spans_) {
       span.satisfied.Add(satisfied);
     }

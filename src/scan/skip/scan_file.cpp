@@ -19,7 +19,7 @@ ScanFile::ScanFile(ScanContext& context, size_t index) : context_(context), inde
     CountedFile file(context, index, version_);
     return context.metadata.Footer(path(), version_, [&] { return &file; });
   });
-  Require(!context.table.has_manifests() || std::cmp_equal(footer_->rows(), context.table.RowCount(index)),
+  Require(std::cmp_equal(footer_->rows(), context.table.Info(index).rows.value_or(footer_->rows())),
           "it has another number of rows than its manifest says");
   match_ = &context.Match(index, footer_->schema());
   // A file with no rows is never read, so its columns needn't fit. Writers often get those of an empty one wrong.
@@ -69,7 +69,7 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
                                           ? &footer_->Chunk(row_group, plan(column).children[0].field->leaf)
                                           : Chunk(row_group, column);
   if (chunk == nullptr) {
-    return ColumnBounds::Exactly(std::nullopt);  // No other column is judged, so the file lacks this one.
+    return ColumnBounds::Exactly(plan(column).constant);  // No other column is judged, so the file lacks this one.
   }
   return BoundsIn(*chunk, SummaryOf(*chunk));
 }
@@ -88,7 +88,7 @@ bool ScanFile::Pin() {
     return is_pinned();
   }
   // An object store reads one version by its tag, and a table format never replaces a file.
-  if (context_.read_ahead() == nullptr && !context_.table.has_manifests()) {
+  if (context_.read_ahead() == nullptr && !context_.table.Info(index_).is_immutable) {
     try {
       auto held = std::make_shared<HeldOpen>();
       held->file = context_.table.Open(index_, version_);

@@ -10,7 +10,7 @@
 namespace winnow {
 namespace {
 
-std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->file, zone->task.row_group}; }
+std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->number, zone->task.row_group}; }
 
 std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
                                          size_t ordering) {
@@ -23,6 +23,9 @@ std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& z
   std::ranges::sort(ranked, [&](const auto& a, const auto& b) {
     if (a.first != b.first) {
       return order.HasBetterBest(a.first, b.first);
+    }
+    if (a.second->level != b.second->level) {  // What has been opened already may settle a tie.
+      return a.second->level < b.second->level;
     }
     // Among equals, such as zones with no bounds, a descending key is likelier to be best at the table's end.
     return order[0].descending ? FileAndRowGroup(b.second) < FileAndRowGroup(a.second)
@@ -59,10 +62,16 @@ void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking&
 }  // namespace
 
 void RankedZone::Skip(ScanContext& context, Rule rule) const {
-  if (is_unopened_file()) {
-    context.SkipFile(file, rule, rows);
-  } else {
-    task.Skip(rule);
+  switch (level) {
+    case Level::kRowGroup:
+      task.Skip(rule);
+      break;
+    case Level::kFile:
+      context.SkipFile(number, rule, rows);
+      break;
+    case Level::kManifest:
+      context.counters.By(rule).files += manifest_files;
+      break;
   }
 }
 
@@ -81,18 +90,40 @@ void RankedZones::Add(const Ranking& ranking, size_t file, PrunedFile pruned) {
   }
   for (RowGroupTask& task : pruned.tasks) {
     auto bounds = NamingFile(task.file->path(), [&] { return ranking.BoundsIn(RowGroupZone(task)); });
-    zones.push_back({.file = file, .rows = task.rows(), .task = std::move(task), .bounds = std::move(bounds)});
+    zones.push_back({.number = file, .rows = task.rows(), .task = std::move(task), .bounds = std::move(bounds)});
   }
 }
 
 void RankedZones::AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher) {
   ScanContext& context = ranking.context();
   if (const auto satisfied = JudgeUnopened(context, file, matcher)) {
-    zones.push_back({.file = file,
-                     .rows = context.table.RowCount(file),
+    zones.push_back({.level = RankedZone::Level::kFile,
+                     .number = file,
+                     .rows = context.table.Info(file).rows.value_or(0),
                      .task = {.file = nullptr, .satisfied = *satisfied},
-                     .bounds = ranking.BoundsIn(UnopenedZone(context, file, /*has_bounds=*/true))});
+                     .bounds = ranking.BoundsIn(UnopenedZone(context, file))});
   }
+}
+
+void RankedZones::AddManifests(const Ranking& ranking) {
+  const ScanContext& context = ranking.context();
+  std::vector<RankedZone> manifests;
+  for (const auto& [number, files] : context.table.UnlistedManifests()) {
+    manifests.push_back({.level = RankedZone::Level::kManifest,
+                         .number = number,
+                         .task = {},
+                         .bounds = ranking.BoundsIn(ManifestZone(context, number)),
+                         .manifest_files = files});
+  }
+  for (size_t ordering = 0; ordering < ranking.ordering_count(); ++ordering) {
+    const auto has_bounds = [&](const RankedZone& zone) {
+      return !ranking.order(ordering).BestPossibleKey(ranking.Part(zone.bounds, ordering)).empty();
+    };
+    if (std::ranges::none_of(manifests, has_bounds)) {
+      return;
+    }
+  }
+  std::ranges::move(manifests, std::back_inserter(zones));
 }
 
 void RankedZones::Append(RankedZones more) {
@@ -100,14 +131,34 @@ void RankedZones::Append(RankedZones more) {
   std::ranges::copy(more.host_files, std::back_inserter(host_files));
 }
 
-std::deque<const RankedZone*> RankedZones::VisitOrder(const ScanContext& context, const Ranking& ranking) const {
-  std::vector<const RankedZone*> left;
+std::deque<const RankedZone*> RankedZones::All() const {
+  std::deque<const RankedZone*> all;
   for (const RankedZone& zone : zones) {
-    if (!zone.SkipIfBeyond(ranking)) {
-      left.push_back(&zone);
+    all.push_back(&zone);
+  }
+  return all;
+}
+
+std::vector<size_t> TakeBestManifests(std::deque<const RankedZone*>& zones, size_t listed, const Ranking& ranking) {
+  std::vector<size_t> taken;
+  std::deque<const RankedZone*> left;
+  for (const RankedZone* zone : zones) {
+    if (!zone->is_manifest() || taken.size() >= std::max<size_t>(1, listed / 2)) {
+      left.push_back(zone);
+    } else if (!zone->SkipIfBeyond(ranking)) {
+      taken.push_back(zone->number);
     }
   }
-  if (!context.Uses(Rule::kTopNOrder)) {
+  zones = std::move(left);
+  std::ranges::sort(taken);
+  return taken;
+}
+
+std::deque<const RankedZone*> OrderForVisit(const std::deque<const RankedZone*>& zones, const Ranking& ranking) {
+  std::vector<const RankedZone*> left;
+  std::ranges::copy_if(zones, std::back_inserter(left),
+                       [&](const RankedZone* zone) { return !zone->SkipIfBeyond(ranking); });
+  if (!ranking.context().Uses(Rule::kTopNOrder)) {
     std::ranges::sort(left, {}, FileAndRowGroup);
     return {left.begin(), left.end()};
   }

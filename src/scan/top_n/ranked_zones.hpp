@@ -4,40 +4,54 @@
 #include <deque>
 #include <vector>
 
-#include "scan/read/row_matcher.hpp"
 #include "scan/skip/file_pruner.hpp"
 #include "scan/top_n/ranking.hpp"
 
 namespace winnow {
 
-/// A row group, or a file that its manifest describes, and its bounds on a ranking's keys.
+/// A zone at any level of a table, and its bounds on a ranking's keys.
 struct RankedZone {
-  size_t file = 0;
-  uint64_t rows = 0;
-  RowGroupTask task;  ///< Of a whole file, only the proofs.
-  std::vector<ColumnBounds> bounds;
+  enum class Level : uint8_t { kRowGroup, kFile, kManifest };
 
-  bool is_unopened_file() const { return !task.file; }
+  Level level = Level::kRowGroup;
+  size_t number = 0;  ///< That of its file, or of its manifest.
+  uint64_t rows = 0;  ///< A manifest's are not known, and count as 0.
+  RowGroupTask task;  ///< An unopened file has only the satisfied filters in it.
+  std::vector<ColumnBounds> bounds;
+  uint64_t manifest_files = 0;
+
+  bool is_row_group() const { return level == Level::kRowGroup; }
+  bool is_manifest() const { return level == Level::kManifest; }
+
+  /// Credits a rule with the whole zone.
   void Skip(ScanContext& context, Rule rule) const;
-  /// Counts the zone as skipped if it can't win.
+  /// Counts the zone as skipped if it can't win, and says whether it did.
   bool SkipIfBeyond(const Ranking& ranking) const;
 };
 
-/// What the footers leave of some of a table's files.
+/// The zones that the filters leave of some part of a table.
 struct RankedZones {
   std::vector<RankedZone> zones;
-  std::deque<size_t> host_files;
+  std::deque<size_t> host_files;  ///< The files that are left to the host's reader.
 
-  /// Adds what its footer has left of a file.
+  /// Adds the row groups that are left of a file whose footer has been read.
   void Add(const Ranking& ranking, size_t file, PrunedFile pruned);
-  /// Adds a file as its manifest describes it, unless that rules it out.
+  /// Adds a file as the table's metadata describes it, unless that rules it out.
   void AddUnopened(const Ranking& ranking, size_t file, RowMatcher& matcher);
-
+  /// Adds the table's unlisted manifests. If none has bounds on a first key, they can't be ranked, and it adds nothing.
+  void AddManifests(const Ranking& ranking);
   void Append(RankedZones more);
 
-  /// Skips the zones that can't win, and returns the others in the order in which to visit them. Where there are
-  /// several orderings or groups, each has its best in turn.
-  std::deque<const RankedZone*> VisitOrder(const ScanContext& context, const Ranking& ranking) const;
+  std::deque<const RankedZone*> All() const;
 };
+
+/// Skips the zones that can't win, and returns the others in the order in which to visit them. Where there are several
+/// orderings or groups, each has its best in turn.
+std::deque<const RankedZone*> OrderForVisit(const std::deque<const RankedZone*>& zones, const Ranking& ranking);
+
+/// Takes the first manifests out of `zones`, and returns their numbers. The best one often holds the whole answer, but
+/// the more have been `listed` in vain, the more are taken at once, so that a scan which needs them all takes few
+/// turns.
+std::vector<size_t> TakeBestManifests(std::deque<const RankedZone*>& zones, size_t listed, const Ranking& ranking);
 
 }  // namespace winnow

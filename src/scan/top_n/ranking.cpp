@@ -28,7 +28,9 @@ std::vector<ColumnBounds> Ranking::BoundsIn(const Zone& zone) const {
   bounds.reserve(columns_.size());
   for (const size_t column : columns_) {
     bounds.push_back(context_.WithComputed(zone).Bounds(column));
-    if (bounds.back().is_doubtful && !orderings_[0].takes_doubtful_bounds) {
+    const bool takes_doubtful =
+        orderings_[0].takes_doubtful_bounds && bounds.size() == 1 && !context_.request().columns[column].is_computed();
+    if (bounds.back().is_doubtful && !takes_doubtful) {
       bounds.back() = {};
     }
   }

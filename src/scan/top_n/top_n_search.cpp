@@ -37,7 +37,9 @@ TopNSearch::TopNSearch(ScanContext& context, const TopN& top_n)
     : context_(context),
       top_n_(top_n),
       boundary_(std::make_shared<SharedBoundary>(top_n.order, top_n.count, top_n.keeps_ties, Rule::kTopNBoundary)),
-      ranking_(context, {{.boundary = boundary_, .columns = top_n.columns, .takes_doubtful_bounds = true}}),
+      ranking_(
+          context,
+          {{.boundary = boundary_, .columns = top_n.columns, .takes_doubtful_bounds = top_n.takes_doubtful_bounds}}),
       is_running_(context.Uses(Rule::kTopNBoundary) &&
                   // The host's LIMIT stops a sorted scan, so a boundary saves it only part of a row group.
                   (!top_n.is_sorted || top_n.count <= kBatchRows)) {}
@@ -57,14 +59,14 @@ Key TopNSearch::CountedAmong(const std::vector<RankedZone>& zones) const {
 }
 
 bool TopNSearch::IsCounted(const RankedZone& zone) const {
-  return context_.Uses(Rule::kTopNCounted) && context_.IsFullMatch(zone.task.satisfied) &&
-         (zone.is_unopened_file() || !zone.task.file->is_replaced());
+  return context_.Uses(Rule::kTopNCounted) && !zone.is_manifest() && context_.IsFullMatch(zone.task.satisfied) &&
+         (!zone.is_row_group() || !zone.task.file->is_replaced());
 }
 
 bool TopNSearch::PinRowsWithin(const Key& boundary, const std::vector<RankedZone>& zones) const {
   uint64_t rows = 0;
   for (const RankedZone& zone : zones) {
-    if (rows < top_n_.count && !zone.is_unopened_file() && IsCounted(zone) &&
+    if (rows < top_n_.count && zone.is_row_group() && IsCounted(zone) &&
         !top_n_.order.HasBetterWorst(boundary, top_n_.order.Worst(zone.bounds))) {
       if (!zone.task.file->Pin()) {
         return false;

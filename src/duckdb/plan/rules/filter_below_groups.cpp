@@ -56,7 +56,7 @@ ExpressionPtr NoWorseThan(const db::BoundOrderByNode& key, Type type, const db::
 
 }  // namespace
 
-void CopyFilterBelowGroups(db::ClientContext& context, const db::LogicalOperator& filter) {
+void CopyFilterBelowGroups(const RuleRun& run, const db::LogicalOperator& filter) {
   db::vector<ExpressionPtr> conditions;
   db::LogicalOperator& op = FollowFilter(filter, conditions);
   const auto rows = BestRowsOf(op);
@@ -64,10 +64,10 @@ void CopyFilterBelowGroups(db::ClientContext& context, const db::LogicalOperator
     return;
   }
   const auto send_down = [&](const db::Expression& implied) {
-    for (KeyTarget& target : FindKeyTargets(context, op.children[0], implied)) {
+    for (KeyTarget& target : FindKeyTargets(run.context(), op.children[0], implied)) {
       if (!target.is_list && !target.key.expression->CanThrow()) {  // The scan has rows that would never get here.
         AddFilterToScan(*target.scan, std::move(target.key));
-        AsWinnowScan(*target.scan)->rules_above.push_back(Rule::kFilterBelowGroups);
+        run.NoteApplied(*AsWinnowScan(*target.scan));
       }
     }
   };

@@ -57,8 +57,8 @@ void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
 /// One attempt. It changes the FILTER only once all its conditions are sure to move.
 class Move {
  public:
-  Move(db::ClientContext& context, Operator& filter, bool clears_way_for_demand)
-      : context_(context), filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
+  Move(const RuleRun& run, Operator& filter, bool clears_way_for_demand)
+      : run_(run), context_(run.context()), filter_(filter), clears_way_for_demand_(clears_way_for_demand) {}
 
   void Try() {
     Operator* input = &filter_->children[0];
@@ -68,7 +68,11 @@ class Move {
     }
     db::LogicalGet* scan = FindScan(*input);
     ScanBindData* data = scan == nullptr ? nullptr : AsWinnowScan(*scan);
-    if (data == nullptr || !data->settings.rules.Has(Rule::kFilterInScan) || !FindOutputs(**input)) {
+    if (data == nullptr) {
+      return;
+    }
+    if (!FindOutputs(**input)) {
+      Stop("the query also uses the result of its IN list");
       return;
     }
     ScanColumns columns(context_, *TableOfScan(context_, *data, scan->GetColumnIds()), data->settings.rules);
@@ -81,13 +85,22 @@ class Move {
       moved.push_back(std::move(*filter));
     }
     data->moved_filters.insert(data->moved_filters.end(), moved.begin(), moved.end());
+    run_.NoteApplied(*data);
     MarkAsFiltering(*scan, clears_way_for_demand_);
     Commit(std::move(*input));
   }
 
  private:
+  /// The conditions move together or not at all, so what stops one stops them all.
+  std::nullopt_t Stop(const char* reason) const {
+    for (const ExpressionPtr& condition : filter_->expressions) {
+      run_.NoteStop(*filter_, *condition, reason);
+    }
+    return std::nullopt;
+  }
+
   db::LogicalGet* FindScan(Operator& op) {
-    MoveFilterIntoScan(context_, op, clears_way_for_demand_);
+    MoveFilterIntoScan(run_, op, clears_way_for_demand_);
     if (op->type == OperatorType::LOGICAL_PROJECTION && !NumbersRows(*op)) {
       projections_.push_back(&op->Cast<db::LogicalProjection>());
     } else if (op->type != OperatorType::LOGICAL_FILTER || !op->expressions.empty()) {
@@ -125,12 +138,12 @@ class Move {
         return repeated_nodes > kMaxInlinedNodes ? reference.Copy() : source.Copy();
       });
       if (repeated_nodes > kMaxInlinedNodes) {
-        return std::nullopt;
+        return Stop("the expressions of the views below it are too large to copy");
       }
     }
     // A volatile filter, such as one on random(), has no answer for a zone, nor the same one twice for a row.
     if (condition->IsVolatile()) {
-      return std::nullopt;
+      return Stop("part of its WHERE clause is volatile");
     }
     ScanExpression filter = ScanExpression::Of(std::move(condition));
     const Predicate predicate = ToPredicate(filter, columns);
@@ -138,9 +151,11 @@ class Move {
     const bool is_list_for_duckdb = longest_list > 0 && !has_kernel;
     bool can_skip = false;
     predicate.ForEachTest([&](const ColumnTest& test) { can_skip |= columns.HasBounds(test.column); });
-    if ((is_list_for_duckdb && longest_list > kLongestListForDuckDb) ||
-        ((computes_twice || is_list_for_duckdb) && !can_skip && !clears_way_for_demand_)) {
-      return std::nullopt;
+    if (is_list_for_duckdb && longest_list > kLongestListForDuckDb) {
+      return Stop("DuckDB tests so long an IN list on an expression faster");
+    }
+    if ((computes_twice || is_list_for_duckdb) && !can_skip && !clears_way_for_demand_) {
+      return Stop("it has no range, and would cost more there");
     }
     return filter;
   }
@@ -166,6 +181,7 @@ class Move {
     filter_ = std::move(input);
   }
 
+  const RuleRun& run_;
   db::ClientContext& context_;
   Operator& filter_;
   bool clears_way_for_demand_;
@@ -176,9 +192,9 @@ class Move {
 
 }  // namespace
 
-void MoveFilterIntoScan(db::ClientContext& context, Operator& plan, bool clears_way_for_demand) {
+void MoveFilterIntoScan(const RuleRun& run, Operator& plan, bool clears_way_for_demand) {
   if (plan->type == OperatorType::LOGICAL_FILTER && !plan->expressions.empty()) {
-    Move(context, plan, clears_way_for_demand).Try();
+    Move(run, plan, clears_way_for_demand).Try();
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "duckdb/expressions/expressions.hpp"
+#include "duckdb/plan/rule_runner.hpp"
 
 namespace winnow::host {
 
@@ -10,8 +11,7 @@ namespace winnow::host {
 /// If `plan` is a FILTER on a Winnow scan, with only projections between, this moves its conditions into the scan.
 /// What is left at `plan` is the scan, or a FILTER with no conditions. A move that makes the filter itself dearer is
 /// made only where it `clears_way_for_demand`.
-void MoveFilterIntoScan(db::ClientContext& context, db::unique_ptr<db::LogicalOperator>& plan,
-                        bool clears_way_for_demand);
+void MoveFilterIntoScan(const RuleRun& run, db::unique_ptr<db::LogicalOperator>& plan, bool clears_way_for_demand);
 
 /// Has a Winnow scan apply a filter that DuckDB doesn't know of.
 void AddFilterToScan(db::LogicalGet& scan, ScanExpression filter);

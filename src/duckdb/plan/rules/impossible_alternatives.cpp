@@ -104,8 +104,8 @@ void FalsifyImpossibleTests(db::ClientContext& context, ExpressionPtr& condition
   if (data == nullptr || !data->only_file) {
     return;
   }
-  if (MayPlanByBounds(*data) && data->settings.rules.Has(Rule::kImpossibleAlternatives) &&
-      IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding)) && TieToOnlyFile(context, *data)) {
+  if (MayPlanByBounds(*data) && IsNeverTrue(context, condition->Copy(), *data, scan->GetColumnIndex(binding)) &&
+      TieToOnlyFile(context, *data)) {
     condition = db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(false));
     JudgedFiles::Of(context).push_back(*data);
   }
@@ -113,7 +113,8 @@ void FalsifyImpossibleTests(db::ClientContext& context, ExpressionPtr& condition
 
 }  // namespace
 
-void DropImpossibleAlternatives(db::ClientContext& context, db::LogicalOperator& plan) {
+void DropImpossibleAlternatives(const RuleRun& run, db::LogicalOperator& plan) {
+  db::ClientContext& context = run.context();
   JudgedFiles::Of(context).clear();
   ForEachOperator(plan, [&](db::LogicalOperator& op) {
     if (op.type != db::LogicalOperatorType::LOGICAL_FILTER) {
@@ -127,15 +128,15 @@ void DropImpossibleAlternatives(db::ClientContext& context, db::LogicalOperator&
   });
 }
 
-void TieScansToJudgedFiles(db::ClientContext& context, db::LogicalOperator& plan) {
-  const auto judged = std::exchange(JudgedFiles::Of(context), {});
+void TieScansToJudgedFiles(const RuleRun& run, db::LogicalOperator& plan) {
+  const auto judged = std::exchange(JudgedFiles::Of(run.context()), {});
   ForEachScan(plan, [&](db::LogicalGet& scan) {
     ScanBindData* data = AsWinnowScan(scan);
     for (const ScanBindData& original : judged) {
       if (data != nullptr && data->only_file && PathOfOnlyFile(*data) == PathOfOnlyFile(original)) {
         data->only_file = original.only_file;
         data->tied_file = original.tied_file;
-        data->rules_above.push_back(Rule::kImpossibleAlternatives);
+        run.NoteApplied(*data);
       }
     }
   });

@@ -5,12 +5,14 @@
 // The rule `impossible_alternatives`. An OR on columns of several tables can be tested only after their join. Without
 // the alternatives that a file's bounds rule out it may be on one table, which DuckDB then filters before joining it.
 
+#include "duckdb/plan/rule_runner.hpp"
+
 namespace winnow::host {
 
 /// Comes before DuckDB's passes.
-void DropImpossibleAlternatives(db::ClientContext& context, db::LogicalOperator& plan);
+void DropImpossibleAlternatives(const RuleRun& run, db::LogicalOperator& plan);
 
 /// Comes after them, as they may bind a scan again. Holds each scan to the version of its file that was judged.
-void TieScansToJudgedFiles(db::ClientContext& context, db::LogicalOperator& plan);
+void TieScansToJudgedFiles(const RuleRun& run, db::LogicalOperator& plan);
 
 }  // namespace winnow::host

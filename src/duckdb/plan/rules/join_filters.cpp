@@ -77,8 +77,8 @@ db::vector<db::JoinCondition> ConditionsOfIntersect(db::LogicalOperator& op) {
 
 class Sender {
  public:
-  Sender(db::ClientContext& context, db::LogicalOperator& op, size_t filtered, const Settings& settings)
-      : context_(context), op_(op), filtered_(filtered), settings_(settings) {}
+  Sender(const RuleRun& run, db::LogicalOperator& op, size_t filtered)
+      : run_(run), context_(run.context()), op_(op), filtered_(filtered) {}
 
   void Send(const db::vector<db::JoinCondition>& conditions) {
     for (const db::JoinCondition& condition : conditions) {
@@ -97,6 +97,7 @@ class Sender {
       if (!filter) {
         filter = source->filters.emplace_back(NewFilter(use.keys, collected));
       }
+      run_.NoteApplied(*AsWinnowScan(*use.scan));
       AsWinnowScan(*use.scan)->join_filters.push_back({.source = filter, .keys = std::move(use.on_scan)});
     }
     auto& keys_side = op_.children[1 - filtered_];
@@ -125,10 +126,15 @@ class Sender {
     const db::Expression& key = filtered_ == 0 ? condition.GetRHS() : condition.GetLHS();
     const db::ExpressionType comparison = condition.GetComparisonType();
     const auto match = MatchOf(filtered_ == 0 ? comparison : db::FlipComparisonExpression(comparison));
-    // A type with a collation has no order.
-    if (!match || key.IsVolatile() || probed.IsVolatile() || key.GetReturnType() != probed.GetReturnType() ||
-        !IsOrdered(key) || !IsOrdered(probed)) {
+    if (!match) {
       return;
+    }
+    if (key.IsVolatile() || probed.IsVolatile()) {
+      return run_.NoteStop(*op_.children[filtered_], probed, "the join's condition is volatile");
+    }
+    if (key.GetReturnType() != probed.GetReturnType() || !IsOrdered(key) || !IsOrdered(probed)) {
+      return run_.NoteStop(*op_.children[filtered_], probed,
+                           "the key has a collation, or a type that bounds can't order");
     }
     keys_.push_back({.expression = &key, .match = *match});
     for (KeyTarget& target : FindKeyTargets(context_, op_.children[filtered_], probed)) {
@@ -157,13 +163,14 @@ class Sender {
       columns.push_back({.type = ToResultType(keys_[key].expression->GetReturnType()), .match = keys_[key].match});
       collected.push_back(keys_[key].expression->Copy());
     }
-    return std::make_shared<JoinKeys>(std::move(columns), settings_.join_filters, MaxKeysFor(rows_ / keys_.size()));
+    return std::make_shared<JoinKeys>(std::move(columns), run_.settings().join_filters,
+                                      MaxKeysFor(rows_ / keys_.size()));
   }
 
+  const RuleRun& run_;
   db::ClientContext& context_;
   db::LogicalOperator& op_;
   size_t filtered_;
-  const Settings& settings_;
   std::vector<Key> keys_;
   std::vector<Use> uses_;
   bool may_start_early_ = false;
@@ -172,17 +179,14 @@ class Sender {
 
 }  // namespace
 
-void SendJoinFilters(db::ClientContext& context, db::LogicalOperator& op, const Settings& settings) {
-  if (!settings.rules.Has(Rule::kJoinFilter)) {
-    return;
-  }
+void SendJoinFilters(const RuleRun& run, db::LogicalOperator& op) {
   if (op.type == OperatorType::LOGICAL_COMPARISON_JOIN || op.type == OperatorType::LOGICAL_ASOF_JOIN) {
     auto& join = op.Cast<db::LogicalComparisonJoin>();
-    if (const auto side = FilteredSide(context, join)) {
-      Sender(context, op, *side, settings).Send(join.conditions);
+    if (const auto side = FilteredSide(run.context(), join)) {
+      Sender(run, op, *side).Send(join.conditions);
     }
   } else if (op.type == OperatorType::LOGICAL_INTERSECT && op.children.size() == 2) {
-    Sender(context, op, 0, settings).Send(ConditionsOfIntersect(op));
+    Sender(run, op, 0).Send(ConditionsOfIntersect(op));
   }
 }
 

@@ -83,10 +83,9 @@ class AggregateAnalysis {
   /// A stand-in can be made only of columns whose values have bounds.
   bool CanSynthesize() const {
     const db::LogicalGet& scan = chain_.scan();
-    return chain_.data().settings.rules.Has(Rule::kMetadataAggregates) &&
-           std::ranges::all_of(chain_.scan().GetColumnBindings(), [&](const db::ColumnBinding& column) {
-             return ToColumnType(scan.GetColumnType(scan.GetColumnIndex(column))).is_ordered();
-           });
+    return std::ranges::all_of(chain_.scan().GetColumnBindings(), [&](const db::ColumnBinding& column) {
+      return ToColumnType(scan.GetColumnType(scan.GetColumnIndex(column))).is_ordered();
+    });
   }
 
   // These two give the expression in terms of the scan, or null if synthetic rows can't serve it.
@@ -191,7 +190,7 @@ void PushDistinct(db::LogicalDistinct& op, const ScanChain& chain, AggregateAnal
 
 }  // namespace
 
-void PushAggregateIntoScan(db::ClientContext& context, db::LogicalOperator& op) {
+void PushAggregateIntoScan(const RuleRun& run, db::LogicalOperator& op) {
   const bool is_distinct = op.type == db::LogicalOperatorType::LOGICAL_DISTINCT;
   if (!is_distinct && op.type != db::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) {
     return;
@@ -200,14 +199,20 @@ void PushAggregateIntoScan(db::ClientContext& context, db::LogicalOperator& op) 
   if (!chain) {
     return;
   }
-  AggregateAnalysis analysis(context, *chain);
+  AggregateAnalysis analysis(run.context(), *chain);
   if (!analysis.CanSynthesize()) {
-    return;
+    return run.NoteStop(op, op.GetName(), "it uses a column whose type has no min/max statistics");
   }
+  ScanBindData& data = chain->data();
   if (is_distinct) {
     PushDistinct(op.Cast<db::LogicalDistinct>(), *chain, analysis);
   } else {
-    PushAggregate(context, op.Cast<db::LogicalAggregate>(), *chain, analysis);
+    PushAggregate(run.context(), op.Cast<db::LogicalAggregate>(), *chain, analysis);
+  }
+  if (data.aggregation) {
+    run.NoteApplied(data);
+  } else {
+    run.NoteStop(op, op.GetName(), "it needs more than a plain count, min or max");
   }
 }
 

@@ -64,7 +64,7 @@ std::optional<ScanColumnOfPlan> Trace(db::ClientContext& context, Operator& op,
 
 }  // namespace
 
-void FeedBackExtremes(db::ClientContext& context, db::LogicalOperator& op) {
+void FeedBackExtremes(const RuleRun& run, db::LogicalOperator& op) {
   if (op.type != OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || !op.Cast<db::LogicalAggregate>().groups.empty()) {
     return;
   }
@@ -80,13 +80,15 @@ void FeedBackExtremes(db::ClientContext& context, db::LogicalOperator& op) {
     const auto& column = ordering.keys[0]->Cast<db::BoundColumnRefExpression>();
     const auto extremes =
         std::ranges::count_if(orderings, [&](const Ordering& other) { return other.keys[0]->Equals(column); });
-    auto found = std::cmp_equal(CountUses(op, column.Binding()), extremes) ? Trace(context, op.children[0], column)
-                                                                           : std::nullopt;
+    auto found = std::cmp_equal(CountUses(op, column.Binding()), extremes)
+                     ? Trace(run.context(), op.children[0], column)
+                     : std::nullopt;
     if (found) {
       FeedbackPoint& point = points.emplace_back();
       point.boundary = std::make_shared<SharedBoundary>(ordering.order, 1, /*keeps_ties=*/false, Rule::kMinMaxColumns);
       point.keys.push_back(column.Copy());
       point.is_sampled = true;
+      run.NoteApplied(*found->scan);
       found->scan->extremes.push_back({.boundary = point.boundary, .keys = {std::move(found->column)}});
     }
   }

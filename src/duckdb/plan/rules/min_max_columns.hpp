@@ -1,12 +1,13 @@
 #pragma once
 
 #include "duckdb/duckdb_api.hpp"
+#include "duckdb/plan/rule_runner.hpp"
 
 namespace winnow::host {
 
 /// The rule `min_max_columns`. If `op` is an ungrouped aggregate that needs every row, this finds the columns of Winnow
 /// scans that serve only its `min`s and `max`es, and tells the scans how those stand. The operators below `op` have
 /// their final form.
-void FeedBackExtremes(db::ClientContext& context, db::LogicalOperator& op);
+void FeedBackExtremes(const RuleRun& run, db::LogicalOperator& op);
 
 }  // namespace winnow::host

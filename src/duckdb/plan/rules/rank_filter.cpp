@@ -86,7 +86,8 @@ RankKind KindOf(const db::BoundWindowExpression& rank) {
 
 }  // namespace
 
-std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, uint64_t largest) {
+std::optional<WindowLimit> FindRankLimit(const RuleRun& run, const db::LogicalOperator& filter) {
+  const uint64_t largest = run.settings().largest_group_limit;
   db::vector<ExpressionPtr> conditions;
   db::LogicalOperator& window = FollowFilter(filter, conditions);
   auto rows = BestRowsOfWindow(window);
@@ -108,6 +109,8 @@ std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, 
   rows->count = static_cast<uint64_t>(count);
   rows->kind = std::max(rows->kind, kind);
   if (rows->count > largest || (rows->order.empty() && rows->kind != RankKind::kRowNumber)) {
+    run.NoteStop(window, window.GetName(),
+                 "the filter doesn't keep a rank within " + std::to_string(largest) + " rows of each group");
     return std::nullopt;
   }
   return WindowLimit{.rule = Rule::kGroupLimit, .window = &window, .rows = std::move(*rows)};

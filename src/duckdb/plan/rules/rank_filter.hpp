@@ -7,7 +7,7 @@
 
 namespace winnow::host {
 
-/// The rule `group_limit`, for a FILTER that bounds the rank of a window below it by at most `largest`.
-std::optional<WindowLimit> LimitOfRankFilter(const db::LogicalOperator& filter, uint64_t largest);
+/// The rule `group_limit`, for a FILTER that bounds the rank of a window below it.
+std::optional<WindowLimit> FindRankLimit(const RuleRun& run, const db::LogicalOperator& filter);
 
 }  // namespace winnow::host

@@ -20,7 +20,8 @@ std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain
   if (!ordering || !ordering->has_all_keys) {
     return std::nullopt;
   }
-  TopNDemand demand{.order = ordering->order, .keys = {}, .count = count, .is_sorted = true};
+  TopNDemand demand{
+      .order = ordering->order, .keys = {}, .count = count, .is_sorted = true, .takes_doubtful_bounds = true};
   for (const SharedExpression& key : ordering->keys) {
     ExpressionPtr inlined = chain.InTermsOfScan(*key);
     if (!inlined || !chain.CanHaveColumn(context, demand.keys.emplace_back(ScanExpression::Of(std::move(inlined))))) {
@@ -33,14 +34,11 @@ std::optional<TopNDemand> SortDemand(db::ClientContext& context, const ScanChain
 /// A run is sorted by one thread, so none may be more than a thread's share. A top-N is cheaper than any sort.
 bool IsWorthIt(db::ClientContext& context, const ScanChain& chain, bool is_top_n) {
   db::LogicalGet& scan = chain.scan();
-  if (is_top_n && chain.data().paimon) {
-    return false;  // Its files declare no order.
+  if (is_top_n && chain.data().table) {
+    return false;  // It would take every footer, and table formats seldom declare an order.
   }
   ScanCounters unreported;
   ScanSetup setup(context, chain.data(), scan.GetColumnIds(), {}, &scan.table_filters, unreported);
-  if (setup.table().files().file_count() == 0) {
-    return false;
-  }
   const auto estimate = SortEstimate::Of(setup.request(), setup.Environment(), /*only_if_declared=*/is_top_n);
   const auto threads = static_cast<uint64_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads());
   const bool has_small_runs =
@@ -65,24 +63,27 @@ Operator WithoutSort(db::LogicalOperator& op) {
 
 }  // namespace
 
-bool LeaveSortToScan(db::ClientContext& context, Operator& plan, const MaybeDemand& demand) {
+bool LeaveSortToScan(const RuleRun& run, Operator& plan, const MaybeDemand& demand) {
   const bool is_top_n = plan->type == db::LogicalOperatorType::LOGICAL_TOP_N;
   if (!is_top_n && plan->type != db::LogicalOperatorType::LOGICAL_ORDER_BY) {
     return false;
   }
   const auto chain = ScanChain::From(plan->children[0]);
-  if (!chain || !chain->data().settings.rules.Has(Rule::kSortedRuns)) {
+  if (!chain) {
     return false;
   }
   ScanBindData& data = chain->data();
   const MaybeDemand below = DemandBelow(*plan, 0, demand, data.settings.rules);
   const auto& orders = is_top_n ? plan->Cast<db::LogicalTopN>().orders : plan->Cast<db::LogicalOrder>().orders;
-  data.top_n = SortDemand(context, *chain, orders, below ? below->count : TopN::kAllRows);
-  if (!data.top_n || (is_top_n && !below) || !IsWorthIt(context, *chain, is_top_n)) {
+  data.top_n = SortDemand(run.context(), *chain, orders, below ? below->count : TopN::kAllRows);
+  if (!data.top_n || (is_top_n && !below) || !IsWorthIt(run.context(), *chain, is_top_n)) {
+    run.NoteStop(*plan, plan->GetName(),
+                 data.top_n ? "the files are not known to be in that order" : "a sort key has no range");
     data.top_n.reset();
     return false;
   }
   chain->scan().function.order_preservation_type = db::OrderPreservationType::FIXED_ORDER;
+  run.NoteApplied(data);
   ForbidCopies(chain->scan());
   plan = WithoutSort(*plan);
   return true;

@@ -74,9 +74,9 @@ void InsertTopN(db::unique_ptr<db::LogicalOperator>& plan, Orders order, uint64_
 
 }  // namespace
 
-std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64_t largest) {
+std::optional<WindowLimit> PushLimitIntoWindow(const RuleRun& run, db::LogicalOperator& limit) {
   const auto count = RowsUsedBy(limit);
-  if (!count || *count > largest) {
+  if (!count) {
     return std::nullopt;
   }
   Orders outer = limit.type == OperatorType::LOGICAL_TOP_N ? CopyOf(limit.Cast<db::LogicalTopN>().orders) : Orders();
@@ -98,10 +98,17 @@ std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64
     }
   }
   const auto& window = (*input)->Cast<db::LogicalWindow>();
+  if (const uint64_t largest = run.settings().largest_group_limit; *count > largest) {
+    run.NoteStop(**input, window.GetName(), "the LIMIT is over " + std::to_string(largest));
+    return std::nullopt;
+  }
   const auto rows = BestRowsOfWindow(window);
   const bool has_no_real_order = rows && rows->order.empty() && rows->kind != RankKind::kRowNumber;
   auto whole = rows && !has_no_real_order ? WholeOrder(outer, *rows, window) : std::nullopt;
   if (!whole || whole->empty()) {
+    run.NoteStop(**input, window.GetName(),
+                 rows ? "the query's order doesn't agree with the window's"
+                      : "the window looks at later rows, or has several orders");
     return std::nullopt;
   }
   Orders above = CopyOf(*whole);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "duckdb/plan/best_rows.hpp"
+#include "duckdb/plan/rule_runner.hpp"
 #include "scan/rules.hpp"
 
 namespace winnow::host {
@@ -15,11 +16,11 @@ struct WindowLimit {
   BestRows rows;
 };
 
-/// The rule `window_limit`, for a LIMIT or top-N of at most `largest` rows with only projections above a window.
+/// The rule `window_limit`, for a LIMIT or top-N with only projections above a window.
 ///
 /// The first rows of the whole input, in an order that agrees with the window's, are the first rows of each partition
 /// that they are in. So they are enough, however many partitions there are. As more may reach the window, and get
 /// wrong values there, this puts a top-N in that order above it.
-std::optional<WindowLimit> LimitOutsideWindow(db::LogicalOperator& limit, uint64_t largest);
+std::optional<WindowLimit> PushLimitIntoWindow(const RuleRun& run, db::LogicalOperator& limit);
 
 }  // namespace winnow::host

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "formats/paimon/metadata/pinned_table.hpp"
@@ -18,6 +19,11 @@ struct EntryFilter {
   ValueSet buckets = ValueSet::Everything();
   ValueSet levels = ValueSet::Everything();
 
+  bool MayMatch(const ManifestInfo& manifest, KeyBounds partitions) const {
+    return buckets.Covers(manifest.buckets.lower, manifest.buckets.upper) != Verdict::kNone &&
+           levels.Covers(manifest.levels.lower, manifest.levels.upper) != Verdict::kNone &&
+           judge(partitions) != Verdict::kNone;
+  }
   bool Passes(const FileEntry& entry) const {
     return buckets.Contains(Int128{entry.bucket}) && levels.Contains(Int128{entry.level});
   }
@@ -30,26 +36,57 @@ struct LiveFile {
   const FileEntry* entry = nullptr;
 };
 
-/// What the manifests of a snapshot say of the partitions that a filter leaves. It keeps them alive.
+/// What the manifests of a snapshot say of the partitions that a filter leaves. It keeps them alive. For one thread.
 class Listing {
  public:
-  /// Opens only the manifests that can match, and counts them and the table's files.
+  /// A manifest that the filter leaves.
+  struct Candidate {
+    std::shared_ptr<const ManifestList> list;
+    const ManifestInfo* info = nullptr;
+    std::vector<ColumnBounds> bounds;  ///< On the partition keys.
+    // Once it has been read.
+    std::shared_ptr<const Manifest> manifest = {};
+    std::vector<const Partition*> partitions = {};
+  };
+
+  /// Reads the snapshot's manifest lists, and no manifest.
   Listing(ObjectStore& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
           ScanCounters& counters);
 
-  /// In the order of the commits. A partition comes once for each manifest that has it, with all its entries there.
-  const std::vector<const Partition*>& partitions() const { return partitions_; }
-  /// Those that pass the filter, were added and have not been deleted, in the order of the commits.
-  std::vector<LiveFile> LiveFiles() const;
+  /// In the order of the commits. A manifest's number is its place here.
+  const std::vector<Candidate>& manifests() const { return manifests_; }
+  /// How many files the snapshot has, whatever the filter.
+  uint64_t total_files() const { return total_files_; }
+
+  void ReadAll(IoPool* pool = nullptr);
+  /// Of the manifests that have been read, in order. A partition comes once for each, with all its entries there.
+  std::vector<const Partition*> Partitions() const;
+  /// Of those partitions: the files that pass the filter, were added and have not been deleted.
+  std::vector<LiveFile> LiveFiles() const { return FindLiveFiles(Partitions()); }
+
+  /// Returns the live files of the `chosen` manifests, but for those that an earlier call has returned.
+  ///
+  /// A later manifest may delete a file, and under a primary key, any file of a partition may replace rows of another.
+  /// So for such a partition it reads all the manifests that can hold it, and returns all of its files at once.
+  std::vector<LiveFile> TakeLiveFiles(std::span<const size_t> chosen, IoPool* pool);
 
  private:
-  bool MayMatch(const ManifestInfo& info) const;
-  void Add(const Manifest& manifest, bool prunes, ScanCounters& counters);
+  void Read(std::vector<size_t> numbers, IoPool* pool);
+  void KeepMatchingPartitions(Candidate& candidate) const;
+  /// Returns the manifests whose bounds leave room for any of these partitions.
+  std::vector<size_t> FindHolders(const std::vector<const Partition*>& partitions) const;
+  /// Keeps those of some partitions from which any manifest deletes a file.
+  void KeepThoseWithDeletions(std::vector<const Partition*>& partitions, IoPool* pool);
+  std::vector<LiveFile> FindLiveFiles(const std::vector<const Partition*>& partitions) const;
 
+  ObjectStore& store_;
   const PinnedTable& table_;
   EntryFilter filter_;
-  std::vector<std::shared_ptr<const Manifest>> manifests_;
-  std::vector<const Partition*> partitions_;
+  bool prunes_partitions_;
+  ScanCounters& counters_;
+  std::vector<Candidate> manifests_;
+  uint64_t total_files_ = 0;
+  std::unordered_set<std::string_view> complete_;  ///< The partitions of which all files have been taken.
 };
 
 }  // namespace winnow::paimon

@@ -70,16 +70,17 @@ std::shared_ptr<const ManifestList> PinnedTable::LoadList(ObjectStore& store, co
   return loaded;
 }
 
-std::shared_ptr<const Manifest> PinnedTable::LoadManifest(ObjectStore& store, const ManifestInfo& info,
-                                                          uint64_t& bytes_read) const {
+std::shared_ptr<const Manifest> PinnedTable::LoadManifest(ObjectStore& store, const ManifestList& list,
+                                                          const ManifestInfo& info, Counter& bytes_read) const {
   std::string parse_key = std::to_string(info.added_files + info.deleted_files);
   for (const DataField& key : schema.partition_keys) {
     parse_key.append(1, '\0').append(key.type.text);
   }
-  return store.Load<Manifest>(folder.ManifestPath(info.name), parse_key, [&](std::string_view file) {
+  const auto parse = [&](std::string_view file) {
     bytes_read += file.size();
     return Manifest::Parse(file, info, schema.partition_keys);
-  });
+  };
+  return store.Load<Manifest>(folder.ManifestPath(info.name), parse_key, parse, list.version);
 }
 
 std::shared_ptr<const IndexManifest> PinnedTable::LoadIndex(ObjectStore& store) const {

@@ -35,8 +35,8 @@ struct PinnedTable {
 
   std::shared_ptr<const ManifestList> LoadList(ObjectStore& store, const Snapshot::List& list) const;
   /// Adds the bytes that it reads, if any, to `bytes_read`.
-  std::shared_ptr<const Manifest> LoadManifest(ObjectStore& store, const ManifestInfo& info,
-                                               uint64_t& bytes_read) const;
+  std::shared_ptr<const Manifest> LoadManifest(ObjectStore& store, const ManifestList& list, const ManifestInfo& info,
+                                               Counter& bytes_read) const;
   /// Null if it has none.
   std::shared_ptr<const IndexManifest> LoadIndex(ObjectStore& store) const;
 

@@ -157,6 +157,7 @@ Schema Schema::Parse(const Json& json) {
     }
   }
   Schema schema;
+  schema.json = json;
   schema.fields = ParseFields(json["fields"], 0);
   Require(!schema.fields.empty(), "its schema has no columns");
   for (const std::string& name : json["partitionKeys"].Texts()) {

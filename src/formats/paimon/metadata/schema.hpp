@@ -57,6 +57,7 @@ struct Schema {
   std::vector<DataField> keys;  ///< The primary key without the partition keys, as data files are sorted.
   bool has_primary_key = false;
   std::map<std::string, std::string> options;
+  Json json;  ///< What it was parsed from. A catalog or a later schema may have replaced its options since.
 
   static Schema Parse(const Json& json);
 

@@ -61,7 +61,8 @@ Snapshot Snapshot::Parse(const Json& json, const std::string& path) {
         .changelog_list = has_changelog ? std::optional(ListOf(json, "changelogManifestList")) : std::nullopt,
         .index_manifest = IndexManifestOf(json),
         .rows = rows,
-        .path = path};
+        .path = path,
+        .json = json};
   });
 }
 

@@ -3,11 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "formats/paimon/metadata/schema.hpp"
-#include "io/object_store.hpp"
+#include "formats/table_format.hpp"
 
 namespace winnow::paimon {
 
@@ -27,17 +26,10 @@ struct Snapshot {
   std::optional<std::string> index_manifest;
   std::optional<int64_t> rows;  ///< As stored, before merging and deletion vectors.
   std::string path;
+  Json json;  ///< What it was parsed from.
 
   static Snapshot Parse(const Json& json, const std::string& path);
 };
-
-struct Moment {
-  int64_t millis = 0;
-  auto operator<=>(const Moment&) const = default;
-};
-
-/// Which snapshot is wanted: the latest, one by its id, a tag or else an id as text, or the last at a time.
-using TimeTravel = std::variant<std::monostate, int64_t, std::string, Moment>;
 
 /// The JSON files of one branch of a table.
 class TableFolder {

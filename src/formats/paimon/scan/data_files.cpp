@@ -1,16 +1,25 @@
 #include "formats/paimon/scan/data_files.hpp"
 
+#include <mutex>
+#include <unordered_map>
 #include <utility>
 
 #include "formats/paimon/scan/deletion_vector.hpp"
 #include "formats/paimon/scan/merge_section.hpp"
+#include "formats/paimon/scan/splits.hpp"
 #include "formats/paimon/scan/stored_columns.hpp"
 #include "formats/paimon/values/cast.hpp"
 
 namespace winnow::paimon {
 
-DataFiles::DataFiles(const TableScan& scan, std::vector<DataFile> files, std::vector<ScanColumn> columns)
-    : scan_(scan), files_(std::move(files)), columns_(std::move(columns)) {
+const Schema& FileSchemas::Get(const TableScan& scan, int64_t id) {
+  const auto known = by_id_.find(id);
+  return known != by_id_.end() ? known->second : by_id_[id] = scan.table.folder.ReadSchema(scan.store, id);
+}
+
+DataFiles::DataFiles(const TableScan& scan, std::vector<ScanColumn> columns, std::vector<DataFile> files)
+    : scan_(scan), columns_(std::move(columns)) {
+  Append(std::move(files));
   const Schema& schema = scan.table.schema;
   for (const ScanColumn& column : columns_) {
     const bool is_key_copy = column.name.starts_with(kKeyPrefix) && FindByName(schema.fields, column.name) == nullptr;
@@ -21,6 +30,46 @@ DataFiles::DataFiles(const TableScan& scan, std::vector<DataFile> files, std::ve
   }
 }
 
+FileRange DataFiles::Append(std::vector<DataFile> files) {
+  const std::scoped_lock lock(files_mutex_);
+  const size_t first = files_.size();
+  std::unordered_map<const MergeSection*, size_t> splits;
+  for (DataFile& file : files) {
+    file.split = file.section ? splits.try_emplace(file.section.get(), files_.size()).first->second : files_.size();
+    if (file.deletions != nullptr || file.section) {
+      may_have_deleted_rows_ = true;
+    }
+    files_.push_back(std::move(file));
+  }
+  return {.first = first, .end = files_.size()};
+}
+
+size_t DataFiles::file_count() const {
+  const std::shared_lock lock(files_mutex_);
+  return files_.size();
+}
+
+const DataFile& DataFiles::At(size_t file) const {
+  const std::shared_lock lock(files_mutex_);
+  return files_[file];
+}
+
+FileInfo DataFiles::Info(size_t file) const {
+  const DataFile& data = At(file);
+  return {.size = data.entry->size,
+          .rows = data.entry->rows,
+          .has_bounds = true,
+          .may_have_deleted_rows = data.deletions != nullptr || data.section,
+          .schema_id = data.entry->schema_id,
+          .is_immutable = true,
+          .host_can_read = false};
+}
+
+std::string DataFiles::SaveSplit(size_t file) const {
+  const DataFile& data = At(file);
+  return data.section ? WriteSplit(data.section->files()) : WriteSplit({&data, 1});
+}
+
 std::unique_ptr<InputFile> DataFiles::Open(size_t file, const FileVersion& version) {
   return scan_.store.Open(Path(file), version);
 }
@@ -29,16 +78,17 @@ std::optional<Scalar> DataFiles::Constant(size_t file, size_t column) {
   if (fields_[column] == nullptr) {
     return Int128{1};  // The host's own, such as the column that count(*) reads.
   }
-  return files_[file].partition->bounds[fields_[column] - scan_.table.schema.partition_keys.data()].lower;
+  return At(file).partition->bounds[fields_[column] - scan_.table.schema.partition_keys.data()].lower;
 }
 
-ColumnBounds DataFiles::Bounds(size_t file, size_t column) const {
+ColumnBounds DataFiles::FileBounds(size_t file, size_t column) const {
   const DataField* now = fields_[column];
   if (now == nullptr || now->type.is_nested()) {
     return {};
   }
-  const FileEntry& entry = *files_[file].entry;
-  const Schema& own = scan_.schemas.at(entry.schema_id);
+  const DataFile& data = At(file);
+  const FileEntry& entry = *data.entry;
+  const Schema& own = *data.schema;
   const DataField* then = FindById(own.fields, now->id);
   if (then == nullptr) {
     return ColumnBounds::Exactly(std::nullopt);
@@ -60,17 +110,17 @@ ColumnBounds DataFiles::Bounds(size_t file, size_t column) const {
   }
 }
 
-StoredColumn DataFiles::Locate(size_t file, const parquet::Schema& schema, size_t column) const {
-  return LocateColumn(columns_[column], scan_.table.schema, scan_.schemas.at(SchemaId(file)), schema, scan_.store);
+std::optional<StoredColumn> DataFiles::Locate(size_t file, const parquet::Schema& schema, size_t column) const {
+  return LocateColumn(columns_[column], scan_.table.schema, *At(file).schema, schema, scan_.store);
 }
 
-std::shared_ptr<const RowMask> DataFiles::DeletedRows(size_t index) {
-  const DataFile& file = files_[index];
+std::shared_ptr<const RowMask> DataFiles::DeletedRows(size_t number) {
+  const DataFile& file = At(number);
   if (file.section) {
     return file.section->DeletedRows(file.place_in_section);
   }
   return std::make_shared<const RowMask>(
-      ReadDeletionVector(scan_.store, file.deletions_path, *file.deletions, RowCount(index)));
+      ReadDeletionVector(scan_.store, file.deletions_path, *file.deletions, file.entry->rows));
 }
 
 }  // namespace winnow::paimon

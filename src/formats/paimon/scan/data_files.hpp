@@ -2,71 +2,78 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
+#include <shared_mutex>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "formats/paimon/metadata/listing.hpp"
-#include "lake/table.hpp"
-#include "scan/scan_context.hpp"
+#include "formats/table_format.hpp"
 
 namespace winnow::paimon {
 
 class MergeSection;
 
 /// What the files of one scan have in common.
-struct TableScan {
-  ObjectStore& store;
+struct TableScan : ScanServices {
   const PinnedTable& table;
-  ScanHost& host;
-  MetadataCache& metadata;
-  ScanCounters& counters;
-  std::map<int64_t, Schema> schemas = {};  ///< Of its files, by id.
+};
+
+/// The schemas under which a table's files were written, each read once. They stay where they are. For one thread.
+class FileSchemas {
+ public:
+  const Schema& Get(const TableScan& scan, int64_t id);
+
+ private:
+  std::map<int64_t, Schema> by_id_;
 };
 
 struct DataFile : LiveFile {
   std::string path;
+  const Schema* schema = nullptr;  ///< The one that it was written under.
   const VectorEntry* deletions = nullptr;
   std::string deletions_path = {};
-  /// If other files may have versions of its rows, or it has rows that only retract.
+  /// Set if other files may have versions of its rows, or if it has rows that only retract.
   std::shared_ptr<MergeSection> section = {};
   size_t place_in_section = 0;
+  size_t split = 0;
 };
 
 /// Some of a table's data files, for a scan of these columns.
-class DataFiles final : public Table {
+class DataFiles : public SnapshotFiles {
  public:
-  DataFiles(const TableScan& scan, std::vector<DataFile> files, std::vector<ScanColumn> columns);
+  DataFiles(const TableScan& scan, std::vector<ScanColumn> columns, std::vector<DataFile> files = {});
 
-  size_t file_count() const override { return files_.size(); }
-  const std::string& Path(size_t file) const override { return files_[file].path; }
+  size_t file_count() const override;
+  const std::string& Path(size_t file) const override { return At(file).path; }
+  FileInfo Info(size_t file) const override;
   FileVersion Version(size_t file) override { return scan_.store.Version(Path(file)); }
   std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
-  std::optional<Scalar> Constant(size_t file, size_t column) override;
+  Cell Constant(size_t file, size_t column) override;
+  ColumnBounds FileBounds(size_t file, size_t column) const override;
+  std::optional<StoredColumn> Locate(size_t file, const parquet::Schema& schema, size_t column) const override;
+  bool may_have_deleted_rows() const override { return may_have_deleted_rows_; }
+  std::shared_ptr<const RowMask> DeletedRows(size_t number) override;
 
-  uint64_t StoredSize(size_t file) const { return files_[file].entry->size; }
-  /// Leaves out the files with other paths. Those that stay keep their sections.
-  void KeepOnly(const std::unordered_set<std::string>& paths) {
-    std::erase_if(files_, [&](const DataFile& file) { return !paths.contains(file.path); });
-  }
+  size_t SplitOf(size_t file) const override { return At(file).split; }
+  std::string SaveSplit(size_t file) const override;
 
-  bool has_manifests() const override { return true; }
-  uint64_t RowCount(size_t file) const override { return files_[file].entry->rows; }
-  ColumnBounds Bounds(size_t file, size_t column) const override;
-  int64_t SchemaId(size_t file) const override { return files_[file].entry->schema_id; }
-  StoredColumn Locate(size_t file, const parquet::Schema& schema, size_t column) const override;
-  bool MayHaveDeletedRows(size_t file) const override {
-    return files_[file].deletions != nullptr || files_[file].section;
-  }
-  std::shared_ptr<const RowMask> DeletedRows(size_t index) override;
+ protected:
+  /// The files of one section must come in one call.
+  FileRange Append(std::vector<DataFile> files);
+
+  TableScan scan_;
+  std::vector<ScanColumn> columns_;
+  std::atomic<bool> may_have_deleted_rows_ = false;
 
  private:
-  const TableScan& scan_;
-  std::vector<DataFile> files_;
-  std::vector<ScanColumn> columns_;
-  std::vector<const DataField*> fields_;  ///< By column: the table's own that it is, or null.
+  const DataFile& At(size_t file) const;
+
+  std::vector<const DataField*> fields_;  ///< By column: the table's field that it is, or null.
+  mutable std::shared_mutex files_mutex_;
+  std::deque<DataFile> files_;  ///< It only grows, so references into it need no lock.
 };
 
 }  // namespace winnow::paimon

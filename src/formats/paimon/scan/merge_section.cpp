@@ -87,7 +87,7 @@ class RunReader final : private RowSink {
   RunReader(const TableScan& scan, const MergePlan& plan, std::vector<DataFile> files)
       : outer_(scan),
         plan_(plan),
-        files_(scan, std::move(files), plan.request.columns),
+        files_(scan, plan.request.columns, std::move(files)),
         scan_(plan.request, {.table = files_, .host = scan.host, .metadata = scan.metadata, .counters = counters_}),
         worker_(scan_),
         columns_(plan.request.output.size()),
@@ -157,7 +157,7 @@ struct KeyRange {
 };
 
 Key KeyOf(const TableScan& scan, const DataFile& file, const std::string& row) {
-  const std::vector<DataField>& own = scan.schemas.at(file.entry->schema_id).keys;
+  const std::vector<DataField>& own = file.schema->keys;
   return NamingFile(file.path, [&] {
     Require(own.size() == scan.table.schema.keys.size(), "it has another primary key than its table");
     Key key;
@@ -173,6 +173,18 @@ Key KeyOf(const TableScan& scan, const DataFile& file, const std::string& row) {
 }
 
 }  // namespace
+
+std::vector<ColumnTest> FindKeyTests(const Schema& schema, const ScanRequest& request) {
+  std::vector<ColumnTest> tests;
+  for (const Filter& filter : request.filters) {
+    const ColumnTest* test = filter.is_hint ? nullptr : request.KernelTest(filter);
+    const bool is_top_level = test != nullptr && request.columns[test->column].fields.empty();
+    if (const DataField* key = is_top_level ? FindByName(schema.keys, request.columns[test->column].name) : nullptr) {
+      tests.emplace_back(*test).column = key - schema.keys.data();
+    }
+  }
+  return tests;
+}
 
 void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
                           const std::vector<ColumnTest>& key_tests) {
@@ -216,7 +228,7 @@ void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
 std::shared_ptr<const RowMask> MergeSection::DeletedRows(size_t place) {
   const std::scoped_lock lock(mutex_);
   if (!is_merged_) {
-    dead_.assign(files_.size(), nullptr);
+    deleted_.assign(files_.size(), nullptr);
     Merge();
     is_merged_ = true;
   }
@@ -224,12 +236,12 @@ std::shared_ptr<const RowMask> MergeSection::DeletedRows(size_t place) {
 }
 
 const std::shared_ptr<RowMask>& MergeSection::MaskOf(size_t place) {
-  if (!dead_[place]) {
-    DataFiles file(scan_, {files_[place]}, {});
-    dead_[place] = std::make_shared<RowMask>(file.MayHaveDeletedRows(0) ? *file.DeletedRows(0)
-                                                                        : RowMask(MaskWords(file.RowCount(0))));
+  if (!deleted_[place]) {
+    DataFiles file(scan_, {}, {files_[place]});
+    deleted_[place] = std::make_shared<RowMask>(
+        file.may_have_deleted_rows() ? *file.DeletedRows(0) : RowMask(MaskWords(files_[place].entry->rows)));
   }
-  return dead_[place];
+  return deleted_[place];
 }
 
 void MergeSection::Merge() {

@@ -9,6 +9,10 @@
 
 namespace winnow::paimon {
 
+/// Returns the request's filters that test only the primary key, with their columns numbered as in it. All versions of
+/// a row have the same key, so these may be applied before a merge.
+std::vector<ColumnTest> FindKeyTests(const Schema& schema, const ScanRequest& request);
+
 /// Files of one bucket whose keys overlap. Merging them comes down to a deletion vector for each: its rows that are
 /// superseded, or only retract. It reads just their keys, when one of them first has a row that passes the filters.
 /// Each file then stands alone, so skipping by any column revives no old row. Thread-safe.
@@ -21,6 +25,7 @@ class MergeSection {
   MergeSection(const TableScan& scan, std::vector<ColumnTest> key_tests)
       : scan_(scan), key_tests_(std::move(key_tests)) {}
 
+  const std::vector<DataFile>& files() const { return files_; }
   std::shared_ptr<const RowMask> DeletedRows(size_t place);
 
  private:
@@ -28,7 +33,7 @@ class MergeSection {
   /// Made once the file has been opened, and so has shown that it has as many rows as its manifest says.
   const std::shared_ptr<RowMask>& MaskOf(size_t place);
 
-  const TableScan& scan_;
+  TableScan scan_;
   std::vector<ColumnTest> key_tests_;
   std::vector<DataFile> files_;
   /// Places in `files_`. The keys ascend from each file of a run to the next, so one file of each is open at a time.
@@ -36,7 +41,7 @@ class MergeSection {
 
   std::mutex mutex_;
   bool is_merged_ = false;
-  std::vector<std::shared_ptr<RowMask>> dead_;
+  std::vector<std::shared_ptr<RowMask>> deleted_;
 };
 
 }  // namespace winnow::paimon

@@ -13,10 +13,14 @@ namespace {
 
 constexpr size_t kMaxBucketKeys = 4096;
 
-/// The place among `fields` of the one that a column of a scan is.
-std::optional<size_t> PlaceAmong(const std::vector<DataField>& fields, const ScanColumn& column) {
-  const DataField* field = column.fields.empty() ? FindByName(fields, column.name) : nullptr;
-  return field == nullptr ? std::nullopt : std::optional<size_t>(field - fields.data());
+/// Returns, for each column of a scan, its place among the partition keys if it is one.
+std::vector<std::optional<size_t>> FindPartitionKeys(const Schema& schema, const std::vector<ScanColumn>& columns) {
+  std::vector<std::optional<size_t>> places;
+  for (const ScanColumn& column : columns) {
+    const DataField* key = column.fields.empty() ? FindByName(schema.partition_keys, column.name) : nullptr;
+    places.push_back(key == nullptr ? std::nullopt : std::optional<size_t>(key - schema.partition_keys.data()));
+  }
+  return places;
 }
 
 /// Some partitions, in terms of a scan's columns.
@@ -83,62 +87,78 @@ void RequireKeysOfTable(const FileEntry& entry, const Schema& own, const Schema&
   }
 }
 
-/// All versions of a row have the same key, so these may be applied before they are merged.
-std::vector<ColumnTest> KeyTests(const Schema& schema, const ScanRequest& request) {
-  std::vector<ColumnTest> tests;
-  for (const Filter& filter : request.filters) {
-    const ColumnTest* test = filter.is_hint ? nullptr : request.KernelTest(filter);
-    if (const auto key = test == nullptr ? std::nullopt : PlaceAmong(schema.keys, request.columns[test->column])) {
-      tests.emplace_back(*test).column = *key;
-    }
-  }
-  return tests;
-}
-
 }  // namespace
 
-ScanPlan::ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& predicate) : scan_(std::move(scan)) {
-  const PinnedTable& table = scan_.table;
-  const Schema& schema = table.schema;
-  table.RequireReadable(Depth::kRows);
+ScanPlan::ScanPlan(const TableScan& scan, const ScanRequest& request, const Predicate& predicate)
+    : DataFiles(scan, request.columns),
+      partition_key_of_(FindPartitionKeys(scan.table.schema, columns_)),
+      listing_(scan.store, scan.table, MakeEntryFilter(predicate), request.rules, scan.counters),
+      index_(scan.table.LoadIndex(scan.store)),
+      key_tests_(FindKeyTests(scan.table.schema, request)),
+      is_listed_(listing_.manifests().size()) {
+  may_have_deleted_rows_ = scan.table.schema.has_primary_key || (index_ && !index_->vectors.empty());
+  if (request.rules.Has(Rule::kBucketHash)) {
+    bucket_hashes_ =
+        NamingFile(scan.table.folder.path(), [&] { return BucketHashes(scan.table.schema, request, predicate); });
+  }
+}
 
-  std::vector<std::optional<size_t>> keys(request.columns.size());
-  std::ranges::transform(request.columns, keys.begin(),
-                         [&](const auto& column) { return PlaceAmong(schema.partition_keys, column); });
-  EntryFilter filter;
-  filter.judge = [keys, &request, predicate](KeyBounds bounds) {
-    return Judge(predicate, ComputedZone(request.columns, PartitionsZone(keys, bounds)));
-  };
-  filter.buckets = VisibleBuckets();
-  filter.levels = schema.hides_level_zero() ? ValueSet::Above(Int128{0}) : filter.levels;
-  listing_ = std::make_unique<Listing>(scan_.store, table, std::move(filter), request.rules, scan_.counters);
-  index_ = table.LoadIndex(scan_.store);
+EntryFilter ScanPlan::MakeEntryFilter(const Predicate& predicate) const {
+  scan_.table.RequireReadable(Depth::kRows);
+  return {.judge =
+              [this, predicate](KeyBounds bounds) {
+                return Judge(predicate, ComputedZone(columns_, PartitionsZone(partition_key_of_, bounds)));
+              },
+          .buckets = VisibleBuckets(),
+          .levels = scan_.table.schema.hides_level_zero() ? ValueSet::Above(Int128{0}) : ValueSet::Everything()};
+}
 
+std::vector<UnlistedManifest> ScanPlan::UnlistedManifests() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<UnlistedManifest> unlisted;
+  for (size_t number = 0; number < is_listed_.size(); ++number) {
+    if (!is_listed_[number]) {
+      unlisted.push_back(
+          {.number = number, .files = static_cast<uint64_t>(listing_.manifests()[number].info->added_files)});
+    }
+  }
+  return unlisted;
+}
+
+ColumnBounds ScanPlan::ManifestBounds(size_t manifest, size_t column) const {
+  return PartitionsZone(partition_key_of_, listing_.manifests()[manifest].bounds).Bounds(column);
+}
+
+FileRange ScanPlan::ListFiles(std::span<const size_t> manifests, IoPool* pool) {
+  const std::scoped_lock lock(mutex_);
   std::vector<DataFile> files;
-  NamingFile(table.folder.path(), [&] {
-    const auto hashes = request.rules.Has(Rule::kBucketHash) ? BucketHashes(schema, request, predicate) : std::nullopt;
-    for (const LiveFile& live : listing_->LiveFiles()) {
-      const FileEntry& entry = *live.entry;
-      if (!scan_.schemas.contains(entry.schema_id)) {
-        scan_.schemas.emplace(entry.schema_id, table.folder.ReadSchema(scan_.store, entry.schema_id));
-      }
-      RequireKeysOfTable(entry, scan_.schemas.at(entry.schema_id), schema);
-      const auto leads_here = [&](int32_t hash) { return std::abs(hash % entry.total_buckets) == entry.bucket; };
-      if (hashes && entry.total_buckets > 0 && entry.writer != FileEntry::Writer::kEarlyPython &&
-          std::ranges::none_of(*hashes, leads_here) && IsBucketedAlike(scan_.schemas.at(entry.schema_id), schema)) {
+  NamingFile(scan_.table.folder.path(), [&] {
+    for (const LiveFile& live : listing_.TakeLiveFiles(manifests, pool)) {
+      const Schema& own = schemas_.Get(scan_, live.entry->schema_id);
+      RequireKeysOfTable(*live.entry, own, scan_.table.schema);
+      if (IsInOtherBucket(*live.entry, own)) {
         ++scan_.counters.By(Rule::kBucketHash).files;
       } else {
-        files.push_back(Describe(live));
+        files.push_back(Describe(live, own));
       }
     }
   });
-  if (schema.has_primary_key) {
-    MergeSection::Assign(scan_, files, KeyTests(schema, request));
+  if (scan_.table.schema.has_primary_key) {
+    MergeSection::Assign(scan_, files, key_tests_);
   }
-  files_ = std::make_unique<DataFiles>(scan_, std::move(files), request.columns);
+  for (const size_t number : manifests) {
+    is_listed_[number] = true;
+  }
+  return Append(std::move(files));
 }
 
-DataFile ScanPlan::Describe(const LiveFile& live) {
+bool ScanPlan::IsInOtherBucket(const FileEntry& entry, const Schema& own) const {
+  const auto leads_here = [&](int32_t hash) { return std::abs(hash % entry.total_buckets) == entry.bucket; };
+  return bucket_hashes_ && entry.total_buckets > 0 && entry.writer != FileEntry::Writer::kEarlyPython &&
+         std::ranges::none_of(*bucket_hashes_, leads_here) && IsBucketedAlike(own, scan_.table.schema);
+}
+
+DataFile ScanPlan::Describe(const LiveFile& live, const Schema& own) {
   const PinnedTable& table = scan_.table;
   const FileEntry& entry = *live.entry;
   if (!entry.name.ends_with(".parquet")) {
@@ -158,7 +178,7 @@ DataFile ScanPlan::Describe(const LiveFile& live) {
         PinnedTable::BucketFolder(table.PythonPartitionFolder(live.partition->values), entry.bucket);
     folder = other != folder && scan_.store.Exists(other + entry.name) ? other : folder;
   }
-  DataFile file{live, entry.external_path.value_or(folder + entry.name)};
+  DataFile file{live, entry.external_path.value_or(folder + entry.name), &own};
   if (index_ && index_->vectors.contains(live.partition->row)) {
     const auto& by_file = index_->vectors.at(live.partition->row);
     if (const auto found = by_file.find(entry.name); found != by_file.end()) {

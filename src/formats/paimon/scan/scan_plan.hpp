@@ -1,29 +1,38 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "formats/paimon/scan/data_files.hpp"
 
 namespace winnow::paimon {
 
-/// The data files that one run of a scan has to consider, and all that they point into.
-class ScanPlan {
+/// The data files that one run of a scan has to consider. It starts with none, and lists them manifest by manifest.
+class ScanPlan final : public DataFiles {
  public:
   /// Drops manifests, partitions and buckets by `predicate`, which is the request's filters and any hints.
-  /// A column of the request that is constant and has a name is a partition key.
-  ScanPlan(TableScan scan, const ScanRequest& request, const Predicate& predicate);
+  ScanPlan(const TableScan& scan, const ScanRequest& request, const Predicate& predicate);
 
-  DataFiles& files() { return *files_; }
+  uint64_t total_file_count() const override { return listing_.total_files(); }
+  std::vector<UnlistedManifest> UnlistedManifests() const override;
+  ColumnBounds ManifestBounds(size_t manifest, size_t column) const override;
+  FileRange ListFiles(std::span<const size_t> manifests, IoPool* pool) override;
 
  private:
-  DataFile Describe(const LiveFile& live);
+  EntryFilter MakeEntryFilter(const Predicate& predicate) const;
+  bool IsInOtherBucket(const FileEntry& entry, const Schema& own) const;
+  DataFile Describe(const LiveFile& live, const Schema& own);
 
-  TableScan scan_;
-  std::unique_ptr<Listing> listing_;
+  std::vector<std::optional<size_t>> partition_key_of_;  ///< By column.
+  Listing listing_;
   std::shared_ptr<const IndexManifest> index_;
-  std::unique_ptr<DataFiles> files_;
+  std::optional<std::vector<int32_t>> bucket_hashes_;
+  std::vector<ColumnTest> key_tests_;
 
+  mutable std::mutex mutex_;  ///< Guards what listing changes.
+  std::vector<bool> is_listed_;
+  FileSchemas schemas_;
   const Partition* last_partition_ = nullptr;
   std::string last_folder_;
 };

@@ -5,96 +5,59 @@
 #include <utility>
 
 #include "formats/paimon/values/cast.hpp"
+#include "parquet/reader/column_matcher.hpp"
 
 namespace winnow::paimon {
 namespace {
 
-using parquet::ColumnPlan;
+using parquet::FieldMapping;
 
-/// A field as the table has it now, as the file's schema had it, and in the file.
-struct Versions {
-  const DataField* now = nullptr;
-  const DataField* then = nullptr;
-  const parquet::Field* stored = nullptr;
-};
-
-void RequireFit(bool fits, const Versions& field) {
-  if (!fits) {
-    throw FormatError("its column \"" + field.then->name + "\" is missing, or is not of type " + field.then->type.text);
+/// Says where a field of today's schema lies in a file that had it as `then`, or not at all if that is null. Paimon's
+/// ids are in its schemas, and the file has the names of its time.
+FieldMapping MapField(const DataField& now, const DataField* then, const ColumnType& wanted) {
+  if (then == nullptr) {
+    return {.name = now.name, .is_stored = false};
   }
+  FieldMapping mapping{.name = then->name};
+  if (now.type.is_nested() ? then->type.id != now.type.id : !KeepsValues(then->type, now.type)) {
+    if (wanted.is_used) {
+      throw FormatError("Winnow doesn't read a nested field whose type changed from " + then->type.text + " to " +
+                        now.type.text);
+    }
+    return mapping;
+  }
+  const ColumnType& parent = now.type.id == TypeId::kMap ? wanted.children[0] : wanted;
+  for (size_t i = 0; i < now.type.children.size(); ++i) {
+    const DataField& child = now.type.children[i];
+    const DataField* earlier =
+        now.type.id == TypeId::kStruct ? FindById(then->type.children, child.id) : &then->type.children[i];
+    ColumnType part = parent.children[i];
+    part.is_used &= wanted.is_used;
+    mapping.children.push_back(MapField(child, earlier, part));
+  }
+  Require(
+      !wanted.is_used || mapping.children.empty() || std::ranges::any_of(mapping.children, &FieldMapping::is_stored),
+      "Winnow doesn't read a ROW of which every field has been replaced");
+  if (now.type.id == TypeId::kMap) {  // The core's maps hold a struct of key and value.
+    mapping.children = {{.name = {}, .children = std::move(mapping.children)}};
+  }
+  return mapping;
 }
 
-Versions Find(const DataField& now, const std::vector<DataField>& then, const std::vector<parquet::Field>& stored) {
-  Versions field{.now = &now, .then = FindById(then, now.id)};
-  if (field.then != nullptr) {
-    const auto found = std::ranges::find(stored, field.then->name, &parquet::Field::name);
-    RequireFit(found != stored.end(), field);
-    field.stored = &*found;
+parquet::ColumnPlan MatchOrFail(const parquet::Schema& file, std::span<const FieldMapping> path,
+                                const ColumnType& wanted, const DataField& then) {
+  const auto find = [](const std::vector<parquet::Field>& siblings, const std::string& name) {
+    const auto found = std::ranges::find(siblings, name, &parquet::Field::name);
+    return found == siblings.end() ? nullptr : &*found;
+  };
+  auto plan = parquet::MatchColumn(
+      file, path, wanted,
+      {.find = find, .convert = parquet::Conversion::AsDeclared, .missing = parquet::MatchRules::Missing::kIsMismatch});
+  if (!plan) {
+    throw FormatError("its column \"" + then.name + "\" is missing, or is not of type " + then.type.text);
   }
-  return field;
+  return std::move(*plan);
 }
-
-class Matcher {
- public:
-  explicit Matcher(const parquet::Schema& file) : file_(file) {}
-
-  ColumnPlan Match(const Versions& field, const ColumnType& wanted) const {
-    if (field.then == nullptr) {
-      return {.type = &wanted};
-    }
-    const DataType& then = field.then->type;
-    const DataType& now = field.now->type;
-    if (now.is_nested() ? then.id != now.id : !KeepsValues(then, now)) {
-      throw FormatError("Winnow doesn't read a nested field whose type changed from " + then.text + " to " + now.text);
-    }
-    ColumnPlan plan{.type = &wanted, .field = field.stored};
-    if (!now.is_nested()) {
-      RequireFit(field.stored->children.empty(), field);
-      plan.conversion = parquet::Conversion::AsDeclared(file_.leaves()[field.stored->leaf], wanted);
-      RequireFit(plan.conversion.has_value(), field);
-      return plan;
-    }
-    RequireFit(field.stored->id == now.id, field);
-    if (now.id == TypeId::kStruct) {
-      plan.children = MatchFields(field, wanted);
-    } else if (now.id == TypeId::kList) {
-      plan.children = {Match(Part(field, *field.stored, 0), wanted.children[0])};
-    } else {
-      const parquet::Field& pair = field.stored->children[0];
-      const ColumnType& wanted_pair = wanted.children[0];
-      plan.children = {{.type = &wanted_pair,
-                        .field = &pair,
-                        .children = {Match(Part(field, pair, 0), wanted_pair.children[0]),
-                                     Match(Part(field, pair, 1), wanted_pair.children[1])}}};
-    }
-    return plan;
-  }
-
- private:
-  static Versions Part(const Versions& whole, const parquet::Field& stored, size_t part) {
-    return {.now = &whole.now->type.children[part],
-            .then = &whole.then->type.children[part],
-            .stored = &stored.children[part]};
-  }
-
-  std::vector<ColumnPlan> MatchFields(const Versions& row, const ColumnType& wanted) const {
-    const auto match = [&](size_t i) {
-      return Match(Find(row.now->type.children[i], row.then->type.children, row.stored->children), wanted.children[i]);
-    };
-    std::vector<ColumnPlan> plans(wanted.children.size());
-    for (size_t i = 0; i < plans.size(); ++i) {
-      plans[i] = wanted.children[i].is_used ? match(i) : ColumnPlan{.type = &wanted.children[i]};
-    }
-    // A row's NULLs are in the levels of its fields, so one of them is read even if none is used.
-    for (size_t i = 0; std::ranges::none_of(plans, &ColumnPlan::field); ++i) {
-      Require(i < plans.size(), "Winnow doesn't read a ROW of which every field has been replaced");
-      plans[i] = match(i);
-    }
-    return plans;
-  }
-
-  const parquet::Schema& file_;
-};
 
 /// A cast takes and gives a float as its bits.
 Datum FromBits(const DataType& type, const Cell& cell) {
@@ -132,22 +95,30 @@ void RequirePlainLayout(const DataField& column, const Schema& own) {
   }
 }
 
-Versions FindColumn(const std::string& name, const Schema& current, const Schema& own, const parquet::Schema& file) {
+/// A top-level column as the table has it now, as the file's schema had it, and by its name in the file.
+struct ColumnVersions {
+  const DataField* now = nullptr;
+  const DataField* then = nullptr;
+  std::string stored_name;
+};
+
+ColumnVersions FindColumn(const std::string& name, const Schema& current, const Schema& own,
+                          const parquet::Schema& file) {
   for (const DataField* special : {&SequenceNumberField(), &ValueKindField()}) {
     if (name == special->name) {
-      Versions field{.now = special, .then = special, .stored = file.Find(name)};
-      RequireFit(field.stored != nullptr, field);
-      return field;
+      return {.now = special, .then = special, .stored_name = name};
     }
   }
   const DataField* plain = FindByName(current.fields, name);
-  const DataField& now = plain != nullptr ? *plain : *FindByName(current.fields, name.substr(kKeyPrefix.size()));
-  Versions field = Find(now, own.fields, file.fields());
-  if (plain == nullptr && field.then != nullptr) {  // In thin mode a file has no copy of its keys.
-    const parquet::Field* copy = file.Find(std::string(kKeyPrefix) + field.then->name);
-    field.stored = copy == nullptr ? field.stored : copy;
+  const DataField* now = plain != nullptr ? plain : FindByName(current.fields, name.substr(kKeyPrefix.size()));
+  const DataField* then = FindById(own.fields, now->id);
+  if (then == nullptr) {
+    return {.now = now, .stored_name = {}};
   }
-  return field;
+  const std::string copy = std::string(kKeyPrefix) + then->name;
+  const bool reads_copy =
+      plain == nullptr && file.Find(copy) != nullptr;  // In thin mode a file has no copy of its keys.
+  return {.now = now, .then = then, .stored_name = reads_copy ? copy : then->name};
 }
 
 }  // namespace
@@ -165,21 +136,28 @@ const DataField& ValueKindField() {
 StoredColumn LocateColumn(const ScanColumn& column, const Schema& current, const Schema& own,
                           const parquet::Schema& file, TimeZone& zone) {
   RequireKeyCopies(own, file);
-  Versions field = FindColumn(column.name, current, own, file);
-  if (field.then != nullptr) {
-    RequirePlainLayout(*field.then, own);
+  auto [now, then, stored_name] = FindColumn(column.name, current, own, file);
+  if (then != nullptr) {
+    RequirePlainLayout(*then, own);
   }
-  for (size_t i = 0; i < column.fields.size() && field.then != nullptr; ++i) {
-    field = Find(*FindByName(field.now->type.children, column.fields[i]), field.then->type.children,
-                 field.stored->children);
+  std::vector<FieldMapping> path;
+  for (size_t i = 0; i < column.fields.size() && then != nullptr; ++i) {
+    path.push_back({.name = stored_name});
+    now = FindByName(now->type.children, column.fields[i]);
+    then = FindById(then->type.children, now->id);
+    stored_name = then == nullptr ? "" : then->name;
   }
-  if (field.then == nullptr || field.now->type.is_nested() || field.then->type.is_nested() ||
-      KeepsValues(field.then->type, field.now->type)) {
-    return {.plan = Matcher(file).Match(field, column.type)};
+  if (then == nullptr) {
+    return {.plan = {.type = &column.type}};
   }
-  auto stored_type = std::make_shared<const ColumnType>(field.then->type.ToColumnType());
-  return {.plan = Matcher(file).Match({.now = field.then, .then = field.then, .stored = field.stored}, *stored_type),
-          .cast = [stored_type, from = field.then->type, to = field.now->type, &zone](const Cell& cell) {
+  if (now->type.is_nested() || then->type.is_nested() || KeepsValues(then->type, now->type)) {
+    path.emplace_back(MapField(*now, then, column.type)).name = stored_name;
+    return {.plan = MatchOrFail(file, path, column.type, *then)};
+  }
+  path.push_back({.name = stored_name});
+  auto stored_type = std::make_shared<const ColumnType>(then->type.ToColumnType());
+  return {.plan = MatchOrFail(file, path, *stored_type, *then),
+          .cast = [stored_type, from = then->type, to = now->type, &zone](const Cell& cell) {
             return ToBits(to, Cast(FromBits(from, cell), from, to, zone));
           }};
 }

@@ -19,9 +19,9 @@ bool IsNamedByItsText(const DataType& type) { return type.id == TypeId::kText ||
 
 /// The partitions that a predicate leaves, as a catalog names them, if they are few. A name that several partitions
 /// share, or that depends on the writer, is not safe to ask for. A date has two, and both are asked for.
-std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const Predicate& predicate) {
+std::optional<std::vector<PartitionSpec>> SpecsOf(const SystemQuery& query, const Predicate& predicate) {
   const std::vector<DataField>& keys = query.table.schema.partition_keys;
-  std::vector<std::string> specs{""};
+  std::vector<PartitionSpec> specs(1);
   for (size_t i = 0; i < keys.size(); ++i) {
     const DataType& type = keys[i].type;
     const ColumnTest test = predicate.ImpliedFor(i);
@@ -37,10 +37,9 @@ std::optional<std::vector<std::string>> SpecsOf(const SystemQuery& query, const 
     if (specs.size() * names.size() > kMaxNames) {
       return std::nullopt;
     }
-    for (const std::string& start : std::exchange(specs, {})) {
+    for (const PartitionSpec& start : std::exchange(specs, {})) {
       for (const std::string& name : names) {
-        specs.push_back(start + (i == 0 ? "{" : ",") + Json::Quote(keys[i].name) + ":" + Json::Quote(name) +
-                        (i + 1 == keys.size() ? "}" : ""));
+        specs.emplace_back(start).emplace_back(keys[i].name, name);
       }
     }
   }

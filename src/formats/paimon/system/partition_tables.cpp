@@ -26,7 +26,9 @@ Listing ListFor(const SystemQuery& query, const PartitionText& text, const Value
   };
   filter.buckets = buckets;
   filter.levels = query.Wanted("level");
-  return {query.store, query.table, std::move(filter), query.rules, query.counters};
+  Listing listing(query.store, query.table, std::move(filter), query.rules, query.counters);
+  listing.ReadAll();
+  return listing;
 }
 
 void SortByName(std::vector<PartitionRow>& rows) {
@@ -45,7 +47,7 @@ void SortByName(std::vector<PartitionRow>& rows) {
 std::vector<PartitionRow> PartitionsOfManifests(const SystemQuery& query, const PartitionText& text) {
   constexpr size_t kPrefetchAhead = 8;
   const Listing listing = ListFor(query, text, VisibleBuckets());
-  const std::vector<const Partition*>& parts = listing.partitions();
+  const std::vector<const Partition*> parts = listing.Partitions();
   std::vector<PartitionRow> rows(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     __builtin_prefetch(parts[std::min(i + kPrefetchAhead, parts.size() - 1)]->values.data());
@@ -142,7 +144,7 @@ SystemRows ReadBuckets(const SystemQuery& query) {
   const ValueSet wanted = query.Wanted("bucket");
   const Listing listing = ListFor(query, text, wanted);
   std::map<std::tuple<std::string, int64_t, std::string_view>, Totals> buckets;
-  for (const Partition* partition : listing.partitions()) {
+  for (const Partition* partition : listing.Partitions()) {
     const std::string name = text.Of(partition->values);
     for (const FileEntry& entry : partition->entries) {
       if (wanted.Contains(Int128{entry.bucket})) {

@@ -11,15 +11,10 @@ namespace winnow::paimon {
 
 struct SystemTable;
 
-/// One reading of a system table. Its rows are at least those that the predicate passes, and the host filters them.
-struct SystemQuery {
-  ObjectStore& store;
+/// One reading of one of a table's system tables.
+struct SystemQuery : SystemRequest {
   const PinnedTable& table;
   const SystemTable& system;
-  Predicate predicate;
-  std::vector<bool> is_used;  ///< By column.
-  RuleSet rules;
-  ScanCounters& counters;
 
   /// The rule `system_table_pushdown`: the values that a wanted row can have in a column, NULL aside. Any, if the
   /// table has no such column.

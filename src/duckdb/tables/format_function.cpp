@@ -1,0 +1,135 @@
+#include "duckdb/tables/format_function.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "duckdb/bind/scan_bind_data.hpp"
+#include "duckdb/errors.hpp"
+#include "duckdb/files/duckdb_store.hpp"
+#include "duckdb/scan/scan_function.hpp"
+#include "duckdb/tables/system_scan.hpp"
+
+namespace winnow::host {
+namespace {
+
+/// DuckDB copies a scan by serializing it. The copy finds the same snapshot under a number, while the first lives.
+class SourceNumbers {
+ public:
+  static SourceNumbers& Get() {
+    static SourceNumbers numbers;
+    return numbers;
+  }
+
+  uint64_t Add(const std::shared_ptr<const TableSource>& source) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(sources_, [](const auto& entry) { return entry.second.expired(); });
+    sources_[++last_] = source;
+    return last_;
+  }
+
+  std::shared_ptr<const TableSource> Find(uint64_t number) {
+    const std::scoped_lock lock(mutex_);
+    auto source = sources_[number].lock();
+    if (!source) {
+      throw db::SerializationException("A plan that reads a table's snapshot can't outlive its query");
+    }
+    return source;
+  }
+
+ private:
+  std::mutex mutex_;
+  uint64_t last_ = 0;
+  std::map<uint64_t, std::weak_ptr<const TableSource>> sources_;
+};
+
+constexpr db::field_id_t kSourceField = 100;
+
+void Serialize(db::Serializer& out, const db::optional_ptr<db::FunctionData> data,
+               const db::BoundTableFunction& /*function*/) {
+  const auto* system = dynamic_cast<const SystemScanData*>(data.get());
+  out.WriteProperty(kSourceField, "source",
+                    SourceNumbers::Get().Add(system != nullptr ? system->source : data->Cast<ScanBindData>().table));
+}
+
+db::unique_ptr<db::FunctionData> Deserialize(db::Deserializer& in, db::BoundTableFunction& function) {
+  auto source = SourceNumbers::Get().Find(in.ReadProperty<uint64_t>(kSourceField, "source"));
+  return BindSnapshotScan(in.Get<db::ClientContext&>(), std::move(source), function);
+}
+
+void MakeCopyable(db::BaseTableFunction& function) {
+  function.serialize = Serialize;
+  function.deserialize = Deserialize;
+  function.verify_serialization = false;  // Or else DuckDB would merge equal scans, and none could skip for itself.
+}
+
+struct FormatInfo final : db::TableFunctionInfo {
+  explicit FormatInfo(const TableFormat& its_format) : format(its_format) {}
+
+  const TableFormat& format;
+};
+
+db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableFunctionBindInput& input,
+                                          db::vector<db::LogicalType>& types, db::vector<db::Identifier>& names) {
+  const TableFormat& format = input.info->Cast<FormatInfo>().format;
+  const std::string& function = format.names().function;
+  if (input.inputs[0].IsNull()) {
+    throw db::BinderException("The path of %s can't be NULL", function);
+  }
+  const std::string path = input.inputs[0].ToString();
+  TableName name = format.ParseName(path);
+  TimeTravel travel;
+  for (const auto& [option, value] : input.named_parameters) {
+    if (option == "branch") {
+      name.branch = value.IsNull() ? name.branch : value.ToString();
+    } else if (!value.IsNull() && std::exchange(travel, ToTimeTravel(context, option, value)) != TimeTravel()) {
+      throw db::BinderException("%s takes a version or a timestamp, and not both", function);
+    }
+  }
+  return WithDuckDbErrors([&] {
+    DuckDbStore store(context);
+    auto snapshot = PinForQuery(context, {function + ' ' + name.table, name.branch, travel},
+                                [&] { return format.Open(store, name, travel); });
+    auto source = std::make_shared<const TableSource>(path, std::move(snapshot), name.system_table);
+    source->Describe(types, names);
+    return BindSnapshotScan(context, std::move(source), input.table_function);
+  });
+}
+
+}  // namespace
+
+db::TableFunction MakeFormatFunction(const TableFormat& format) {
+  db::TableFunction function(db::Identifier(format.names().function), {db::LogicalType::VARCHAR}, nullptr, BindPath);
+  UseWinnowScan(function);
+  MakeCopyable(function);
+  function.function_info = db::make_shared_ptr<FormatInfo>(format);
+  function.GetSignature().WithTypedKwargs("options", [](db::TypedKwargs& options) {
+    options.Add("version", db::LogicalType::ANY);
+    options.Add("timestamp", db::LogicalType::ANY);
+    options.Add("branch", db::LogicalType::VARCHAR);
+  });
+  return function;
+}
+
+db::unique_ptr<db::FunctionData> BindSnapshotScan(db::ClientContext& context, std::shared_ptr<const TableSource> source,
+                                                  db::BaseTableFunction& function) {
+  Settings settings = Settings::Of(context);
+  settings.rules = settings.is_enabled ? settings.rules : RuleSet::None();  // There is no stock reader to go back to.
+  if (!source->system_table.empty()) {
+    UseSystemScan(function);
+    MakeCopyable(function);
+    auto data = db::make_uniq<SystemScanData>();
+    data->source = std::move(source);
+    data->rules = settings.rules;
+    return data;
+  }
+  auto data = db::make_uniq<ScanBindData>();
+  data->estimated_rows = source->snapshot->estimated_rows().value_or(DEFAULT_ROW_GROUP_SIZE);
+  data->source = source->name;
+  data->table = std::move(source);
+  data->settings = settings;
+  return data;
+}
+
+}  // namespace winnow::host

@@ -1,0 +1,20 @@
+#pragma once
+
+// A split is one data file, or all the files of a merge section, as bytes. It has what their manifests say of them, so
+// that a task on another machine needn't plan the table again.
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "formats/paimon/scan/data_files.hpp"
+
+namespace winnow::paimon {
+
+std::string WriteSplit(std::span<const DataFile> files);
+
+/// Returns the files with these `paths`. The others of their splits are read only to merge them.
+std::unique_ptr<Table> ReadSplits(const TableScan& scan, const ScanRequest& request,
+                                  std::span<const std::string> splits, std::span<const std::string> paths);
+
+}  // namespace winnow::paimon

@@ -1,0 +1,73 @@
+#include "jni/loaded_table.hpp"
+
+#include <algorithm>
+
+#include "jni/spark_types.hpp"
+
+namespace winnow::jni {
+namespace {
+
+TimeTravel ReadTimeTravel(MessageReader& in) {
+  const std::string_view kind = in.View();
+  if (kind == "version") {
+    return in.Text();
+  }
+  return kind == "timestamp" ? TimeTravel(Moment{.millis = in.Number()}) : TimeTravel();
+}
+
+}  // namespace
+
+std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
+  const std::string path = in.Text();
+  const auto formats = TableFormats();
+  const auto format = std::ranges::find_if(
+      formats, [&](const TableFormat* each) { return each->IsTable(store, each->ParseName(path).table); });
+  MessageWriter out;
+  out.Number(format != formats.end());
+  if (format == formats.end()) {
+    std::string titles;
+    for (const TableFormat* each : formats) {
+      titles += (titles.empty() ? "" : " or ") + each->names().title;
+    }
+    return out.Text(titles).bytes();
+  }
+  TableName name = (*format)->ParseName(path);
+  if (const std::string branch = in.Text(); !branch.empty()) {
+    name.branch = branch;
+  }
+  const auto snapshot = (*format)->Open(store, name, ReadTimeTravel(in));
+  if (name.system_table.empty()) {
+    snapshot->RequireReadable();
+  }
+  out.Text(MessageWriter().Number(format - formats.begin()).Text(snapshot->Save()).Text(name.system_table).bytes());
+  out.Number(!name.system_table.empty()).Maybe(snapshot->estimated_rows(), [&](uint64_t rows) { out.Number(rows); });
+  out.List(snapshot->Columns(name.system_table), [&](const TableColumn& column) {
+    WriteType(column.type, out.Text(column.name));
+    out.Number(column.is_file_constant);
+  });
+  return out.bytes();
+}
+
+LoadedTable LoadedTable::Restore(std::string_view saved) {
+  MessageReader in(saved);
+  const TableFormat& format = *TableFormats()[in.Size()];
+  return {.snapshot = format.Restore(in.View()), .system_table = in.Text()};
+}
+
+void LoadedTable::Retype(std::vector<ScanColumn>& columns) const {
+  const std::vector<TableColumn> own = snapshot->Columns("");
+  for (ScanColumn& column : columns) {
+    const auto found = std::ranges::find(own, column.name, &TableColumn::name);
+    if (column.is_computed() || found == own.end()) {
+      continue;
+    }
+    snapshot->RequireReadableType(*found);
+    const ColumnType* type = &found->type;
+    for (const std::string& field : column.fields) {
+      type = &type->children.at(std::ranges::find(type->child_names, field) - type->child_names.begin());
+    }
+    column.type = *type;
+  }
+}
+
+}  // namespace winnow::jni
