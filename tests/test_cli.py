@@ -131,7 +131,7 @@ def test_wrong_arguments(arguments):
     assert errors.startswith("usage: winnow")
 
 
-@pytest.mark.parametrize("command", [[], ["explain"], ["advise"]])
+@pytest.mark.parametrize("command", [[], ["explain"], ["advise"], ["demo"]])
 def test_help_and_version(command):
     assert f"examples:\n  {' '.join(['winnow', *command])} " in winnow(*command, "--help")[1]
     assert winnow(*command, "--version")[1].startswith("winnow 0")
@@ -282,3 +282,16 @@ def test_demo():
     code, output, _ = winnow("demo")
     assert code == 0
     assert output.count("same rows") == output.count("stock DuckDB") == output.count("MB read") / 2 > 0
+
+
+def test_the_demo_keeps_its_lake_only_in_a_new_or_empty_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("winnow.demo._DAYS", 2)
+    (tmp_path / "empty").mkdir()
+    for folder in tmp_path / "empty", tmp_path / "new/it's [1]":
+        assert main(["demo", "--keep", str(folder)]) == 0
+        files = re.search(r"Query it as (.*)\.", capsys.readouterr().out)[1]
+        assert winnow("--csv", f"SELECT count(DISTINCT day) AS days FROM {files}")[1] == "days\n2\n"
+    for taken in tmp_path / "empty", next(tmp_path.glob("empty/*/*.parquet")):
+        code, _, error = winnow("demo", "--keep", taken)
+        assert code == 2
+        assert "not an empty folder" in error

@@ -76,8 +76,8 @@ def _run(arguments: Namespace) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(sys.argv[1:] if argv is None else argv)
     try:
-        if arguments.sql == "demo" and not arguments.command:
-            demo.run()
+        if arguments.command == "demo":
+            demo.run(arguments.keep)
         else:
             _run(arguments)
         sys.stdout.flush()

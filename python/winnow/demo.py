@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import tempfile
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,12 +38,12 @@ class _Measurement:
 
 
 def write_lake(folder: Path) -> None:
-    print(f"Writing {_DAYS * _ROWS_PER_DAY:,} events into {_DAYS} temporary Parquet files...", flush=True)
+    print(f"Writing {_DAYS * _ROWS_PER_DAY:,} events into {_DAYS} Parquet files...", flush=True)
     with duckdb.connect() as con:
         for day in range(_DAYS):
             [(date,)] = con.execute("SELECT DATE '2025-01-01' + ?", [day]).fetchall()
             path = folder / f"day={date}" / "events.parquet"
-            path.parent.mkdir()
+            path.parent.mkdir(parents=True)
             con.execute(f"""
                 COPY (
                     SELECT TIMESTAMP '2025-01-01' + to_microseconds(id * (86400000000 // {_ROWS_PER_DAY})) AS ts,
@@ -51,6 +53,10 @@ def write_lake(folder: Path) -> None:
                            'https://example.com/items/' || hash(id, 'url') % 10000000 AS url
                     FROM range({day * _ROWS_PER_DAY}, {(day + 1) * _ROWS_PER_DAY}) ids(id)
                 ) TO {literal(path)}""")
+
+
+def _files_in(folder: Path) -> str:
+    return literal(Path(glob.escape(str(folder)), "*", "*.parquet"))
 
 
 def _bytes_read_by_process() -> int | None:
@@ -63,7 +69,7 @@ def _bytes_read_by_process() -> int | None:
 
 def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measurement:
     con.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-    con.execute(f"CREATE OR REPLACE VIEW events AS FROM read_parquet({literal(folder / '*' / '*.parquet')})")
+    con.execute(f"CREATE OR REPLACE VIEW events AS FROM read_parquet({_files_in(folder)})")
     runs = []
     for _ in range(_RUNS):
         before, start = _bytes_read_by_process(), time.perf_counter()
@@ -73,9 +79,11 @@ def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measure
     return min(runs, key=lambda run: run.seconds)
 
 
-def run() -> None:
-    with tempfile.TemporaryDirectory() as name, duckdb.connect() as stock, winnow.connect() as con:
-        folder = Path(name)
+def run(keep: Path | None = None) -> None:
+    """The lake is temporary, unless `keep` names a folder for it."""
+    place = nullcontext(str(keep)) if keep else tempfile.TemporaryDirectory()
+    with place as name, duckdb.connect() as stock, winnow.connect() as con:
+        folder = Path(name).absolute()
         write_lake(folder)
         print(f"Each time is the best of {_RUNS} runs.")
         for sql in _QUERIES:
@@ -84,3 +92,5 @@ def run() -> None:
                 raise duckdb.Error(f"Winnow and stock DuckDB gave different rows for: {sql}")
             print(f"\n{sql}\n  stock DuckDB {theirs}")
             print(f"  Winnow       {ours}   {theirs.seconds / ours.seconds:.1f}x as fast, same rows", flush=True)
+    if keep:
+        print(f"\nThe lake is kept. Query it as {_files_in(keep)}.")

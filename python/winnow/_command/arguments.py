@@ -40,6 +40,12 @@ examples:
   winnow advise "FROM 'events/*/*.parquet' WHERE user_id = 42"
   winnow advise workload.sql --output advice.txt""",
     ),
+    "demo": (
+        "Writes a small Parquet lake, and runs the same SQL on stock DuckDB and on Winnow.",
+        """examples:
+  winnow demo                  in a temporary folder
+  winnow demo --keep events    in events/, for queries of your own""",
+    ),
 }
 
 
@@ -52,6 +58,10 @@ def _parser(command: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.set_defaults(command=command, format=None, html=None)
+    parser.add_argument("--version", action="version", version=f"winnow {winnow.__version__}")
+    if command == "demo":
+        parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the lake in this new or empty folder")
+        return parser
     source = parser.add_mutually_exclusive_group()
     source.add_argument("sql", nargs="?", help="the SQL, or a .sql file; by default, standard input")
     source.add_argument("-f", "--file", type=Path, help="read the SQL from this file")
@@ -66,7 +76,6 @@ def _parser(command: str) -> argparse.ArgumentParser:
         )
         for name in ("csv", "json"):
             formats.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
-    parser.add_argument("--version", action="version", version=f"winnow {winnow.__version__}")
     return parser
 
 
@@ -83,10 +92,22 @@ def _require_writable(path: Path, arguments: argparse.Namespace) -> None:
         raise ValueError("its suffix names a format for rows, and this is a report")
 
 
+def _is_taken(folder: Path) -> bool:
+    """False if it can't be looked at: writing there then fails with the system's own reason."""
+    try:
+        return any(folder.iterdir())
+    except OSError as error:
+        return isinstance(error, NotADirectoryError)
+
+
 def parse(words: Sequence[str]) -> argparse.Namespace:
     command = words[0] if words and words[0] in _HELP else ""
     parser = _parser(command)
     arguments = parser.parse_args(words[1:] if command else words)
+    if command == "demo":
+        if arguments.keep and _is_taken(arguments.keep):
+            parser.error(f"can't keep the lake in {arguments.keep}: it exists, and is not an empty folder")
+        return arguments
     if arguments.sql is None and arguments.file is None and sys.stdin.isatty():
         parser.error("give the SQL as an argument, in a file or on standard input")
     arguments.file = arguments.file or file_of(arguments.sql)
