@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import pairwise
 
 from bench import lake
 from support import ROOT, let_clock_tick, write
@@ -16,9 +17,19 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def examples(name, language):
+def page_named(name):
     [page] = (page for page in PAGES if page.stem == name)
-    return [text for its_language, text in blocks(page) if its_language == language]
+    return page
+
+
+def examples(name, language):
+    return [text for its_language, text in blocks(page_named(name)) if its_language == language]
+
+
+def steps(name):
+    """The language, the code and the output of each example that is followed by its output."""
+    pairs = pairwise(blocks(page_named(name)))
+    return [(*example, printed) for example, (language, printed) in pairs if language == "text"]
 
 
 def write_day(folder, day):

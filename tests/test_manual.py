@@ -13,13 +13,17 @@ import pytest
 
 import winnow
 from bench.chart import warm_times
-from manual import DAYS, PAGES, blocks, examples, run, run_python, write_events
+from manual import DAYS, PAGES, blocks, examples, page_named, run, run_python, steps, write_events
 from support import ROOT, last_scans
 
 # These need a server, a JVM or dbt: test_s3.py, test_spark_cluster.py and test_dbt.py run them.
 ELSEWHERE = {("object-stores", "python"), ("spark", "python"), ("tools", "yaml")}
 RECIPES = dict(zip(["ibis", "sqlalchemy", "jupyter", "marimo"], examples("tools", "python"), strict=True))
 FEW_FILES = rf"from [1-6] of {DAYS} files"
+# Their SQL runs on the demo's lake, and a comment says what comes of each query.
+WORKED = ["will-it-skip", "skipping", "joins", "windows", "statistics", "files"]
+READS = r"Reads (\d+) of (\d+) files \(([\d.]+) MB\)(?:, thanks to (\w+))?\."
+SIZE = r"([\d.]+) (?=[KM]B)"
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +35,99 @@ def command(line, cwd):
     return run(sys.executable, "-m", *shlex.split(line, comments=True), cwd=cwd)
 
 
+def run_example(language, code, cwd):
+    if language == "python":
+        return run_python(code, cwd)
+    return run("bash", "-ec", f'winnow() {{ {shlex.quote(sys.executable)} -m winnow "$@"; }}\n{code}', cwd=cwd)
+
+
+def assert_shows(output, printed):
+    """The manual may leave out what comes before, after and at each "…". Sizes vary a little with the threads."""
+    output, printed = (" ".join(text.split()) for text in (output, printed))
+    parts = re.split(SIZE, printed)
+    texts = (".*?".join(map(re.escape, re.split(" ?… ?", text))) for text in parts[::2])
+    found = re.search(SIZE.join(texts), output)
+    assert found, output
+    assert list(map(float, found.groups())) == pytest.approx(list(map(float, parts[1::2])), rel=0.25)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The folder in which the tutorial's first step has made its lake."""
+    folder = tmp_path_factory.mktemp("demo")
+    language, code, printed = steps("tutorial")[0]
+    assert_shows(run_example(language, code, folder), printed)
+    return folder
+
+
 def test_no_example_is_left_out():
-    here = {(page, "python") for page in ("README", "explain", "tools")} | {("reference", "sql"), ("paimon", "sql")}
+    here = {(page, "python") for page in ("README", "explain", "tools")}
+    here |= {(page, "sql") for page in ("reference", "paimon", *WORKED)}
+    here |= {(page, language) for page in ("tutorial", "statistics") for language in ("python", "text")}
     found = {(page.stem, language) for page in PAGES for language, _ in blocks(page) if language != "sh"}
     assert found == here | ELSEWHERE
+
+
+def test_the_tutorial(demo):
+    assert len(steps("tutorial")) * 2 == len(blocks(page_named("tutorial")))
+    for language, code, printed in steps("tutorial")[1:]:
+        assert_shows(run_example(language, code, demo), printed)
+    [advised], [copied] = (
+        re.findall(r"(?s)COPY .*?;", "".join(examples("tutorial", language))) for language in ("text", "sh")
+    )
+    assert copied == advised
+
+
+def test_the_example_of_nan(tmp_path):
+    [(language, code, printed)] = steps("statistics")
+    assert run_example(language, code, tmp_path) == printed
+
+
+def outcome_holds(con, rows, outcome):
+    if not (reads := re.fullmatch(READS, outcome)):
+        values = re.fullmatch(r"Returns (.*)\.", outcome)[1]
+        return [tuple(row.values()) for row in rows.to_pylist()] == con.execute(f"SELECT {values}").fetchall()
+    files, total, megabytes, rule = reads.groups()
+    scans = last_scans(con)
+    return (
+        sum(scan.files_read for scan in scans) == int(files)
+        and {scan.files_total for scan in scans} == {int(total)}
+        and sum(scan.bytes_read for scan in scans) / 1e6 == pytest.approx(float(megabytes), rel=0.05, abs=0.06)
+        and (not rule or any(rule in scan.skipped for scan in scans))
+    )
+
+
+@pytest.mark.parametrize("name", WORKED)
+def test_worked_examples(demo, name):
+    set_up = examples("will-it-skip", "sql")[0]
+    sql = "".join(text for text in examples(name, "sql") if text != set_up)
+    statements = re.findall(r"(?s)(.*?;)\n(?:-- ([^\n]*))?", sql)
+    assert sum(bool(outcome) for _, outcome in statements) == sql.count("--") > 0
+    wrong = []
+    with chdir(demo), winnow.connect() as con:
+        con.execute(set_up).fetchall()
+        for statement, outcome in statements:
+            result = con.sql(statement)
+            rows = None if result is None else result.to_arrow_table()  # Some have millions.
+            if outcome and not outcome_holds(con, rows, outcome):
+                wrong.append((statement, outcome, last_scans(con)))
+    assert not wrong, "\n".join(map(str, wrong))
+
+
+def test_the_messages_that_are_explained_exist():
+    source = (Path(winnow.__file__).parent / "_report/obstacles.py").read_text()
+    table = page_named("will-it-skip").read_text().partition("| The message says")[2]
+    quoted = re.findall(r'(?m)^\|[^|"]*"([^"]*)"', table)
+    assert len(quoted) > 5
+    assert [message for message in quoted if message not in source] == []
+
+
+def test_every_rule_and_setting_is_described():
+    with winnow.connect() as con:
+        rules = con.execute("SELECT name FROM winnow_rules()").fetchall()
+        settings = con.execute("SELECT name FROM duckdb_settings() WHERE name LIKE 'winnow%'").fetchall()
+    for page, names in ("skipping", rules), ("reference", settings):
+        assert [name for (name,) in names if f"`{name}`" not in page_named(page).read_text()] == []
 
 
 def test_python(home):
@@ -54,8 +147,11 @@ def test_sql(home):
 
 
 def test_commands(home):
-    lines = [line for page in PAGES for text in examples(page.stem, "sh") for line in text.splitlines()]
-    for line in {line for line in lines if line.startswith("winnow ")}:
+    names = [page.stem for page in PAGES if page.stem != "tutorial"]
+    lines = [line for name in names for text in examples(name, "sh") for line in text.splitlines()]
+    demos = {line for line in lines if line.startswith("winnow demo")}
+    assert {line.partition("#")[0].strip() for line in demos} == {steps("tutorial")[0][1].strip()}
+    for line in {line for line in lines if line.startswith("winnow ")} - demos:
         assert re.search(rf"10 rows|{FEW_FILES}|Recommended: sort by user_id", command(line, home))
     assert "<svg" in (home / "latest.html").read_text()
     targets = set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
@@ -121,7 +217,7 @@ def test_a_new_user_reads_less_of_real_data(tmp_path):
     assert after.bytes_read * 5 < before.bytes_read
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
