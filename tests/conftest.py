@@ -11,6 +11,11 @@ from support.calendar_lake import write_calendar
 from support.java_paimon import Java, missing_tools
 
 
+def pytest_collection_modifyitems(items):
+    """Spark's files take longest, so they go first, and no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "spark")
+
+
 @pytest.fixture
 def db():
     with winnow.connect() as con:

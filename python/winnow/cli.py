@@ -24,6 +24,11 @@ from winnow._command.sql_text import read_sql
 _INTERRUPTED = 130
 
 
+def _discard_output() -> None:
+    """Is called once a pipe has been closed, as by `| head`. Python would otherwise complain again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _run_statement(
     con: duckdb.DuckDBPyConnection, statement: duckdb.Statement, arguments: Namespace, out: IO[bytes]
 ) -> bool:
@@ -39,8 +44,13 @@ def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespa
         raise duckdb.InvalidInputException("there is no SQL to run")
     results = 0
     for statement in statements:
-        with held_back(out) as held:
-            results += watched(con, partial(_run_statement, con, statement, arguments, held))
+        try:
+            with held_back(out) as held:
+                results += watched(con, partial(_run_statement, con, statement, arguments, held))
+        except BrokenPipeError:  # The reader has had enough, but later statements may write files.
+            if arguments.output:
+                raise
+            _discard_output()
     if arguments.output and not results:
         raise duckdb.InvalidInputException(f"{arguments.output} is not written, as the SQL has no result")
     if arguments.output and results > 1 and arguments.format not in HOLD_MANY_RESULTS:
@@ -81,8 +91,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         else:
             _run(arguments)
         sys.stdout.flush()
-    except BrokenPipeError:  # As under `| head`. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        _discard_output()
     except (duckdb.Error, OSError) as error:
         print(f"winnow: {error}", file=sys.stderr)
         return 1

@@ -54,7 +54,7 @@ class CappedAllocator final : public Allocator {
 };
 
 /// A table of one file in memory, and a host with a small memory limit.
-class World final : public Table, public ScanHost {
+class World : public Table, public ScanHost {
  public:
   explicit World(std::string bytes, size_t memory_limit = size_t{16} << 20)
       : bytes_(std::move(bytes)), allocator_(memory_limit) {}

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kCopies = 3;
 constexpr int32_t kIdsPerCopy = 7300;
 
-class ThreadPerErrand final : public IoPool {
+class ThreadPerTask final : public IoPool {
  public:
   void Offer(std::function<void()> work) override {
     const std::scoped_lock lock(mutex_);
@@ -33,7 +33,7 @@ class ThreadPerErrand final : public IoPool {
 };
 
 /// Copies of one file, of which every third has a new version whenever it is asked for.
-class RestlessLake final : public Table, public ScanHost {
+class RestlessLake : public Table, public ScanHost {
  public:
   RestlessLake(std::string bytes, bool is_remote) : bytes_(std::move(bytes)), is_remote_(is_remote) {
     for (size_t copy = 0; copy < kCopies; ++copy) {
@@ -55,7 +55,7 @@ class RestlessLake final : public Table, public ScanHost {
   Allocator& allocator() override { return Allocator::System(); }
   std::unique_ptr<HostExpression> MakeExpression(size_t /*host_id*/) override { return nullptr; }
   std::optional<Predicate> CurrentHint() override { return std::nullopt; }
-  std::unique_ptr<IoPool> MakeIoPool() override { return is_remote_ ? std::make_unique<ThreadPerErrand>() : nullptr; }
+  std::unique_ptr<IoPool> MakeIoPool() override { return is_remote_ ? std::make_unique<ThreadPerTask>() : nullptr; }
   uint64_t ReadAheadBudget() override { return uint64_t{1} << 20; }
   void CheckInterrupt() override {}
 
@@ -64,6 +64,29 @@ class RestlessLake final : public Table, public ScanHost {
   bool is_remote_;
   std::vector<std::string> paths_;
   std::atomic<size_t> versions_ = 0;
+};
+
+/// The same copies, each in a manifest of its own. All have the same bounds, so a top-N lists them while it runs.
+class LakeWithManifests final : public RestlessLake {
+ public:
+  using RestlessLake::RestlessLake;
+
+  size_t file_count() const override { return listed_; }
+  FileInfo Info(size_t /*file*/) const override { return {.rows = kIdsPerCopy, .has_bounds = true}; }
+  ColumnBounds FileBounds(size_t /*file*/, size_t column) const override { return ManifestBounds(0, column); }
+  ColumnBounds ManifestBounds(size_t /*manifest*/, size_t column) const override {
+    return column == 0 ? ColumnBounds::Between(Int128{0}, Int128{kIdsPerCopy}) : ColumnBounds{};
+  }
+  std::vector<UnlistedManifest> UnlistedManifests() const override {
+    return std::vector<UnlistedManifest>(kCopies - listed_);
+  }
+  FileRange ListFiles(std::span<const size_t> manifests, IoPool* /*pool*/) override {
+    const size_t first = listed_.fetch_add(manifests.size());
+    return {.first = first, .end = first + manifests.size()};
+  }
+
+ private:
+  std::atomic<size_t> listed_ = 0;
 };
 
 /// What a host's operators do with the rows that get to them.
@@ -166,6 +189,15 @@ Question QuestionOf(size_t shape) {
   return question;
 }
 
+void CheckAnswer(const Question& question, std::vector<int32_t> ids) {
+  std::vector<int32_t> expected(question.least_rows);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    expected[i] = question.least_id + static_cast<int32_t>(i / kCopies);
+  }
+  ids.resize(std::min(ids.size(), expected.size()));
+  CHECK(ids == expected);
+}
+
 TEST_CASE("Sixteen scans share a cache while its files are replaced") {
   const bool is_remote = GENERATE(false, true);
   const size_t cache_bytes = GENERATE(size_t{20'000}, size_t{1} << 24);
@@ -182,15 +214,46 @@ TEST_CASE("Sixteen scans share a cache while its files are replaced") {
                          std::async(std::launch::async, IdsOf, question.request, std::ref(lake), std::ref(cache)));
     }
     for (auto& [question, answer] : scans) {
-      std::vector<int32_t> expected(question.least_rows);
-      for (size_t i = 0; i < expected.size(); ++i) {
-        expected[i] = question.least_id + static_cast<int32_t>(i / kCopies);
-      }
-      std::vector<int32_t> ids = answer.get();
-      ids.resize(std::min(ids.size(), expected.size()));
-      CHECK(ids == expected);
+      CheckAnswer(question, answer.get());
     }
   }
+}
+
+TEST_CASE("The threads of a scan list its manifests while they read") {
+  const bool is_remote = GENERATE(false, true);
+  for (const auto& path : SharedFiles("parquet-testing/data")) {
+    for (size_t shape = 0; shape < 16 && path.filename() == "alltypes_tiny_pages.parquet"; ++shape) {
+      LakeWithManifests lake(ContentsOf(path), is_remote);
+      MetadataCache cache(std::make_shared<CacheMemory>(size_t{1} << 24));
+      const Question question = QuestionOf(shape);
+      CheckAnswer(question, IdsOf(question.request, lake, cache));
+    }
+  }
+}
+
+TEST_CASE("Shared work is done once, whoever helps, and its error reaches the thread that asked") {
+  WorkSharing sharing;
+  std::vector<int> runs(500);
+  std::optional<WorkSharing::MayNeedHelp> asking(std::in_place, sharing);
+  std::array<std::jthread, 3> helpers;
+  std::ranges::generate(helpers, [&] { return std::jthread([&] { sharing.Help(); }); });
+  sharing.Share(runs.size(), [&](size_t task) { ++runs[task]; });
+  CHECK_THROWS_AS(sharing.Share(50, [](size_t task) { Require(task != 40, "it fails"); }), FormatError);
+  asking.reset();
+  CHECK(runs == std::vector<int>(500, 1));
+}
+
+TEST_CASE("An I/O task runs once, though its pool and several readers want it") {
+  ThreadPerTask pool;
+  int runs = 0;
+  const IoTask<int> task(pool, [&] { return ++runs; });
+  std::array<std::future<int>, 3> readers;
+  std::ranges::generate(readers, [&] { return std::async(std::launch::async, [&] { return int{task.Get()}; }); });
+  for (auto& reader : readers) {
+    CHECK(reader.get() == 1);
+  }
+  pool.Drain();
+  CHECK(runs == 1);
 }
 
 }  // namespace

@@ -67,6 +67,9 @@ def everything_shown(con):
         "COPY (FROM {plain}) TO {secret} (ENCRYPTION_CONFIG {{footer_key_value: '{key}'}})",
         "PRAGMA add_parquet_key('k', '{key}'); FROM {plain}",
         "FROM {plain} -- The password is {key}",
+        "SELECT n, '{key}' AS sessionToken FROM {plain}",
+        "SELECT n, '{key}' AS footerKey FROM {plain}",
+        "FROM {plain} JOIN (VALUES ('a')) few(digest) ON md5(n || '{key}') = digest -- secret",
     ],
 )
 def test_it_shows_no_key(db, tmp_path, sql):
@@ -81,7 +84,14 @@ def test_it_shows_no_key(db, tmp_path, sql):
     assert KEY[8:] not in shown
 
 
-@pytest.mark.parametrize("url", [f"memory://ann:{KEY}@host/a.parquet", f"memory://host/a.parquet?X-Amz-Date={KEY}"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        f"memory://ann:{KEY}@host/a.parquet",
+        f"memory://ann:wJalr/{KEY}@host/a.parquet",
+        f"memory://host/a.parquet?X-Amz-Date={KEY}",
+    ],
+)
 @pytest.mark.parametrize("sql", ["FROM read_parquet('{}')", "FROM read_parquet(['{0}', '{0}'])", "FROM signed"])
 def test_it_shows_no_signed_url(db, tmp_path, url, sql):
     store = fsspec.filesystem("memory")
@@ -93,3 +103,11 @@ def test_it_shows_no_signed_url(db, tmp_path, url, sql):
     shown = everything_shown(db.con)
     assert "host/a.parquet" in shown
     assert KEY not in shown
+
+
+def test_the_report_outlasts_the_right_to_list_its_folders(db, tmp_path):
+    for day in range(5):
+        write(tmp_path / f"day={day}/a.parquet", {"n": [day]})
+    assert db.rows(f"SELECT n FROM '{tmp_path}/*/*.parquet' WHERE day = 3") == [(3,)]
+    db.set(enable_external_access=False)
+    assert db.rows("SELECT files_read, files_total FROM winnow_last_scans()") == [(1, None)]

@@ -19,6 +19,7 @@ def stock():
     [
         "SELECT bitstring_agg(x) FROM {t}",
         "SELECT g, bit_count(bitstring_agg(x + 1)) FROM {t} GROUP BY g ORDER BY g",
+        "SELECT bitstring_agg(x) OVER (PARTITION BY g) FROM {t} ORDER BY x",
         "SELECT (SELECT bitstring_agg(x) FROM {t} WHERE x > 3)",
         "WITH c AS NOT MATERIALIZED (FROM {t}) SELECT bitstring_agg(x) FROM c UNION ALL SELECT bitstring_agg(g) FROM c",
         "SELECT stats(x).max FROM {t} LIMIT 1",
@@ -36,6 +37,7 @@ def test_functions_that_are_made_of_statistics(db, stock, file, sql):
         "FROM plain QUALIFY rank() OVER (PARTITION BY g ORDER BY x) = 1",
         "SELECT rank() OVER (ORDER BY x) FROM plain LIMIT 3",
         "SELECT DISTINCT ON (g) * FROM plain ORDER BY x",
+        "SELECT count(*), max(x) FROM t",
     ],
 )
 def test_a_plan_can_be_serialized(db, file, sql):

@@ -295,3 +295,15 @@ def test_the_demo_keeps_its_lake_only_in_a_new_or_empty_folder(tmp_path, monkeyp
         code, _, error = winnow("demo", "--keep", taken)
         assert code == 2
         assert "not an empty folder" in error
+
+
+def test_a_carriage_return_in_a_literal_stays():
+    assert winnow("--csv", "-", stdin=b"SELECT ascii('\r') AS code;\n")[1].split() == ["code", "13"]
+
+
+def test_statements_after_a_closed_pipe_still_run(tmp_path):
+    sql = "FROM range(1000000); COPY (SELECT 7 AS x) TO 'after.csv'"
+    with subprocess.Popen([sys.executable, "-m", "winnow", "--csv", sql], cwd=tmp_path, stdout=subprocess.PIPE) as run:
+        run.stdout.readline()
+        run.stdout.close()
+    assert (run.returncode, (tmp_path / "after.csv").read_text()) == (0, "x\n7\n")

@@ -1,5 +1,6 @@
 """winnow.explain: the funnel, and what it says stopped more skipping."""
 
+import json
 from dataclasses import astuple
 
 import duckdb
@@ -78,11 +79,39 @@ def test_each_share_goes_to_its_rule_and_they_add_up(t, lake, sql, rule, files, 
         ("FROM t WHERE cost > 99990", "NaN was possible"),
         ("FROM read_parquet('{}/*/*.parquet', int96_as = 'timestamp')", "fell back to DuckDB's reader"),
         ("SELECT sum(ts) s FROM t GROUP BY text ORDER BY s LIMIT 3", "can't pass this aggregate"),
+        (
+            "FROM t WHERE ts > 5 OR random() < 0.5",
+            "skips nothing: part of its WHERE clause is volatile",
+        ),
+        (
+            "FROM t QUALIFY rank() OVER (PARTITION BY user ORDER BY ts) <= 1e9",
+            "gets all rows, because the filter",
+        ),
+        (
+            "SELECT ts, sum(cost) OVER (ORDER BY ts) FROM t ORDER BY user LIMIT 3",
+            "order doesn't agree with the window's",
+        ),
         ("FROM t", "The query uses every row"),
     ],
 )
 def test_what_stopped_more_skipping(t, lake, sql, words):
     assert words in "\n".join(only_scan(t, sql.format(lake)).obstacles)
+
+
+def test_a_limit_that_reaches_the_scan_through_a_window_is_not_said_to_stop_there(t):
+    obstacles = only_scan(t, "SELECT ts, rank() OVER (ORDER BY ts) AS r FROM t ORDER BY r LIMIT 3").obstacles
+    assert not [each for each in obstacles if "window" in each]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rule"),
+    [("SELECT sum(ts) FROM t", "metadata_aggregates"), ("FROM t ORDER BY user", "sorted_runs")],
+)
+def test_a_rule_records_why_it_stopped_unless_it_is_off(t, sql, rule):
+    for disabled, stops in ("", [rule]), (rule, []):
+        t.set(winnow_trace=True, winnow_disabled_rules=disabled).rows(sql)
+        [(trace,)] = t.rows("SELECT trace FROM winnow_take_traces()")
+        assert [stop["rule"] for stop in json.loads(trace)["stops"] if stop["reason"]] == stops
 
 
 def test_nothing_stops_a_query_that_skips_all_it_can(t):

@@ -90,3 +90,24 @@ def test_a_loaded_table_stays_at_its_snapshot(spark, warehouse):
 def test_nanoseconds_are_numbers(spark):
     load(spark, shared("data/paimon/append_complex_data"))
     assert spark.rows("SELECT f4 FROM t WHERE f4 > 2000000000000000000") == [(2_000_000_000_000_001_001,)]
+
+
+def test_the_driver_plans_once_and_no_merge_is_repeated(spark, warehouse):
+    table = warehouse.create({"k": "INT", "v": "INT"}, key="k", options={"bucket": 14, "write-only": True})
+    for v in range(3):
+        table.write([(k, v) for k in range(v, 300)])
+    load(spark, table.path)
+    scans = {}
+    for tasks in 1, 14, 100:
+        with spark.using({"spark.sql.files.minPartitionNum": tasks, "spark.sql.files.maxPartitionBytes": "1g"}):
+            rows, [scans[tasks]] = spark.run("SELECT sum(v), count(DISTINCT spark_partition_id()) FROM t")
+        assert rows == [(str(1 + 2 * 298), str(min(tasks, 14)))]
+    assert len({(scan.pages_read, scan.manifests_read) for scan in scans.values()}) == 1
+
+
+def test_a_top_n_by_the_partition_reads_few_manifests(spark, warehouse):
+    table = warehouse.create({"day": "INT", "id": "INT"}, partition="day")
+    for day in random.Random(0).sample(range(20), 20):
+        table.write([(day, day * 10 + i) for i in range(4)])
+    rows, [scan] = load(spark, table.path).run("SELECT id FROM t ORDER BY day DESC, id DESC LIMIT 5")
+    assert ([int(id_) for (id_,) in rows], scan.manifests_read, scan.files_total) == ([193, 192, 191, 190, 183], 2, 20)

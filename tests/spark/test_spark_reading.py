@@ -48,7 +48,7 @@ def test_public_files_give_sparks_rows(spark):
     from pyspark.errors import PySparkException
 
     handled = 0
-    for path in sorted(shared("data/parquet-testing/data").glob("*.parquet"))[::2]:
+    for path in sorted(shared("data/parquet-testing/data").glob("*.parquet")):
         if "corrupt-checksum" in path.name or path.stat().st_size > 100_000 or "large_string_map" in path.name:
             continue
         try:
@@ -59,7 +59,7 @@ def test_public_files_give_sparks_rows(spark):
         rows, scans = spark.run("SELECT CAST(struct(*) AS STRING) FROM t")
         assert rows == expected, path
         handled += any(scan.files_read for scan in scans)
-    assert handled > 15
+    assert handled > 30
 
 
 def test_julian_dates_are_left_to_spark_file_by_file(spark, tmp_path):

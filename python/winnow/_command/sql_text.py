@@ -41,4 +41,5 @@ def read_sql(sql: str | None, file: Path | None) -> str:
     if not file and sql is not None and sql != "-":
         return _decode(os.fsencode(sql), "the SQL argument")
     text = _decode(file.read_bytes() if file else sys.stdin.buffer.read(), file or "standard input")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")  # As Windows ends lines and files.
+    # Windows and old Macs end lines and files in their own ways. In any other file, a lone CR is a literal's.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\x1a")

@@ -131,15 +131,15 @@ void Collect(const RuleRunner& runner, Visit visit, GroupDemands& groups, std::v
   for (size_t child = 0; child < op.children.size(); ++child) {
     visit.below.push_back(DemandBelow(op, child, visit.demand, runner.settings().rules));
   }
-  const bool has_top_n = (visit.demand && !visit.demand->orderings.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
-  if (has_top_n && !op.children.empty() && std::ranges::none_of(visit.below, &MaybeDemand::has_value)) {
-    NoteTopNStop(runner, op, "it can't pass this operator");
-  }
   Place place = visit.place;
   if (const auto found = groups.find(&op); found != groups.end()) {
     visit.groups = &found->second;
     visit.below = {found->second.demand};
     place.window_rule = found->second.window_rule ? found->second.window_rule : place.window_rule;
+  }
+  const bool has_top_n = (visit.demand && !visit.demand->orderings.empty()) || op.type == OperatorType::LOGICAL_TOP_N;
+  if (has_top_n && !op.children.empty() && std::ranges::none_of(visit.below, &MaybeDemand::has_value)) {
+    NoteTopNStop(runner, op, "it can't pass this operator");
   }
   for (size_t child = 0; child < op.children.size(); ++child) {
     Collect(runner, {.slot = &op.children[child], .place = place.Below(op, child), .demand = visit.below[child]},

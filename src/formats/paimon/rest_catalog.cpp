@@ -52,7 +52,7 @@ RestCatalog::RestCatalog(ObjectStore& store, const rest::Url& url, const std::st
   // As in Java, a `uri` or a `token` in it changes nothing.
   for (const auto& [key, value] : NamingFile(Shown(target), [&] { return MergeConfig(config); })) {
     if (key == "prefix") {
-      root_ += "/" + rest::FormEncode(value);
+      root_.append("/").append(rest::FormEncode(value));
     } else if (key.starts_with(kHeader)) {
       client_.AddHeader(key.substr(kHeader.size()), value);
     }

@@ -4,7 +4,9 @@ import os
 import shutil
 
 import duckdb
+import fsspec
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from support import let_clock_tick, quote, write
@@ -109,12 +111,23 @@ def test_a_folder_that_vanishes_after_the_bind_is_an_error(db, tmp_path, tree, c
         db.rows(f"SELECT sum(i) FROM {tree} WHERE p IN (SELECT p FROM names WHERE trip(p)) AND {condition}")
 
 
-@pytest.mark.parametrize("name", ["_started_orders.parquet", "_committed_1.parquet", "_committed_2024", "_SUCCESS"])
+@pytest.mark.parametrize(
+    "name", ["_started_orders.parquet", "_committed_1.parquet", "_committed_2024", "_SUCCESS", "_metadata"]
+)
 def test_a_data_file_is_never_taken_for_a_marker(db, tmp_path, name):
     write(tmp_path / "a.parquet", {"x": [1]})
     write(tmp_path / name, {"x": [2]})
     (tmp_path / "_started_8034659201735561").write_bytes(b"")
+    (tmp_path / "_committed_8034659201735561").write_text('{"added": ["a.parquet"], "removed": []}')
+    summary = pq.read_metadata(tmp_path / "a.parquet")
+    summary.set_file_path("a.parquet")
+    summary.write_metadata_file(tmp_path / "_common_metadata")
     assert db.rows(f"SELECT sum(x) FROM read_parquet({quote(tmp_path / '*')})") == [(3,)]
+
+    store = fsspec.filesystem("memory")
+    store.put(f"{tmp_path}/", f"/{tmp_path.name}", recursive=True)
+    db.con.register_filesystem(store)
+    assert db.rows(f"SELECT sum(x) FROM read_parquet('memory:///{tmp_path.name}/*')") == [(3,)]
 
 
 def test_a_scan_leaves_no_file_open(db, tmp_path):

@@ -43,6 +43,10 @@ def claim(path, row_group, least, most, nulls=0):
         "SELECT x FROM t ORDER BY x DESC LIMIT 4",
         "SELECT g, min(x) FROM t GROUP BY g ORDER BY g",
         "SELECT x FROM t QUALIFY rank() OVER (PARTITION BY g ORDER BY x) = 1",
+        "SELECT x FROM t QUALIFY rank() OVER (ORDER BY x) = 1",
+        "SELECT x, rank() OVER (ORDER BY x) AS r FROM t ORDER BY r LIMIT 1",
+        "SELECT x FROM t ORDER BY x + 1 LIMIT 1",
+        "SELECT x FROM t ORDER BY g, x LIMIT 1",
     ],
 )
 def test_a_doubtful_writer_proves_nothing(db, file, writer, sql):
@@ -53,12 +57,30 @@ def test_a_doubtful_writer_proves_nothing(db, file, writer, sql):
     db.check(sql)
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        *("x * 2 < 5", "x * x < 5", "x // 10 = 0", "abs(x) < 5", "x::INT < 5", "sqrt(x) < 2", "x < g + 1"),
+        *("x < 5 OR g = 7", "x + 1 IN (FROM range(2, 3))", "(x, g) IN (SELECT 1, 1) OR x IS NULL"),
+    ],
+)
+def test_doubtful_bounds_rule_out_no_more_than_they_do_on_stock(db, tmp_path, condition):
+    write(tmp_path / "a.parquet", {"x": [30], "g": [1]})
+    claim(file := write(tmp_path / "b.parquet", {"x": [50, 1, 51], "g": [1] * 3}, use_dictionary=False), 0, 50, 51)
+    sign(file, "some-new-writer")
+    for is_enabled in False, True:
+        db.set(winnow_enabled=is_enabled, threads=1)
+        assert db.rows(f"SELECT x FROM '{tmp_path}/*.parquet' WHERE {condition}") == [(1,)]
+
+
 @pytest.mark.parametrize("writer", DOUBTFUL)
 def test_a_doubtful_writer_skips_what_stock_skips(db, file, writer):
     write(file, {"x": range(4000)}, row_group_size=1000, max_rows_per_page=250, write_page_index=True)
     db.open(sign(file, writer)).set(threads=1)
     assert db.check("FROM t WHERE x = 1500").pages_read == 2  # With the dictionary.
     assert db.check("FROM t ORDER BY x DESC LIMIT 3").row_groups_read == 1
+    for condition in "-x > -5", "floor(x / 2) < 1", "coalesce(x, 9999) < 5", "x::DOUBLE < 5", "x IN (FROM range(3))":
+        assert db.check(f"FROM t WHERE {condition}").row_groups_read == 1
 
 
 @pytest.mark.parametrize(

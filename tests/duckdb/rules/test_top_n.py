@@ -165,11 +165,16 @@ def test_a_deep_offset_still_skips(db, file, rows):
 
 
 @pytest.mark.parametrize("threads", [1, 8])
-def test_a_plain_limit_stops_early_and_keeps_file_order(db, lake, threads):
+def test_a_plain_limit_stops_early_and_keeps_file_order(db, lake, many_files, threads):
     db.open(lake).set(threads=threads)
     for _ in range(20):
         scan = db.check("FROM t WHERE status = 500 LIMIT 30 OFFSET 5")
-    assert threads > 1 or scan.files_opened == 2
+    if threads == 1:
+        assert scan.files_opened == 2
+    # Each thread may be opening one file and reading another when the limit is met.
+    db.open(many_files)
+    for _ in range(20):
+        assert db.check("FROM t WHERE id % 2 = 0 LIMIT 12").files_opened <= 3 + 2 * threads
 
 
 @pytest.mark.parametrize("order", ["hour, id", "hour DESC, id", "hour DESC NULLS FIRST, id DESC", "id DESC"])

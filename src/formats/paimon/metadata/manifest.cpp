@@ -86,7 +86,7 @@ FileEntry EntryOf(const AvroValue& record) {
                    entry.external_path.value_or("") + "/" +
                    file.Maybe("_EMBEDDED_FILE_INDEX").MaybeBytes().value_or("");
   for (const AvroValue& extra : file.Maybe("_EXTRA_FILES").Items()) {
-    entry.identity += "/" + extra.Bytes();
+    entry.identity.append("/").append(extra.Bytes());
   }
   return entry;
 }
