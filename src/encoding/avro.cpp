@@ -21,10 +21,12 @@ namespace {
 using Kind = AvroType::Kind;
 
 constexpr size_t kSyncBytes = 16;
+// These limits keep a corrupt file from taking unbounded memory or time.
 constexpr size_t kMaxTypes = 1000;
 constexpr size_t kMaxBlockBytes = size_t{256} << 20;
 constexpr size_t kMaxValuesPerRecord = size_t{1} << 22;
-constexpr size_t kMaxValuesPerByte = 8;  // A manifest has under 2. NULLs and records take no bytes.
+// A manifest has under 2 values per byte. The limit is needed because NULLs and records take no bytes.
+constexpr size_t kMaxValuesPerByte = 8;
 constexpr const char* kCorruptBlock = "a compressed Avro block is corrupt, or larger than 256 MiB";
 
 std::string_view Take(ByteCursor& in, uint64_t size) { return {reinterpret_cast<const char*>(in.Take(size)), size}; }
@@ -35,7 +37,7 @@ template <class Item>
 void ForEachItem(ByteCursor& in, const Item& item) {
   while (const int64_t count = in.ZigZag()) {
     if (count < 0) {
-      in.ZigZag();  // The block's size.
+      in.ZigZag();  // A negative count is followed by the block's size, which is not needed.
     }
     for (uint64_t left = count < 0 ? -static_cast<uint64_t>(count) : count; left > 0; --left) {
       item();
@@ -134,9 +136,9 @@ void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budg
   }
 }
 
-/// Its pages are not touched, so a false size costs no memory.
-Buffer RoomForBlock(std::string_view block, uint64_t size, size_t greatest_ratio) {
-  Require(size <= kMaxBlockBytes && size <= block.size() * greatest_ratio, kCorruptBlock);
+/// Allocates room for a decompressed block. The memory is left untouched, so a falsely large size costs nothing.
+Buffer RoomForBlock(std::string_view block, uint64_t size, size_t max_ratio) {
+  Require(size <= kMaxBlockBytes && size <= block.size() * max_ratio, kCorruptBlock);
   return {Allocator::System(), size};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads Avro container files, in which table formats keep their manifests.
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,12 +12,13 @@
 
 namespace winnow {
 
+/// A node of a file's Avro schema. Types that are encoded alike share a kind.
 struct AvroType {
   enum class Kind : uint8_t { kNull, kNumber, kBytes, kFixed, kArray, kMap, kUnion, kRecord };
 
   Kind kind = Kind::kNull;
-  size_t size = 0;        ///< If it is fixed, as booleans and floats are too.
-  std::string name = {};  ///< As a record's field.
+  size_t size = 0;        ///< The bytes of a `kFixed` value. Booleans and floats are of that kind too.
+  std::string name = {};  ///< The field's name, if the parent is a record.
   std::vector<AvroType> children = {};
 };
 
@@ -27,15 +30,15 @@ struct AvroValue {
   std::string_view bytes;
   std::vector<AvroValue> items;
 
-  /// A field that the record must have.
+  /// Returns a record's field, or throws a `FormatError` if it is missing.
   const AvroValue& operator[](std::string_view field) const;
-  /// Null if it has none of that name, as old files lack the later ones.
+  /// Returns a record's field, or a null value if it is missing, as newer fields are from old files.
   const AvroValue& Maybe(std::string_view field) const;
 
   bool is_null() const { return type == nullptr || type->kind == AvroType::Kind::kNull; }
   int64_t Number() const;
   std::string Bytes() const;
-  /// Of an array. Null has none.
+  /// Returns an array's items. A null value counts as an empty array.
   const std::vector<AvroValue>& Items() const;
   std::optional<int64_t> MaybeNumber() const { return is_null() ? std::nullopt : std::optional(Number()); }
   std::optional<std::string> MaybeBytes() const { return is_null() ? std::nullopt : std::optional(Bytes()); }

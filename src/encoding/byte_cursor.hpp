@@ -8,13 +8,13 @@
 
 namespace winnow {
 
-/// The bytes ran out. A caller that guessed how many to read can try again with more.
+/// Reports that the bytes ran out. A caller that guessed how many to read can try again with more.
 class Truncated : public FormatError {
  public:
   Truncated() : FormatError("a structure runs past the end of its bytes") {}
 };
 
-/// Reads bytes and variable-length integers, and never past its end.
+/// Reads bytes and variable-length integers from memory that it doesn't own. It throws `Truncated` at the end.
 class ByteCursor {
  public:
   explicit ByteCursor(std::string_view bytes)

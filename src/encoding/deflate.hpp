@@ -1,5 +1,7 @@
 #pragma once
 
+// Wraps the parts of libdeflate that the Avro and Parquet readers share.
+
 #include <cstdint>
 #include <string_view>
 

@@ -9,7 +9,7 @@
 
 namespace winnow {
 
-using namespace duckdb_yyjson;  // Its macros name its functions unqualified.
+using namespace duckdb_yyjson;  // yyjson's macros call its functions without the namespace.
 
 Json Json::Parse(std::string_view text) {
   Json json;

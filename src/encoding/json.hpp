@@ -21,7 +21,7 @@ class Json {
   Json() = default;
   static Json Parse(std::string_view text);
 
-  /// Null if there is no such member.
+  /// Returns an object's member, or a null value if there is no such member.
   Json operator[](std::string_view key) const;
 
   bool is_null() const;
@@ -34,12 +34,12 @@ class Json {
   double Number() const;
   std::optional<std::string> MaybeText() const { return is_null() ? std::nullopt : std::optional(Text()); }
   std::optional<int64_t> MaybeInteger() const { return is_null() ? std::nullopt : std::optional(Integer()); }
-  // Null has neither items nor members.
+  // These treat a null value as an empty array or object.
   std::vector<Json> Items() const;
   std::vector<std::string> Texts() const;
   std::vector<std::pair<std::string, Json>> Members() const;
 
-  /// On one line.
+  /// Returns the value as JSON text on one line.
   std::string Dump() const;
 
  private:
@@ -48,7 +48,7 @@ class Json {
 
   std::shared_ptr<duckdb_yyjson::yyjson_doc> document_;
   duckdb_yyjson::yyjson_val* value_ = nullptr;
-  std::string name_;  ///< For errors.
+  std::string name_;  ///< The member's name, for error messages.
 };
 
 }  // namespace winnow

@@ -18,7 +18,7 @@ T* Allocated(T* pointer) {
 
 }  // namespace
 
-using namespace duckdb_yyjson;  // Its macros name its functions unqualified.
+using namespace duckdb_yyjson;  // yyjson's macros call its functions without the namespace.
 
 JsonBuilder::JsonBuilder() : document_(Allocated(yyjson_mut_doc_new(nullptr)), yyjson_mut_doc_free) {}
 

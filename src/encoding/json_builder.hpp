@@ -27,7 +27,7 @@ class JsonBuilder {
   Value Null();
   Value Flag(bool flag);
   Value Count(uint64_t count);
-  Value Real(double number);  ///< It must be finite.
+  Value Real(double number);  ///< `number` must be finite, as JSON has no NaN or infinity.
   Value Text(std::string_view text);
   Value Array(const std::vector<Value>& items);
   Value Object(const std::vector<Member>& members);

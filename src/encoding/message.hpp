@@ -11,15 +11,15 @@
 #include "types/buffer.hpp"
 #include "types/scalar.hpp"
 
-// A message is a sequence of numbers of eight bytes, and of bytes and lists that follow their size. All that crosses
-// JNI but rows is one (Message.scala is the other end), and so is what Spark's driver tells its tasks of a table.
-// Writer and reader come in one jar and nothing is stored, so the format has no version.
+// A message is a sequence of eight-byte numbers, and of strings and lists that are preceded by their size. Everything
+// that crosses JNI, apart from rows, is a message (Message.scala is the other end), and so is what Spark's driver tells
+// its tasks about a table. Writer and reader come in one jar and nothing is stored, so the format has no version.
 
 namespace winnow {
 
 class MessageReader {
  public:
-  /// `bytes` must outlive it.
+  /// `bytes` must outlive the reader, which throws `Truncated` if they end too soon.
   explicit MessageReader(std::string_view bytes) : in_(bytes) {}
 
   int64_t Number() { return Load<int64_t>(in_.Take(sizeof(int64_t))); }
@@ -80,7 +80,7 @@ class MessageWriter {
     }
     return *this;
   }
-  /// A float that the JVM is to look at must be marked as one. Any value comes back as it went.
+  /// Set `is_float` if the JVM is to use the value as a float. `MessageReader::Value` returns the same cell either way.
   MessageWriter& Value(const Cell& cell, bool is_float = false);
   MessageWriter& Values(const std::vector<Cell>& cells, bool are_floats = false);
 

@@ -8,8 +8,9 @@
 
 #include "types/buffer.hpp"
 
-// A block is its plain size and then elements: literals, and copies of earlier output. In columns most are a few bytes
-// long. With spare bytes after both buffers, such a one is a single move of a fixed size, with no test of what is left.
+// A Snappy block is its decompressed size followed by elements: literals, and copies of earlier output. In column data,
+// most elements are a few bytes long. As both buffers are padded, a short element takes one move of a fixed size, with
+// no test of how much room is left.
 
 namespace winnow {
 namespace {
@@ -20,10 +21,10 @@ constexpr size_t kStride = sizeof(Stride);
 /// The two lowest bits of an element's first byte.
 enum ElementKind : uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
 
-/// What a copy's first byte says. A table spares a branch on its kind, which no CPU predicts.
+/// The decoded first byte of a copy. Looking it up in a table spares a branch on its kind, which no CPU predicts.
 struct CopyTag {
-  uint32_t least_easy_offset;  ///< From this offset on, one stride moves it all.
-  uint16_t offset_mask;        ///< Of the two bytes that follow.
+  uint32_t min_fast_offset;  ///< From this offset on, a single stride makes the whole copy.
+  uint16_t offset_mask;      ///< Selects the offset's bits from the two bytes that follow.
   uint8_t offset_high;
   uint8_t length;
 };
@@ -36,8 +37,8 @@ constexpr auto kCopyTags = [] {
     tag.length = is_near ? (byte >> 2 & 7) + 4 : (byte >> 2) + 1;
     tag.offset_mask = is_near ? 0xFF : 0xFFFF;
     tag.offset_high = is_near ? byte >> 5 : 0;
-    const bool is_never_easy = (byte & 3) == kFarCopy || tag.length > kStride;
-    tag.least_easy_offset = is_never_easy ? std::numeric_limits<uint32_t>::max() : tag.length;
+    const bool is_never_fast = (byte & 3) == kFarCopy || tag.length > kStride;
+    tag.min_fast_offset = is_never_fast ? std::numeric_limits<uint32_t>::max() : tag.length;
   }
   return tags;
 }();
@@ -49,7 +50,7 @@ void MoveBy(const uint8_t* from, size_t length, uint8_t* to) {
   }
 }
 
-/// Goes on with the `period` bytes before `to`, which are at most a word.
+/// Writes `length` bytes that repeat the `period` bytes before `to`. The period is at most 8.
 void Repeat(size_t period, size_t length, uint8_t* to) {
   uint64_t pattern = Load<uint64_t>(to - period) & (~uint64_t{0} >> (64 - 8 * period));
   for (size_t filled = period; filled < sizeof(pattern); filled *= 2) {
@@ -61,7 +62,7 @@ void Repeat(size_t period, size_t length, uint8_t* to) {
   }
 }
 
-/// Both positions may overshoot their ends, by less than the padding. The block is then corrupt.
+/// The input and output positions may overshoot their ends, by less than the padding. The block is then corrupt.
 class SnappyDecoder {
  public:
   SnappyDecoder(std::string_view in, std::span<uint8_t> out)
@@ -131,18 +132,18 @@ class SnappyDecoder {
     const CopyTag tag = kCopyTags[byte];
     const size_t offset = (Load<uint16_t>(in_ + 1) & tag.offset_mask) | size_t{tag.offset_high} << 8;
     in_ += 1 + kind;
-    if (offset < tag.least_easy_offset || offset > written()) [[unlikely]] {
-      return HardCopy(kind == kFarCopy ? FarOffset() : offset, tag.length);
+    if (offset < tag.min_fast_offset || offset > written()) [[unlikely]] {
+      return CopySlowly(kind == kFarCopy ? FarOffset() : offset, tag.length);
     }
     Store(Load<Stride>(out_ - offset), out_);
     out_ += tag.length;
     return true;
   }
 
-  /// It has four bytes, one more than its kind's number.
+  /// A far offset has four bytes, of which `Copy` has stepped over only three.
   size_t FarOffset() { return Load<uint32_t>(++in_ - sizeof(uint32_t)); }
 
-  bool HardCopy(size_t offset, size_t length) {
+  bool CopySlowly(size_t offset, size_t length) {
     if (offset == 0 || offset > written() || length > room()) {
       return false;
     }

@@ -6,7 +6,8 @@
 
 namespace winnow {
 
-/// Returns whether `in` is a block of Snappy that fills `out` exactly. `Buffer::kPadding` spare bytes must follow both.
+/// Decompresses a Snappy block, and returns false unless it is valid and fills `out` exactly. `Buffer::kPadding` spare
+/// bytes must follow both `in` and `out`.
 bool DecompressSnappy(std::string_view in, std::span<uint8_t> out);
 
 }  // namespace winnow

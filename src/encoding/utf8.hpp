@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks that bytes are valid text, and makes them printable if they are not.
+
 #include <cstdint>
 #include <span>
 #include <string>

@@ -5,15 +5,15 @@
 
 namespace winnow {
 
-/// What tells one state of a file or folder from another at the same path.
+/// Identifies one state of a file or folder, so that a cache can tell whether what is at a path has changed.
 struct FileVersion {
   uint64_t size = 0;
   int64_t modified_nanos = 0;
   int64_t changed_nanos = 0;
   uint64_t device = 0;
   uint64_t inode = 0;
-  std::string tag = {};  ///< An object store's.
-  /// A digest of the credentials under which it was seen. Other ones may not be allowed to read what these have.
+  std::string tag = {};  ///< An object store's version tag, such as an ETag.
+  /// A digest of the credentials under which the file was seen. A query with others may not be allowed to read it.
   uint64_t credentials = 0;
 
   /// Whether every later change is sure to give another version. Only then may what was read outlive the query.

@@ -77,12 +77,12 @@ class FolderListing::Walk {
       waiting_.emplace(folder, segment + 1);
     }
     const std::string here = folder.empty() ? "." : folder;
-    const auto status = NoteVersion(here);  // Before the reading, so that a change during it shows as a new version.
+    const auto status = NoteVersion(here);  // This comes first, so that a change during the read shows later.
     if (any_depth && wanted_ == LocalEntry::Kind::kFolder) {
       const bool is_leaf = status && status->seems_to_lack_folders;
       listing_.roots_.push_back({.path = folder, .is_descended = is_leaf});
       if (is_leaf) {
-        listing_.folders_.pop_back();  // Whatever comes to be in it is found when it is listed as a root.
+        listing_.folders_.pop_back();  // Anything added to it is found when it is listed as a root.
         return;
       }
     }
@@ -128,7 +128,7 @@ class FolderListing::Walk {
         on_entry(*entry);
       }
     }
-    if (errno != 0) {  // Only this tells a listing that broke off from one that ended.
+    if (errno != 0) {  // Only `errno` tells a listing that broke off from one that ended.
       throw FileError(FileError::Kind::kUnreadable, folder, std::generic_category().message(errno));
     }
   }
@@ -206,7 +206,7 @@ size_t FolderListing::Weigh() const {
 
 bool HasNameOfMarker(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  // Databricks ends these in the number of a transaction.
+  // Databricks ends the names of its commit markers with the number of a transaction.
   const auto is_commit_marker = [&](std::string_view start) {
     return name.starts_with(start) && name.size() > start.size() &&
            name.find_first_not_of("0123456789", start.size()) == std::string_view::npos;

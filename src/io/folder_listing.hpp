@@ -18,7 +18,7 @@ class FolderListing {
  public:
   using NameMatcher = std::function<bool(std::string_view name, std::string_view pattern)>;
 
-  /// A folder in which a part of a glob is matched. Its name is taken as it is.
+  /// A folder below which the rest of a glob is matched. Its path is literal, even if it has wildcard characters.
   struct Root {
     std::string path;
     bool is_descended = true;  ///< If not, a leading `**` matches only the folder itself.
@@ -26,19 +26,19 @@ class FolderListing {
 
   /// Whether `glob` has wildcards, and nothing that a host would first expand or tidy: `~`, `.`, doubled slashes.
   static bool CanList(std::string_view glob);
-  /// The place of the slash after the last folder whose name has a wildcard. Nothing if there is no such folder, or if
-  /// `glob` has a `**` that is not its last folder.
+  /// Returns the position of the slash after the last folder whose name has a wildcard. Returns nothing if there is no
+  /// such folder, or if `glob` has a `**` that is not its last folder.
   static std::optional<size_t> EndOfFolders(std::string_view glob);
 
   FolderListing(std::string_view glob, const NameMatcher& matches);
   FolderListing(std::span<const Root> roots, std::string_view glob, const NameMatcher& matches);
-  /// Has `roots` in the place of files: the folders that match. It looks into one only to find the folders within it,
-  /// under `**`, and those are then roots of their own.
+  /// Lists the folders that match as `roots`, and lists no files. It reads a matching folder only under `**`, to find
+  /// its subfolders, which become roots of their own.
   static FolderListing OfFolders(std::string_view glob, const NameMatcher& matches);
 
   const std::vector<Root>& roots() const { return roots_; }
   const std::vector<std::string>& files() const { return files_; }
-  /// Costs one `stat` per folder. It says nothing of the files' contents.
+  /// Whether the same files still match. It costs one `stat` per folder, and says nothing of the files' contents.
   bool IsCurrent() const;
   size_t folder_count() const { return folders_.size(); }
   size_t memory_used() const { return memory_used_; }
@@ -51,7 +51,7 @@ class FolderListing {
 
   struct Folder {
     std::string path;
-    std::optional<FileVersion> version;  ///< None if it didn't exist.
+    std::optional<FileVersion> version;  ///< Absent if the folder didn't exist.
   };
 
   std::vector<std::string> files_;

@@ -10,19 +10,20 @@
 
 namespace winnow {
 
-/// A host's threads for work that mostly waits for a store. Thread-safe.
+/// A host's threads for work that mostly waits for a store. Any thread may call it. It must outlive the scan that uses
+/// it.
 class IoPool {
  public:
   virtual ~IoPool() = default;
 
-  /// It may never get to the work, which must not throw.
+  /// Queues `work`, which must not throw. The pool may never run it, as an `IoTask` doesn't depend on that.
   virtual void Offer(std::function<void()> work) = 0;
-  /// Drops the work that has not started, and waits for the rest.
+  /// Drops the work that has not started, and waits for the rest. A scan calls it before freeing what the work uses.
   virtual void Drain() = 0;
 };
 
-/// Work that is done once: by the pool, or by the first thread to need its result. So nobody waits for a busy pool.
-/// Dropping an I/O task cancels it unless it has started, so what it uses must last until the pool is drained.
+/// Work that is done once, by the pool or by the first thread to need its result, so that no thread waits for a busy
+/// pool. Destroying a task cancels it only if it has not started, so what it uses must last until the pool is drained.
 template <class Result>
 class IoTask {
  public:
@@ -37,7 +38,7 @@ class IoTask {
   }
 
   void Wait() const { Future(*result_).wait(); }
-  /// Rethrows the work's error.
+  /// Waits for the result and returns it, or rethrows the work's error.
   decltype(auto) Get() const { return Future(*result_).get(); }
 
  private:

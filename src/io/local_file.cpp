@@ -21,7 +21,7 @@ namespace {
 /// Which changes a file system is known to show in its time stamps.
 enum class Stamps : uint8_t {
   kUnknown,    ///< A mounted bucket may give everything the time at which it was mounted.
-  kOpenFiles,  ///< Of a file, once opening it has made the client ask the server.
+  kOpenFiles,  ///< A file's stamps are current once it is opened, as the client then asks the server.
   kAll,
 };
 
@@ -42,7 +42,7 @@ Stamps StampsOfType(uint32_t type) {
   return std::ranges::count(kShared, type) > 0 ? Stamps::kOpenFiles : Stamps::kUnknown;
 }
 
-/// The answer serves for one tick of the clock, as a device's number may later go to another mount.
+/// Caches its answer for only one tick of the clock, as a device's number may later go to another mount.
 Stamps StampsAt(const std::string& path, uint64_t device, int64_t clock) {
   struct Known {
     uint64_t device = 0;
@@ -62,7 +62,7 @@ Stamps StampsAt(const std::string& path, uint64_t device, int64_t clock) {
 
 int64_t Nanos(const timespec& time) { return time.tv_sec * kNanosPerSecond + time.tv_nsec; }
 
-/// The clock that stamps files, which moves in ticks of some milliseconds.
+/// Reads the clock that stamps files, which moves in ticks of some milliseconds.
 int64_t FileClockNanos() {
   timespec now{};
   clock_gettime(CLOCK_REALTIME_COARSE, &now);
@@ -112,6 +112,7 @@ class LocalFile final : public InputFile {
   }
 
   uint64_t size() const override { return size_; }
+  /// A local request is only a system call, so it is worth no more than about one page of memory.
   uint64_t request_cost() const override { return 4096; }
 
   void Read(ByteRange range, uint8_t* out) override {
@@ -173,7 +174,7 @@ FileVersion LocalFileVersion(const std::string& path) {
 std::unique_ptr<InputFile> OpenLocalFile(const std::string& path, const FileVersion& version) {
   auto file = std::make_unique<LocalFile>(path, version);
   FileVersion opened = file->CurrentVersion();
-  opened.changed_nanos = version.changed_nanos;  // A chmod or a new link moves this, and changes no byte.
+  opened.changed_nanos = version.changed_nanos;  // A chmod or a new link changes the ctime, but no byte.
   if (!opened.SameAs(version)) {
     throw FileChanged(path);
   }

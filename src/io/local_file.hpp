@@ -10,18 +10,19 @@
 
 namespace winnow {
 
-// Direct system calls, which cost a fraction of a host's file system. The host checks access before it uses them.
+// Reads local files by direct system calls, which cost a fraction of what a host's file system does. The host must
+// check its own access restrictions before it calls these.
 
 struct LocalEntry {
   enum class Kind : uint8_t { kFile, kFolder, kOther };
   Kind kind = Kind::kOther;
   FileVersion version;
-  /// Most file systems count a link for each folder within a folder, and two more. A few always say two.
+  /// Whether the folder's link count is 2. Most file systems add a link for each subfolder, but a few always say 2.
   bool seems_to_lack_folders = false;
 };
 
-/// Follows symbolic links. Gives nothing, and leaves the cause in `errno`, if there is nothing to be seen at `path`.
-/// A version is settled only on a file system that is known to stamp each change.
+/// Follows symbolic links. Returns nothing, and leaves the cause in `errno`, if there is nothing to be seen at `path`.
+/// The version is cacheable only on a file system that is known to give each change a new time stamp.
 std::optional<LocalEntry> StatLocal(const std::string& path);
 
 /// Throws a `FileError` unless `path` is a regular file.

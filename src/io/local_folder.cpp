@@ -8,7 +8,7 @@
 namespace winnow {
 namespace {
 
-/// A link that leads nowhere is not an absence: it may be to a disk that isn't mounted.
+/// A dangling link is an error and not a missing file, as it may lead to a disk that isn't mounted.
 void RequireSeenOrAbsent(const std::string& path, std::error_code error) {
   const bool is_absent = error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory ||
                          error == std::errc::filename_too_long;

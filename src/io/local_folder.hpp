@@ -5,11 +5,11 @@
 
 namespace winnow {
 
-// The hosts' file systems say "not there" for what they may not look at, which would make a table look empty or old.
-// These throw a `FileError` instead. The host checks its own restrictions before it uses them.
+// The hosts' file systems report a path that they may not read as missing, which would make a table look empty or old.
+// These functions throw a `FileError` instead. The host must check its own access restrictions before it calls them.
 
 bool LocalFileExists(const std::string& path);
-/// The names in a folder. None if there is no such folder.
+/// Returns the names in a folder, or none if there is no such folder.
 std::vector<std::string> ListLocalFolder(const std::string& path);
 
 }  // namespace winnow

@@ -7,15 +7,15 @@
 namespace winnow {
 
 struct CacheMemory::Slot {
-  Slot(Shelf& its_shelf, std::string its_key, AnyEntry its_entry)
-      : shelf(its_shelf), key(std::move(its_key)), entry(std::move(its_entry)), charged(Weight()) {}
+  Slot(SubCache& its_cache, std::string its_key, AnyEntry its_entry)
+      : cache(its_cache), key(std::move(its_key)), entry(std::move(its_entry)), charged(Weight()) {}
 
   size_t Weight() const {
-    constexpr size_t kNodes = 128;  // Of the list, the map and the pointers' counts.
-    return sizeof(Slot) + kNodes + key.size() + shelf.weigh(entry.get());
+    constexpr size_t kNodes = 128;  // Roughly the list and map nodes, and the pointers' control blocks.
+    return sizeof(Slot) + kNodes + key.size() + cache.weigh(entry.get());
   }
 
-  Shelf& shelf;
+  SubCache& cache;
   std::string key;
   AnyEntry entry;
   std::atomic<size_t> charged;
@@ -31,15 +31,15 @@ void CacheMemory::SetBudget(size_t budget) {
   }
 }
 
-CacheMemory::Shelf& CacheMemory::AddShelf(Weigh weigh) {
+CacheMemory::SubCache& CacheMemory::AddSubCache(Weigh weigh) {
   const std::scoped_lock lock(mutex_);
-  return shelves_.emplace_back(Shelf{.weigh = weigh});
+  return caches_.emplace_back(SubCache{.weigh = weigh});
 }
 
-CacheMemory::AnyEntry CacheMemory::Find(Shelf& shelf, std::string_view key) {
+CacheMemory::AnyEntry CacheMemory::Find(SubCache& cache, std::string_view key) {
   std::shared_lock reading(mutex_);
-  const auto found = shelf.by_key.find(key);
-  if (found == shelf.by_key.end()) {
+  const auto found = cache.by_key.find(key);
+  if (found == cache.by_key.end()) {
     return nullptr;
   }
   std::shared_ptr<Slot> slot = *found->second;
@@ -48,18 +48,18 @@ CacheMemory::AnyEntry CacheMemory::Find(Shelf& shelf, std::string_view key) {
   return Lend(std::move(slot));
 }
 
-CacheMemory::AnyEntry CacheMemory::Put(Shelf& shelf, const std::string& key, AnyEntry entry) {
-  auto slot = std::make_shared<Slot>(shelf, key, std::move(entry));
+CacheMemory::AnyEntry CacheMemory::Put(SubCache& cache, const std::string& key, AnyEntry entry) {
+  auto slot = std::make_shared<Slot>(cache, key, std::move(entry));
   Slots dropped;
   std::unique_lock lock(mutex_);
-  if (const auto old = shelf.by_key.find(key); old != shelf.by_key.end()) {
-    Drop(shelf, old->second, dropped);
+  if (const auto old = cache.by_key.find(key); old != cache.by_key.end()) {
+    Drop(cache, old->second, dropped);
   }
   if (const size_t budget = budget_; slot->charged <= budget) {
     ShrinkTo(budget - slot->charged, dropped);
-    shelf.slots.push_front(slot);
-    shelf.by_key.emplace(slot->key, shelf.slots.begin());
-    shelf.used += slot->charged;
+    cache.slots.push_front(slot);
+    cache.by_key.emplace(slot->key, cache.slots.begin());
+    cache.used += slot->charged;
     used_ += slot->charged;
     slot->is_kept = true;
   }
@@ -82,23 +82,23 @@ void CacheMemory::Reweigh(Slot& slot) {
   if (slot.is_kept) {
     const size_t weight = slot.Weight();
     const size_t growth = weight - slot.charged.exchange(weight);
-    slot.shelf.used += growth;
+    slot.cache.used += growth;
     used_ += growth;
     ShrinkTo(budget_, dropped);
   }
 }
 
-void CacheMemory::Drop(Shelf& shelf, Slots::iterator slot, Slots& dropped) {
+void CacheMemory::Drop(SubCache& cache, Slots::iterator slot, Slots& dropped) {
   (*slot)->is_kept = false;
-  shelf.used -= (*slot)->charged;
+  cache.used -= (*slot)->charged;
   used_ -= (*slot)->charged;
-  shelf.by_key.erase((*slot)->key);
-  dropped.splice(dropped.end(), shelf.slots, slot);
+  cache.by_key.erase((*slot)->key);
+  dropped.splice(dropped.end(), cache.slots, slot);
 }
 
 void CacheMemory::ShrinkTo(size_t bytes, Slots& dropped) {
   while (used_ > bytes) {
-    Shelf& fullest = *std::ranges::max_element(shelves_, {}, &Shelf::used);
+    SubCache& fullest = *std::ranges::max_element(caches_, {}, &SubCache::used);
     const auto last = std::prev(fullest.slots.end());
     if ((*last)->was_hit.exchange(false)) {
       fullest.slots.splice(fullest.slots.begin(), fullest.slots, last);

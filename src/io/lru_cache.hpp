@@ -12,12 +12,12 @@
 
 namespace winnow {
 
-/// The one budget of bytes that several `LruCache`s share, and the entries of them all. When it runs out, the cache
-/// that holds most gives up what it has used least recently, so that one kind of entry can't push out the others.
-/// It must be owned by a `shared_ptr`. Thread-safe.
+/// Holds the entries of several `LruCache`s under one budget of bytes. When that runs out, the largest cache evicts
+/// what it has used least recently, so that one kind of entry can't push out the others. It must be owned by a
+/// `shared_ptr`. Thread-safe.
 ///
-/// A hit only marks its entry, which is then passed over once when its turn to go has come. Moving it to the front at
-/// once would make the threads of a scan wait for each other at every file.
+/// Eviction is by second chance: a hit only marks its entry, which is then spared once. Moving it to the front on each
+/// hit would make the threads of a scan wait for each other at every file.
 class CacheMemory : public std::enable_shared_from_this<CacheMemory> {
  public:
   explicit CacheMemory(size_t budget) : budget_(budget) {}
@@ -34,50 +34,52 @@ class CacheMemory : public std::enable_shared_from_this<CacheMemory> {
   using Slots = std::list<std::shared_ptr<Slot>>;
 
   /// The entries of one cache.
-  struct Shelf {
+  struct SubCache {
     Weigh weigh = nullptr;
     size_t used = 0;
-    Slots slots = {};  ///< The last is the next to go.
+    Slots slots = {};  ///< The last slot is the next to be evicted.
     std::unordered_map<std::string_view, Slots::iterator> by_key = {};
   };
 
-  Shelf& AddShelf(Weigh weigh);
-  AnyEntry Find(Shelf& shelf, std::string_view key);
-  AnyEntry Put(Shelf& shelf, const std::string& key, AnyEntry entry);
+  SubCache& AddSubCache(Weigh weigh);
+  AnyEntry Find(SubCache& cache, std::string_view key);
+  AnyEntry Put(SubCache& cache, const std::string& key, AnyEntry entry);
 
+  /// Returns a pointer to the slot's entry that weighs the entry again when it is released.
   AnyEntry Lend(std::shared_ptr<Slot> slot);
   void Reweigh(Slot& slot);
   // These two move slots to `dropped`, to be freed once the lock is released.
-  void Drop(Shelf& shelf, Slots::iterator slot, Slots& dropped);
+  void Drop(SubCache& cache, Slots::iterator slot, Slots& dropped);
   void ShrinkTo(size_t bytes, Slots& dropped);
 
   std::shared_mutex mutex_;
   std::atomic<size_t> budget_;
   size_t used_ = 0;
-  std::list<Shelf> shelves_;
+  std::list<SubCache> caches_;
 };
 
-/// Keeps the most recently used entries of one kind. `Entry::memory_used()` may grow while an entry is in use, and is
-/// charged when the pointer that `Find` or `Put` gave is let go. Thread-safe.
+/// Keeps the most recently used entries of one kind. `Entry::memory_used()` may grow while an entry is in use, and the
+/// growth is charged when the pointer that `Find` or `Put` returned is released. Thread-safe.
 template <class Entry>
 class LruCache {
  public:
   explicit LruCache(std::shared_ptr<CacheMemory> memory)
       : memory_(std::move(memory)),
-        shelf_(memory_->AddShelf([](const void* entry) { return static_cast<const Entry*>(entry)->memory_used(); })) {}
+        cache_(
+            memory_->AddSubCache([](const void* entry) { return static_cast<const Entry*>(entry)->memory_used(); })) {}
 
   std::shared_ptr<const Entry> Find(std::string_view key) {
-    return std::static_pointer_cast<const Entry>(memory_->Find(shelf_, key));
+    return std::static_pointer_cast<const Entry>(memory_->Find(cache_, key));
   }
 
-  /// Returns the entry, also if it is too large to be kept.
+  /// Returns the entry, even if it is too large to be kept.
   std::shared_ptr<const Entry> Put(const std::string& key, std::shared_ptr<const Entry> entry) {
-    return std::static_pointer_cast<const Entry>(memory_->Put(shelf_, key, std::move(entry)));
+    return std::static_pointer_cast<const Entry>(memory_->Put(cache_, key, std::move(entry)));
   }
 
  private:
   std::shared_ptr<CacheMemory> memory_;
-  CacheMemory::Shelf& shelf_;
+  CacheMemory::SubCache& cache_;
 };
 
 }  // namespace winnow

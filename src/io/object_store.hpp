@@ -12,12 +12,13 @@
 
 namespace winnow {
 
-/// A file that never changes, as parsed.
+/// The base of a parsed metadata file, such as a manifest. It is immutable once it is cached, so threads share it.
 struct ParsedFile {
   virtual ~ParsedFile() = default;
   size_t memory_used() const { return bytes; }
 
   FileVersion version;
+  /// The memory that the parsed form takes, which the parser sets.
   size_t bytes = 0;
 };
 
@@ -28,10 +29,11 @@ class TimeZone {
  public:
   virtual ~TimeZone() = default;
 
+  /// Returns how far local time is ahead of UTC at an instant since the epoch. Several threads may call it at once.
   virtual int64_t OffsetAt(int64_t instant) = 0;
 
   int64_t ToLocal(int64_t instant) { return instant + OffsetAt(instant); }
-  /// Where clocks go back, the earlier of the two.
+  /// Where clocks go back, a local time occurs twice, and this returns the earlier instant.
   int64_t ToInstant(int64_t local) {
     constexpr int64_t kDay = 86'400'000'000;
     const int64_t by_earlier = local - OffsetAt(local - kDay);
@@ -40,25 +42,33 @@ class TimeZone {
   }
 };
 
-/// What reading a table needs of its host. Each thread of a scan may call it. Its answers are as of now, and what it
-/// can't or may not look at is an error, never an absence.
+/// The file system through which a table format reads, as its host provides it. Several threads may call it at once.
+/// Its answers are as of now. For a path that it can't or may not look at, it throws a `FileError` or the host's own
+/// error. It never reports such a path as missing, which would make a table look empty or old.
 class ObjectStore : public TimeZone {
  public:
+  /// Whether there is a file at this path.
   virtual bool Exists(const std::string& file) = 0;
+  /// Whether there is a folder at this path. On an object store, a prefix with objects below it is one.
   virtual bool IsFolder(const std::string& path) = 0;
-  /// The names in a folder, in any order. None if there is no such folder.
+  /// Returns the names in a folder, without their paths and in any order, or none if there is no such folder.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
-  /// Throws a `FileError` for a file that is missing.
+  /// Returns the version that the file has now. Throws a `FileError` if the file is missing.
   virtual FileVersion Version(const std::string& file) = 0;
+  /// Opens the version that `Version` gave. This call or a read throws `FileChanged` if it finds another. The result
+  /// must not outlive the store.
   virtual std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) = 0;
 
+  /// Returns the host's cache of parsed files, which outlives the store and is shared with other queries.
   virtual ManifestCache& manifests() = 0;
+  /// Throws the host's own error if the query has been cancelled.
   virtual void CheckInterrupt() = 0;
 
   std::string Read(const std::string& file) { return Read(file, Version(file)); }
 
-  /// `parse` gets the file's bytes, unless its `T` is in the cache. `parse_key` spells all else that it goes by.
-  /// If the file never changes, `referrer` is the version of the one that names it: see `VersionOfImmutable`.
+  /// Returns the file as `parse` makes it from its bytes, or from the cache. `parse_key` must encode everything else
+  /// that the result depends on. If the file never changes, `referrer` may be the version of the file that names it:
+  /// see `VersionOfImmutable`.
   template <class T, class Parse>
   std::shared_ptr<const T> Load(const std::string& file, const std::string& parse_key, const Parse& parse,
                                 const FileVersion& referrer = {}) {
@@ -77,8 +87,9 @@ class ObjectStore : public TimeZone {
   }
 
  private:
-  /// On an object store, a version costs a request. The query has just seen the `referrer` under its own credentials,
-  /// so if that is as it was, then so is a file that never changes.
+  /// Spares the request that a version costs on an object store. The query has just seen `referrer` under its own
+  /// credentials. If that is unchanged, so is an immutable file that it names, and the version seen earlier still
+  /// holds.
   FileVersion VersionOfImmutable(const std::string& file, const FileVersion& referrer) {
     if (referrer.tag.empty() || !referrer.is_cacheable) {
       return Version(file);

@@ -8,7 +8,8 @@
 
 namespace winnow {
 
-/// Leave to keep a file open while nobody reads it. All scans together get a quarter of the process's descriptors.
+/// A permit to keep a file open between reads. All scans together get a quarter of the process's descriptors, which
+/// leaves the rest to the host and to the files being read.
 class SpareDescriptor {
  public:
   SpareDescriptor() : is_granted_(IsWithinShare(++taken_)) {}
@@ -20,10 +21,11 @@ class SpareDescriptor {
 
  private:
   static bool IsWithinShare(size_t count) {
-    constexpr size_t kInAnyCase = 8;
+    // The first few permits skip the system call. The cap holds where the process's limit is huge or infinite.
+    constexpr size_t kAlwaysGranted = 8;
     constexpr size_t kMax = 4096;
     rlimit limit{};
-    return count <= kInAnyCase ||
+    return count <= kAlwaysGranted ||
            (getrlimit(RLIMIT_NOFILE, &limit) == 0 && count <= std::min<size_t>(limit.rlim_cur / 4, kMax));
   }
 

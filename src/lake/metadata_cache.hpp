@@ -20,17 +20,18 @@ struct VersionedFooter {
   size_t memory_used() const { return sizeof(VersionedFooter) + footer->memory_used(); }
 };
 
-/// What is known of files from one query to the next. It describes their rows, whatever the query, and holds none of
-/// them. Thread-safe.
+/// Keeps what is known of files from one query to the next: footers and learned Bloom filters. It holds no rows, and
+/// nothing that depends on a query. Thread-safe.
 class MetadataCache {
  public:
   explicit MetadataCache(const std::shared_ptr<CacheMemory>& memory) : footers_(memory), bloom_filters_(memory) {}
 
-  /// Calls `open`, which returns a pointer to the file, only if the footer of this version is not at hand.
+  /// Returns the footer of this version of a file. Only on a miss does it call `open`, which returns a pointer to the
+  /// file.
   template <class Open>
   std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open) {
     if (const auto known = footers_.Find(path); known && known->version.SameAs(version)) {
-      return {known, known->footer.get()};  // So that it is weighed again once the caller is done with it.
+      return {known, known->footer.get()};  // Sharing the entry's owner has it weighed again after use.
     }
     auto footer = parquet::Footer::Read(*open(), schemas_, last_footer_size_);
     last_footer_size_ = footer->size();
@@ -42,7 +43,8 @@ class MetadataCache {
             footer.get()};
   }
 
-  /// The sketch of all of a chunk's values, or null. A file that changes gets a new footer, and so new chunks.
+  /// Returns the learned Bloom filter of all of a chunk's values, or null. It can't be stale, as a file that changes
+  /// gets a new footer, whose chunks have new serial numbers.
   std::shared_ptr<const LearnedBloomFilter> FindBloomFilter(const parquet::ColumnChunk& chunk) {
     return bloom_filters_.Find(std::to_string(chunk.serial_number));
   }
@@ -54,7 +56,7 @@ class MetadataCache {
 
  private:
   parquet::SchemaPool schemas_;
-  std::atomic<size_t> last_footer_size_ = 0;  ///< The files of a table tend to be alike.
+  std::atomic<size_t> last_footer_size_ = 0;  ///< Predicts the next footer's size, as a table's files tend to be alike.
   LruCache<VersionedFooter> footers_;
   LruCache<LearnedBloomFilter> bloom_filters_;
 };

@@ -16,6 +16,7 @@ class SystemAllocator final : public Allocator {
 void PreferHugePages(uint8_t* data, size_t size) {
   constexpr size_t kHugePage = size_t{2} << 20;
   void* start = data;
+  // Only whole, aligned huge pages can be advised, and a smaller block has too few of them to pay for the call.
   if (size >= 4 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
     madvise(start, size - size % kHugePage, MADV_HUGEPAGE);  // Mere advice, so a refusal changes nothing.
   }

@@ -14,6 +14,7 @@ namespace winnow {
 
 static_assert(std::endian::native == std::endian::little, "Parquet's bytes are used as they lie");
 
+/// Reads a value from an address that needn't be aligned. `Store` writes one.
 template <class T>
 T Load(const uint8_t* from) {
   T value;
@@ -26,13 +27,17 @@ void Store(const T& value, uint8_t* to) {
   std::memcpy(to, &value, sizeof(T));
 }
 
-/// Where page-sized memory comes from, so that a host can count it against its limit. Thread-safe.
+/// Supplies page-sized memory, so that a host can count it against its limit. Any thread may call it, and a block may
+/// be freed by another thread than allocated it. It must outlive every `Buffer` that it has supplied.
 class Allocator {
  public:
   virtual ~Allocator() = default;
+  /// Returns uninitialized memory, aligned as by `malloc`. It never returns null, but throws when memory runs out.
   virtual uint8_t* Allocate(size_t size) = 0;
+  /// Takes back a block. `size` is the one that `Allocate` was given.
   virtual void Free(uint8_t* data, size_t size) noexcept = 0;
 
+  /// Returns an allocator that uses the heap and counts against no limit.
   static Allocator& System();
 };
 

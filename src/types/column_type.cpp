@@ -19,8 +19,8 @@ bool ColumnType::is_ordered() const {
   switch (id) {
     case TypeId::kOther:
     case TypeId::kNull:
-    case TypeId::kTimeTz:    // Compares in UTC.
-    case TypeId::kInterval:  // Compares with months and days carried over.
+    case TypeId::kTimeTz:    // SQL compares these in UTC, not as they are stored.
+    case TypeId::kInterval:  // SQL converts between months, days and time to compare these.
       return false;
     default:
       return !is_nested();

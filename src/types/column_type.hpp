@@ -44,12 +44,13 @@ enum class TypeId : uint8_t {
   kMap,   ///< One child: a struct of key and value.
 };
 
+/// A column's SQL type, in a form that belongs to no host.
 struct ColumnType {
   TypeId id = TypeId::kOther;
   int precision = 0;
   int scale = 0;
   std::vector<ColumnType> children = {};
-  std::vector<std::string> child_names = {};  ///< Of a struct.
+  std::vector<std::string> child_names = {};  ///< Only a struct's children have names.
   bool is_used = true;  ///< False for a struct's field that the query doesn't look at. It is read as NULL.
 
   bool is_signed_integer() const { return id >= TypeId::kInt8 && id <= TypeId::kInt64; }
@@ -110,7 +111,7 @@ inline size_t WidthOf(Storage storage) {
   return VisitStorage(storage, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
 
-/// The value at `at`, in a form that compares as its `Scalar` does.
+/// Returns the value at `at`, in a form that compares as its `Scalar` does.
 template <class T>
 auto LoadKey(const uint8_t* at) {
   if constexpr (std::is_same_v<T, StringRef>) {
@@ -124,7 +125,7 @@ auto LoadKey(const uint8_t* at) {
 
 Scalar LoadScalar(Storage storage, const uint8_t* at);
 
-/// Names match as in SQL: ASCII letters in either case. Equal names have equal folded forms.
+/// Lowers the ASCII letters of a name, so that names which SQL takes for equal become equal strings.
 std::string FoldName(std::string name);
 
 }  // namespace winnow

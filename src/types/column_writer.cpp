@@ -13,7 +13,7 @@ uint8_t* RoomForStrings(size_t bytes, ColumnWriter& out) {
   return room->data();
 }
 
-/// A string is copied to `room`, which moves on.
+/// Copies a string's bytes to `room`, and advances that past them.
 template <class T>
 T ToStored(const Scalar& value, uint8_t*& room) {
   if constexpr (std::is_same_v<T, StringRef>) {

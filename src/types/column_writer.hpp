@@ -13,32 +13,39 @@
 
 namespace winnow {
 
-/// A dictionary in its column's `Storage`.
+/// A Parquet dictionary, converted to its column's `Storage`.
 struct DecodedDictionary {
   Buffer values;  ///< `size` entries, and one more of zeros that stands for NULL.
   size_t size = 0;
-  std::shared_ptr<const Buffer> strings;  ///< What the entries point into.
+  std::shared_ptr<const Buffer> strings;  ///< Owns the bytes that string entries point into.
 };
 
-/// One batch of one of the host's columns, which the core decodes into.
+/// One batch of one of the host's columns, which the core decodes into. The writer owns the memory that it returns,
+/// which must stay in place until the next `Start`. One thread uses it at a time. Any call may throw if memory runs
+/// out.
 class ColumnWriter {
  public:
   virtual ~ColumnWriter() = default;
 
-  /// Comes first: makes room for `count` rows, none of them NULL.
+  /// Begins a batch, and makes room for `count` rows, none of them NULL. The elements of lists may number more than
+  /// `kBatchRows`.
   virtual void Start(size_t count) = 0;
-  /// Values in the type's `Storage`, or `ListEntry`s. A struct has none. Those of NULL rows are harmless to read.
+  /// Returns room for the values in the type's `Storage`, or for a list's `ListEntry`s. It is not called for a struct.
+  /// The core leaves a value that is harmless to read in each NULL row.
   virtual uint8_t* Values() = 0;
-  /// A mask in which the bits of NULL rows are to be cleared.
+  /// Returns a bit for each row, all set at first, in which the core clears those of NULL rows. Further calls for the
+  /// same batch return the same mask.
   virtual uint64_t* Validity() = 0;
-  /// A struct's field, or a list's elements.
+  /// Returns the writer of a struct's field, or at index 0 that of a list's elements. This writer owns it, and the core
+  /// calls `Start` on it.
   virtual ColumnWriter& Child(size_t index) = 0;
   /// Keeps alive the bytes that strings point into, for as long as the batch lives.
   virtual void Retain(const std::shared_ptr<const Buffer>& strings) = 0;
 
   /// Whether the whole batch may come as `WriteCodes`, in place of `Start` and the rest.
   virtual bool TakesCodes() const { return false; }
-  /// Only `with_nulls` may a code be the dictionary's `size`.
+  /// Writes the batch as positions in `dictionary`, which the writer may keep. `codes` is a list that lasts only for
+  /// the call. The code `dictionary->size` means NULL, and occurs only if `with_nulls` is set.
   virtual void WriteCodes(const std::shared_ptr<const DecodedDictionary>& /*dictionary*/, RowSet /*codes*/,
                           bool /*with_nulls*/) {}
 };
@@ -52,7 +59,7 @@ void WriteConstant(const ColumnType& type, const Cell& value, size_t count, Colu
 /// Makes `out` a batch of these values of an ordered type.
 void WriteCells(Storage storage, std::span<const Cell> cells, ColumnWriter& out);
 
-/// A batch of a flat column that the core keeps for itself.
+/// Up to `kBatchRows` rows of a flat column, which the core decodes for its own use, as to filter or sort by them.
 class ColumnBatch final : public ColumnWriter {
  public:
   void Start(size_t count) override;
@@ -78,7 +85,7 @@ class ColumnBatch final : public ColumnWriter {
     }
   }
 
-  /// Makes `out` a batch of `count` rows that has these at `positions`, and NULL elsewhere.
+  /// Makes `out` a batch of `count` rows that has this batch's values at `positions`, and NULL elsewhere.
   void Spread(Storage storage, RowSet positions, size_t count, ColumnWriter& out) const;
 
  private:

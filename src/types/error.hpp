@@ -6,19 +6,19 @@
 
 namespace winnow {
 
-/// Bytes that break their format. Decoders don't know which file they serve: `NamingFile` adds that.
+/// Reports bytes that break their format. Decoders don't know which file they serve, so `NamingFile` adds the path.
 class FormatError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A file that may be sound, but that only the host's reader can read exactly.
+/// Reports a file that may be sound, but that only the host's reader can read exactly.
 class Unsupported : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// What a user sees: the file, and what is wrong with it.
+/// The error that a user sees. It names the file, and says what is wrong with it.
 class FileError : public std::runtime_error {
  public:
   enum class Kind { kUnreadable, kMalformed };
@@ -32,7 +32,8 @@ class FileError : public std::runtime_error {
   Kind kind_;
 };
 
-/// A file that is no longer the one that was looked at. Whoever has used nothing of the old one yet may start again.
+/// Reports that a file has changed since its version was taken. A caller that has used nothing of the old version may
+/// start again.
 class FileChanged : public FileError {
  public:
   explicit FileChanged(const std::string& path)
@@ -42,6 +43,7 @@ class FileChanged : public FileError {
 /// Runs `work` again, a few times, if a file changes under it.
 template <class Work>
 auto RetryingIfChanged(const Work& work) {
+  // More retries outlast a busier writer, but delay the error for a file that never stops changing.
   constexpr int kMaxRetries = 8;
   for (int retry = 0; retry < kMaxRetries; ++retry) {
     try {

@@ -15,11 +15,11 @@ class Lazy {
   Lazy& operator=(const Lazy&) = delete;
   ~Lazy() { delete value_.load(); }
 
-  /// Null until it is made.
+  /// Returns null until the value has been made.
   const T* IfMade() const { return value_.load(std::memory_order_acquire); }
   bool is_made() const { return IfMade() != nullptr; }
 
-  /// `make` returns a `T`.
+  /// Returns the value, and calls `make` for it if there is none yet. If `make` throws, the next call tries again.
   template <class Make>
   const T& Get(const Make& make) const {
     const T* known = IfMade();

@@ -8,7 +8,7 @@
 
 namespace winnow {
 
-/// The most rows that are filtered or decoded in one call.
+/// The most rows that are filtered or decoded in one call. It is DuckDB's vector size, so a batch fits one vector.
 inline constexpr size_t kBatchRows = 2048;
 
 /// Room for a batch of positions, and for the lanes that a kernel may write past them.
@@ -22,7 +22,8 @@ struct RowRange {
   uint32_t size() const { return end - first; }
 };
 
-/// Positions in a column: a run, or a borrowed list. Rows always ascend; dictionary codes needn't.
+/// Positions in a column, as a contiguous run or as a list that the caller keeps alive (a selection vector). Row
+/// numbers always ascend, but dictionary codes needn't.
 class RowSet {
  public:
   RowSet() = default;
@@ -30,7 +31,7 @@ class RowSet {
   static RowSet Run(RowRange range) { return Run(range.first, range.size()); }
   static RowSet List(const uint32_t* positions, size_t count) { return {positions, 0, count}; }
 
-  /// Ascending positions, as a run if they have no gap.
+  /// Takes strictly ascending positions, and makes them a run if they have no gap.
   static RowSet Ascending(std::span<const uint32_t> rows) {
     const bool is_run = !rows.empty() && rows.back() - rows.front() == rows.size() - 1;
     return is_run ? Run(rows.front(), rows.size()) : List(rows.data(), rows.size());
@@ -44,13 +45,13 @@ class RowSet {
   uint32_t front() const { return (*this)[0]; }
   uint32_t back() const { return (*this)[count_ - 1]; }
 
-  /// At most `count` positions, from the one at `offset` on.
+  /// Returns at most `count` positions, from the one at `offset` on.
   RowSet Slice(size_t offset, size_t count) const {
     count = std::min(count, count_ - offset);
     return is_run() ? Run((*this)[offset], count) : List(list_ + offset, count);
   }
 
-  /// The ascending positions that lie before `end`.
+  /// Returns the positions that are less than `end`. The set must be ascending.
   RowSet Before(uint32_t end) const {
     if (is_run()) {
       return Slice(0, end > first_ ? end - first_ : 0);

@@ -16,16 +16,17 @@ __extension__ using UInt128 = unsigned __int128;
 /// through `FloatKey`), and text and binary are unsigned bytes. Only scalars of one column are ever compared.
 using Scalar = std::variant<Int128, std::string>;
 
-/// A row's value in one column. Absent is NULL.
+/// A row's value in one column. `std::nullopt` stands for NULL.
 using Cell = std::optional<Scalar>;
 
-/// All NaNs are equal to each other and above infinity.
+/// The `FloatKey` of every NaN. It is one more than that of infinity, as SQL sorts NaN above all numbers.
 inline constexpr int64_t kNanKey = 0x7FF0'0000'0000'0001;
 
-/// An integer that sorts as SQL sorts `value`: the two zeros are one, and NaN is the largest.
+/// Returns an integer that sorts as SQL sorts `value`: the two zeros are equal, and NaN is the largest.
 inline int64_t FloatKey(double value) {
   const auto bits = std::bit_cast<int64_t>(value);
   const int64_t magnitude = bits & std::numeric_limits<int64_t>::max();
+  // Without the sign, IEEE 754 bits sort as their values do, and all those above infinity's are NaNs.
   if (magnitude >= kNanKey) {
     return kNanKey;
   }
@@ -34,10 +35,10 @@ inline int64_t FloatKey(double value) {
 
 inline double FloatOfKey(int64_t key) { return key < 0 ? -std::bit_cast<double>(-key) : std::bit_cast<double>(key); }
 
-/// The least scalar above `value`, unless it is the largest.
+/// Returns the smallest scalar above `value`, or nothing if `value` is the largest.
 std::optional<Scalar> Successor(Scalar value);
 
-/// The least string above all that start with `prefix`, unless there is none.
+/// Returns the smallest string above all that start with `prefix`, or nothing if `prefix` is empty or all 0xFF.
 std::optional<std::string> PrefixEnd(std::string prefix);
 
 }  // namespace winnow

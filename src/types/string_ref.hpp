@@ -27,7 +27,7 @@ class StringRef {
     }
   }
 
-  /// The string that the `StringRef` stored at `at` stands for.
+  /// Returns the text of the `StringRef` stored at `at`. For a short string, the result points into `at` itself.
   static std::string_view View(const uint8_t* at) {
     const auto size = Load<uint32_t>(at);
     return {size > kInlineBytes ? Load<const char*>(at + 8) : reinterpret_cast<const char*>(at + 4), size};
