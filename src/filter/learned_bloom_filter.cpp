@@ -6,6 +6,7 @@
 namespace winnow {
 namespace {
 
+/// More bits would let fewer absent values pass, but fewer filters would fit in the metadata cache.
 constexpr size_t kBitsPerValue = 12;
 
 uint64_t Hash(Int128 key) {

@@ -8,8 +8,9 @@
 
 namespace winnow {
 
-/// A Bloom filter of a column's values that touches one word per value, so that building it costs a fraction of what
-/// decompressing the values did. About one absent value in a hundred passes. It never leaves the process.
+/// A Bloom filter that Winnow builds from a chunk's dictionary, so that later queries needn't read that again. It
+/// touches one word per value, so building it costs a fraction of what decompressing the values did. About one absent
+/// value in a hundred passes. It never leaves the process, so its hash needn't be stable.
 class LearnedBloomFilter {
  public:
   LearnedBloomFilter(Storage storage, const uint8_t* values, size_t count);

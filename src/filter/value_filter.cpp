@@ -11,8 +11,11 @@
 namespace winnow {
 namespace {
 
+// Each range costs a vector pass, and each string a comparison per value. Past these counts, a binary search takes
+// over, whose steps are slower but fewer.
 constexpr size_t kMaxComparedRanges = 12;
 constexpr size_t kMaxComparedStrings = 8;
+// At most one unlisted value in 32 hits a set bit and has to be searched for. The limit keeps the bitmap within 1 MiB.
 constexpr size_t kMaxHashedMembers = size_t{1} << 18;
 constexpr size_t kHashBitsPerMember = 32;
 
@@ -23,7 +26,7 @@ bool AreEqual(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
 }
 
-/// The kernels compare doubles and 32- and 64-bit integers as they lie. Other numbers are first made 64-bit keys.
+/// The kernels compare doubles and 32- and 64-bit integers in place. Other numbers are first widened to 64-bit keys.
 template <class T>
 constexpr bool kComparedInPlace = sizeof(T) == 8 || (std::is_integral_v<T> && sizeof(T) == 4);
 
@@ -62,10 +65,10 @@ ValueFilter::ValueFilter(const ColumnTest& test, Storage storage)
 
 void ValueFilter::CompileRanges() {
   uses_ranges_ = true;
-  const auto [least, greatest] = KeyLimits(storage_);
+  const auto [min_key, max_key] = KeyLimits(storage_);
   for (size_t i = starts_inside_ ? 0 : 1; i <= number_flips_.size(); i += 2) {
-    const Int128 low = i == 0 ? least : std::clamp(number_flips_[i - 1], least, greatest + 1);
-    const Int128 end = i == number_flips_.size() ? greatest + 1 : std::clamp(number_flips_[i], least, greatest + 1);
+    const Int128 low = i == 0 ? min_key : std::clamp(number_flips_[i - 1], min_key, max_key + 1);
+    const Int128 end = i == number_flips_.size() ? max_key + 1 : std::clamp(number_flips_[i], min_key, max_key + 1);
     if (storage_ == Storage::kDouble) {
       AddRangesOfDoubles(low, end);
     } else {
@@ -80,11 +83,13 @@ void ValueFilter::AddRange(Int128 low, Int128 end) {
   }
 }
 
-/// A key is a magnitude with a sign, and so a range of keys is a range of bits for each sign, and for each sign of NaN.
+/// Turns the keys in [low, end) into ranges of raw bits, which are a sign and a magnitude. It adds one range for the
+/// positive doubles, one for the negative ones, and one for the NaNs that have the sign bit.
 void ValueFilter::AddRangesOfDoubles(Int128 low, Int128 end) {
   constexpr Int128 kSign = Int128{1} << 63;
   const bool has_nan = low <= kNanKey && kNanKey < end;
   AddRange(std::max<Int128>(low, 0), has_nan ? kSign : std::min<Int128>(end, kNanKey));
+  // The key -m is in [low, end) exactly if the magnitude m is in [1 - end, 1 - low). With m = 0, that covers -0.0.
   AddRange(kSign + std::max<Int128>(1 - end, 0), kSign + std::min<Int128>(1 - low, kNanKey));
   if (has_nan) {
     AddRange(kSign + kNanKey, 2 * kSign);
@@ -92,6 +97,7 @@ void ValueFilter::AddRangesOfDoubles(Int128 low, Int128 end) {
 }
 
 void ValueFilter::CompileHashedMembers(const ValueSet& values) {
+  // Wide ranges would set many bits for few flips, and so slow the set-up to spare only a short search.
   const auto members = values.Members(std::min(kMaxHashedMembers, 8 * number_flips_.size()));
   if (!members) {
     return;

@@ -11,13 +11,17 @@
 
 namespace winnow {
 
-/// A test of one column's values as they are stored, which a reader can put to a dictionary as well as to rows.
+/// A test of one column's values, which a reader can apply to a dictionary as well as to rows. Several threads may call
+/// it at once. It must not throw, as it also sees values that no wanted row has. Readers remember its results by its
+/// address, so it must outlive them and always give the same answers.
 class ValueTest {
  public:
   virtual ~ValueTest() = default;
 
+  /// Whether a NULL row passes. The reader applies this itself, as `Mark` sees only values.
   virtual bool null_passes() const = 0;
-  /// Sets the bits of the values that pass in `mask`, which starts out clear.
+  /// Sets bit `i` of `mask`, which starts out clear, if value `i` passes. The values are in the column's `Storage` and
+  /// needn't be aligned. A dictionary may have more than `kBatchRows` of them.
   virtual void Mark(const uint8_t* values, size_t count, uint64_t* mask) const = 0;
 };
 
@@ -30,7 +34,7 @@ class ValueFilter final : public ValueTest {
   bool null_passes() const override { return null_passes_; }
   void Mark(const uint8_t* values, size_t count, uint64_t* mask) const override;
 
-  /// The same for a batch, NULLs included.
+  /// Marks the rows of a batch that pass, NULLs included.
   void Mark(const ColumnBatch& batch, BatchMask& mask) const;
 
   /// Lists those of `rows` that pass, given their values in `batch`. Returns how many.
@@ -60,9 +64,11 @@ class ValueFilter final : public ValueTest {
   std::vector<std::string> string_flips_;
   std::vector<std::string> listed_strings_;  ///< The members of a short list, or of its complement.
 
-  bool uses_ranges_ = false;  ///< Few enough ranges for a vector pass each; otherwise each value is searched for.
+  /// Set if the ranges are few enough for a vector pass each. Otherwise each value is searched for.
+  bool uses_ranges_ = false;
   std::vector<KeyRange> ranges_;
-  /// For a long list of numbers, or its complement: a bit at the hash of each listed one, which spares most searches.
+  /// For a long list of numbers or its complement, this has a bit at each listed number's hash, which spares most
+  /// searches.
   std::vector<uint64_t> hashed_members_;
   int hash_shift_ = 0;
 };

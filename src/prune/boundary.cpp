@@ -8,11 +8,12 @@
 namespace winnow {
 
 Key CountedBoundary(const SortOrder& order, std::vector<CountedZone> zones, uint64_t count) {
-  // A heap, as the first zone or two nearly always suffice.
+  // A heap is cheaper than a sort here, as the first zone or two nearly always suffice.
   const auto worse = [&](const CountedZone& a, const CountedZone& b) { return order.HasBetterWorst(b.worst, a.worst); };
   std::ranges::make_heap(zones, worse);
   for (; !zones.empty(); zones.pop_back()) {
     std::ranges::pop_heap(zones, worse);
+    // No row of this zone or of those popped before it is worse than its `worst`, so `count` rows equal or beat that.
     if (zones.back().rows >= count) {
       return zones.back().worst;
     }
@@ -42,7 +43,7 @@ bool RunningBoundary::OfferGroup(Key key, uint64_t group) {
 /// Keeps as few of the best entries as have `count_` rows, with the worst of them last.
 void RunningBoundary::KeepBest() {
   const auto is_better = [&](const Entry& a, const Entry& b) { return order_.Better(a.key, b.key); };
-  auto first = best_.begin();  // Those before it are kept, and those from `end` on are not.
+  auto first = best_.begin();  // The entries before `first` are kept, and those from `end` on are not.
   rows_ = 0;
   for (auto end = best_.end(); end - first > 1;) {
     const auto middle = first + (end - first) / 2;

@@ -18,7 +18,8 @@ struct CountedZone {
   uint64_t rows = 0;
 };
 
-/// The tightest boundary that row counts alone prove. The counted rows are unread, so rows equal to it must be kept.
+/// Returns the tightest boundary that row counts alone prove, or an empty key if the zones have under `count` rows. The
+/// counted rows have not been read, so rows equal to this boundary must be kept.
 Key CountedBoundary(const SortOrder& order, std::vector<CountedZone> zones, uint64_t count);
 
 /// The boundary that the rows read so far prove: the `count`-th best of their keys, or of their groups' best keys.
@@ -27,13 +28,15 @@ class RunningBoundary {
  public:
   RunningBoundary(SortOrder order, uint64_t count) : order_(std::move(order)), count_(count) {}
 
-  /// Takes some rows not offered before, of which none is worse than `key`.
+  /// Takes rows that have not been offered before, of which none is worse than `key`.
   void OfferRows(Key key, uint64_t rows);
   /// Takes a row of a group. Rows of one group have the same number; if two groups share one, the boundary is only
   /// looser. Returns whether the group is new among the best.
   bool OfferGroup(Key key, uint64_t group);
 
-  /// Settling takes time in proportion to `count`, so a large boundary waits until enough keys have come.
+  /// Whether it is time to call `Settle`, which takes time in proportion to `count`. Waiting for about `count / 4`
+  /// offers keeps the cost per offer constant, but lets the boundary lag. With a `count` under 1,024, any offer is
+  /// enough.
   bool is_due() const { return boundary_.empty() || offers_ > count_ / 1024 * 256; }
   /// Brings the boundary up to date, and returns whether it moved.
   bool Settle();
@@ -53,8 +56,8 @@ class RunningBoundary {
   uint64_t count_;
   std::vector<Entry> best_;
   std::unordered_map<uint64_t, size_t> place_of_group_;
-  uint64_t rows_ = 0;    ///< Of `best_`. A group counts as one.
-  uint64_t offers_ = 0;  ///< The same, since it was last settled.
+  uint64_t rows_ = 0;    ///< The rows in `best_`. A group counts as one.
+  uint64_t offers_ = 0;  ///< The rows offered and groups improved since the boundary was last updated.
   Key boundary_;
 };
 

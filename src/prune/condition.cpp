@@ -5,7 +5,7 @@
 namespace winnow {
 namespace {
 
-/// True inside `values`, false outside, and NULL for NULL.
+/// Returns a condition that is true inside `values`, false outside, and NULL for NULL.
 Condition Membership(size_t column, const ValueSet& values) {
   return {.is_true = Predicate({.column = column, .values = values}),
           .is_false = Predicate({.column = column, .values = values.Complement()})};
@@ -43,6 +43,7 @@ Condition Condition::Compare(size_t column, Comparison comparison, const Cell& c
 
 Condition Condition::CompareRows(std::span<const std::pair<size_t, Scalar>> fields, Comparison comparison) {
   if (fields.empty()) {
+    // With no field left, the rows are equal, so the result is that of comparing any value with itself.
     return Constant(ValuesThat(comparison, Int128{0}).Contains(Int128{0}));
   }
   const auto& [column, constant] = fields.front();
@@ -67,7 +68,7 @@ Condition Condition::In(size_t column, const std::vector<Cell>& constants) {
   const bool has_null = values.size() < constants.size();
   Condition in = Membership(column, ValueSet::Of(std::move(values)));
   if (has_null) {
-    in.is_false = Predicate::Constant(false);  // A value that is not listed might be the NULL.
+    in.is_false = Predicate::Constant(false);  // With a NULL in the list, an unlisted value gives NULL, never false.
   }
   return in;
 }

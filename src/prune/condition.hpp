@@ -20,15 +20,17 @@ struct Condition {
   Predicate is_true;
   Predicate is_false;
 
+  /// Returns a condition that only the host can evaluate.
   static Condition Opaque();
   static Condition Constant(std::optional<bool> value);
   static Condition Compare(size_t column, Comparison comparison, const Cell& constant);
-  /// Of a row of columns with a row of constants, field by field. It is opaque for a row in which a NULL has to decide,
-  /// as hosts differ on that.
+  /// Compares a row of columns with a row of constants, field by field, as in `(a, b) < (1, 2)`. The result is opaque
+  /// for a row in which a NULL has to decide, as hosts differ on that.
   static Condition CompareRows(std::span<const std::pair<size_t, Scalar>> fields, Comparison comparison);
   static Condition In(size_t column, const std::vector<Cell>& constants);
   static Condition StartsWith(size_t column, const std::string& prefix);
-  /// Case-sensitive. Exact for a plain string or a prefix; otherwise it knows what comes before the first wildcard.
+  /// The match is case-sensitive. It is exact for a plain string or a prefix. For any other pattern, only the text
+  /// before the first wildcard is tested, and the rest is opaque.
   static Condition Like(size_t column, const std::string& pattern, std::optional<char> escape);
   static Condition IsNotDistinct(size_t column, const Cell& constant);
   static Condition IsNull(size_t column) { return IsNotDistinct(column, std::nullopt); }

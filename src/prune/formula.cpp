@@ -9,11 +9,12 @@
 namespace winnow {
 namespace {
 
+/// Corners multiply with each argument. Past this many, a zone is left unbounded to cap the cost of judging it.
 constexpr size_t kMaxCalls = 256;
 
 Scalar Shifted(const Scalar& value, Int128 by) { return by == 0 ? value : Scalar(std::get<Int128>(value) + by); }
 
-/// The values of one argument at which the function is tried. None means that nothing is known.
+/// Returns the values of one argument at which to evaluate the function, or none if nothing can be known.
 std::vector<Cell> CornersOf(const Function& function, size_t index, const ColumnBounds& bounds) {
   const Function::Parameter& parameter = function.shape().parameters[index];
   std::vector<Cell> corners;
@@ -31,6 +32,7 @@ std::vector<Cell> CornersOf(const Function& function, size_t index, const Column
         return {};
       }
     }
+    // A turn at either bound is a corner already. An absent turn compares below any bound, and so fails the first test.
     if (parameter.turn > bounds.lower && parameter.turn < bounds.upper) {
       corners.push_back(parameter.turn);
     }
@@ -44,7 +46,7 @@ std::vector<Cell> CornersOf(const Function& function, size_t index, const Column
   return corners;
 }
 
-/// Every combination of the corners, by parameter and then by call.
+/// Returns every combination of the corners, indexed by parameter and then by call.
 std::vector<std::vector<Cell>> Combine(const std::vector<std::vector<Cell>>& corners, size_t calls) {
   std::vector<std::vector<Cell>> arguments(corners.size());
   for (size_t i = 0, period = 1; i < corners.size(); period *= corners[i++].size()) {
@@ -56,7 +58,8 @@ std::vector<std::vector<Cell>> Combine(const std::vector<std::vector<Cell>>& cor
   return arguments;
 }
 
-/// The bounds of `results`. Where they are only samples of ranges, an odd one means that more lie between them.
+/// Returns the bounds of `results`. With `are_samples`, the rows also have arguments between the corners. A result that
+/// is NULL, NaN or near infinity then makes the bounds unknown, unless it only passes on a NULL or NaN argument.
 ColumnBounds Enclose(const Function::Shape& shape, std::span<const std::vector<Cell>> arguments,
                      const std::vector<Cell>& results, bool are_samples) {
   const Cell nan = Int128{kNanKey};
@@ -112,7 +115,7 @@ ColumnBounds Formula::RangeIn(const Zone& zone) const {
 }
 
 const ValueSet& FiniteFloats() {
-  constexpr double kLargest = 1e300;  // Rounding to hundreds and the like overflows inside, near the largest double.
+  constexpr double kLargest = 1e300;  // Near the largest double, functions such as `round` overflow internally.
   static const ValueSet finite = ValueSet::Between(Int128{FloatKey(-kLargest)}, Int128{FloatKey(kLargest)});
   return finite;
 }

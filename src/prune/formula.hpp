@@ -11,17 +11,18 @@
 
 namespace winnow {
 
-/// A deterministic function, and what is known of its shape. Thread-safe.
+/// A deterministic function, and what is known of its shape. It lets bounds on the arguments give bounds on the result.
+/// Formulas share ownership of it, and several threads may call it at once.
 class Function {
  public:
   struct Parameter {
-    /// Whether the result never turns round as this argument grows and the others are held, whichever way it goes.
-    /// Any other argument has to be constant in a zone.
+    /// Whether the result only rises, or only falls, as this argument grows and the others are held. An argument that
+    /// is not monotonic gives bounds only in a zone where it is constant.
     bool is_monotonic = false;
-    /// Nothing is known of an argument that may lie outside: it may be a divisor's zero, or an infinity. That of a
-    /// float leaves out NaN, which is tried apart.
+    /// The values for which the shape holds, which may leave out a divisor's zero or an infinity. Nothing is known of a
+    /// zone whose bounds reach outside. A float's domain leaves out NaN, which is evaluated separately.
     ValueSet domain = ValueSet::Everything();
-    /// The one place at which the result does turn round, as that of `abs` does at zero.
+    /// The one argument at which the result changes direction, as that of `abs` does at zero.
     std::optional<Scalar> turn = {};
     /// Whether doubtful bounds on the argument count, as they do where the host's own reader prunes by this function.
     bool takes_doubtful_bounds = false;
@@ -39,28 +40,29 @@ class Function {
 
   const Shape& shape() const { return shape_; }
 
-  /// The results for `arguments[parameter][call]`, or nothing if any of the calls fails.
+  /// Returns one result for each call, given `arguments[parameter][call]`. The arguments come from bounds, so no row
+  /// need have them. If any call fails, as by overflow, it must return nothing and not throw the SQL error.
   virtual std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const = 0;
 
-  /// Some functions are monotonic only between arguments that lie this far apart, as local time is where clocks go
-  /// back.
+  /// Returns how far to widen a bound at `argument`, in the argument's units. Some functions keep the order only of
+  /// arguments that lie this far apart, as local time does where clocks go back. It must be 0 for a string.
   virtual Int128 MarginAt(size_t /*parameter*/, const Scalar& /*argument*/) const { return 0; }
 
  private:
   Shape shape_;
 };
 
-/// An expression over a zone's columns: a call, or else a column.
+/// An expression over a zone's columns. It is a call if `function` is set, and otherwise the column `column`.
 struct Formula {
   size_t column = 0;
   std::shared_ptr<const Function> function = {};
   std::vector<Formula> arguments = {};
 
-  /// What the expression may come to in the zone's rows. An overflow or error at a bound means unknown.
+  /// Returns bounds on the expression in the zone's rows. They are unknown if it overflows or fails at a bound.
   ColumnBounds RangeIn(const Zone& zone) const;
 
-  /// Calls `visit(column, is_monotonic)`. A column in which the formula isn't monotonic counts only where it is
-  /// constant.
+  /// Calls `visit(column, is_monotonic)` for each use of a column. If the formula isn't monotonic in a column, it has
+  /// bounds only in zones where that column is constant.
   template <class Visit>
   void ForEachColumn(const Visit& visit, bool is_monotonic = true) const {
     if (!function) {
@@ -72,7 +74,7 @@ struct Formula {
   }
 };
 
-/// The floats that are neither NaN nor anywhere near an infinity.
+/// Returns the floats that are neither NaN nor anywhere near an infinity.
 const ValueSet& FiniteFloats();
 
 }  // namespace winnow

@@ -23,8 +23,8 @@ class Prefix final : public Function {
   }
 
  private:
-  /// Going by the leading bytes alone, two strings are cut alike up to where they differ, so any bytes keep their
-  /// order.
+  /// Counts characters by their leading bytes alone. Two strings are then split alike up to where they differ, so even
+  /// invalid UTF-8 keeps its order.
   void Cut(std::string& text) const {
     size_t end = 0;
     for (size_t i = 0; i < characters_ && end < text.size(); ++i) {
@@ -38,7 +38,7 @@ class Prefix final : public Function {
 
 class MakeDate final : public Function {
  public:
-  MakeDate() : Function({.parameters = {UpTo(9999), UpTo(12), UpTo(31)}}) {}
+  MakeDate() : Function({.parameters = {MakeParameterUpTo(9999), MakeParameterUpTo(12), MakeParameterUpTo(31)}}) {}
 
   std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) const override {
     std::vector<Cell> results(arguments[0].size());
@@ -49,7 +49,9 @@ class MakeDate final : public Function {
   }
 
  private:
-  static Parameter UpTo(Int128 most) { return {.is_monotonic = true, .domain = ValueSet::Between(Int128{1}, most)}; }
+  static Parameter MakeParameterUpTo(Int128 max) {
+    return {.is_monotonic = true, .domain = ValueSet::Between(Int128{1}, max)};
+  }
 
   static Cell DaysOf(const Cell& year, const Cell& month, const Cell& day) {
     if (!year || !month || !day) {

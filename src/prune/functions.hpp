@@ -7,12 +7,12 @@
 
 namespace winnow {
 
-// Functions that a host can't evaluate at a zone's bounds, as those needn't be valid values.
+// Functions that the core evaluates itself. A host can't do so at a zone's bounds, as those needn't be valid arguments.
 
-/// The first characters of a UTF-8 string. A bound may have been cut in the middle of one.
+/// Takes the first characters of a UTF-8 string. It accepts a bound that was truncated in the middle of a character.
 std::shared_ptr<const Function> PrefixFunction(size_t characters);
 
-/// The date of a year, a month and a day. The latest month with the latest day may be the 31st of April.
+/// Makes a date from a year, a month and a day. It accepts the 31st of April, which the two upper bounds may add up to.
 std::shared_ptr<const Function> MakeDateFunction();
 
 /// Stands for an expression of which nothing can be known. It has no parameters.

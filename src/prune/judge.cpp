@@ -5,13 +5,14 @@
 namespace winnow {
 namespace {
 
-/// The verdict on two kinds of row together.
+/// Returns the verdict on the union of two sets of rows, such as a zone's values and its NULLs.
 Verdict Together(Verdict a, Verdict b) { return a == b ? a : Verdict::kSome; }
 
 Verdict Every(bool passes) { return passes ? Verdict::kAll : Verdict::kNone; }
 
 Verdict JudgeValues(const ColumnTest& test, const ColumnBounds& bounds) {
   const Verdict in_bounds = test.values.Covers(bounds.lower, bounds.upper);
+  // NaN lies outside the bounds, so it is judged as one more value, and must agree with the rest.
   return bounds.may_have_nans ? Together(in_bounds, Every(test.values.Contains(Int128{kNanKey}))) : in_bounds;
 }
 
@@ -23,7 +24,7 @@ Verdict WithNulls(Verdict of_values, const ColumnTest& test, const ColumnBounds&
   return bounds.may_have_nulls ? Together(of_values, Every(test.null_passes)) : of_values;
 }
 
-/// Doubtful bounds never prove that all rows pass.
+/// Doubtful bounds never prove that all rows pass. They may still rule a zone out: see `ColumnBounds::is_doubtful`.
 Verdict AsFarAsProven(Verdict verdict, const ColumnBounds& bounds) {
   return bounds.is_doubtful ? std::min(verdict, Verdict::kSome) : verdict;
 }

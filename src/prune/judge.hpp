@@ -6,7 +6,8 @@
 
 namespace winnow {
 
-// Whether statistics let rows be skipped, or trusted untested, is decided here alone. Unknown always means "some".
+// The judge is the one place that decides whether statistics let a zone's rows be skipped, or passed without a test.
+// Whatever is unknown gives the verdict "some".
 
 Verdict Judge(const Predicate& predicate, const Zone& zone);
 Verdict Judge(const ColumnTest& test, const ColumnBounds& bounds);

@@ -5,7 +5,7 @@
 namespace winnow {
 namespace {
 
-/// Makes `test` pass what both tests of its column do, or else what either does.
+/// Makes `test` the AND of two tests of one column if `both` is set, and otherwise their OR.
 void MergeTest(ColumnTest& test, const ColumnTest& other, bool both) {
   test.values = both ? test.values.Intersection(other.values) : test.values.Union(other.values);
   test.null_passes = both ? test.null_passes && other.null_passes : test.null_passes || other.null_passes;

@@ -20,8 +20,8 @@ struct ColumnTest {
 class Predicate {
  public:
   enum class Kind : uint8_t {
-    kAllOf,  ///< With no children, always.
-    kAnyOf,  ///< With no children, never.
+    kAllOf,  ///< An AND. With no children, it passes every row.
+    kAnyOf,  ///< An OR. With no children, it passes no row.
     kTest,
     kOpaque,  ///< Only the host can tell, row by row.
   };
@@ -37,10 +37,10 @@ class Predicate {
 
   Kind kind() const { return kind_; }
   const std::vector<Predicate>& children() const { return children_; }
-  /// The test, if the predicate is just one.
+  /// Returns the test if the predicate is a single one, and otherwise null.
   const ColumnTest* test() const { return kind_ == Kind::kTest ? &test_ : nullptr; }
 
-  /// Passes at least the values that a row which passes the predicate can have in one column.
+  /// Returns a test of one column that every row which passes the predicate also passes.
   ColumnTest ImpliedFor(size_t column) const;
 
   template <class Visit>

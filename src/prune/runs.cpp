@@ -10,6 +10,7 @@ std::vector<std::vector<size_t>> CutIntoRuns(const SortOrder& order, std::span<c
   std::vector<Key> bests;
   std::vector<Key> worsts;
   for (const KeyBounds bounds : zones) {
+    // A false bound would put rows out of order, so only the keys before the first doubtful one count.
     const auto doubtful = std::ranges::find_if(bounds, &ColumnBounds::is_doubtful);
     bests.push_back(order.Best({bounds.begin(), doubtful}));
     worsts.push_back(order.Worst(bounds));
@@ -20,7 +21,8 @@ std::vector<std::vector<size_t>> CutIntoRuns(const SortOrder& order, std::span<c
     return bests[a] == bests[b] ? order.HasBetterWorst(worsts[a], worsts[b]) : order.HasBetterBest(bests[a], bests[b]);
   });
 
-  // Zones that tie on their first keys may overlap on the next, so only those that tie on all of them just touch.
+  // A tie on only the first keys leaves the zones free to overlap on the next. With a tie on all keys, the tied rows
+  // may come in either order, so a new run can start.
   const auto precedes = [&](const Key& worst, const Key& best) {
     return order.Better(worst, best) || (worst == best && best.size() == order.size());
   };

@@ -7,7 +7,7 @@ namespace {
 
 /// Appends the zone's extreme on one key at one end of the order, unless it is unknown.
 void AppendEnd(const ColumnBounds& bounds, bool is_upper, bool has_nulls_there, bool minds_nans, Key& key) {
-  const Cell& bound = is_upper ? bounds.upper : bounds.lower;  // A NaN is above any lower bound.
+  const Cell& bound = is_upper ? bounds.upper : bounds.lower;  // NaN sorts last, so a lower bound holds for it too.
   if (bounds.may_have_nulls && (has_nulls_there || !bounds.may_have_values)) {
     key.emplace_back();
   } else if (is_upper && minds_nans && bounds.may_have_nans) {
@@ -85,6 +85,8 @@ Predicate SortOrder::BetterThan(const Key& boundary, bool or_equal) const {
   for (size_t i = boundary.size(); i-- > 0;) {
     const Predicate better(keys_[i].BetterThan(i, boundary[i]));
     const Predicate no_worse = Predicate::AnyOf({better, Predicate(SortKey::SameAs(i, boundary[i]))});
+    // This equals "better, or the same and `rest`", as "better" implies `no_worse`. In this form the judge sees
+    // `no_worse` as one test of the column.
     rest = Predicate::AllOf({no_worse, Predicate::AnyOf({better, std::move(rest)})});
   }
   return rest;

@@ -40,20 +40,21 @@ class SortOrder {
   const SortKey& operator[](size_t key) const { return keys_[key]; }
   SortOrder First(size_t keys) const;
 
-  /// By the keys that both have. Less is better.
+  /// Compares by the keys that both have. Less is better.
   std::weak_ordering Compare(const Key& a, const Key& b) const;
   bool Better(const Key& a, const Key& b) const { return std::is_lt(Compare(a, b)); }
 
-  /// No row of the zone is worse than this. It stops short of a key whose bounds are doubtful.
+  /// Returns a key that no row of the zone is worse than. It ends before the first unknown or doubtful bound.
   Key Worst(KeyBounds bounds) const;
-  /// Orders what `Worst` gives. A key that is unknown may be as bad as any.
+  /// Orders the results of `Worst`. Of two that tie, the longer is better, as a missing key may be as bad as any.
   bool HasBetterWorst(const Key& a, const Key& b) const;
 
-  /// No row of the zone is better than this.
+  /// Returns a key that no row of the zone is better than. Unlike `Worst`, it uses doubtful bounds too.
   Key Best(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/true); }
-  /// The best that the zone is likely to hold. It leaves out a possible NaN, so it orders visits and proves nothing.
+  /// Is like `Best`, but ignores a possible NaN. So it serves to order the visits to zones, and proves nothing.
   Key BestPossibleKey(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
-  /// Orders what those two give. A key that is unknown may be as good as any.
+  /// Orders the results of `Best` and `BestPossibleKey`. Of two that tie, the shorter is better, as a missing key may
+  /// be as good as any.
   bool HasBetterBest(const Key& a, const Key& b) const;
 
   /// Passes the rows better than `boundary`, and with `or_equal` those that tie with it.

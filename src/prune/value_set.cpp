@@ -6,13 +6,14 @@
 namespace winnow {
 namespace {
 
-/// How many scalars there are from `first` up to `end`, unless that is infinite.
+/// Returns how many scalars lie in [first, end), or nothing if infinitely many do.
 std::optional<UInt128> CountBetween(const Scalar& first, const Scalar& end) {
   if (const auto* number = std::get_if<Int128>(&first)) {
     return static_cast<UInt128>(std::get<Int128>(end)) - static_cast<UInt128>(*number);
   }
   const auto& shorter = std::get<std::string>(first);
   const auto& longer = std::get<std::string>(end);
+  // A string's successor is itself plus a zero byte, so only an `end` that adds nothing but zeros is ever reached.
   const bool adds_zeros =
       longer.starts_with(shorter) && longer.find_first_not_of('\0', shorter.size()) == std::string::npos;
   return adds_zeros ? std::optional<UInt128>(longer.size() - shorter.size()) : std::nullopt;
@@ -27,6 +28,7 @@ ValueSet ValueSet::AtLeast(Scalar value) {
 }
 
 ValueSet ValueSet::Above(Scalar value) {
+  // No scalar lies between a value and its successor, so "above the value" is "at least the successor".
   auto next = Successor(std::move(value));
   return next ? AtLeast(std::move(*next)) : ValueSet();
 }

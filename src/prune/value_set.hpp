@@ -23,7 +23,7 @@ class ValueSet {
     return AtLeast(std::move(least)).Intersection(AtMost(std::move(most)));
   }
   static ValueSet Of(std::vector<Scalar> values);
-  /// From points that ascend strictly: see `flips`.
+  /// Makes a set from points that ascend strictly: see `flips`.
   static ValueSet OfFlips(std::vector<Scalar> flips, bool starts_inside);
   static ValueSet StartingWith(const std::string& prefix);
 
@@ -33,10 +33,10 @@ class ValueSet {
 
   bool Contains(const Scalar& value) const { return InsideAfter(FlipsUpTo(value)); }
 
-  /// How much of the closed range is in the set. An absent bound leaves that side open.
+  /// Returns how much of the closed range [lower, upper] is in the set. An absent bound leaves that side unlimited.
   Verdict Covers(const std::optional<Scalar>& lower, const std::optional<Scalar>& upper) const;
 
-  /// The members, if there are at most `most`.
+  /// Returns the members in ascending order, or nothing if there are more than `most`.
   std::optional<std::vector<Scalar>> Members(size_t most) const;
 
   /// A value is a member if the number of flips at or below it is odd, or even where `starts_inside`.

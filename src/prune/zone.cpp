@@ -27,7 +27,7 @@ void ColumnBounds::Widen(const ColumnBounds& other) {
   if (!other.may_have_values) {
     return;
   }
-  // An unknown bound of either zone is an unknown bound of both.
+  // If a bound of either zone is unknown, so is that of their union.
   if (!may_have_values || !other.lower || (lower && *other.lower < *lower)) {
     lower = other.lower;
   }
@@ -38,7 +38,9 @@ void ColumnBounds::Widen(const ColumnBounds& other) {
 }
 
 void ColumnBounds::Narrow(const ColumnBounds& outer) {
-  // With no upper bound, NaN is possible without being flagged.
+  // Bounds allow NaN if they flag it or have no upper bound, and a NaN row needs both to allow it: the first two terms.
+  // If both allow it and neither flags it, neither has an upper bound, so the result allows it with no flag. The third
+  // term leaves the flag off in that case, which keeps it off columns that are not floats.
   may_have_nans =
       (may_have_nans || !upper) && (outer.may_have_nans || !outer.upper) && (may_have_nans || outer.may_have_nans);
   is_doubtful |= outer.is_doubtful;

@@ -11,7 +11,7 @@
 
 namespace winnow {
 
-/// The hash of a number in a runtime filter. Each step can be undone.
+/// Hashes a number for a runtime filter. Each step can be undone, so no two numbers share a hash.
 inline uint64_t MixBits(uint64_t bits) {
   constexpr uint64_t kOdd = 0xD6E8'FEB8'6659'FD93;
   bits = (bits ^ (bits >> 32)) * kOdd;
@@ -19,7 +19,8 @@ inline uint64_t MixBits(uint64_t bits) {
   return bits ^ (bits >> 32);
 }
 
-/// The inner loops, once per instruction set. All sets give the same bits. Nothing need be aligned.
+/// The inner loops of decoding and filtering, with one set for each instruction set. All sets give the same bits. No
+/// values need be aligned.
 ///
 /// The mask kernels OR one bit per value into `mask`, and leave the bits from `count` on as they are.
 struct Kernels {
@@ -30,15 +31,16 @@ struct Kernels {
   void (*unpack)(const uint8_t* packed, unsigned width, size_t count, uint32_t* out);
   uint32_t (*largest)(const uint32_t* values, size_t count);
 
-  /// `out[i] = table[indices[i]]`, for indices below 2^31.
+  /// Sets `out[i] = table[indices[i]]`, for indices below 2^31.
   void (*gather32)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
   void (*gather64)(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out);
 
-  /// `MixBits` of signed integers.
+  /// Applies `MixBits` to signed integers, which are first extended to 64 bits.
   void (*hash32)(const uint8_t* values, size_t count, uint64_t* out);
   void (*hash64)(const uint8_t* values, size_t count, uint64_t* out);
 
-  /// Marks the values from `low` to `low + span`. The arithmetic wraps, so it serves signed and unsigned alike.
+  /// Marks the values in [low, low + span]. The test is `value - low <= span`, unsigned: a value below `low` wraps to
+  /// more than `span`, so it serves signed and unsigned values alike.
   void (*in_range32)(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask);
   void (*in_range64)(const uint8_t* values, size_t count, uint64_t low, uint64_t span, uint64_t* mask);
   /// Marks the codes whose bit is set in `passing`.
@@ -46,11 +48,12 @@ struct Kernels {
   /// Marks the hashes that a split-block Bloom filter may hold.
   void (*probe)(std::span<const BloomBlock> blocks, const uint64_t* hashes, size_t count, uint64_t* mask);
 
-  /// Lists the marked ones of `rows`, and returns how many. May write 16 values past them, and no bit of `mask` may
+  /// Lists the marked ones of `rows`, and returns how many. It may write 16 values past that list. No bit of `mask` may
   /// be set past the rows.
   size_t (*select)(const uint64_t* mask, RowSet rows, uint32_t* out);
-  /// Puts `values`, or if that is null the numbers from 0, in the marked ones of `count` places, and 0 in the others.
-  /// May read 16 values past the input, and write 15 past the output. The input may be the end of the output.
+  /// Spreads `values` over the marked ones of `count` places, and puts 0 in the others. Null `values` stand for 0, 1, 2
+  /// and so on. It may read 16 values past the input, and write 15 past the output. The input may lie at the output's
+  /// end.
   void (*expand)(const uint64_t* mask, size_t count, const uint32_t* values, uint32_t* out);
 };
 
@@ -76,10 +79,10 @@ extern const Kernels kAvx2Kernels;
 extern const Kernels kAvx512Kernels;
 #endif
 
-/// The sets that this CPU can run, slowest first.
+/// Returns the sets that this CPU can run, slowest first.
 std::vector<const Kernels*> SupportedKernels();
 
-/// The fastest supported set, or the one that the environment variable WINNOW_KERNELS names.
+/// Returns the fastest supported set, or the one that the environment variable WINNOW_KERNELS names.
 const Kernels& ActiveKernels();
 
 }  // namespace winnow

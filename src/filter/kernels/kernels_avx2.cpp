@@ -9,7 +9,7 @@
 #include "filter/kernels/kernels.hpp"
 #include "filter/kernels/unpack_layout.hpp"
 
-// Per function and not per file, so that no shared inline function is compiled with these instructions.
+// The target is set per function and not per file, so that no shared inline function gets these instructions.
 #define WINNOW_AVX2 __attribute__((target("avx2,popcnt")))
 
 // Unless it may write past its output, a kernel leaves the values that don't fill a vector, or a word of the mask, to
@@ -20,7 +20,7 @@ namespace {
 
 constexpr auto kLayouts = MakeUnpackLayouts<8, 4>();
 
-/// For each byte of a mask and each set bit, how many are set before it. For the other bits, -1.
+/// Gives, for each byte of a mask and each set bit, how many bits are set before it. A clear bit has -1.
 constexpr auto kRanks = [] {
   std::array<std::array<int8_t, 8>, 256> table{};
   for (unsigned byte = 0; byte < table.size(); ++byte) {
@@ -31,7 +31,7 @@ constexpr auto kRanks = [] {
   return table;
 }();
 
-/// For each byte of a mask, the numbers of its set bits.
+/// Gives, for each byte of a mask, the positions of its set bits.
 constexpr auto kSetLanes = [] {
   std::array<std::array<uint8_t, 8>, 256> table{};
   for (size_t byte = 0; byte < table.size(); ++byte) {

@@ -8,7 +8,7 @@
 #include "filter/kernels/kernels.hpp"
 #include "filter/kernels/unpack_layout.hpp"
 
-// Per function and not per file, so that no shared inline function is compiled with these instructions.
+// The target is set per function and not per file, so that no shared inline function gets these instructions.
 #define WINNOW_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,popcnt")))
 
 namespace winnow {
@@ -16,7 +16,7 @@ namespace {
 
 constexpr auto kLayouts = MakeUnpackLayouts<16, 16>();
 
-/// The lanes of a vector that hold one of the `left` values still to do.
+/// Returns the lanes of a vector that hold one of the `left` values still to do.
 __mmask16 Live16(size_t left) { return left >= 16 ? 0xFFFF : (1U << left) - 1; }
 
 WINNOW_AVX512 __m512i Repeat32(uint32_t value) { return _mm512_set1_epi32(static_cast<int>(value)); }
@@ -98,7 +98,7 @@ struct TableInMemory {
   WINNOW_AVX512 __m512i At(__m512i positions) const { return _mm512_i32gather_epi32(positions, words, 4); }
 };
 
-/// Several times faster than a gather.
+/// A table that fits four registers is read by permutes, which are several times faster than a gather.
 struct TableInRegisters {
   std::array<uint64_t, 32> words;
 

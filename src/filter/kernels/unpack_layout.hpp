@@ -1,5 +1,7 @@
 #pragma once
 
+// Tables with which the vector kernels unpack bit-packed values by one shuffle and one shift.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -16,7 +18,7 @@ struct UnpackLayout {
   std::array<uint32_t, Lanes> shifts;
 };
 
-/// The layouts by bit width, for a shuffle whose byte indices start anew every `LanesPerShuffle` lanes.
+/// Returns a layout for each bit width, for a shuffle whose byte indices start anew every `LanesPerShuffle` lanes.
 template <size_t Lanes, size_t LanesPerShuffle>
 constexpr auto MakeUnpackLayouts() {
   std::array<UnpackLayout<Lanes>, kWidestShuffledValue + 1> layouts{};

@@ -7,9 +7,11 @@
 namespace winnow {
 namespace {
 
+// A table starts at a few KiB, which spares the first doublings and wastes little if there are few groups.
 constexpr size_t kMinSlots = 256;
 constexpr size_t kMinWords = 1024;
 constexpr size_t kMaxWords = std::numeric_limits<uint32_t>::max();
+/// A smaller table is likely to be in the CPU's L2 cache, where prefetching would only add work.
 constexpr size_t kBytesInCache = size_t{512} * 1024;
 
 }  // namespace
@@ -51,7 +53,7 @@ class GroupTable::BestKeys {
     Set(hole, key);
   }
 
-  /// Only the better keys move, so keys that come in order from the worst cost least.
+  /// Inserts into a dense record. Only the better keys move, so keys that arrive from worst to best cost least.
   void InsertUnlessThere(PackedKey key, uint32_t most) {
     size_t worse = 0;
     for (size_t end = header.size; worse < end;) {
@@ -127,6 +129,7 @@ std::strong_ordering GroupTable::Offer(const GroupedKeys& rows, size_t position)
 
 void GroupTable::Record(Slot& slot, PackedKey group, PackedKey key) {
   const Header old = HeaderAt(slot.place);
+  // A dense record gets twice the room, so that its keys are moved back to the start only once in `count_` inserts.
   const uint32_t most = is_dense_ ? 2 * count_ : count_;
   const bool lacks_room = old.size == old.capacity && old.capacity < most;
   if (lacks_room || key.size() > old.width) {

@@ -8,11 +8,12 @@
 
 namespace winnow {
 
-/// The best `count` keys of each group. A group that has that many is full, and the worst of them is its boundary.
-/// Not thread-safe.
+/// A hash table of the best `count` keys of each group, for a top-N per group. A group that has that many is full, and
+/// the worst of them is its boundary. Not thread-safe.
 class GroupTable {
  public:
-  /// With `is_dense`, equal keys count as one. Past `max_bytes` it records no more, which only loosens boundaries.
+  /// With `is_dense`, equal keys count as one, as for `dense_rank`. Past `max_bytes` the table records no more, which
+  /// only loosens boundaries.
   GroupTable(uint32_t count, bool is_dense, Allocator& allocator, size_t max_bytes)
       : count_(count), is_dense_(is_dense), allocator_(allocator), max_bytes_(max_bytes) {}
 
@@ -21,17 +22,17 @@ class GroupTable {
   /// Whether a key has ever beaten a boundary.
   bool has_displaced() const { return has_displaced_; }
 
-  /// Has the groups of these rows fetched from memory all at once.
+  /// Prefetches the groups of these rows into the CPU's cache, so that their misses overlap.
   void Prefetch(const GroupedKeys& rows, RowSet positions) const;
 
-  /// The boundary of a row's group, if that is full. Valid until the next offer.
+  /// Returns the boundary of a row's group, if the group is full. The key is valid until the next `Offer`.
   std::optional<PackedKey> BoundaryFor(const GroupedKeys& rows, size_t position) const {
     const uint32_t place = groups_ == 0 ? 0 : SlotFor(rows, position).place;
     return place == 0 ? std::nullopt : BoundaryOf(place, rows.group(position).size());
   }
 
-  /// Records a row that has not been offered before. Returns how it stood against its group's boundary: less if it
-  /// beat that, or if there was none.
+  /// Records a row that has not been offered before. Returns how it compares with its group's boundary before the call:
+  /// less if it beats the boundary, or if there is none.
   std::strong_ordering Offer(const GroupedKeys& rows, size_t position);
 
   void Clear();
@@ -39,16 +40,16 @@ class GroupTable {
  private:
   struct Slot {
     uint32_t hash;
-    uint32_t place;  ///< Of the group's record in `words_`, or 0.
+    uint32_t place;  ///< The index of the group's record in `words_`, or 0 if the slot is empty.
   };
 
-  /// A record is this, the group's own words, and room for its keys. Those are a heap with the worst key first, or if
-  /// the table is dense, in order from the worst.
+  /// A record is this header, the group's packed key, and room for its sort keys. Those form a heap with the worst key
+  /// first. In a dense table they are sorted instead, from the worst to the best.
   struct Header {
     uint32_t size;
     uint32_t capacity;
-    uint32_t width;  ///< Words for each key.
-    uint32_t first;  ///< Dense keys slide up as better ones come.
+    uint32_t width;  ///< The number of words in each key.
+    uint32_t first;  ///< The index of the worst key. A dense table drops that key by advancing this.
   };
   static constexpr size_t kHeaderWords = sizeof(Header) / sizeof(uint64_t);
 
@@ -75,9 +76,9 @@ class GroupTable {
     return header.size == count_ ? std::optional(PackedKey(worst, header.width)) : std::nullopt;
   }
 
-  /// Doubles the slots if they are half full, as far as the memory goes.
+  /// Doubles the slots if they are half full. Returns false if that would exceed the memory limit.
   bool HasRoomForGroup();
-  /// The place of a new record with no keys, or 0.
+  /// Returns the place of a new record with no keys, or 0 if the memory limit leaves no room.
   uint32_t NewRecord(PackedKey group, uint32_t capacity, size_t width);
   void Record(Slot& slot, PackedKey group, PackedKey key);
 

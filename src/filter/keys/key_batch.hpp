@@ -10,14 +10,14 @@
 
 namespace winnow {
 
-/// The sort keys of a batch of rows, which compares the rows without making a `Key` of each.
+/// Holds the sort keys of a batch of rows, and compares the rows without making a `Key` of each.
 class KeyBatch {
  public:
   explicit KeyBatch(const SortOrder& order);
 
   void Read(RowSet rows, const KeyReader& read);
 
-  /// By position in the batch. Less is better.
+  /// Compares the rows at two positions in the batch. Less is better.
   std::weak_ordering Compare(size_t a, size_t b) const {
     for (const Column& column : columns_) {
       if (const auto order = column.compare(column, a, b); std::is_neq(order)) {

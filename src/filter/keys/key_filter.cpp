@@ -14,6 +14,7 @@ KeyFilter::KeyFilter(const SortOrder& order, const Key& boundary) {
 
 size_t KeyFilter::Select(RowSet rows, size_t keys, bool or_equal, const KeyReader& read, ColumnBatch& scratch,
                          uint32_t* out) const {
+  // A row that ties on all the readable keys may still win on a later one, so it must pass.
   or_equal |= keys < levels_.size();
   keys = std::min(keys, levels_.size());
   std::array<PositionBatch, 2> ties;

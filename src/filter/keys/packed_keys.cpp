@@ -7,9 +7,10 @@
 namespace winnow {
 namespace {
 
-// A number is a word that says whether it is NULL, negative or neither, and then its bits: the same at any width up to
-// 64 bits. A string has seven bytes in each word, and then their number plus one, or `kGoesOn`. NULL is all zeros or
-// all ones. Under a descending key the words of a value are inverted.
+// A number is packed as a word that says whether it is negative, and then its bits, which are the same at any width up
+// to 64 bits. A string has seven bytes in each word. The word's last byte is their count plus one, or `kGoesOn` if more
+// words follow. NULL is all zeros or all ones, which no value's first word is. Under a descending key, the words of a
+// value are inverted.
 
 constexpr uint64_t kAllOnes = ~uint64_t{0};
 constexpr uint64_t kNegative = 1;
@@ -17,7 +18,7 @@ constexpr uint64_t kNotNegative = 2;
 constexpr size_t kBytesPerWord = 7;
 constexpr uint64_t kGoesOn = kBytesPerWord + 2;
 
-/// Of a number, or of any NULL.
+/// The number of words that a number takes, or a NULL of any type.
 template <class T>
 constexpr size_t kWords = std::is_same_v<T, StringRef> ? 1 : 2 + size_t{std::is_same_v<T, Int128>};
 
@@ -31,7 +32,7 @@ uint64_t* PackString(std::string_view text, uint64_t inversion, uint64_t* out) {
   for (; left > kBytesPerWord; left -= kBytesPerWord, next += kBytesPerWord) {
     *out++ = ((__builtin_bswap64(Load<uint64_t>(next)) & ~uint64_t{0xFF}) | kGoesOn) ^ inversion;
   }
-  // A short string lies in the batch, which is padded. Of a long one nothing may be read past the end.
+  // A short string lies in the batch, which is padded. A long one may not be, so its last eight bytes are loaded.
   const uint64_t last = text.size() <= StringRef::kInlineBytes ? Load<uint64_t>(next) & ~(kAllOnes << (8 * left))
                                                                : Load<uint64_t>(next + left - 8) >> (64 - 8 * left);
   *out++ = (__builtin_bswap64(last) | (left + 1)) ^ inversion;

@@ -13,11 +13,11 @@
 
 namespace winnow {
 
-/// A row's sort keys as words that compare as the keys do, better first. Each key shows where it ends, so two packed
-/// keys that differ do so within the words that both have, and padding changes nothing.
+/// A row's sort keys, normalized to words that compare as the keys do, better first. Each key shows where it ends, so
+/// two packed keys that differ do so within the words that both have, and padding changes nothing.
 using PackedKey = std::span<const uint64_t>;
 
-/// By the keys that both have.
+/// Compares by the words that both have. Less is better.
 inline std::strong_ordering Compare(PackedKey a, PackedKey b) {
   for (size_t i = 0, size = std::min(a.size(), b.size()); i < size; ++i) {
     if (a[i] != b[i]) {
@@ -35,10 +35,10 @@ class PackedKeys {
   PackedKeys(SortOrder order, Allocator& allocator)
       : order_(std::move(order)), allocator_(allocator), columns_(order_.size()) {}
 
-  /// `read` has the order's keys under the numbers from `first_key` on.
+  /// Reads and packs the keys of `rows`. `read` is asked for them by the numbers from `first_key` on.
   void Read(RowSet rows, const KeyReader& read, size_t first_key = 0);
 
-  /// By position in the batch.
+  /// Returns the key at a position in the batch. It is valid until the next `Read`.
   PackedKey operator[](size_t position) const {
     return {words_.As<uint64_t>() + starts_[position], starts_[position + 1] - starts_[position]};
   }
@@ -53,7 +53,7 @@ class PackedKeys {
   Buffer words_;
 };
 
-/// A batch of rows by their groups, and by their keys within those.
+/// Holds, for each row of a batch, its group's packed key and hash, and its packed sort key within the group.
 class GroupedKeys {
  public:
   GroupedKeys(const SortOrder& groups, const SortOrder& order, Allocator& allocator)

@@ -11,7 +11,7 @@ namespace winnow {
 namespace {
 
 /// The number of keys in a block follows a Poisson distribution, and each sets one of 32 bits in each of 8 words.
-double RateAt(double keys_per_block) {
+double EstimateFalsePositiveRate(double keys_per_block) {
   double rate = 0;
   double chance = std::exp(-keys_per_block);
   for (int keys = 1; keys < 3 * keys_per_block + 30; ++keys) {
@@ -28,7 +28,7 @@ size_t BloomFilter::BlocksFor(size_t keys, double false_positive_rate) {
   double many = 128;
   for (int step = 0; step < 16; ++step) {
     const double middle = std::sqrt(few * many);
-    (RateAt(middle) > false_positive_rate ? many : few) = middle;
+    (EstimateFalsePositiveRate(middle) > false_positive_rate ? many : few) = middle;
   }
   return 1 + static_cast<size_t>(static_cast<double>(keys) / few);
 }
@@ -40,7 +40,8 @@ void BloomFilter::Add(std::span<const uint64_t> hashes) {
 }
 
 void BloomFilter::Add(const BloomFilter& other) {
-  // Both part the hashes evenly among their blocks, so each of its blocks goes into those that share hashes with it.
+  // Both filters divide the range of hashes evenly among their blocks. So each block of `other` is ORed into the blocks
+  // here whose share of that range overlaps its own.
   const size_t theirs = other.blocks_.size();
   for (size_t from = 0; from < theirs; ++from) {
     for (size_t to = from * blocks_.size() / theirs; to * theirs < (from + 1) * blocks_.size(); ++to) {
@@ -75,7 +76,7 @@ void ExactSet::Mark(const uint64_t* hashes, size_t count, uint64_t* mask) const 
   for (size_t word = 0; word < MaskWords(count); ++word) {
     for (uint64_t bits = mask[word]; bits != 0; bits &= bits - 1) {
       const size_t i = word * 64 + std::countr_zero(bits);
-      size_t first = 0;  // Without a branch, which would be mispredicted at every step.
+      size_t first = 0;  // This binary search has no branch, as one would be mispredicted half the time.
       for (size_t size = hashes_.size(); size > 1; size -= size / 2) {
         first += hashes_[first + size / 2] <= hashes[i] ? size / 2 : 0;
       }

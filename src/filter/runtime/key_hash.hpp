@@ -13,7 +13,7 @@ namespace winnow {
 
 void HashValues(Storage storage, const uint8_t* values, size_t count, uint64_t* out);
 
-/// Hashes the next column of a key into `hashes`, which hold those of the columns before it unless it `is_first`.
+/// Mixes the next column of a key into `hashes`. Unless `is_first`, they hold the hashes of the columns before it.
 void HashColumn(Storage storage, const ColumnBatch& column, bool is_first, uint64_t* hashes);
 
 }  // namespace winnow

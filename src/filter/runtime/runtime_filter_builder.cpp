@@ -10,19 +10,23 @@
 namespace winnow {
 namespace {
 
+/// More ranges keep more of the gaps between keys, in which zones can be skipped. But they take longer to build, and
+/// are copied into each predicate and sent with the filter.
 constexpr size_t kMaxRanges = 1024;
 constexpr size_t kBytesPerRange = 2 * sizeof(Scalar);
-/// Up to this many ranges are tested sooner than one hash.
+/// Testing a value against up to this many ranges is faster than hashing it and probing.
 constexpr size_t kFewRanges = 4;
-/// A set of this many still fits the CPU's second cache, beside the pages being decoded.
+/// A set of this many keys still fits the CPU's L2 cache, beside the pages being decoded.
 constexpr size_t kMaxExactKeys = 16'384;
+/// More slots would catch more repeated keys, but each key touches one, so they should stay in the CPU's cache. These
+/// take 32 KiB.
 constexpr size_t kRecentHashes = 4096;
 /// A Bloom filter that passes more than this is not worth its probes.
 constexpr double kWorstRate = 0.6;
 
 bool IsEquality(KeyMatch match) { return match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct; }
 
-/// Whether keys that share a hash are the same. NULL shares its hash with some number.
+/// Whether keys that share a hash are equal. That fails under `kNotDistinct`, as NULL shares its hash with a number.
 bool HasExactHashes(const RuntimeFilter& filter) {
   const Storage storage = StorageOf(filter.columns[0].type);
   return filter.columns.size() == 1 && filter.columns[0].match == KeyMatch::kEqual && storage != Storage::kString &&
@@ -31,8 +35,8 @@ bool HasExactHashes(const RuntimeFilter& filter) {
 
 size_t BlocksIn(size_t bytes) { return std::max<size_t>(1, bytes / sizeof(BloomBlock)); }
 
-/// The values that are at most, or at least, one of `values`.
-ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
+/// For an inequality, returns the values that are at most, or at least, one of `values`.
+ValueSet ExtendForInequality(const ValueSet& values, KeyMatch match) {
   const std::vector<Scalar>& flips = values.flips();
   if (flips.empty() || IsEquality(match)) {
     return values;
@@ -40,21 +44,23 @@ ValueSet OpenedUp(const ValueSet& values, KeyMatch match) {
   if (match == KeyMatch::kAtLeast) {
     return ValueSet::AtLeast(flips.front());
   }
+  // The last flip is the successor of the largest key, so "below it" includes that key. With an odd number of flips,
+  // the last range has no end.
   return flips.size() % 2 == 1 ? ValueSet::Everything() : ValueSet::Below(flips.back());
 }
 
-/// The different ones of the hashes, ascending, unless there are more than `most`.
-std::optional<std::vector<uint64_t>> Distinct(std::span<const uint64_t> hashes, size_t most) {
+/// Returns the distinct hashes in ascending order, or nothing if there are more than `max_count`.
+std::optional<std::vector<uint64_t>> Distinct(std::span<const uint64_t> hashes, size_t max_count) {
   std::vector<uint64_t> distinct;
-  // Each holds a place in `distinct`, plus one.
-  std::vector<uint32_t> slots(std::bit_ceil(2 * std::min(most, hashes.size()) + 2));
+  // Each slot holds an index into `distinct` plus one, or 0 if it is empty.
+  std::vector<uint32_t> slots(std::bit_ceil(2 * std::min(max_count, hashes.size()) + 2));
   for (const uint64_t hash : hashes) {
     size_t slot = hash & (slots.size() - 1);
     while (slots[slot] != 0 && distinct[slots[slot] - 1] != hash) {
       slot = (slot + 1) & (slots.size() - 1);
     }
     if (slots[slot] == 0) {
-      if (distinct.size() == most) {
+      if (distinct.size() == max_count) {
         return std::nullopt;
       }
       distinct.push_back(hash);
@@ -74,13 +80,16 @@ RuntimeFilterBuilder::RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> co
       bytes_for_hashes_(options.max_bytes / 4 * 3),
       is_equality_(IsEquality(filter_.columns[0].match)),
       recent_(kRecentHashes) {
+  // The ranges get a quarter of the memory, and the hashes the rest. Hashes need room for every key to stay selective,
+  // whereas ranges that lack room only merge across their narrowest gaps. A range of strings counts fourfold, for its
+  // text.
   for (const RuntimeFilter::Column& column : filter_.columns) {
     const bool is_string = StorageOf(column.type) == Storage::kString;
     const size_t affordable = options.max_bytes / 4 / filter_.columns.size() / (kBytesPerRange * (is_string ? 4 : 1));
-    const size_t most = is_equality_ ? std::clamp<size_t>(affordable, 1, kMaxRanges) : 1;
-    ranges_.push_back(is_string ? Ranges(StringRanges(most)) : Ranges(NumberRanges(most)));
+    const size_t max_count = is_equality_ ? std::clamp<size_t>(affordable, 1, kMaxRanges) : 1;
+    ranges_.push_back(is_string ? Ranges(StringRanges(max_count)) : Ranges(NumberRanges(max_count)));
   }
-  recent_[0] = 1;  // No slot starts with a hash that belongs in it.
+  recent_[0] = 1;  // Zeros would make the hash 0 look seen. A 1 can't match here, as it belongs in slot 1.
 }
 
 void RuntimeFilterBuilder::Add(std::span<const ColumnBatch> keys) {
@@ -155,7 +164,7 @@ void RuntimeFilterBuilder::AddHashes(std::span<const uint64_t> hashes) {
   }
 }
 
-/// As the number of keys is not known yet, it takes all the memory.
+/// The number of keys is not known yet, so the Bloom filter takes all the memory that hashes may have.
 BloomFilter& RuntimeFilterBuilder::StartBloom() {
   if (!bloom_) {
     bloom_.emplace(BlocksIn(bytes_for_hashes_)).Add(std::exchange(hashes_, {}));
@@ -170,7 +179,8 @@ std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
   }
   const size_t max_blocks = BlocksIn(bytes_for_hashes_);
   const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
-  // A block that is shared out between two smaller ones would fill both, so a filter shrinks only by a whole factor.
+  // A block that straddled two blocks of the smaller filter would fill both, so a filter shrinks only by a whole
+  // factor.
   size_t blocks = std::min(wanted, max_blocks);
   while (bloom_ && max_blocks % blocks != 0) {
     ++blocks;
@@ -188,7 +198,7 @@ RuntimeFilter RuntimeFilterBuilder::Finish() && {
   for (size_t i = 0; i < ranges_.size(); ++i) {
     RuntimeFilter::Column& column = filter_.columns[i];
     column.ranges =
-        OpenedUp(std::visit([](auto& ranges) { return ranges.Drain().Finish(); }, ranges_[i]), column.match);
+        ExtendForInequality(std::visit([](auto& ranges) { return ranges.Drain().Finish(); }, ranges_[i]), column.match);
     are_ranges_enough &= std::visit([](auto& ranges) { return ranges.Drain().is_exact(); }, ranges_[i]) &&
                          column.ranges.flips().size() <= 2 * kFewRanges;
   }

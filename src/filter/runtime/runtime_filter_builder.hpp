@@ -14,18 +14,20 @@
 namespace winnow {
 
 struct RuntimeFilterOptions {
+  /// A larger filter stays selective for more keys, but takes more memory and misses the CPU's cache more often.
   size_t max_bytes = size_t{16} << 20;
+  /// A lower rate takes more bits for each key. A false positive costs only a row that the join then drops.
   double false_positive_rate = 0.01;
 };
 
-/// Collects keys, and chooses the filter's kind from them: a range if they are dense, a set if they are few, or else a
-/// Bloom filter. Past its memory each gives way to the next, and the Bloom filter to the range. Not thread-safe.
+/// Collects keys, and chooses the filter's kind from them: ranges if they are dense, a set if they are few, or else a
+/// Bloom filter. When memory runs short, a set gives way to a Bloom filter, and that to ranges alone. Not thread-safe.
 class RuntimeFilterBuilder {
  public:
-  /// Only the columns' types and matches count. A match that is no equality needs a filter to itself.
+  /// Only the columns' types and matches are used. A column whose match is an inequality must be the only one.
   RuntimeFilterBuilder(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options);
 
-  /// Takes a batch of keys, by column.
+  /// Takes a batch of keys, with one `ColumnBatch` for each column.
   void Add(std::span<const ColumnBatch> keys);
   /// Takes the keys of another builder with the same columns and options, such as another thread's.
   void Add(RuntimeFilterBuilder other);
@@ -51,8 +53,8 @@ class RuntimeFilterBuilder {
 
   bool is_equality_;
   std::vector<uint64_t> hashes_;
-  std::vector<uint64_t> recent_;      ///< By a part of the hash. It keeps most repeats out of `hashes_`.
-  std::optional<BloomFilter> bloom_;  ///< Takes the place of `hashes_` once they are too many.
+  std::vector<uint64_t> recent_;      ///< A direct-mapped cache of hashes, which keeps most repeats out of `hashes_`.
+  std::optional<BloomFilter> bloom_;  ///< Takes the place of `hashes_` once that outgrows its memory.
 };
 
 }  // namespace winnow

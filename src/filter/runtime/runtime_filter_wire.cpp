@@ -89,10 +89,10 @@ class Reader {
     return Load<T>(Skip(sizeof(T)));
   }
 
-  /// Up to and including `most`.
-  uint8_t TakeByte(size_t most) {
+  /// Takes a byte, and throws if it is greater than `max_value`.
+  uint8_t TakeByte(size_t max_value) {
     const auto value = Take<uint8_t>();
-    Require(value <= most, "it has an unknown type, kind or flag");
+    Require(value <= max_value, "it has an unknown type, kind or flag");
     return value;
   }
 

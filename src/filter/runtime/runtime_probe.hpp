@@ -11,8 +11,8 @@
 
 namespace winnow {
 
-/// A runtime filter of any kind, made ready for columns of certain types. If it has one column, it is a `ValueTest`.
-/// Immutable, so threads share it.
+/// Tests rows against a runtime filter of any kind, for columns of given types. It may be used as a `ValueTest` only if
+/// the filter has one column. Immutable, so threads share it.
 class RuntimeProbe final : public ValueTest {
  public:
   /// Throws `std::invalid_argument` unless the filter accepts the types.
@@ -29,7 +29,7 @@ class RuntimeProbe final : public ValueTest {
  private:
   std::shared_ptr<const RuntimeFilter> filter_;
   std::vector<Storage> storages_;
-  std::vector<ValueFilter> ranges_;  ///< By column, unless there are hashes to go by.
+  std::vector<ValueFilter> ranges_;  ///< Has one for each column, or is empty if the filter has hashes.
 };
 
 }  // namespace winnow
