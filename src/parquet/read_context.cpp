@@ -14,7 +14,7 @@ Bytes ByteWindow::Read(ByteRange range, ByteRange around) {
       wanted = {.offset = around.offset, .size = std::min(around.size, whole.size - around.offset)};
     }
     held_ = {};
-    bytes_ = {};  // Freed first, so that the allocator can hand the same warm memory back.
+    bytes_ = {};  // Freeing first lets the allocator hand the same warm memory back.
     Buffer buffer(context_.allocator, wanted.size);
     context_.file.Read(wanted, buffer.data());
     bytes_ = Bytes(std::move(buffer));

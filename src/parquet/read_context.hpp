@@ -12,7 +12,7 @@ struct ReadContext {
   Allocator& allocator;
   std::function<void()> on_page = [] {};  ///< Called for each data or dictionary page that is decoded.
   bool learns_nans = true;                ///< Whether to record in the footer that a chunk turned out to have no NaN.
-  bool learns_bounds = true;  ///< The same for the true bounds of a chunk whose own are missing or doubtful.
+  bool learns_bounds = true;  ///< Whether to record the true bounds of a chunk whose own are missing or doubtful.
 };
 
 /// Reads ranges of a file, and keeps the last read so that its neighbours cost no request.

@@ -14,6 +14,7 @@
 namespace winnow::parquet {
 namespace {
 
+/// Each probe may cost a read and may be a false positive, so a longer list costs more and seldom rules a chunk out.
 constexpr size_t kMaxProbes = 256;
 constexpr uint64_t kBlockBytes = sizeof(BloomBlock);
 constexpr uint64_t kMaxHeaderBytes = 64;
@@ -35,16 +36,17 @@ bool AddHashes(const Leaf& leaf, const Scalar& value, std::vector<uint64_t>& has
     case PhysicalType::kInt64:
       hashes.push_back(leaf.width() == 4 ? HashOf(static_cast<uint32_t>(number))
                                          : HashOf(static_cast<uint64_t>(number)));
-      return leaf.element.unit != TimeUnit::kMillis;  // Its scalars are microseconds.
+      // A column that stores milliseconds has scalars in microseconds, so this hash is not that of a stored value.
+      return leaf.element.unit != TimeUnit::kMillis;
     case PhysicalType::kFloat:
     case PhysicalType::kDouble: {
       const double real = FloatOfKey(static_cast<int64_t>(number));
       for (const double stored : {real, real == 0 ? -0.0 : real}) {
         hashes.push_back(leaf.width() == 4 ? HashOf(static_cast<float>(stored)) : HashOf(stored));
       }
-      return number != kNanKey;  // NaN has too many forms.
+      return number != kNanKey;  // NaN has too many bit patterns to probe.
     }
-    default: {  // As a UUID is stored, which is the only one of the rest that is known.
+    default: {  // Of the remaining types, only a UUID's stored bytes are known.
       const auto upper = static_cast<uint64_t>(number >> 64) ^ (uint64_t{1} << 63);
       hashes.push_back(HashOf(std::array{__builtin_bswap64(upper), __builtin_bswap64(static_cast<uint64_t>(number))}));
       return leaf.type.id == TypeId::kUuid;
@@ -52,7 +54,8 @@ bool AddHashes(const Leaf& leaf, const Scalar& value, std::vector<uint64_t>& has
   }
 }
 
-/// Where the bits lie, if they are split blocks, hashed by xxHash and not compressed: each union's first member.
+/// Returns where the bits lie, provided that they are split blocks, hashed by xxHash and not compressed. Each of those
+/// is the first member of its union in the header.
 std::optional<ByteRange> FindBits(const Bytes& header, uint64_t offset) try {
   uint64_t size = 0;
   int known_choices = 0;
@@ -87,6 +90,7 @@ bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const
 
   ByteWindow window(context);
   const ByteRange whole = *chunk.bloom_filter;
+  // The whole filter is read at once if that costs no more than a request for each probe.
   const ByteRange around = whole.size <= hashes.size() * context.file.request_cost() ? whole : ByteRange{};
   const ByteRange header{.offset = whole.offset, .size = std::min(kMaxHeaderBytes, file.size - whole.offset)};
   const auto bits = FindBits(window.Read(header, around), whole.offset);

@@ -6,8 +6,8 @@
 
 namespace winnow::parquet {
 
-/// False only if the chunk's Bloom filter proves that it holds none of `values`. A set too large to probe, a type
-/// whose stored bytes can't be told from a `Scalar`, and a missing or malformed filter all prove nothing.
+/// Returns false only if the chunk's Bloom filter proves that it holds none of `values`. Nothing is proven for a set
+/// too large to probe, a type whose stored bytes can't be derived from a `Scalar`, or a missing or malformed filter.
 bool BloomFilterMayMatch(const ColumnChunk& chunk, const ValueSet& values, const ReadContext& context);
 
 }  // namespace winnow::parquet

@@ -15,10 +15,11 @@ namespace {
 
 constexpr uint64_t kMagicSize = 4;
 constexpr uint64_t kTrailerSize = 8;  // The footer's size, and the magic number.
+/// The size of the first read of a local file. It is small, as a second read is cheap if the footer is larger.
 constexpr uint64_t kUsualFooterSize = 4096;
-constexpr uint64_t kLargestFooter = uint64_t{1} << 30;
+constexpr uint64_t kMaxFooterSize = uint64_t{1} << 30;
 
-/// The type's own order, and IEEE 754's total order, which agrees with it on all but NaN.
+/// The known orders are the type's own, and IEEE 754's total order, which agrees with it on all but NaN.
 bool IsKnownOrder(int member) { return member == 1 || member == 2; }
 
 Footer::SortingColumn ReadSortingColumn(ThriftReader& in) {
@@ -41,6 +42,8 @@ std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas,
   const ReadContext context{.file = file, .allocator = Allocator::System()};
   ByteWindow window(context);
 
+  // On an object store a second request costs more than spare bytes do. So the guess grows with the file and with the
+  // last footer, up to the cost of four requests.
   const uint64_t generous =
       std::clamp(std::max(size / 256, likely_size + likely_size / 4), kRemoteRequestCost / 32, 4 * kRemoteRequestCost);
   const uint64_t guess = std::min(size, file.is_remote() ? generous : kUsualFooterSize);
@@ -53,7 +56,7 @@ std::shared_ptr<const Footer> Footer::Read(InputFile& file, SchemaPool& schemas,
           "it does not end in Parquet's magic bytes: it is cut short, or not Parquet");
   const uint64_t footer_size = Load<uint32_t>(trailer.data());
   Require(footer_size <= size - kMagicSize - kTrailerSize, "its footer claims to be larger than the file");
-  Require(footer_size <= kLargestFooter, "its footer is larger than 1 GiB");
+  Require(footer_size <= kMaxFooterSize, "its footer is larger than 1 GiB");
   const Bytes bytes = window.Read({.offset = size - kTrailerSize - footer_size, .size = footer_size});
   try {
     return std::make_shared<const Footer>(std::string(bytes.view()), schemas);
@@ -94,7 +97,7 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
           "a row group's columns don't match the schema");
   has_unknown_order_.resize(leaves);
   chunks_ = std::vector<Lazy<ColumnChunk>>(chunk_offsets_.size());
-  // Of the files that share a schema, the first pays for it.
+  // A schema that files share is charged to the first of them.
   const size_t of_schema = schema_.use_count() == 1 ? leaves * 2 * (sizeof(Leaf) + sizeof(Field)) : 0;
   memory_used_ = sizeof(Footer) + bytes_.size() + of_schema + row_groups_.capacity() * sizeof(RowGroup) +
                  chunk_offsets_.capacity() * sizeof(uint32_t) + chunks_.size() * sizeof(Lazy<ColumnChunk>);

@@ -20,6 +20,7 @@ namespace winnow::parquet {
 /// Thread-safe.
 class Footer {
  public:
+  /// A file with more row groups is left to the host's reader.
   static constexpr size_t kMaxRowGroups = size_t{1} << 20;
 
   struct SortingColumn {
@@ -34,8 +35,8 @@ class Footer {
     std::vector<SortingColumn> sorted_by;
   };
 
-  /// Throws `Unsupported` for an encrypted file, and for one past a limit.
-  /// Of a remote file it takes one request, unless the footer is far larger than both the usual and `likely_size`.
+  /// Throws a `FormatError` for a malformed file, and `Unsupported` for one that is encrypted or past a limit. A remote
+  /// file takes one request, unless its footer is far larger than both the usual size and `likely_size`.
   static std::shared_ptr<const Footer> Read(InputFile& file, SchemaPool& schemas, uint64_t likely_size = 0);
 
   Footer(std::string bytes, SchemaPool& schemas);
@@ -45,12 +46,12 @@ class Footer {
   int64_t rows() const { return rows_; }
   size_t size() const { return bytes_.size(); }
   const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
-  /// One of the writer's own keys and values.
+  /// Looks up a key in the file's key-value metadata.
   std::optional<std::string_view> Property(std::string_view key) const;
-  /// The bytes of a Parquet file that has this footer, but for an empty list of row groups.
+  /// Returns the bytes of a Parquet file that has this footer, but with an empty list of row groups.
   std::string FileWithoutRowGroups() const;
 
-  /// Roughly. It grows as chunks and page indexes are parsed.
+  /// This is an estimate, which grows as chunks and page indexes are parsed.
   size_t memory_used() const { return memory_used_; }
 
  private:
@@ -60,13 +61,13 @@ class Footer {
   std::shared_ptr<const Schema> schema_;
   std::vector<RowGroup> row_groups_;
   int64_t rows_ = 0;
-  std::vector<bool> has_unknown_order_;  ///< By leaf.
+  std::vector<bool> has_unknown_order_;  ///< Has a flag for each leaf.
   Writer writer_;
-  // Lists, in `bytes_`.
+  // These point to Thrift lists in `bytes_`.
   std::string_view properties_;
   std::string_view listed_row_groups_;
 
-  // By row group, then leaf.
+  // These are indexed by row group, and then by leaf.
   std::vector<uint32_t> chunk_offsets_;
   std::vector<Lazy<ColumnChunk>> chunks_;
   mutable std::atomic<size_t> memory_used_ = 0;

@@ -14,8 +14,8 @@
 namespace winnow::parquet {
 namespace {
 
-/// Longer strings are cut, as writers cut them.
-constexpr size_t kLongestBound = 256;
+/// Longer strings are truncated, as writers do. That caps the memory of a cached bound, but makes it inexact.
+constexpr size_t kMaxBoundBytes = 256;
 
 uint32_t CountNulls(const DataPage& page) {
   uint32_t nulls = page.validity ? page.entries : 0;
@@ -25,7 +25,7 @@ uint32_t CountNulls(const DataPage& page) {
   return nulls;
 }
 
-/// The entries of the dictionary that a page uses. A categorical column's may have others too.
+/// Returns the dictionary codes that a page uses. A categorical column's dictionary may have unused entries too.
 std::vector<uint32_t> UsedCodes(const DataPage& page) {
   std::vector<uint32_t> used;
   std::vector<uint8_t> is_used(page.values->count);
@@ -46,41 +46,42 @@ ColumnBounds BoundsOfStrings(const Conversion& conversion, const PlainValues& va
     return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   };
   std::array<uint32_t, 2> ends{positions.front(), positions.front()};
-  std::string_view least = at(ends[0]);
-  std::string_view most = least;
+  std::string_view min = at(ends[0]);
+  std::string_view max = min;
   positions.ForEach([&](size_t /*i*/, size_t position) {
-    if (const std::string_view value = at(position); value > most) {
-      most = value;
+    if (const std::string_view value = at(position); value > max) {
+      max = value;
       ends[1] = static_cast<uint32_t>(position);
-    } else if (value < least) {
-      least = value;
+    } else if (value < min) {
+      min = value;
       ends[0] = static_cast<uint32_t>(position);
     }
   });
   std::array<uint8_t, 2 * sizeof(StringRef)> converted{};
   conversion.Apply(values, RowSet::List(ends.data(), ends.size()), converted.data());  // Throws for invalid text.
   // One byte more tells a string that has to be cut from one that just fits.
-  return ColumnBounds::Between(std::string(least.substr(0, kLongestBound + 1)),
-                               std::string(most.substr(0, kLongestBound + 1)));
+  return ColumnBounds::Between(std::string(min.substr(0, kMaxBoundBytes + 1)),
+                               std::string(max.substr(0, kMaxBoundBytes + 1)));
 }
 
-/// Of one batch. NaN counts as the largest number, and is left out of the upper bound as in Parquet.
+/// Returns the bounds of one batch. As in Parquet, NaN is left out of the upper bound, unless all values are NaN.
 template <class T>
 ColumnBounds BoundsOfNumbers(const uint8_t* values, size_t count) {
-  auto least = LoadKey<T>(values);
-  auto most = least;
+  auto min = LoadKey<T>(values);
+  auto max = min;
   bool has_nans = false;
   for (size_t i = 0; i < count; ++i) {
     auto key = LoadKey<T>(values + i * sizeof(T));
-    least = std::min(least, key);
+    min = std::min(min, key);
     if constexpr (std::is_floating_point_v<T>) {
       has_nans |= key == kNanKey;
-      most = most == kNanKey || (key > most && key != kNanKey) ? key : most;
+      // The max is NaN only while every value so far has been. Any number replaces it, and no NaN replaces a number.
+      max = max == kNanKey || (key > max && key != kNanKey) ? key : max;
     } else {
-      most = std::max(most, key);
+      max = std::max(max, key);
     }
   }
-  return {.lower = Int128{least}, .upper = Int128{most}, .may_have_nulls = false, .may_have_nans = has_nans};
+  return {.lower = Int128{min}, .upper = Int128{max}, .may_have_nulls = false, .may_have_nans = has_nans};
 }
 
 ColumnBounds BoundsOfValues(const Leaf& leaf, const PlainValues& values, RowSet positions) {
@@ -118,11 +119,12 @@ ColumnBounds BoundsOfPage(const Leaf& leaf, const DataPage& page, uint32_t nulls
   return bounds;
 }
 
-/// Makes bounds of strings that were cut, and says which of the others are a row's value.
+/// Marks which bounds are exact. A truncated min is still a lower bound, as a prefix sorts first, but a truncated max
+/// has to be raised above every string with that prefix.
 void Complete(ChunkSummary& summary) {
   const auto cut_short = [](Cell& bound) {
     auto* text = bound ? std::get_if<std::string>(&*bound) : nullptr;
-    return text != nullptr && text->size() > kLongestBound ? text : nullptr;
+    return text != nullptr && text->size() > kMaxBoundBytes ? text : nullptr;
   };
   ColumnBounds& bounds = summary.bounds;
   summary.is_lower_exact = cut_short(bounds.lower) == nullptr;

@@ -5,6 +5,7 @@
 namespace winnow::parquet {
 namespace {
 
+/// A few run-length-encoded bytes can claim any count, so this limits what one page can make the reader allocate.
 constexpr uint32_t kMaxValuesPerPage = uint32_t{1} << 28;
 
 // clang-format off

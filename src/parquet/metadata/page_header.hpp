@@ -16,16 +16,16 @@ struct PageHeader {
   PageType type = PageType::kIndex;
   uint32_t uncompressed_size = 0;
   uint32_t compressed_size = 0;
-  uint32_t value_count = 0;          ///< NULLs and empty lists included.
-  std::optional<uint32_t> checksum;  ///< Of the body as it is stored.
+  uint32_t value_count = 0;          ///< Includes NULLs and empty lists.
+  std::optional<uint32_t> checksum;  ///< The CRC-32 of the body as it is stored.
   Encoding encoding = Encoding::kPlain;
   Statistics statistics;
 
-  // Version 1.
+  // Only data pages of version 1 have these.
   Encoding definition_encoding = Encoding::kRle;
   Encoding repetition_encoding = Encoding::kRle;
 
-  // Version 2.
+  // Only data pages of version 2 have these.
   uint32_t definition_bytes = 0;
   uint32_t repetition_bytes = 0;
   bool is_compressed = true;

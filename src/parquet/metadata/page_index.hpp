@@ -10,11 +10,12 @@
 
 namespace winnow::parquet {
 
-// A chunk can be read without its index, so an index that is corrupt or doesn't fit it gives nothing, not an error.
+// Parses the two parts of Parquet's page index. A chunk can be read without them, so a part that is corrupt or doesn't
+// fit the chunk gives an empty result, not an error.
 
 std::optional<PageDirectory> ParseOffsetIndex(std::string_view bytes, const ColumnChunk& chunk);
 
-/// The bounds of each of the pages that start at `first_rows`.
+/// Returns the bounds of each page. `first_rows` has each page's first row, and then the chunk's row count.
 std::vector<ColumnBounds> ParseColumnIndex(std::string_view bytes, const ColumnChunk& chunk,
                                            std::span<const uint32_t> first_rows);
 

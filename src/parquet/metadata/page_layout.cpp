@@ -7,18 +7,20 @@
 namespace winnow::parquet {
 namespace {
 
+/// The first guess at a header's size. A larger one reads more of each page's body, and a smaller one retries more
+/// often.
 constexpr uint64_t kUsualHeaderSize = 256;
-constexpr uint64_t kLargestHeader = uint64_t{64} << 20;  // Its statistics may hold two whole values.
+constexpr uint64_t kMaxPageHeaderSize = uint64_t{64} << 20;  // A header's statistics may hold two whole values.
 
 }  // namespace
 
 const PageDirectory& PageLayout::Directory() {
-  const PageDirectory* indexed = Indexed();
-  return indexed != nullptr ? *indexed : Walked();
+  const PageDirectory* indexed = LoadIndexedDirectory();
+  return indexed != nullptr ? *indexed : LoadWalkedDirectory();
 }
 
 const PageDirectory* PageLayout::InPlaceOfIndex(const PageDirectory& suspect) {
-  const PageDirectory& walked = Walked();
+  const PageDirectory& walked = LoadWalkedDirectory();
   if (std::ranges::equal(suspect.pages, walked.pages, {}, &ByteRange::offset, &ByteRange::offset) &&
       suspect.first_rows == walked.first_rows) {
     return nullptr;
@@ -33,7 +35,7 @@ PageZones PageLayout::ZonesFromIndex() {
   if (!chunk_.column_index) {
     return {};
   }
-  const PageDirectory* directory = Indexed();
+  const PageDirectory* directory = LoadIndexedDirectory();
   if (directory == nullptr) {
     return {};
   }
@@ -55,14 +57,15 @@ PageZones PageLayout::ZonesFromHeaders() {
   if (!TrustsHeaders()) {
     return {};
   }
-  const PageDirectory& directory = Walked();
+  const PageDirectory& directory = LoadWalkedDirectory();
   return {.first_rows = directory.first_rows, .bounds = directory.header_bounds};
 }
 
 bool PageLayout::HasOnlyDictionaryPages() {
   // The list of encodings can't tell a plain data page from the dictionary's own page.
-  const bool are_all_encoded = chunk_.only_dictionary_pages ? *chunk_.only_dictionary_pages
-                                                            : chunk_.lists_dictionary && Walked().only_dictionary_pages;
+  const bool are_all_encoded = chunk_.only_dictionary_pages
+                                   ? *chunk_.only_dictionary_pages
+                                   : chunk_.lists_dictionary && LoadWalkedDirectory().only_dictionary_pages;
   return are_all_encoded && Directory().dictionary;  // A chunk of NULLs alone needs none.
 }
 
@@ -85,7 +88,7 @@ Bytes PageLayout::ReadIndex(ByteRange range) const {
 
 bool PageLayout::TrustsHeaders() const { return chunk_.trust.is_earned && !chunk_.trust.has_false_page_headers; }
 
-const PageDirectory* PageLayout::Indexed() {
+const PageDirectory* PageLayout::LoadIndexedDirectory() {
   const auto& indexed = chunk_.indexed_pages.Get([&]() -> std::optional<PageDirectory> {
     if (!chunk_.offset_index) {
       return std::nullopt;
@@ -97,14 +100,15 @@ const PageDirectory* PageLayout::Indexed() {
   return indexed && !chunk_.was_index_found_false ? &*indexed : nullptr;
 }
 
-const PageDirectory& PageLayout::Walked() {
+const PageDirectory& PageLayout::LoadWalkedDirectory() {
   return chunk_.walked_pages.Get([&] { return WalkHeaders(); });
 }
 
 PageHeader PageLayout::HeaderAt(uint64_t offset) {
   Require(offset < context_.file.size(), "a column chunk runs past the end of the file");
-  const uint64_t left = std::min(context_.file.size() - offset, kLargestHeader);
+  const uint64_t left = std::min(context_.file.size() - offset, kMaxPageHeaderSize);
   const uint64_t left_in_chunk = chunk_.range.end() > offset ? chunk_.range.end() - offset : left;
+  // On an object store, reading through the pages is cheaper than a request for each header.
   const uint64_t ahead = context_.file.is_remote() ? std::min(left_in_chunk, 8 * kRemoteRequestCost) : 0;
   // Nothing says how long a header is, so guess, and guess higher if that cuts it short.
   for (uint64_t guess = std::min(kUsualHeaderSize, left_in_chunk);; guess *= 16) {

@@ -13,7 +13,7 @@ namespace winnow::parquet {
 
 /// What each page of a chunk may hold. Empty if nothing is known.
 struct PageZones {
-  std::span<const uint32_t> first_rows;  ///< And then the row count.
+  std::span<const uint32_t> first_rows;  ///< The first row of each page, and then the chunk's row count.
   std::span<const ColumnBounds> bounds;
 
   bool empty() const { return bounds.empty(); }
@@ -27,22 +27,23 @@ class PageLayout {
       : chunk_(chunk), context_(context), window_(context) {}
 
   const PageDirectory& Directory();
-  /// For a page that was not as `suspect` said: the headers' directory, or null if that is no different. Throws if
-  /// rows may already have been chosen by a false index.
+  /// Is called when a page doesn't match `suspect`. Returns the directory from the page headers, or null if that is no
+  /// different. Throws if rows may already have been chosen by a false index.
   const PageDirectory* InPlaceOfIndex(const PageDirectory& suspect);
   PageZones ZonesFromIndex();
   PageZones ZonesFromHeaders();
   bool HasOnlyDictionaryPages();
 
-  /// Reads part of the chunk. A read takes in the bytes up to `ahead`, or the whole chunk if that is as cheap.
+  /// Reads part of the chunk. If that takes a request, it also reads on to the offset `ahead`, or reads the whole chunk
+  /// if that is as cheap.
   Bytes Read(ByteRange range, uint64_t ahead);
   /// Reads part of the chunk without giving up what was read ahead.
   Bytes ReadAside(ByteRange range);
 
  private:
   bool TrustsHeaders() const;
-  const PageDirectory* Indexed();
-  const PageDirectory& Walked();
+  const PageDirectory* LoadIndexedDirectory();
+  const PageDirectory& LoadWalkedDirectory();
   PageDirectory WalkHeaders();
   PageHeader HeaderAt(uint64_t offset);
   Bytes ReadIndex(ByteRange range) const;

@@ -5,8 +5,9 @@
 namespace winnow::parquet {
 namespace {
 
-constexpr int kDeepestSchema = 200;                     // Levels are bytes.
-constexpr size_t kMaxSchemaElements = size_t{1} << 20;  // One byte of a footer can be an element.
+constexpr int kMaxSchemaDepth = 200;  // Definition and repetition levels must fit a byte.
+// This caps memory, as one byte of a footer can make an element.
+constexpr size_t kMaxSchemaElements = size_t{1} << 20;
 
 void RequireSupported(bool holds) {
   if (!holds) {
@@ -52,9 +53,9 @@ class TreeBuilder {
   }
 
   std::vector<Field> Children(const SchemaElement& parent, Levels levels) {
-    RequireSupported((parent.child_count > 0 || levels.depth == 0) && levels.depth < kDeepestSchema);
+    RequireSupported((parent.child_count > 0 || levels.depth == 0) && levels.depth < kMaxSchemaDepth);
     ++levels.depth;
-    std::vector<Field> children;  // Not reserved: the count is the file's word.
+    std::vector<Field> children;  // No room is reserved, as a corrupt file may give any count.
     while (children.size() < parent.child_count) {
       children.push_back(Node(parent, levels));
     }
@@ -153,6 +154,7 @@ std::shared_ptr<const Schema> SchemaPool::Read(ThriftReader& in) {
   const std::scoped_lock lock(mutex_);
   if (by_bytes_.size() >= sweep_at_) {
     std::erase_if(by_bytes_, [](const auto& entry) { return entry.second.expired(); });
+    // Sweeping only when the map has doubled keeps the cost per schema constant.
     sweep_at_ = 2 * by_bytes_.size() + 16;
   }
   std::weak_ptr<const Schema>& known = by_bytes_[bytes];

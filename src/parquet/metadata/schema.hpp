@@ -22,7 +22,7 @@ struct Leaf {
   uint8_t max_definition = 0;
   uint8_t max_repetition = 0;
 
-  /// The bytes of one decoded value, or 0 if that varies.
+  /// Returns the bytes of one decoded value, or 0 if that varies.
   size_t width() const;
 };
 
@@ -30,16 +30,17 @@ struct Leaf {
 struct Field {
   std::string name;
   TypeId id = TypeId::kOther;
-  size_t leaf = 0;  ///< If it has no children.
+  size_t leaf = 0;  ///< The index in `Schema::leaves`, if the field has no children.
   std::vector<Field> children = {};
   /// The definition level from which it isn't NULL. A list has an element from the next level on.
   uint8_t definition = 0;
   /// The repetition level at which a list starts its next element.
   uint8_t repetition = 0;
-  bool was_renamed = false;              ///< It had the name of an earlier field, but for its case.
+  bool was_renamed = false;              ///< Set if its name differed at most in case from an earlier field's.
   std::optional<int64_t> field_id = {};  ///< The number that a table format knows it by, whatever it is called.
 };
 
+/// A file's schema, both as a tree of fields and as the list of leaves that have column chunks. Immutable.
 class Schema {
  public:
   /// Throws `Unsupported` for a tree that makes no sense.
@@ -47,7 +48,7 @@ class Schema {
 
   const std::vector<Field>& fields() const { return fields_; }
   const std::vector<Leaf>& leaves() const { return leaves_; }
-  /// The top-level field of this name, in either case, or null.
+  /// Returns the top-level field of this name, ignoring case, or null.
   const Field* Find(const std::string& name) const;
 
  private:

@@ -56,7 +56,7 @@ TypeId DecimalType(const SchemaElement& element) {
       TypeId::kDecimal);
 }
 
-std::optional<TypeId> ByAnnotation(const SchemaElement& element) {
+std::optional<TypeId> MapAnnotation(const SchemaElement& element) {
   switch (element.annotation) {
     case Annotation::kNull:
       return TypeId::kNull;
@@ -76,7 +76,7 @@ std::optional<TypeId> ByAnnotation(const SchemaElement& element) {
   }
 }
 
-TypeId ByConvertedType(const SchemaElement& element, ConvertedType converted) {
+TypeId MapConvertedType(const SchemaElement& element, ConvertedType converted) {
   const bool is_int32 = element.physical == PhysicalType::kInt32;
   const bool is_int64 = element.physical == PhysicalType::kInt64;
   // clang-format off
@@ -105,7 +105,7 @@ TypeId ByConvertedType(const SchemaElement& element, ConvertedType converted) {
   // clang-format on
 }
 
-TypeId ByPhysicalType(PhysicalType physical) {
+TypeId MapPhysicalType(PhysicalType physical) {
   // clang-format off
   switch (physical) {
     case PhysicalType::kBoolean:        return TypeId::kBoolean;
@@ -157,11 +157,11 @@ SchemaElement SchemaElement::Read(ThriftReader& in) {
 }
 
 ColumnType SchemaElement::LeafType() const {
-  if (!physical || ByPhysicalType(*physical) == TypeId::kOther || IsFixed(*this, 0)) {
+  if (!physical || MapPhysicalType(*physical) == TypeId::kOther || IsFixed(*this, 0)) {
     return {};
   }
-  const TypeId plain = converted ? ByConvertedType(*this, *converted) : ByPhysicalType(*physical);
-  const TypeId id = ByAnnotation(*this).value_or(plain);
+  const TypeId plain = converted ? MapConvertedType(*this, *converted) : MapPhysicalType(*physical);
+  const TypeId id = MapAnnotation(*this).value_or(plain);
   if (id == TypeId::kDecimal) {
     return {.id = id, .precision = static_cast<int>(precision), .scale = static_cast<int>(scale)};
   }

@@ -69,7 +69,7 @@ struct SchemaElement {
 
   static SchemaElement Read(ThriftReader& in);
 
-  /// The type of a leaf, as DuckDB maps it; `kOther` where the annotations make no sense.
+  /// Returns the type of a leaf as DuckDB maps it, or `kOther` if the annotations make no sense.
   ColumnType LeafType() const;
 };
 

@@ -48,8 +48,8 @@ std::optional<Scalar> ToScalar(const Leaf& leaf, std::optional<std::string_view>
   return value;
 }
 
-/// A bound above every string that a maximum may have been cut from.
-std::optional<Scalar> PastAnyCut(const Leaf& leaf, const std::string& max) {
+/// Returns a bound above every string that `max` may have been truncated from.
+std::optional<Scalar> RaiseTruncatedMax(const Leaf& leaf, const std::string& max) {
   if (leaf.type.id != TypeId::kBinary) {
     return max + '\xFF';  // No UTF-8 text has this byte.
   }
@@ -61,7 +61,7 @@ void SetRange(const Statistics& statistics, const Leaf& leaf, ColumnBounds& boun
   const auto min = use_deprecated ? statistics.deprecated_min : statistics.min;
   const auto max = use_deprecated ? statistics.deprecated_max : statistics.max;
   if (leaf.physical == PhysicalType::kInt96 && min != max) {
-    return;  // Writers disagree on its order.
+    return;  // Writers disagree on the order of INT96, but equal bounds hold in any order.
   }
   auto lower = ToScalar(leaf, min);
   auto upper = ToScalar(leaf, max);
@@ -69,11 +69,12 @@ void SetRange(const Statistics& statistics, const Leaf& leaf, ColumnBounds& boun
     return;  // One bound that makes no sense discredits the other.
   }
   const Scalar nan = Int128{kNanKey};
+  // A NaN bound may come from a writer whose comparisons failed on NaN, so neither bound says anything of the numbers.
   if ((leaf.type.is_float() && (lower == nan || upper == nan)) || (lower && upper && *lower > *upper)) {
     return;
   }
   if (upper && statistics.max_is_exact != true && std::holds_alternative<std::string>(*upper)) {
-    upper = PastAnyCut(leaf, std::get<std::string>(*upper));
+    upper = RaiseTruncatedMax(leaf, std::get<std::string>(*upper));
   }
   bounds.lower = std::move(lower);
   bounds.upper = std::move(upper);
@@ -130,7 +131,7 @@ ChunkSummary Statistics::ToSummary(const Leaf& leaf, uint32_t rows, const Trust&
   if (!trust.is_earned) {
     return summary;
   }
-  // Only strings are ever cut short without a word.
+  // Only strings are ever truncated without the file saying so.
   const bool is_exact_unless_said = leaf.type.is_ordered() && StorageOf(leaf.type) != Storage::kString;
   summary.is_lower_exact = min_is_exact.value_or(is_exact_unless_said);
   summary.is_upper_exact = max_is_exact.value_or(is_exact_unless_said);

@@ -14,7 +14,7 @@ namespace winnow::parquet {
 /// What is known of one chunk's values as a whole.
 struct ChunkSummary {
   ColumnBounds bounds;
-  // Whether some row has the bound, if there is one.
+  // A bound is exact if some row has that very value. These mean nothing for an absent bound.
   bool is_lower_exact = false;
   bool is_upper_exact = false;
   std::optional<uint32_t> null_count = {};
@@ -33,9 +33,10 @@ struct Statistics {
 
   static Statistics Read(ThriftReader& in);
 
-  /// What they say of a leaf's values in `rows` rows. What makes no sense, or is known to be false, comes out as
-  /// unknown.
+  /// Returns what the statistics say of a leaf's values in a page of `rows` rows. Whatever makes no sense, or is known
+  /// to be false, comes out as unknown.
   ColumnBounds ToPageBounds(const Leaf& leaf, uint32_t rows, const Trust& trust) const;
+  /// Does as `ToPageBounds` for a whole chunk. Only a trusted writer's chunk gets exact bounds and a NULL count.
   ChunkSummary ToSummary(const Leaf& leaf, uint32_t rows, const Trust& trust) const;
 
  private:

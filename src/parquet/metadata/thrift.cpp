@@ -37,6 +37,7 @@ int ThriftReader::Union() {
 }
 
 void ThriftReader::SkipOther(Type type, int depth) {
+  // The limit keeps a corrupt file from overflowing the stack. Parquet's own structures nest far less deeply.
   constexpr int kDeepest = 64;
   Require(depth <= kDeepest, "metadata is nested too deeply");
   switch (type) {

@@ -26,7 +26,7 @@ class ThriftReader {
 
   bool IsInteger() const { return next_ >= Type::kByte && next_ <= Type::kI64; }
   int64_t Integer();
-  /// An integer from 0 to 2^31 - 1.
+  /// Reads an integer, and throws unless it is from 0 to 2^31 - 1.
   uint32_t Count();
   bool Boolean();
   std::string_view Binary();
@@ -35,7 +35,7 @@ class ThriftReader {
     return BytesOf([&] { SkipValue(std::exchange(next_, Type::kConsumed), /*depth=*/1); });
   }
 
-  /// The bytes that `read` consumes.
+  /// Calls `read`, and returns the bytes that it consumes.
   template <class Read>
   std::string_view BytesOf(const Read& read) {
     const uint8_t* start = in_.position();
@@ -71,7 +71,7 @@ class ThriftReader {
     }
   }
 
-  /// The number of the member that a union holds.
+  /// Returns the number of the member that a union holds.
   int Union();
 
   const uint8_t* position() const { return in_.position(); }

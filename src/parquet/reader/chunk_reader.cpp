@@ -15,7 +15,9 @@ template <class Bits>
 bool AnyAboveInfinity(const PlainValues& floats, Bits infinity) {
   const uint8_t* data = floats.data.data();
   constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
-  Bits carries = 0;  // Adding up to the sign bit, not comparing, lets the loop use the vectors of any CPU.
+  // The sum carries into the sign bit exactly if the magnitude is above infinity's, as only a NaN's is. Unlike a
+  // comparison, an addition can be vectorized on any CPU.
+  Bits carries = 0;
   for (size_t i = 0; i < floats.count; ++i) {
     carries |= static_cast<Bits>((Load<Bits>(data + i * sizeof(Bits)) & (kSign - 1)) + (kSign - 1 - infinity));
   }
@@ -140,6 +142,7 @@ const ChunkReader::LocatedPage& ChunkReader::Page(size_t index) {
 
 uint64_t ChunkReader::ReadAheadEnd(size_t index) const {
   const std::vector<ByteRange>& pages = directory_->pages;
+  // At eight times a request's cost, the request adds only an eighth to the read. More would hold more memory.
   const uint64_t limit = pages[index].offset + std::max(kMergedReadBytes, 8 * context_.file.request_cost());
   const auto is_taken_in = [&](const ByteRange& page) {
     const size_t known = std::min<size_t>(&page - pages.data(), first_rows_.size() - 1);

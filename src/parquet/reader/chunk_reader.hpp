@@ -19,7 +19,7 @@ class ChunkReader {
   struct LocatedPage {
     std::shared_ptr<const DataPage> page;
     size_t index = 0;
-    RowRange rows;  ///< Those that start in it.
+    RowRange rows;  ///< The rows that start in the page.
   };
 
   ChunkReader(const ColumnChunk& chunk, const ReadContext& context)
@@ -29,16 +29,17 @@ class ChunkReader {
   Allocator& allocator() const { return context_.allocator; }
   PageLayout& layout() { return layout_; }
 
-  /// The page in which `row` starts.
+  /// Returns the page in which `row` starts, and loads it if need be.
   const LocatedPage& PageOf(uint32_t row);
-  /// The page after `page`, if it may go on with that one's last row; only old writers split rows. Otherwise null.
+  /// Returns the next page if that may continue the last row of `page`, and otherwise null. Only old writers split
+  /// rows.
   const LocatedPage* Continuation(const LocatedPage& page);
   const std::shared_ptr<const PlainValues>& Dictionary();
 
-  /// Loads the pages that hold `rows`, from the first row on or from the last back, but stops once those after the
-  /// first page take more than `bytes`. Returns how many of the rows it has come to.
+  /// Loads the pages that hold `rows`, from the first row on or from the last back. It stops once the pages after the
+  /// first take more than `bytes`. Returns how many of the rows the loaded pages cover.
   size_t Load(RowSet rows, size_t bytes, bool backwards);
-  /// The bytes of the pages that it holds beside the first.
+  /// Returns the memory of the pages that it holds, not counting the first.
   size_t surplus_bytes() const;
 
   /// Says that the pages up to this row will be wanted, so that neighbours are read in one request.
@@ -50,7 +51,8 @@ class ChunkReader {
   void FindPages();
   void UseDirectory(const PageDirectory& directory);
   const LocatedPage& FindPageOf(uint32_t row);
-  /// After a page failed to decode: whether that was the page index's fault, and the headers now stand in for it.
+  /// Is called after a page fails to decode. If the page index was at fault, it switches to the page headers and
+  /// returns true.
   bool TryHeadersInPlaceOfIndex();
   const LocatedPage& Page(size_t index);
   uint64_t ReadAheadEnd(size_t index) const;
@@ -61,16 +63,16 @@ class ChunkReader {
   const ReadContext& context_;
   PageLayout layout_;
   const PageDirectory* directory_ = nullptr;
-  /// As in the directory. If that doesn't know them, as far as the pages have been decoded.
+  /// The first row of each page, as in the directory. If the directory lacks them, this grows as pages are decoded.
   std::vector<uint32_t> first_rows_;
   uint32_t expected_end_ = 0;
 
   std::shared_ptr<const PlainValues> dictionary_;
   std::map<size_t, LocatedPage> pages_;
-  size_t pages_decoded_up_to_ = 0;  ///< One past the highest index.
+  size_t pages_decoded_up_to_ = 0;  ///< One past the highest index of a decoded page.
 
   bool looks_for_nans_ = false;
-  std::vector<bool> is_free_of_nans_;  ///< By page.
+  std::vector<bool> is_free_of_nans_;  ///< Has a flag for each page.
   size_t pages_free_of_nans_ = 0;
 };
 

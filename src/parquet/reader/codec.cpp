@@ -44,7 +44,7 @@ bool Lz4Raw(Input in, Output out) {
                                          size) == size;
 }
 
-/// Hadoop's framing: blocks that each start with their two sizes, big-endian.
+/// In Hadoop's framing, each block starts with its decompressed and compressed sizes, big-endian.
 bool Lz4Hadoop(Input in, Output out) {
   while (in.size() >= 8) {
     const auto* sizes = reinterpret_cast<const uint8_t*>(in.data());
@@ -81,23 +81,24 @@ bool Gzip(Input in, Output out) {
 struct Decompressor {
   const char* name;
   bool (*run)(Input, Output);
-  size_t greatest_ratio;
+  /// The most bytes that one compressed byte can yield. A page that claims more is corrupt.
+  size_t max_ratio;
 };
 
 Decompressor DecompressorOf(Codec codec) {
   switch (codec) {
     case Codec::kSnappy:
-      return {.name = "snappy", .run = DecompressSnappy, .greatest_ratio = 32};
+      return {.name = "snappy", .run = DecompressSnappy, .max_ratio = 32};
     case Codec::kGzip:
-      return {.name = "gzip", .run = Gzip, .greatest_ratio = 1032};
+      return {.name = "gzip", .run = Gzip, .max_ratio = 1032};
     case Codec::kBrotli:
-      return {.name = "brotli", .run = Brotli, .greatest_ratio = size_t{1} << 24};
+      return {.name = "brotli", .run = Brotli, .max_ratio = size_t{1} << 24};
     case Codec::kLz4:
-      return {.name = "LZ4", .run = Lz4, .greatest_ratio = 256};
+      return {.name = "LZ4", .run = Lz4, .max_ratio = 256};
     case Codec::kLz4Raw:
-      return {.name = "LZ4", .run = Lz4Raw, .greatest_ratio = 256};
+      return {.name = "LZ4", .run = Lz4Raw, .max_ratio = 256};
     case Codec::kZstd:
-      return {.name = "zstd", .run = Zstd, .greatest_ratio = size_t{1} << 15};
+      return {.name = "zstd", .run = Zstd, .max_ratio = size_t{1} << 15};
     default:
       throw FormatError("compression codec " + std::to_string(static_cast<int>(codec)) + " is not supported");
   }
@@ -110,7 +111,7 @@ Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& a
     return compressed.Slice(0, size);
   }
   const Decompressor decompressor = DecompressorOf(codec);
-  Require(size <= compressed.size() * decompressor.greatest_ratio, "a page claims a size that its bytes can't hold");
+  Require(size <= compressed.size() * decompressor.max_ratio, "a page claims a size that its bytes can't hold");
   Buffer buffer(allocator, size);
   if (!decompressor.run(compressed.view(), {buffer.data(), size})) {
     throw FormatError(std::string("a page's ") + decompressor.name + " data is corrupt");

@@ -9,8 +9,8 @@
 
 namespace winnow::parquet {
 
-/// Returns exactly `size` bytes, or throws. A size that `compressed` can't yield is refused before it is allocated,
-/// as far as the codec can tell.
+/// Decompresses a page to exactly `size` bytes, or throws a `FormatError`. A size beyond the codec's highest possible
+/// ratio is refused before it is allocated.
 Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator);
 
 }  // namespace winnow::parquet

@@ -34,6 +34,7 @@ struct PageDirectory {
 
 /// One leaf in one row group: its entry in the footer, and what has been learned of it since. Thread-safe.
 struct ColumnChunk {
+  /// What the footer knows of a chunk from outside the chunk's own entry.
   struct Place {
     const Leaf& leaf;
     uint32_t rows;
@@ -47,29 +48,29 @@ struct ColumnChunk {
 
   /// Whether a read could tell more than `stated` proves.
   bool has_bounds_to_learn() const;
-  /// The true bounds, once reads have shown them. Otherwise null.
+  /// Returns the true bounds once reads have shown them, and until then null.
   const ChunkSummary* learned() const {
     const LearnedBounds* so_far = learned_bounds.IfMade();
     return so_far == nullptr ? nullptr : so_far->summary();
   }
 
   const Leaf& leaf;
-  uint64_t serial_number;  ///< No other chunk of the process has it.
+  uint64_t serial_number;  ///< No other chunk in the process has this number.
   uint32_t rows;
   Codec codec = Codec::kNone;
-  int64_t value_count = 0;  ///< NULLs and empty lists included.
+  int64_t value_count = 0;  ///< Includes NULLs and empty lists.
   ByteRange range;          ///< Some old writers understate its size.
-  uint32_t page_count = 0;  ///< With the dictionary. 0 if the footer doesn't say.
+  uint32_t page_count = 0;  ///< Includes the dictionary page. It is 0 if the footer doesn't say.
   bool lists_dictionary = false;
   std::optional<bool> only_dictionary_pages;
   Trust trust;
-  ChunkSummary stated;  ///< By the footer.
+  ChunkSummary stated;  ///< What the footer says of the values.
 
   std::optional<ByteRange> offset_index;
   std::optional<ByteRange> column_index;
   std::optional<ByteRange> bloom_filter;  ///< Its size is 0 if the footer doesn't give it.
 
-  // Filled in by `PageLayout` and `ChunkReader`.
+  // `PageLayout` and `ChunkReader` fill these in as they read.
   Lazy<std::optional<PageDirectory>> indexed_pages;
   Lazy<PageDirectory> walked_pages;
   Lazy<std::vector<ColumnBounds>> indexed_bounds;

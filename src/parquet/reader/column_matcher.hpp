@@ -22,7 +22,7 @@ struct FieldMapping {
   bool is_stored = true;
   /// The value in every row of a file that lacks the field. Only a field of an ordered type may have one.
   Cell default_value = {};
-  /// One for each child of the wanted type. If there are none, a struct's fields go by the names that the type has.
+  /// Has one mapping for each child of the wanted type. If it is empty, a struct's fields go by the type's names.
   std::vector<FieldMapping> children = {};
 };
 
@@ -34,7 +34,7 @@ struct MatchRules {
     kIsMismatchInStruct,  ///< A struct must have just the wanted fields, in their order. A whole column may be missing.
   };
 
-  /// Returns the one of some sibling fields that has this name, or null.
+  /// Returns the field among `siblings` that has this name, or null.
   std::function<const Field*(const std::vector<Field>& siblings, const std::string& name)> find;
   /// Returns how to decode a leaf as the wanted type, or nothing if that would take a cast.
   std::function<std::optional<Conversion>(const Leaf& leaf, const ColumnType& wanted)> convert;

@@ -9,11 +9,12 @@
 
 namespace winnow::parquet {
 
-/// How a column of a query is read from the files of one schema. It points into both.
+/// Says how a column of a query is read from the files of one schema. It points into the column's type and the schema,
+/// which must outlive it.
 struct ColumnPlan {
   const ColumnType* type = nullptr;
   const Field* field = nullptr;               ///< Null if the file lacks the column, so that every row is `constant`.
-  std::optional<Conversion> conversion = {};  ///< Of a leaf.
+  std::optional<Conversion> conversion = {};  ///< Only a leaf has one.
   std::vector<ColumnPlan> children = {};
   Cell constant = {};
 

@@ -30,16 +30,16 @@ void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
   } else if (plan_.field->id == TypeId::kStruct) {
     ReadStruct(rows, out);
   } else {
-    FindStretches(rows);
+    FindEntryRuns(rows);
     Write({}, rows.size(), out);
   }
 }
 
 size_t ColumnReader::SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out) {
-  FindStretches(rows);
+  FindEntryRuns(rows);
   BatchMask passing{};
-  size_t started = 0;  // Rows.
-  for (const auto& [page, entries] : children_[0].stretches_) {
+  size_t started = 0;  // Counts the rows that have started so far.
+  for (const auto& [page, entries] : children_[0].entry_runs_) {
     for (size_t first = 0; first < entries.size(); first += kBatchRows) {
       const RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
       BatchMask mask{};
@@ -65,8 +65,8 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
     return;
   }
   ColumnReader& leaf = FirstLeaf();
-  leaf.FindStretches(rows);
-  if (std::ranges::any_of(leaf.stretches_, [](const Stretch& stretch) { return bool{stretch.page->validity}; })) {
+  leaf.FindEntryRuns(rows);
+  if (std::ranges::any_of(leaf.entry_runs_, [](const EntryRun& run) { return bool{run.page->validity}; })) {
     WriteOwnLevel({}, rows.size(), out);
   }
 }
@@ -76,23 +76,23 @@ ColumnReader& ColumnReader::FirstLeaf() {
   return leaf_ ? *this : std::ranges::find_if(children_, is_read)->FirstLeaf();
 }
 
-void ColumnReader::FindStretches(RowSet rows) {
+void ColumnReader::FindEntryRuns(RowSet rows) {
   for (ColumnReader& child : children_) {
-    child.FindStretches(rows);
+    child.FindEntryRuns(rows);
   }
-  stretches_.clear();
+  entry_runs_.clear();
   for (size_t first = 0, end = 0; leaf_ && first < rows.size(); first = end) {
     end = rows.is_run() ? rows.size() : first + 1;
     while (end < rows.size() && rows[end] == rows[end - 1] + 1) {
       ++end;
     }
-    AddStretches({.first = rows[first], .end = rows[end - 1] + 1});
+    AddEntryRuns({.first = rows[first], .end = rows[end - 1] + 1});
   }
 }
 
-void ColumnReader::AddStretches(RowRange rows) {
+void ColumnReader::AddEntryRuns(RowRange rows) {
   ChunkReader& pages = leaf_->pages();
-  // The entry at which a row starts. A row of a later page starts at this one's end.
+  // Returns the entry at which a row starts, or the page's end for a row of a later page.
   const auto start_of = [](const ChunkReader::LocatedPage& located, uint32_t row) {
     if (row >= located.rows.end) {
       return located.page->entries;
@@ -104,7 +104,7 @@ void ColumnReader::AddStretches(RowRange rows) {
   const ChunkReader::LocatedPage* located = &pages.PageOf(rows.first);
   uint32_t first_entry = start_of(*located, rows.first);
   while (located != nullptr) {
-    stretches_.push_back(
+    entry_runs_.push_back(
         {.page = located->page, .entries = {.first = first_entry, .end = start_of(*located, rows.end)}});
     if (rows.end < located->rows.end) {
       break;
@@ -139,7 +139,7 @@ ColumnReader::Level ColumnReader::ElementLevel() const {
 void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
   size_t written = 0;
   PositionBatch chosen;
-  for (const auto& [page, entries] : stretches_) {
+  for (const auto& [page, entries] : entry_runs_) {
     for (size_t first = 0; first < entries.size(); first += kBatchRows) {
       RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
       if (const uint8_t* definitions = page->definitions.data(); definitions != nullptr && level.definition > 0) {
@@ -164,8 +164,8 @@ size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out)
   auto* lists = plan_.field->id == TypeId::kStruct ? nullptr : reinterpret_cast<ListEntry*>(out.Values());
   size_t written = 0;
   size_t elements = 0;
-  // Every leaf under a node has the same to say of it.
-  for (const auto& [page, entries] : FirstLeaf().stretches_) {
+  // All leaves under a node agree on its NULLs and lengths, so the first one serves.
+  for (const auto& [page, entries] : FirstLeaf().entry_runs_) {
     for (uint32_t entry = entries.first; entry < entries.end; ++entry) {
       const uint8_t definition = page->Definition(entry);
       const uint8_t repetition = page->Repetition(entry);

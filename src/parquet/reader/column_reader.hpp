@@ -17,15 +17,15 @@ class ColumnReader {
  public:
   ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context);
 
-  /// The reader of a flat column that the file stores, or null.
+  /// Returns the leaf's reader if this is a flat column that the file stores, and otherwise null.
   LeafReader* flat() { return plan_.is_leaf() ? leaf_.get() : nullptr; }
 
-  /// The reader of the elements of a list of flat values that the file stores, or null.
+  /// Returns the elements' reader if this is a stored list of flat values, and otherwise null.
   LeafReader* elements() { return plan_.has_flat_elements() ? children_[0].leaf_.get() : nullptr; }
-  /// Lists the rows of such a list that have an element which passes and isn't NULL, and returns how many.
+  /// Lists the rows in which some element passes and isn't NULL, and returns how many. It requires `elements()`.
   size_t SelectByElements(RowSet rows, const ValueTest& filter, uint32_t* out);
 
-  /// Writes a batch of rows, of which there is at least one.
+  /// Writes a batch of rows, which must not be empty.
   void Read(RowSet rows, ColumnWriter& out);
 
   template <class Visit>
@@ -40,13 +40,13 @@ class ColumnReader {
 
  private:
   /// Neighbouring entries of one page.
-  struct Stretch {
+  struct EntryRun {
     std::shared_ptr<const DataPage> page;
     RowRange entries;
   };
 
-  /// Which entries stand for a value of a node, NULL or not: those that reach the list around it, and are not a
-  /// further element of a list inside it.
+  /// Tells which entries start a value of a node, NULL or not. They are those that reach the list around the node, and
+  /// are not a further element of a list inside it.
   struct Level {
     uint8_t definition = 0;
     uint8_t repetition = 0;
@@ -59,8 +59,8 @@ class ColumnReader {
   void ReadStruct(RowSet rows, ColumnWriter& out);
   ColumnReader& FirstLeaf();
   Level ElementLevel() const;
-  void FindStretches(RowSet rows);
-  void AddStretches(RowRange rows);
+  void FindEntryRuns(RowSet rows);
+  void AddEntryRuns(RowRange rows);
   void Write(Level level, size_t count, ColumnWriter& out);
   void WriteLeaf(Level level, size_t count, ColumnWriter& out);
   /// Writes a struct's or list's NULLs, and a list's entries. Returns the number of its elements.
@@ -69,7 +69,7 @@ class ColumnReader {
   const ColumnPlan& plan_;
   std::unique_ptr<LeafReader> leaf_;
   std::vector<ColumnReader> children_;
-  std::vector<Stretch> stretches_;  ///< Of a leaf: the entries of the batch being read.
+  std::vector<EntryRun> entry_runs_;  ///< In a leaf's reader, these are the entries of the batch being read.
 };
 
 }  // namespace winnow::parquet

@@ -23,7 +23,7 @@ struct Interval {
 
 template <class Convert>
 void Map(const PlainValues& values, RowSet positions, uint8_t* out, const Convert& convert) {
-  // Locals, as a store through `out` could otherwise alias any member.
+  // Members are copied to locals, as a store through `out` could alias them and force a reload for each value.
   const uint8_t* data = values.data.data();
   const auto put = [&](size_t i, const auto& value) { Store(value, out + i * sizeof(value)); };
   if (const size_t width = values.width; width != 0) {
@@ -55,7 +55,7 @@ T DecimalOf(Value big_endian) {
   for (; big_endian.size() > kWidest; big_endian = big_endian.subspan(1)) {
     Require(big_endian[0] == (IsNegative(big_endian.subspan(1)) ? 0xFF : 0), "a decimal has more than 128 bits");
   }
-  // Loads 16 bytes, which the padding allows. The shift drops those too many, and extends the sign.
+  // This loads 16 bytes, which the padding allows. The shift drops the extra ones, and extends the sign.
   const auto value = static_cast<Int128>(LoadBigEndian128(big_endian.data())) >> (8 * (kWidest - big_endian.size()));
   Require(value == static_cast<T>(value), "a decimal is too large for its precision");
   return static_cast<T>(value);
@@ -115,7 +115,8 @@ int64_t MicrosOfInt96(Value value) {
   return micros;
 }
 
-/// To Java's readers the day is signed, and the sum wraps round, as it did when Spark wrote one of its latest years.
+/// Java's readers take the day as signed and let the sum wrap, which undoes the overflow in Spark's writing of
+/// far-future years.
 int64_t MicrosOfJavaInt96(Value value) {
   const auto days = static_cast<int32_t>(Load<uint32_t>(value.data() + 8) - kJulianDayOfEpoch);
   return static_cast<int64_t>(Int128{days} * kMicrosPerDay + Load<int64_t>(value.data()) / 1000);
@@ -134,7 +135,7 @@ int64_t TimeOf(Value value, TimeUnit unit) {
   return unit == TimeUnit::kMillis ? ticks * 1000 : ticks;
 }
 
-/// Microseconds in the upper 40 bits, and the code of offset zero below them.
+/// Encodes a TIMETZ as DuckDB does: microseconds in the upper 40 bits, and the code for offset zero below them.
 int64_t UtcTimeOf(Value value, TimeUnit unit) {
   constexpr int64_t kUtc = 16 * 60 * 60 - 1;
   const int64_t day = TicksPerDay(unit);

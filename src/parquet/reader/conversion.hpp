@@ -13,16 +13,19 @@ namespace winnow::parquet {
 /// Turns a leaf's physical values into a column's `Storage`.
 class Conversion {
  public:
-  /// To the leaf's own type. The leaf must outlive it.
+  /// Converts to the leaf's own type. The leaf must outlive the conversion.
   explicit Conversion(const Leaf& leaf) : Conversion(leaf, leaf.type) {}
 
-  /// To `wanted`, if that is the leaf's type or one that holds each of its values with the same `Scalar`.
+  /// Returns a conversion to `wanted`, if that is the leaf's type or one that holds each of its values with the same
+  /// `Scalar`.
   static std::optional<Conversion> To(const Leaf& leaf, const ColumnType& wanted, bool binary_as_text);
 
-  /// To the type that a table format declares for the leaf, whose writers annotate times and bytes as they please.
+  /// Is like `To` for a type that a table format declares. It accepts more, as such writers annotate times and bytes
+  /// loosely.
   static std::optional<Conversion> AsDeclared(const Leaf& leaf, const ColumnType& wanted);
 
-  /// Whether the leaf's bounds are the result's. Those of an INT96 are in microseconds.
+  /// Whether the leaf's bounds hold for the result. They don't for an INT96 read as nanoseconds, as its bounds are in
+  /// microseconds.
   bool keeps_bounds() const { return step_ != Step::kInt96Nanos; }
   Storage storage() const { return storage_; }
   size_t width() const { return width_; }
@@ -62,7 +65,7 @@ class Conversion {
   Step step_;
 };
 
-/// `out[i] = values[positions[i]]`, for values of `width` bytes.
+/// Sets `out[i] = values[positions[i]]`, for values of `width` bytes.
 void CopyValues(const uint8_t* values, size_t width, RowSet positions, uint8_t* out);
 
 }  // namespace winnow::parquet

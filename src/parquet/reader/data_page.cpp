@@ -14,7 +14,7 @@
 namespace winnow::parquet {
 namespace {
 
-/// The bits of a mask's last word that `count` values use.
+/// Returns the bits of a mask's last word that `count` values use.
 uint64_t LastWordOf(size_t count) { return ~uint64_t{0} >> (-count % 64); }
 
 /// Parses the header, and leaves the page's body in `page`.
@@ -25,7 +25,7 @@ PageHeader TakeHeader(Bytes& page) {
   return header;
 }
 
-/// A mask of the levels that are `level`, eight at a time.
+/// Returns a mask of the levels that equal `level`. It compares eight at a time within a word.
 Buffer MarkEqual(const Buffer& levels, size_t count, uint8_t level, Allocator& allocator) {
   constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
   Buffer mask(allocator, MaskWords(count) * sizeof(uint64_t));
@@ -146,7 +146,8 @@ class PageDecoder {
   void DecodeCodes(Bytes encoded, size_t count) {
     const unsigned width = *encoded.Take(1).data();
     page_.slots = Buffer(allocator_, page_.entries * sizeof(uint32_t));
-    uint32_t* codes = page_.slots.As<uint32_t>() + (page_.entries - count);  // At the end, to be spread in place.
+    // The codes are decoded at the buffer's end, so that they can be spread over the NULLs in place.
+    uint32_t* codes = page_.slots.As<uint32_t>() + (page_.entries - count);
     DecodeHybrid(encoded, width, count, codes);
     Require(ActiveKernels().largest(codes, count) < page_.values->count, "a dictionary code is out of range");
     if (page_.validity) {
@@ -168,7 +169,7 @@ class PageDecoder {
     page_.row_starts = Buffer(allocator_, rows * sizeof(uint32_t));
     auto* next = page_.row_starts.As<uint32_t>();
     for (uint32_t entry = 0, entries = page_.entries; entry < entries; ++entry) {
-      *next = entry;  // At worst in the padding.
+      *next = entry;  // After the last row, this store lands in the padding.
       next += static_cast<size_t>(levels[entry] == 0);
     }
   }

@@ -18,14 +18,15 @@ namespace winnow::parquet {
 struct DataPage {
   uint32_t entries = 0;
   uint8_t max_definition = 0;
-  Buffer validity;     ///< A bit per entry that is set for a value; none if every entry is one.
-  Buffer definitions;  ///< With that, a byte per entry. A leaf that doesn't repeat lacks them if the bits say as much.
-  Buffer repetitions;  ///< A byte per entry; none if the leaf doesn't repeat.
-  Buffer row_starts;   ///< If it repeats, a `uint32_t` per row: the entry at which it starts.
+  Buffer validity;     ///< Has a bit per entry, set for a value. It is absent if all entries are values.
+  Buffer definitions;  ///< Has a level per entry. It is absent if `validity` is, or if that tells the levels.
+  Buffer repetitions;  ///< Has a level per entry. It is absent if the leaf doesn't repeat.
+  Buffer row_starts;   ///< If the leaf repeats, this has the entry at which each row starts, as a `uint32_t`.
 
-  std::shared_ptr<const PlainValues> values;  ///< The page's own, or the chunk's dictionary.
+  std::shared_ptr<const PlainValues> values;  ///< The page's own values, or the chunk's dictionary.
   bool is_dictionary_encoded = false;
-  /// A `uint32_t` per entry: its position in `values`, or 0 if it is no value. None if that is the entry's own number.
+  /// Has each entry's position in `values` as a `uint32_t`, or 0 for an entry that is not a value. It is absent if each
+  /// position is the entry's own number.
   Buffer slots;
 
   uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size() / sizeof(uint32_t)) : entries; }
@@ -37,16 +38,16 @@ struct DataPage {
   }
   uint8_t Repetition(size_t entry) const { return repetitions ? repetitions.data()[entry] : 0; }
 
-  /// Without the dictionary, which the chunk's pages share.
+  /// Leaves out the dictionary, which the chunk's pages share.
   size_t memory_used() const {
     const size_t of_values = is_dictionary_encoded ? 0 : values->data.size() + values->starts.size();
     return of_values + definitions.size() + repetitions.size() + row_starts.size() + slots.size();
   }
 
-  /// The positions in `values` of a batch of entries.
+  /// Returns the positions in `values` of a batch of entries. The result may point into `scratch`.
   RowSet Slots(RowSet of_entries, PositionBatch& scratch) const;
 
-  /// Calls `visit(i)` for each of a batch of entries that is no value.
+  /// Calls `visit(i)` for each position `i` of the batch whose entry is not a value.
   template <class Visit>
   void ForEachNull(RowSet of_entries, const Visit& visit) const {
     if (!validity) {

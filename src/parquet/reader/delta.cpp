@@ -16,12 +16,12 @@ constexpr const char* kCorrupt = "a delta-encoded page is corrupt";
 
 /// Adds up one miniblock's deltas onto `out[-1]`. The sums wrap, as they did for the writer.
 template <class T>
-void AddDeltas(const uint8_t* packed, unsigned width, size_t count, T least_delta, T* out) {
+void AddDeltas(const uint8_t* packed, unsigned width, size_t count, T min_delta, T* out) {
   T value = out[-1];
   if (width > 32) {
     const uint64_t low_bits = ~uint64_t{0} >> (64 - width);
     for (size_t i = 0, bit = 0; i < count; ++i, bit += width) {
-      out[i] = value += least_delta + static_cast<T>((Load<UInt128>(packed + bit / 8) >> (bit % 8)) & low_bits);
+      out[i] = value += min_delta + static_cast<T>((Load<UInt128>(packed + bit / 8) >> (bit % 8)) & low_bits);
     }
     return;
   }
@@ -30,7 +30,7 @@ void AddDeltas(const uint8_t* packed, unsigned width, size_t count, T least_delt
     const size_t size = std::min(kBatchRows, count - first);
     ActiveKernels().unpack(packed + first / 8 * width, width, size, deltas.data());
     for (size_t i = 0; i < size; ++i) {
-      out[first + i] = value += least_delta + deltas[i];
+      out[first + i] = value += min_delta + deltas[i];
     }
   }
 }
@@ -49,13 +49,13 @@ Buffer TakeDeltas(Bytes& encoded, size_t count, Allocator& allocator) {
   T* out = buffer.As<T>();
   out[0] = static_cast<T>(in.ZigZag());
   for (size_t at = 1; at < count;) {
-    const auto least_delta = static_cast<T>(in.ZigZag());
+    const auto min_delta = static_cast<T>(in.ZigZag());
     const uint8_t* widths = in.Take(miniblocks);
     for (size_t i = 0; i < miniblocks && at < count; ++i) {
       const unsigned width = widths[i];
       const size_t size = std::min(miniblock_size, count - at);
       Require(width <= 64 && (size * width + 7) / 8 <= in.left(), kCorrupt);
-      AddDeltas(in.Take(std::min(miniblock_size / 8 * width, in.left())), width, size, least_delta, out + at);
+      AddDeltas(in.Take(std::min(miniblock_size / 8 * width, in.left())), width, size, min_delta, out + at);
       at += size;
     }
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Decoders for Parquet's three delta encodings. Each throws a `FormatError` for a corrupt page.
+
 #include <cstddef>
 
 #include "parquet/reader/plain_values.hpp"
@@ -7,13 +9,14 @@
 
 namespace winnow::parquet {
 
-/// DELTA_BINARY_PACKED, of integers that are `width` bytes wide: 4 or 8.
+/// Decodes DELTA_BINARY_PACKED integers that are `width` bytes wide, which is 4 or 8.
 PlainValues DecodeDeltaIntegers(Bytes encoded, size_t width, size_t count, Allocator& allocator);
 
-/// DELTA_LENGTH_BYTE_ARRAY: all the lengths, then all the bytes.
+/// Decodes DELTA_LENGTH_BYTE_ARRAY, which has all the lengths and then all the bytes.
 PlainValues DecodeDeltaLengthArrays(Bytes encoded, size_t count, Allocator& allocator);
 
-/// DELTA_BYTE_ARRAY: how much of the value before each one shares, then the rest of each.
+/// Decodes DELTA_BYTE_ARRAY, which has the length of the prefix that each value shares with the one before, and then
+/// the suffixes.
 PlainValues DecodeDeltaArrays(Bytes encoded, size_t count, Allocator& allocator);
 
 }  // namespace winnow::parquet

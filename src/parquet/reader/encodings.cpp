@@ -32,7 +32,8 @@ PlainValues PlainByteArrays(const Bytes& encoded, size_t count, Allocator& alloc
   size_t at = 0;
   for (size_t i = 0; i < count; ++i) {
     starts[i] = static_cast<uint32_t>(at + kLengthBytes);
-    at += size_t{kLengthBytes} + Load<uint32_t>(data + at);  // At worst in the padding, and then caught below.
+    // A load past the end stays in the padding, and fails the check that follows.
+    at += size_t{kLengthBytes} + Load<uint32_t>(data + at);
     Require(at <= size, kTooShort);
   }
   starts[count] = static_cast<uint32_t>(at + kLengthBytes);
@@ -73,8 +74,8 @@ PlainValues ByteStreamSplit(const Bytes& encoded, size_t width, size_t count, Al
   return {.data = Bytes(std::move(values)), .count = count, .width = width};
 }
 
-/// Byte arrays that lie back to back, as values of `width` bytes, unless that is 0.
-PlainValues WithWidth(PlainValues arrays, size_t width) {
+/// Turns byte arrays that lie back to back into values of `width` bytes. A width of 0 leaves them as they are.
+PlainValues ApplyFixedWidth(PlainValues arrays, size_t width) {
   for (size_t i = 0; width != 0 && i < arrays.count; ++i) {
     Require(arrays.At(i).size() == width, "a fixed-length value has the wrong length");
   }
@@ -105,10 +106,10 @@ PlainValues DecodeValues(const Leaf& leaf, Encoding encoding, const Bytes& encod
     return DecodeDeltaIntegers(encoded, leaf.width(), count, allocator);
   }
   if (encoding == Encoding::kDeltaLengthByteArray && is_bytes) {
-    return WithWidth(DecodeDeltaLengthArrays(encoded, count, allocator), leaf.width());
+    return ApplyFixedWidth(DecodeDeltaLengthArrays(encoded, count, allocator), leaf.width());
   }
   if (encoding == Encoding::kDeltaByteArray && is_bytes) {
-    return WithWidth(DecodeDeltaArrays(encoded, count, allocator), leaf.width());
+    return ApplyFixedWidth(DecodeDeltaArrays(encoded, count, allocator), leaf.width());
   }
   if (encoding == Encoding::kByteStreamSplit && leaf.width() != 0 && physical != PhysicalType::kBoolean) {
     return ByteStreamSplit(encoded, leaf.width(), count, allocator);

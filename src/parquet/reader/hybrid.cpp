@@ -60,6 +60,7 @@ void UnpackSmall(const uint8_t* packed, uint8_t largest, size_t count, uint8_t* 
 /// Writes a word at a time, so up to eight bytes past its bits.
 class BitWriter {
  public:
+  /// This many bits fit one word together with the up to 7 of an unfinished byte.
   static constexpr size_t kMaxAtOnce = 56;
 
   explicit BitWriter(uint8_t* out) : out_(out) {}
@@ -77,7 +78,7 @@ class BitWriter {
  private:
   uint8_t* out_;
   uint64_t unfinished_ = 0;  ///< The byte at `out_`.
-  size_t used_ = 0;          ///< How many of its bits.
+  size_t used_ = 0;          ///< How many bits of that byte are filled.
 };
 
 }  // namespace
@@ -86,7 +87,7 @@ void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* 
   Require(width <= 32, "dictionary codes claim more than 32 bits");
   const auto unpack = ActiveKernels().unpack;
   const auto repeat = [out](size_t at, size_t size, uint32_t value) {
-    // Whole blocks, which is faster for the many short runs.
+    // Writing whole blocks, even past the run's end, is faster for the many short runs.
     std::array<uint32_t, 16> block;
     block.fill(value);
     for (size_t i = 0; i < size; i += block.size()) {
@@ -105,7 +106,7 @@ Buffer DecodeHybridBits(const Bytes& encoded, size_t count, Allocator& allocator
   while (count > 0) {
     const uint64_t header = in.Varint();
     const uint64_t if_packed = -(header & 1);
-    const uint64_t stated = header >> 1;  // Bytes if packed, or else values.
+    const uint64_t stated = header >> 1;  // This counts bytes in a packed run, and values in a repeated one.
     size_t size = stated << (3 & if_packed);
     size_t length = (stated & if_packed) | (1 & ~if_packed);
     if (stated > count || size > count) [[unlikely]] {
@@ -148,7 +149,7 @@ Buffer DecodeBitPackedLevels(Bytes& encoded, uint8_t largest, size_t count, Allo
   const Bytes packed = encoded.Take((count * width + 7) / 8);
   Buffer buffer(allocator, count);
   for (size_t i = 0, bit = 0; i < count; ++i, bit += width) {
-    // Unlike everywhere else, from the most significant bit down.
+    // Unlike the other encodings, this one packs from the most significant bit down.
     const unsigned pair = __builtin_bswap16(Load<uint16_t>(packed.data() + bit / 8));
     const unsigned level = (pair >> (16 - bit % 8 - width)) & ((1U << width) - 1);
     Require(level <= largest, kLevelTooLarge);

@@ -21,7 +21,7 @@ Buffer DecodeSmallHybrid(const Bytes& encoded, uint8_t largest, size_t count, Al
 /// Whether the first `count` values are one run of `value`, as the levels of a page with no NULL are.
 bool IsOneRun(const Bytes& encoded, uint8_t value, size_t count);
 
-/// As `DecodeSmallHybrid`, for the deprecated BIT_PACKED encoding. Takes its bytes from the front of `encoded`.
+/// Does as `DecodeSmallHybrid` for the deprecated BIT_PACKED encoding. Takes its bytes from the front of `encoded`.
 Buffer DecodeBitPackedLevels(Bytes& encoded, uint8_t largest, size_t count, Allocator& allocator);
 
 }  // namespace winnow::parquet

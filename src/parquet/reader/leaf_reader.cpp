@@ -78,8 +78,8 @@ bool LeafReader::OfferCodes(RowSet rows, ColumnWriter& out) {
     return false;
   }
   const DataPage& first_page = *pages_.PageOf(rows.front()).page;
-  const size_t least_repeats = conversion_.storage() == Storage::kString ? 2 : 64;
-  if (!first_page.is_dictionary_encoded || first_page.values->count * least_repeats > pages_.chunk().rows ||
+  const size_t min_repeats = conversion_.storage() == Storage::kString ? 2 : 64;
+  if (!first_page.is_dictionary_encoded || first_page.values->count * min_repeats > pages_.chunk().rows ||
       !IsWorthDecoding(first_page, rows.size())) {
     return false;
   }
@@ -141,6 +141,8 @@ Verdict LeafReader::JudgeDictionary(const ValueTest& filter) {
 }
 
 std::optional<LearnedBloomFilter> LeafReader::LearnBloomFilter() {
+  // A filter spares later queries the read of the dictionary, but takes room in the metadata cache. A dictionary of
+  // less than one batch is cheap to read and test again.
   constexpr size_t kMinEntries = 2048;
   if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count < kMinEntries) {
     return std::nullopt;
@@ -148,8 +150,8 @@ std::optional<LearnedBloomFilter> LeafReader::LearnBloomFilter() {
   return LearnedBloomFilter(conversion_.storage(), DictionaryValues(), pages_.Dictionary()->count);
 }
 
-std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t most) {
-  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count > most) {
+std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t max_entries) {
+  if (!pages_.layout().HasOnlyDictionaryPages() || pages_.Dictionary()->count > max_entries) {
     return std::nullopt;
   }
   std::vector<Scalar> entries(pages_.Dictionary()->count);
@@ -185,7 +187,7 @@ void LeafReader::MarkEntries(const DataPage& page, RowSet entries, const ValueTe
   if (page.is_dictionary_encoded) {
     MarkCodes(page.Slots(entries, scratch), filter, mask);
     if (!GetBit(CodesPassing(filter).mask.data(), 0)) {
-      return;  // NULLs have that code, so none is marked.
+      return;  // NULLs have code 0, which doesn't pass, so none of them is marked.
     }
   } else if (page.values->count > 0) {
     MarkValues(page, page.Slots(entries, scratch), filter, mask);

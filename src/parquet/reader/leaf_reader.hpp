@@ -30,30 +30,30 @@ class LeafReader {
 
   // A filter must outlive the reader, which remembers the codes that pass.
 
-  /// Sets the bits of those of a batch of a page's entries that are values and pass.
+  /// Marks the entries of a batch that are values and pass the filter.
   void MarkEntries(const DataPage& page, RowSet entries, const ValueTest& filter, BatchMask& mask);
-  /// How many of the chunk's values pass, as far as a dictionary that holds them all can tell.
+  /// Returns the verdict on the chunk's non-NULL values, which is "some" unless the dictionary holds them all.
   Verdict JudgeDictionary(const ValueTest& filter);
 
-  // The rest is for a leaf that doesn't repeat.
+  // The remaining calls are only for a leaf that doesn't repeat.
 
   void Read(RowSet rows, ColumnWriter& out);
 
-  /// Lists the rows that pass in `out`, which is not where `rows` lie, and returns how many. On a dictionary-encoded
+  /// Lists the rows that pass in `out`, which must not overlap `rows`, and returns how many. On a dictionary-encoded
   /// page it tests codes, and adds those rows to `tested_by_code`.
   size_t Select(RowSet rows, const ValueTest& filter, uint32_t* out, uint64_t& tested_by_code);
 
-  /// Of the dictionary's entries, if it holds all the chunk's values and is large enough to be worth not reading again.
+  /// Builds a Bloom filter of the dictionary, if that holds all the chunk's values and is costly enough to read again.
   std::optional<LearnedBloomFilter> LearnBloomFilter();
 
-  /// The dictionary's entries, if it holds all the chunk's values and has at most `most`.
-  std::optional<std::vector<Scalar>> ListDictionary(size_t most);
+  /// Returns the dictionary's entries, if it holds all the chunk's values and has at most `max_entries`.
+  std::optional<std::vector<Scalar>> ListDictionary(size_t max_entries);
 
  private:
   struct PassingCodes {
     std::vector<uint64_t> mask;
     size_t count = 0;
-    /// If they have no gap, as a single code hasn't, a comparison does for a look-up.
+    /// Is set if the passing codes are consecutive, as a single one is. A range test then replaces the look-up.
     std::optional<RowRange> run;
   };
 

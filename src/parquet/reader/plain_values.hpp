@@ -14,13 +14,13 @@ namespace winnow::parquet {
 struct PlainValues {
   Bytes data;
   size_t count = 0;
-  size_t width = 0;  ///< 0 for byte arrays.
+  size_t width = 0;  ///< It is 0 for byte arrays of varying length.
 
   /// Byte array `i` starts at `starts[i]`, and ends `gap` bytes before the next one starts.
   Buffer starts = {};
   uint32_t gap = 0;
 
-  /// Whether all of `data` is ASCII, once someone has looked.
+  /// Whether all of `data` is ASCII. It is unset until a conversion has checked.
   mutable std::optional<bool> is_ascii = {};
 
   std::span<const uint8_t> At(size_t i) const {
