@@ -33,8 +33,8 @@ struct JoinFilterCounters {
 
   Counter zones_removed = 0;  ///< Files, row groups and runs of pages, by their bounds.
   Counter rows_tested = 0;
-  Counter rows_removed = 0;   ///< Of those.
-  Counter rows_untested = 0;  ///< While it was switched off.
+  Counter rows_removed = 0;   ///< The tested rows that failed.
+  Counter rows_untested = 0;  ///< The rows that went by while the filter was paused, or judged only zones.
 };
 
 /// The work that a scan did and avoided. Thread-safe.
@@ -48,11 +48,13 @@ struct ScanCounters {
   Counter rows_out = 0;
   Counter manifests_read = 0;  ///< Plain Parquet has none.
   Counter files_left_to_host = 0;
-  Counter row_groups_with_possible_nans = 0;  ///< In a searched column, whose upper bound so didn't count.
+  /// Counts the row groups that were read while a possible NaN made a searched column's upper bound useless.
+  Counter row_groups_with_possible_nans = 0;
 
   Skipped& By(Rule rule) { return skipped_[static_cast<size_t>(rule)]; }
   const Skipped& By(Rule rule) const { return skipped_[static_cast<size_t>(rule)]; }
 
+  /// Records that the host's own reader has to read a file.
   void LeaveToHost(size_t file, const std::string& path, const std::string& reason) {
     const std::scoped_lock lock(mutex_);
     if (files_left_to_host++ == 0 || file < first_left_to_host_) {
@@ -61,7 +63,7 @@ struct ScanCounters {
     }
   }
 
-  /// The first file that was left to the host's reader, and why.
+  /// Returns the path of the first file that was left to the host's reader, and the reason.
   std::string reason() const {
     const std::scoped_lock lock(mutex_);
     return reason_;

@@ -21,9 +21,10 @@ namespace winnow {
 
 struct JoinFilter;
 
+/// A column that a scan delivers, filters or sorts by.
 struct ScanColumn {
   enum class Source : uint8_t {
-    kStored,        ///< In the files, under this name.
+    kStored,        ///< It is stored in the files under `name`.
     kFileConstant,  ///< See `Table::Constant`.
     kRowNumber,
     kRowGroupNumber,
@@ -33,7 +34,7 @@ struct ScanColumn {
   std::string name;
   ColumnType type;
   Source source = Source::kStored;
-  /// Of a stored column that is a struct's field: the names that lead to it from the struct called `name`.
+  /// If a stored column is a struct's field, these names lead to it from the struct called `name`.
   std::vector<std::string> fields = {};
 
   // A computed column has its bounds from the formula, and its values from the host.
@@ -51,14 +52,16 @@ struct Filter {
   Predicate predicate;
   std::vector<size_t> columns;  ///< The inputs of the host's evaluator.
   size_t host_id = 0;
-  /// Such a filter comes after all the others and keeps its place among its kind, so it sees only live rows.
+  /// A filter that may throw runs after all that can't, and keeps its order among those that can. So it sees only the
+  /// rows that have passed the filters before it.
   bool may_throw = false;
-  /// An operator above drops these rows anyway, so it is switched off while it drops few.
+  /// An operator above drops these rows anyway, so the filter is paused while it drops few.
   bool is_hint = false;
   /// Whether doubtful bounds may rule out rows for it, as they do if the host's own reader prunes by such a filter.
   bool takes_doubtful_bounds = true;
   std::shared_ptr<const JoinFilter> join = {};  ///< See `MakeJoinFilter`.
-  bool drops_deleted_rows = false;              ///< The scan's own first filter, if its table has any: see `Table`.
+  /// Marks the filter that the scan itself puts first if its table may have deleted rows: see `Table`.
+  bool drops_deleted_rows = false;
 };
 
 /// The scan need only deliver the best `count` rows that pass its filters. It may deliver more.
@@ -66,13 +69,13 @@ struct TopN {
   static constexpr uint64_t kAllRows = std::numeric_limits<uint64_t>::max();
 
   SortOrder order;
-  std::vector<size_t> columns;  ///< By key.
+  std::vector<size_t> columns;  ///< The column of each key of `order`.
   uint64_t count = 0;
   bool keeps_ties = false;  ///< Further keys choose among the rows that tie with the last.
-  /// The scan stands in for the sort, and delivers its rows in runs: see `Arrangement`.
+  /// The scan replaces the host's sort, and delivers its rows in runs: see `Arrangement`.
   bool is_sorted = false;
   bool takes_doubtful_bounds = false;  ///< See `Feedback`.
-  /// If the scan is a part of a larger one: a boundary that the whole has proved.
+  /// If the scan is a part of a larger one, this is a boundary that the larger scan has proved.
   Key known_boundary = {};
 };
 
@@ -81,14 +84,14 @@ struct TopN {
 /// for rows that might never get there, so the host makes one NULL where it would fail.
 struct Feedback {
   std::shared_ptr<SharedBoundary> boundary = {};
-  std::vector<size_t> columns;  ///< By key, for as many of the first as the scan has.
-  bool needs_no_nulls = false;  ///< It holds only if no row has NULL in the first key.
+  std::vector<size_t> columns;  ///< The columns of the order's first keys, for as many of them as the scan has.
+  bool needs_no_nulls = false;  ///< The boundary may be used only if no row has NULL in the first key.
   /// Whether doubtful bounds count for the first key, if that is stored. DuckDB's own ORDER BY ... LIMIT goes by them.
   bool takes_doubtful_bounds = false;
 
   // A group limit has these in the place of `boundary`. All the feedback of a scan has the same groups, or none.
   std::shared_ptr<GroupBoundaries> groups = {};
-  std::vector<size_t> group_columns = {};  ///< A number may be narrower than the groups have it.
+  std::vector<size_t> group_columns = {};  ///< A numeric column may be narrower than the group key that it feeds.
   bool looks_up_rows = false;  ///< Testing each row against its own group's boundary costs less than delivering it.
 
   const SortOrder& order() const { return groups ? groups->limit().order : boundary->order(); }
@@ -97,10 +100,10 @@ struct Feedback {
 /// The rows go to an aggregate that looks at nothing but the following. In place of a row group the scan may deliver a
 /// few synthetic rows that agree with it in these, each with the number of rows that it stands for.
 struct Aggregation {
-  std::vector<size_t> constants;  ///< Group keys and the like, which must be the same in all its rows.
+  std::vector<size_t> constants;  ///< Group keys and the like, which must be the same in all rows of the row group.
   std::vector<size_t> minima;
   std::vector<size_t> maxima;
-  std::vector<size_t> counted;  ///< Their NULLs are counted.
+  std::vector<size_t> counted;  ///< The columns whose non-NULL values are counted.
 };
 
 /// The scan need only deliver the first `count` rows that pass its filters, or with `any_order`, any that many.
@@ -109,11 +112,11 @@ struct Limit {
   bool any_order = false;
 };
 
-/// The most that the user lets a scan make of what writers say of their rows.
+/// How far the user lets a scan trust the statistics that writers have stored.
 enum class Reliance : uint8_t {
-  kNone,
-  kAsDoubtful,
-  kAsEarned,
+  kNone,        ///< They are ignored.
+  kAsDoubtful,  ///< They all count as doubtful.
+  kAsEarned,    ///< They count as proven if their writer is known to get them right.
 };
 
 /// Everything that a host demands of one run of one scan. Columns are referred to by their place in `columns`.
@@ -122,7 +125,7 @@ struct ScanRequest {
   std::vector<size_t> output;
   std::vector<Filter> filters;
 
-  // At most one of these three.
+  // A request has at most one of these three.
   std::optional<TopN> top_n;
   std::optional<Limit> limit;
   std::vector<Feedback> feedback;  ///< A row is wanted if it is within any of them.
@@ -136,7 +139,7 @@ struct ScanRequest {
   Reliance reliance = Reliance::kAsEarned;
   bool missing_columns_are_null = false;
   bool binary_as_text = false;
-  bool assumes_no_nans = false;  ///< The user's own promise.
+  bool assumes_no_nans = false;  ///< The user has said that no float is NaN.
 
   Predicate AllFilters() const {
     std::vector<Predicate> parts(filters.size());
@@ -144,7 +147,7 @@ struct ScanRequest {
     return Predicate::AllOf(std::move(parts));
   }
 
-  /// What is left of a writer's bounds under `reliance`.
+  /// Returns what is left of a writer's bounds under `reliance`.
   ColumnBounds RelyOn(ColumnBounds stated) const {
     if (reliance == Reliance::kNone) {
       stated = {};
@@ -157,7 +160,7 @@ struct ScanRequest {
     return std::ranges::any_of(extremes, [&](const Feedback& extreme) { return extreme.columns[0] == column; });
   }
 
-  /// The filter's one test, if the core evaluates it.
+  /// Returns the filter's one test if the core evaluates it, and null if not.
   const ColumnTest* KernelTest(const Filter& filter) const {
     const ColumnTest* test = filter.predicate.test();
     return test != nullptr && !filter.join && !columns[test->column].is_computed() ? test : nullptr;

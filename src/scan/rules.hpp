@@ -51,7 +51,7 @@ enum class Rule : uint8_t {
 };
 
 struct RuleInfo {
-  /// A rule of the plan changes it, and records that it did. One of the scan does whatever it can while that runs.
+  /// A plan rule rewrites the query's plan, and records that it did. A scan rule acts while the scan runs.
   enum Stage : uint8_t { kScan, kPlan };
 
   Rule rule;
@@ -113,7 +113,7 @@ struct RuleStop {
   bool operator==(const RuleStop&) const = default;
 };
 
-/// The rules that are switched on: at first, all.
+/// The rules that are switched on. By default, all are.
 class RuleSet {
  public:
   static RuleSet None() {
@@ -125,7 +125,8 @@ class RuleSet {
   bool Has(Rule rule) const { return !disabled_[static_cast<size_t>(rule)]; }
   void Disable(Rule rule) { disabled_.set(static_cast<size_t>(rule)); }
 
-  /// All but those in a comma-separated list. Throws `std::invalid_argument` for a name that is no rule's.
+  /// Returns all rules but those in a comma-separated list. Throws `std::invalid_argument` for a name that is no
+  /// rule's.
   static RuleSet Without(std::string_view names);
 
  private:

@@ -10,10 +10,11 @@
 
 namespace winnow {
 
-/// One run of a scan. It keeps nothing for a later run, and starts no thread: each of the host's makes a `Worker`.
+/// One run of a scan. It keeps nothing for a later run, and starts no thread: each of the host's threads makes a
+/// `Worker`.
 class Scan {
  public:
-  /// What a call of `Worker::Next` came to.
+  /// The result of a call of `Worker::Next`.
   struct Step {
     enum class Kind : uint8_t {
       kRows,      ///< The sink holds `rows` rows of `file`. If that is 0, there is nothing yet: call again.
@@ -27,6 +28,7 @@ class Scan {
     Arrangement arrangement = Arrangement::kAsDelivered;
   };
 
+  /// One thread's part in the scan. It must not outlive the `Scan`.
   class Worker {
    public:
     explicit Worker(Scan& scan) : scan_(scan), matcher_(scan.context_) {}
@@ -34,8 +36,8 @@ class Scan {
     /// Does a bounded amount of work. Throws a `FileError` for a file that can't be read.
     Step Next(RowSink& sink);
 
-    /// Of the last step. It never falls. It follows the order of a sorted scan, or else the table's, unless there is a
-    /// top-N, feedback or an unordered limit.
+    /// Returns the batch number of the last step, which never decreases. Batch numbers follow the order of a sorted
+    /// scan. In any other they follow the table's order, unless there is a top-N, feedback or an unordered limit.
     uint64_t batch() const { return batch_; }
 
    private:

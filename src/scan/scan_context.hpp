@@ -33,7 +33,7 @@ struct SchemaMatch {
   std::string obstacle;  ///< Why such files must be left to the host, if they must.
 };
 
-/// What a scan works with, none of it owned.
+/// What a scan works with. The scan owns none of it, and all of it must outlive the scan.
 struct ScanEnvironment {
   Table& table;
   ScanHost& host;
@@ -64,18 +64,21 @@ class ScanContext : public ScanEnvironment {
   /// Must come before any loop over all of the table's files.
   void ListAllFiles();
 
-  /// Puts the open filters to the judge, if `rule` is on, and adds those that pass the whole zone to `satisfied`.
-  /// If one passes none of it, returns the rule that has earned the skip.
+  /// Judges the zone by the filters that are not yet in `satisfied`, if `rule` is on, and adds those that pass all its
+  /// rows. If a filter passes none, returns the rule to credit with the skip.
   std::optional<Rule> RuleOut(const Zone& zone, Rule rule, SatisfiedFilters& satisfied) const;
-  /// Counts a zone that a filter has ruled out by the means of `rule`, and returns the rule that has earned the skip.
+  /// Counts a zone that a filter has ruled out by means of `rule`, and returns the rule to credit with the skip.
   Rule NoteRuledOut(size_t filter, Rule rule) const;
   bool IsFullMatch(const SatisfiedFilters& satisfied) const { return satisfied.count() == request_.filters.size(); }
+  /// Whether every filter that is not satisfied is a hint, and so needn't be applied.
   bool IsOnlyHintsOpen(const SatisfiedFilters& satisfied) const;
-  /// What holds of a file before any rule is applied.
+  /// Returns the filters that a file satisfies before any rule is applied: at most the one that drops deleted rows.
   SatisfiedFilters InitiallySatisfied(size_t file) const;
 
-  /// The compiled form of a test within the request's filters. Null for a join's, whose ranges are for zones.
+  /// Returns the compiled form of a test within the request's filters. A join filter's tests only judge zones, and give
+  /// null.
   const ValueFilter* Compiled(const ColumnTest& test) const;
+  /// Finds the scan's columns in a file's schema. The result is cached, and lasts as long as the context.
   const SchemaMatch& Match(size_t file, const std::shared_ptr<const parquet::Schema>& schema);
 
   /// Credits a rule with a file that is never opened. `rows` is 0 if they are not known.
@@ -89,7 +92,7 @@ class ScanContext : public ScanEnvironment {
   }
 
   void AddProgress(double files) { files_done_ += files; }
-  /// From 0 to 1.
+  /// Returns the share of the files listed so far that is done, from 0 to 1.
   double progress() const;
 
  private:

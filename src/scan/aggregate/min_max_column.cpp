@@ -19,7 +19,7 @@ bool MayWin(const ScanRequest& request, size_t column, const ColumnBounds& bound
   });
 }
 
-/// Lists the positions among `rows` of those that may win, and returns how many.
+/// Lists the positions among `rows` of the rows that may change a minimum or maximum, and returns how many.
 size_t FindCandidates(RowGroupReader& reader, size_t column, RowSet rows, PositionBatch& positions) {
   const ScanRequest& request = reader.context().request();
   const ColumnBounds whole = reader.task().Bounds(column).Proven();

@@ -6,8 +6,8 @@
 
 namespace winnow {
 
-/// The rule `min_max_columns`. Writes `rows` of a column that `IsOnlyForExtremes`, with NULL for those in pages that
-/// can change none of them.
+/// Applies the rule `min_max_columns` to a column that `IsOnlyForExtremes`. It writes `rows` of the column, but gives
+/// NULL for those whose page can't change any of the query's minima and maxima.
 void ReadForExtremes(RowGroupReader& reader, size_t column, RowSet rows, ColumnBatch& scratch, ColumnWriter& out);
 
 }  // namespace winnow

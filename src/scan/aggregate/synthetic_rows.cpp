@@ -10,7 +10,8 @@
 namespace winnow {
 namespace {
 
-/// A column that agrees with a stored one in what is asked of it: one value, then another, and then NULLs.
+/// A made-up column with the same min, max and NULL count as a stored one, as far as the aggregation asks for them. Row
+/// 0 holds `first`, the other rows below `values` hold `others`, and the rest are NULL.
 struct SyntheticColumn {
   Cell first;
   Cell others;
@@ -24,12 +25,12 @@ struct SyntheticColumn {
   }
 };
 
-bool Lists(const std::vector<size_t>& columns, size_t column) { return std::ranges::count(columns, column) > 0; }
+bool IsColumnIn(const std::vector<size_t>& columns, size_t column) { return std::ranges::count(columns, column) > 0; }
 
-/// Whether a constant is computed from the column, or is the column.
+/// Whether the column is one of the aggregation's constants, or an input of one.
 bool FeedsConstant(const ScanRequest& request, const Aggregation& aggregation, size_t column) {
   return std::ranges::any_of(aggregation.constants, [&](size_t constant) {
-    return constant == column || Lists(request.columns[constant].inputs, column);
+    return constant == column || IsColumnIn(request.columns[constant].inputs, column);
   });
 }
 
@@ -38,7 +39,7 @@ std::optional<uint32_t> CountValues(const RowGroupTask& task, const ColumnBounds
   if (!bounds.may_have_nulls) {
     return task.rows();
   }
-  // A count that leaves no row for the bounds to be of is not believed.
+  // The bounds say that some row has a value, so a count that makes every row NULL is not believed.
   const bool is_counted = chunk != nullptr && chunk->null_count && *chunk->null_count < task.rows();
   return is_counted ? std::optional(task.rows() - *chunk->null_count) : std::nullopt;
 }
@@ -60,7 +61,7 @@ std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const 
   if (!bounds.may_have_values) {
     return SyntheticColumn{};
   }
-  const auto values = Lists(aggregation.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
+  const auto values = IsColumnIn(aggregation.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
   // A float bound doesn't tell which of the two zeros the rows have.
   const auto if_exact = [&](const Cell& bound, bool is_exact) {
     return (is_exact || bounds.lower == bounds.upper) && !(type.is_float() && bound == Cell(Int128{0})) ? bound
@@ -69,8 +70,8 @@ std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const 
   const Cell lower = if_exact(bounds.lower, chunk == nullptr || chunk->is_lower_exact);
   const Cell upper = bounds.may_have_nans ? Cell() : if_exact(bounds.upper, chunk == nullptr || chunk->is_upper_exact);
 
-  const bool wants_upper = Lists(aggregation.maxima, column);
-  const bool wants_lower = Lists(aggregation.minima, column) || FeedsConstant(request, aggregation, column);
+  const bool wants_upper = IsColumnIn(aggregation.maxima, column);
+  const bool wants_lower = IsColumnIn(aggregation.minima, column) || FeedsConstant(request, aggregation, column);
   if (!values || (wants_lower && !lower) || (wants_upper && !upper)) {
     return std::nullopt;
   }
@@ -80,10 +81,11 @@ std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const 
   }
   SyntheticColumn synthetic{
       .first = wants_lower ? lower : upper, .others = wants_upper ? upper : lower, .values = *values};
+  // A single value can't be both a min and a different max.
   return *values > 1 || synthetic.first == synthetic.others ? std::optional(std::move(synthetic)) : std::nullopt;
 }
 
-/// Delivers one row for each stretch of the row group in which no stand-in changes.
+/// Delivers one row for each stretch of the row group in which no synthetic column changes its value.
 class SyntheticRowCursor final : public Cursor {
  public:
   SyntheticRowCursor(RowGroupTask task, std::vector<SyntheticColumn> columns)
@@ -116,11 +118,11 @@ class SyntheticRowCursor final : public Cursor {
 
  private:
   RowGroupTask task_;
-  std::vector<SyntheticColumn> columns_;  ///< By place in the output.
+  std::vector<SyntheticColumn> columns_;  ///< One for each output column.
   bool is_done_ = false;
 };
 
-/// By place in the output.
+/// Returns a synthetic column for each output column, or nothing if the row group has to be read.
 std::optional<std::vector<SyntheticColumn>> SynthesizeColumns(const RowGroupTask& task) {
   const ScanContext& context = task.file->context();
   const ScanRequest& request = context.request();

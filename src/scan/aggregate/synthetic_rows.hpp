@@ -6,8 +6,8 @@
 
 namespace winnow {
 
-/// The rule `metadata_aggregates`. Null unless the scan has a `Aggregation`, and the footer alone tells all that it
-/// asks of the row group.
+/// Applies the rule `metadata_aggregates`: returns a cursor over a few synthetic rows that aggregate as the row group's
+/// own rows would. Returns null unless the scan has an `Aggregation` that the row group's statistics can answer.
 std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task);
 /// Whether `TrySyntheticRows` would succeed.
 bool HasSyntheticRows(const RowGroupTask& task);

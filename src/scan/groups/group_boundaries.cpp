@@ -34,7 +34,8 @@ size_t GroupBoundaries::Offer(const GroupedKeys& rows, RowSet positions, uint32_
     throttle_.NoteSeen(rows.size(), 0, 0);
     return 0;
   }
-  // Where each row beats the one before it, as the newest do in a log, few get in if the last come first.
+  // If each row beats the one before it, as in a log that is ranked newest first, then going backwards keeps few rows
+  // where going forwards would keep them all.
   const bool backwards = std::is_lt(Compare(rows.key(positions.back()), rows.key(positions.front())));
   std::array<bool, kBatchRows> is_kept;
   size_t new_groups = 0;

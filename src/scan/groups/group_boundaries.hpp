@@ -13,9 +13,9 @@ namespace winnow {
 
 enum class RankKind : uint8_t { kRowNumber, kRank, kDenseRank };
 
-/// Of each group, only the rows that rank within `count` are needed.
+/// A top-N within each group: only the rows that rank within `count` in their group are needed.
 struct GroupLimit {
-  SortOrder groups;  ///< Any direction will do.
+  SortOrder groups;  ///< The keys that form the groups. Their directions don't matter.
   SortOrder order;
   uint32_t count = 0;
   RankKind kind = RankKind::kRowNumber;
@@ -23,7 +23,7 @@ struct GroupLimit {
   bool keeps_ties() const { return kind != RankKind::kRowNumber; }
 };
 
-/// The boundary of each group under a `GroupLimit`, from the rows that have been offered. Thread-safe.
+/// Keeps the boundary of each group under a `GroupLimit`, from the rows that have been offered. Thread-safe.
 class GroupBoundaries {
  public:
   struct Options {
@@ -36,24 +36,26 @@ class GroupBoundaries {
 
   const GroupLimit& limit() const { return limit_; }
   GroupThrottle& throttle() { return throttle_; }
-  /// It changes whenever a boundary may have.
+  /// Returns a number that changes whenever a boundary may have changed.
   uint64_t version() const { return version_; }
+  /// Returns how many groups have seen enough rows to have a boundary.
   size_t full_groups() const { return full_groups_; }
-  /// Whether any row that had to be kept may have been passed since.
+  /// Whether a row that was kept may since have been beaten by a better one.
   bool has_displaced() const;
 
   // These two list positions in `out`, which may be where `positions` lie, and return how many.
 
-  /// The rows that beat their group's boundary, and with `or_equal` those that tie with it on the keys that they have.
+  /// Lists the rows that beat their group's boundary, and with `or_equal` those that tie with it on the keys that they
+  /// have.
   size_t Select(const GroupedKeys& rows, RowSet positions, bool or_equal, uint32_t* out) const;
-  /// Takes rows that have not been offered before, and lists those that must be kept for now. To the trial, the rest
-  /// of the batch has been dropped.
+  /// Takes rows that have not been offered before, and lists those that must be kept for now. The throttle counts the
+  /// rest of the batch as dropped.
   size_t Offer(const GroupedKeys& rows, RowSet positions, uint32_t* out);
 
-  /// The worst boundary among the groups of a batch, unless one of them has none.
+  /// Returns the worst boundary among the groups of a batch, or nothing if one of them has no boundary.
   std::optional<Key> WorstBoundary(const GroupedKeys& rows) const;
 
-  /// Gives up its memory, and all boundaries with it.
+  /// Frees the table of groups, and so forgets all boundaries.
   void Clear();
 
  private:

@@ -26,7 +26,7 @@ GroupFilter::GroupFilter(const ScanContext& context, const Ranking& ranking) : r
 RowSet GroupFilter::SelectFor(size_t number, RowGroupReader& reader, RowMatcher& matcher, RowSet rows,
                               KeyBounds bounds) {
   const Feedback& ordering = ranking_.ordering(number);
-  // The zone's boundary is tested in vectors, and spares most rows the look-up of their group.
+  // The zone's boundary is tested with vector instructions, and spares most rows the look-up of their group.
   const auto boundary = ranking_.FindBoundary(number, bounds);
   const Verdict verdict = boundary ? Judge(boundary->may_win, KeyZone(ranking_.Part(bounds, number))) : Verdict::kAll;
   if (verdict == Verdict::kSome) {
@@ -41,6 +41,7 @@ RowSet GroupFilter::SelectFor(size_t number, RowGroupReader& reader, RowMatcher&
     return rows;
   }
   test.keys.Read(rows, matcher.KeysOf(reader, test.columns));
+  // If the scan lacks some sort keys, a row that ties on the others may still win on those.
   const bool or_equal = ordering.groups->limit().keeps_ties() || ordering.columns.size() < ordering.order().size();
   uint32_t* kept = kept_for_ordering_.data();
   const size_t count = ordering.groups->Select(test.keys, RowSet::Run(0, rows.size()), or_equal, kept);

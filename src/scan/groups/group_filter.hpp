@@ -14,12 +14,13 @@ class GroupFilter {
  public:
   GroupFilter(const ScanContext& context, const Ranking& ranking);
 
-  /// Those of `rows` that may win for any ordering, in a zone with these `bounds`. Valid until the next call.
+  /// Returns the `rows` that may win under any ordering, in a zone with these `bounds`. The result is valid until the
+  /// next call.
   RowSet Select(RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
 
  private:
   struct Test {
-    std::vector<size_t> columns;  ///< Those of the groups, and then of the order.
+    std::vector<size_t> columns;  ///< The group keys, followed by the sort keys.
     GroupedKeys keys;
     HintThrottle throttle = {};
   };
@@ -27,7 +28,7 @@ class GroupFilter {
   RowSet SelectFor(size_t number, RowGroupReader& reader, RowMatcher& matcher, RowSet rows, KeyBounds bounds);
 
   const Ranking& ranking_;
-  std::vector<Test> tests_;  ///< By ordering.
+  std::vector<Test> tests_;  ///< One for each ordering.
   PositionBatch kept_for_ordering_;
   PositionBatch kept_;
 };

@@ -21,8 +21,8 @@ class GroupLimiter {
   bool Admits(size_t rows) { return boundaries_->throttle().Admits(rows); }
 
   /// Lists in `kept` the positions of the rows that are among their group's best so far, and returns how many.
-  /// `exclude(kept, count)` may first take some out that are to take no place in their group, and returns the new
-  /// count.
+  /// `exclude(kept, count)` is called first. It removes any rows that must not count toward their group's limit, and
+  /// returns the new count.
   template <class Exclude>
   size_t Offer(const GroupedKeys& keys, size_t rows, uint32_t* kept, const Exclude& exclude) {
     size_t count = boundaries_->Select(keys, RowSet::Run(0, rows), boundaries_->limit().keeps_ties(), kept);
@@ -31,8 +31,8 @@ class GroupLimiter {
     return count;
   }
 
-  /// Comes after each `Offer`. When a review is due, `drop_beaten()` may drop rows that the host still holds and that
-  /// have since been beaten, and returns how many.
+  /// Must be called after each `Offer`. When a review is due, `drop_beaten()` may drop rows that the host still holds
+  /// and that have since been beaten, and returns how many.
   template <class DropBeaten>
   void ReviewIfDue(const DropBeaten& drop_beaten) {
     if (rows_kept_ >= review_at_) {

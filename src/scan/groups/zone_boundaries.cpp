@@ -8,10 +8,11 @@
 namespace winnow {
 namespace {
 
+/// Remembering more searches would spare a few repeats, but every call compares its bounds with all that are kept.
 constexpr size_t kMaxKnown = 16;
-/// A call stands for a batch of rows or more, and so pays for looking up this many groups.
+/// A call of `ByBounds` stands for a batch of rows or more, and so pays for looking up this many groups.
 constexpr size_t kGroupsPerCall = 256;
-/// A larger dictionary takes about as long to look up as the rows do.
+/// With fewer rows than this for each entry, a dictionary takes about as long to look up as the rows do.
 constexpr size_t kMinRowsPerEntry = 8;
 
 size_t CountGroups(std::span<const std::vector<Cell>> axes) {
@@ -117,7 +118,8 @@ ZoneBoundaries::Known ZoneBoundaries::Search(KeyBounds bounds, uint64_t version)
   if (CountGroups(axes) > 0) {  // Whether this search pays shows only by the next one.
     backoff_.NoteFailure(CountGroups(axes), kGroupsPerCall);
   }
-  // Where scattered keys are many, each zone has other bounds, though all hold much the same groups.
+  // With many scattered keys, each zone has different bounds but much the same groups. If the hull has at most an
+  // eighth more groups, one search of it serves all the zones.
   if (CountGroups(axes) > kGroupsPerCall) {
     auto all = AxesOf(hull_, std::min(full_groups, CountGroups(axes) * 9 / 8));
     if (CountGroups(all) > 0) {

@@ -15,14 +15,14 @@
 namespace winnow {
 
 /// Gives a zone one boundary from the boundaries of many groups: the worst among all the groups that it can hold. There
-/// is none if those can't be listed, or if one of them is not full. Thread-safe.
+/// is none if those can't be listed, or if one of them has no boundary yet. Thread-safe.
 class ZoneBoundaries {
  public:
   ZoneBoundaries(const ScanContext& context, const Feedback& ordering);
 
-  /// For a zone with these bounds on the groups' keys.
+  /// Returns the boundary for a zone with these bounds on the group keys, or null.
   std::shared_ptr<const Boundary> ByBounds(KeyBounds bounds);
-  /// For a row group, by its dictionaries where its bounds leave too many groups.
+  /// Returns the boundary for a row group, or null. Its dictionaries list its groups where its bounds allow too many.
   std::shared_ptr<const Boundary> ByDictionaries(RowGroupReader& reader) const;
 
  private:
@@ -37,23 +37,24 @@ class ZoneBoundaries {
 
   std::optional<Axis> AxisOf(size_t key, const ColumnBounds& bounds, size_t most) const;
   std::optional<Axis> AxisOf(size_t key, const ColumnBounds& bounds, parquet::LeafReader& leaf) const;
-  /// An axis is empty if it would make for more than `max_groups`.
+  /// Returns an axis for each key. One is left empty if it would take the number of groups past `max_groups`.
   std::vector<Axis> AxesOf(KeyBounds bounds, size_t max_groups) const;
   Known Search(KeyBounds bounds, uint64_t version);
   std::shared_ptr<const Boundary> WorstAmong(const std::vector<Axis>& axes) const;
-  /// The newest boundary that is known for bounds which hold these, or null.
+  /// Returns the newest boundary that was found for bounds which contain these, or null.
   std::shared_ptr<const Boundary> Inherited(KeyBounds bounds) const;
 
   const ScanContext& context_;
   std::shared_ptr<const GroupBoundaries> boundaries_;
   std::vector<size_t> columns_;
-  std::vector<ColumnTest> filtered_;  ///< By key: what the scan's filters leave of it.
+  std::vector<ColumnTest> filtered_;  ///< For each group key, the values that the scan's filters let through.
 
   std::mutex mutex_;
-  std::vector<ColumnBounds> hull_;  ///< Of the zones that were judged before any group was full: all the row groups.
-  std::deque<Known> known_;         ///< The newest first. Boundaries only tighten, so an old boundary still holds.
-  Backoff backoff_;                 ///< From searches, in calls.
-  uint64_t zones_skipped_ = 0;      ///< At the last search.
+  /// The union of the bounds of the zones that were judged before any group was full, as all row groups usually are.
+  std::vector<ColumnBounds> hull_;
+  std::deque<Known> known_;     ///< The newest first. Boundaries only tighten, so an old boundary still holds.
+  Backoff backoff_;             ///< Pauses searches that lead to no skip. It counts calls of `ByBounds`.
+  uint64_t zones_skipped_ = 0;  ///< How many zones the scan had skipped by the last search.
 };
 
 }  // namespace winnow

@@ -11,7 +11,7 @@
 namespace winnow {
 namespace {
 
-/// Walking over the page headers of a remote file would cost about as much as reading it, so there it guesses.
+/// Walking over the page headers of a remote file would cost about as much as reading it, so the count is then a guess.
 uint64_t CountPages(const parquet::ColumnChunk& chunk, const parquet::ReadContext& reading, bool is_remote) {
   if (chunk.page_count > 0 || chunk.rows == 0) {
     return chunk.page_count;

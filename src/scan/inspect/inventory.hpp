@@ -8,7 +8,7 @@
 #include "lake/table.hpp"
 #include "scan/request.hpp"
 
-// All that a scan could have read, to set beside what it did read.
+// An inventory lists all that a scan could have read, so that a report can set it beside what the scan did read.
 
 namespace winnow {
 
@@ -23,7 +23,7 @@ struct KeyInventory {
 
 struct RowGroupInventory {
   uint32_t rows = 0;
-  // Of the columns that the scan uses.
+  // These two count only the columns that the scan uses.
   uint64_t bytes = 0;
   uint64_t pages = 0;
   std::vector<KeyInventory> keys;

@@ -61,7 +61,8 @@ class ScanTrace::Writer {
     return json_.Array({WriteBound(lower, key), WriteBound(upper, key)});
   }
 
-  /// Writes the wanted values as closed ranges. More than a reader could take in are given as one.
+  /// Writes the wanted values as closed ranges. If there are more than a person could take in, it writes one range that
+  /// covers them all.
   Value WriteWanted(const TracedKey& key) {
     constexpr size_t kMaxRanges = 1000;
     std::vector<Cell> ends(key.wanted.values.starts_inside() ? 1 : 0);

@@ -20,7 +20,7 @@ namespace winnow {
 
 /// A column or an expression whose bounds a traced scan judges, in the words of its host's SQL.
 struct TracedKey {
-  /// A value as text, and unless it is a string, as a number that keeps its order.
+  /// A value as text. Unless it is a string, it also has a number that gives its place on an axis.
   struct Shown {
     std::string text;
     std::optional<double> place = {};
@@ -36,7 +36,7 @@ struct TracedKey {
   bool has_range = false;
   bool is_partition = false;
   bool descending = false;
-  ColumnTest wanted = {};  ///< What all the filters leave of it.
+  ColumnTest wanted = {};  ///< The key's values that pass all the filters.
 };
 
 /// What was asked of a traced scan.
@@ -51,11 +51,11 @@ struct TracedQuery {
   bool has_aggregation = false;
 };
 
-/// All that a scan could have read, and what became of each file and row group, where `ScanCounters` has only the sums.
-/// It outlasts the query. Thread-safe.
+/// Records all that a scan could have read, and what became of each file and row group, where `ScanCounters` has only
+/// the sums. It outlives the query. Thread-safe.
 class ScanTrace {
  public:
-  /// Stands in the place of a row group's number, for a file that was skipped whole.
+  /// Is used as the row group's number for a file that was skipped whole.
   static constexpr size_t kWholeFile = std::numeric_limits<size_t>::max();
 
   struct Fate {

@@ -91,7 +91,8 @@ class RowCheck {
   }
 
   void Run() {
-    // A scan learns where there is no NaN, and then skips more. The one that is checked must skip as the real one will.
+    // A scan learns which chunks have no NaN, and then skips more. This first run does the learning, so that the run
+    // that is checked skips as the real one will.
     ForEachRow(request_, keys_, environment_, [](const Row& /*row*/) {});
     ForEachRow(request_, keys_, environment_, [&](const Row& row) { NoteDelivered(row); });
     last_needed_.Settle();
@@ -144,7 +145,7 @@ class RowCheck {
     }
   }
 
-  /// The boundary of the one group that has these keys.
+  /// Returns the boundary of the group that has these keys, or null.
   static std::shared_ptr<const Boundary> FindGroupBoundary(const GroupBoundaries& groups, const Cell* keys,
                                                            GroupedKeys& batch) {
     const GroupLimit& limit = groups.limit();
@@ -180,14 +181,14 @@ class RowCheck {
   const std::optional<TopN>& top_n_;
   const ScanEnvironment& environment_;
   std::vector<size_t> keys_;
-  std::vector<GroupedKeys> group_keys_;  ///< By ordering.
+  std::vector<GroupedKeys> group_keys_;  ///< One for each ordering.
   std::vector<std::vector<bool>> delivered_;
   RunningBoundary last_needed_;
   Row worst_;
   Row worst_of_earlier_runs_;
 };
 
-/// All that a summary can ask of some columns.
+/// The bounds and the counts of values of some columns, which is all that an `Aggregation` can ask of them.
 struct Tally {
   std::vector<ColumnBounds> bounds;
   std::vector<uint64_t> values;
@@ -265,8 +266,8 @@ void CheckSyntheticRows(const ScanRequest& request, const Aggregation& aggregati
   }
 }
 
-/// The filters, such that each passes the same rows in every run: no hint is switched off, and of a join's filter there
-/// are only the ranges, which are all of it that rests on statistics.
+/// Returns the filters in a form that passes the same rows in every run. No hint can be paused, and a join filter is
+/// reduced to its ranges, which are the only part of it that is judged by statistics.
 std::vector<Filter> MakeRepeatable(const ScanRequest& request) {
   std::vector<Filter> filters;
   for (const Filter& filter : request.filters) {

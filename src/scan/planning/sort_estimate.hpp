@@ -18,7 +18,8 @@ struct SortEstimate {
   uint64_t rows = 0;
   uint64_t rows_of_largest_run = 0;
 
-  /// Reads the footers, on this thread. With `only_if_declared` it gives up at the first that declares no such order.
+  /// Reads the footers, on this thread. With `only_if_declared` it gives up at the first file that doesn't declare the
+  /// wanted order.
   static SortEstimate Of(const ScanRequest& request, const ScanEnvironment& environment, bool only_if_declared);
 };
 

@@ -35,7 +35,7 @@ void SurveyRowGroups(ScanContext& context, size_t file, const SatisfiedFilters& 
   if (pruned.is_left_to_host) {
     zones.push_back({.file = file, .is_left_to_host = true});
   }
-  const size_t least_per_zone = (pruned.tasks.size() + max_zones - 1) / max_zones;
+  const size_t min_per_zone = (pruned.tasks.size() + max_zones - 1) / max_zones;
   for (size_t i = 0; i < pruned.tasks.size(); ++i) {
     const RowGroupTask& task = pruned.tasks[i];
     const auto row_group = static_cast<uint32_t>(task.row_group);
@@ -43,7 +43,7 @@ void SurveyRowGroups(ScanContext& context, size_t file, const SatisfiedFilters& 
                       .row_groups = {.first = row_group, .end = row_group + 1},
                       .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
                       .standing = RankZone(context, RowGroupZone(task), task.satisfied, task.rows())};
-    if (i % least_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
+    if (i % min_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
       Absorb(zone, zones.back());
     } else {
       zones.push_back(std::move(zone));
@@ -63,14 +63,15 @@ void SurveyFile(ScanContext& context, size_t file, RowMatcher& matcher, size_t m
   }
 }
 
-Key BoundaryOf(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones, std::vector<Key> found) {
+Key ProveBoundary(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones, std::vector<Key> found) {
   std::vector<CountedZone> counted;
   for (const ZoneRank& zone : zones) {
     if (zone.counted_rows > 0 && rules.Has(Rule::kTopNCounted)) {
       counted.push_back({.worst = top_n.order.Worst(zone.bounds), .rows = zone.counted_rows});
     }
   }
-  // The rows that were found may be among those counted, so together they prove only one boundary.
+  // The found rows may be among the counted ones, so the two must not be added up. They enter as one zone of N rows,
+  // which suffices alone, and so the result is just the tighter of the two boundaries.
   RunningBoundary running(top_n.order, top_n.count);
   for (Key& key : found) {
     running.OfferRows(std::move(key), 1);
@@ -114,7 +115,7 @@ std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file) {
     survey(context.ListFiles(best));
     std::vector<ZoneRank> ranks(zones.size());
     std::ranges::transform(zones, ranks.begin(), &SurveyedZone::standing);
-    if (const Key key = BoundaryOf(*top_n, context.request().rules, ranks, {}); !key.empty()) {
+    if (const Key key = ProveBoundary(*top_n, context.request().rules, ranks, {}); !key.empty()) {
       ranking->ordering(0).boundary->SetCounted(key);
     }
   }
@@ -123,7 +124,7 @@ std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file) {
 
 CandidateZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<const ZoneRank> zones,
                          std::vector<Key> found) {
-  CandidateZones candidates{.boundary = BoundaryOf(top_n, rules, zones, std::move(found)), .zones = {}};
+  CandidateZones candidates{.boundary = ProveBoundary(top_n, rules, zones, std::move(found)), .zones = {}};
   // The rows that set the boundary have yet to be delivered, so ties stay.
   const Predicate may_win =
       candidates.boundary.empty() ? Predicate() : top_n.order.BetterThan(candidates.boundary, /*or_equal=*/true);

@@ -7,7 +7,7 @@
 namespace winnow {
 namespace {
 
-/// A chunk of up to this size is cheaper to fetch whole than page by page.
+/// A chunk of up to this size is cheaper to fetch whole than page by page, which takes at least two requests.
 constexpr uint64_t kSmallChunk = 2 * kRemoteRequestCost;
 
 /// The byte ranges that a row group is going to need.

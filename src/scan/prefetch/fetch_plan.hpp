@@ -7,16 +7,18 @@
 
 namespace winnow {
 
-/// The columns that decide which of a row group's rows are wanted: those of its open filters, and the keys.
+/// Returns the searched columns, which decide which of a row group's rows are wanted: those of the filters that are not
+/// yet satisfied, and the sort and group keys.
 std::vector<size_t> SearchedColumns(const RowGroupTask& task);
 
-// What to ask a remote store for, and when. None of these does anything for a table that is near.
+// These decide what to prefetch from a remote store, and when. They do nothing for a local table.
 
-/// As a row group is opened: its searched columns, and the others too if they are likely to be needed.
+/// Is called as a row group is opened. Fetches its searched columns, and the others too if they are likely to be
+/// needed.
 void FetchForSearch(const RowGroupTask& task);
-/// The same, for one whose turn has not come, if there is room.
+/// Calls `FetchForSearch` for a row group whose turn has not come, if the budget has room to spare.
 void FetchEarly(const RowGroupTask& task);
-/// Once it is known to have a row to deliver.
+/// Fetches the output columns, once the row group is known to have a row to deliver.
 void FetchOutput(const RowGroupTask& task);
 
 }  // namespace winnow

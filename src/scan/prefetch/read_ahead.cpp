@@ -7,7 +7,8 @@
 namespace winnow {
 namespace {
 
-/// As requests overlap, one more costs less than it does alone. Past a size, two are faster than one.
+/// Joins ranges where the gap between them costs less than another request. Requests run in parallel, so one more is
+/// put at a quarter of its usual cost. For the same reason, a very large request is slower than two smaller ones.
 std::vector<ByteRange> MergeNeighbours(std::vector<ByteRange> ranges) {
   std::ranges::sort(ranges, {}, &ByteRange::offset);
   std::vector<ByteRange> merged;

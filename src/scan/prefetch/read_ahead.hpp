@@ -14,20 +14,21 @@
 
 namespace winnow {
 
-/// What a scan of a remote table has for asking for bytes before it needs them. Thread-safe.
+/// The I/O pool and the memory budget with which a scan prefetches from a remote table. Thread-safe.
 class ReadAhead {
  public:
-  /// How many files or row groups a scan may have on their way, beyond those that it is reading.
+  /// How many files or row groups a scan may have on their way, beyond those that it is reading. More would hide more
+  /// latency, but waste more requests when the scan stops early.
   static constexpr size_t kMaxAhead = 32;
 
   ReadAhead(std::unique_ptr<IoPool> pool, Allocator& allocator, uint64_t budget)
       : pool_(std::move(pool)), allocator_(allocator), budget_(budget) {}
 
   IoPool& pool() const { return *pool_; }
-  /// The other half is kept for the row groups that are being read.
+  /// Whether less than half of the budget is in use. The other half is kept for the row groups that are being read.
   bool has_room_to_spare() const { return *bytes_held_ < budget_ / 2; }
 
-  // Of the row groups that were searched, how many have needed their output columns too.
+  // These count the row groups that were searched, and those of them that needed their output columns too.
   void NoteSearch() { ++searches_; }
   void NoteOutput() { ++outputs_; }
   bool has_mostly_needed_output() const { return outputs_ > 1 && 2 * outputs_ > searches_; }
@@ -46,10 +47,10 @@ class ReadAhead {
 /// The parts of one remote file that are on their way or at hand, by the row group that they are for. Thread-safe.
 class FetchedRanges {
  public:
-  /// Asks for those of the ranges that it lacks, all at once and neighbours in one request, as far as the budget goes.
+  /// Starts to fetch the ranges that it doesn't have yet, as far as the budget goes. Neighbours share a request.
   void Fetch(size_t row_group, std::vector<ByteRange> ranges, const std::shared_ptr<InputFile>& file, ReadAhead& ahead);
   bool HasAny(size_t row_group) const;
-  /// Waits for the bytes, if they were asked for.
+  /// Waits for a range and copies it to `out`. Returns false if the range was never asked for.
   bool TryRead(size_t row_group, ByteRange range, uint8_t* out) const;
   void Drop(size_t row_group);
 

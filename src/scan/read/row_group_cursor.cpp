@@ -50,7 +50,7 @@ RowSet RowGroupCursor::FindRows(RowMatcher& matcher, size_t wanted) {
 size_t RowGroupCursor::Next(RowMatcher& matcher, RowSink& sink) {
   const RowSet rows = FindRows(matcher, std::min<uint64_t>(kBatchRows, rows_left_));
   if (!rows.empty()) {
-    // Where few rows are wanted, loading their pages is all the work, and other threads may have none.
+    // Where few rows are wanted, loading their pages is all the work, so idle threads are asked to help.
     if (std::exchange(is_first_batch_, false) && rows.size() < kBatchRows) {
       reader_->LoadOutputPages(rows);
     }

@@ -29,7 +29,7 @@ class RowGroupCursor final : public Cursor {
   std::vector<Span> spans_;  ///< Consumed from the front as their rows are matched.
   size_t span_ = 0;
   std::vector<uint32_t> matched_;
-  size_t delivered_ = 0;  ///< Of `matched_`.
+  size_t delivered_ = 0;  ///< How many rows of `matched_` have been delivered.
   uint64_t rows_left_;
   bool is_first_batch_ = true;
 };

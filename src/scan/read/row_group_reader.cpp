@@ -11,9 +11,10 @@
 namespace winnow {
 namespace {
 
-/// Rows that lie further apart than this may well miss whole pages.
+/// Rows that lie further apart than this on average may well miss whole pages, so reading ahead for them could be
+/// wasted.
 constexpr size_t kDenseGap = 512;
-/// Less than this is decoded sooner than another thread wakes.
+/// A chunk smaller than this is decoded in less time than another thread takes to wake.
 constexpr uint64_t kBytesWorthAThread = uint64_t{64} * 1024;
 
 bool MaySearchNans(const RowGroupTask& task) {
@@ -76,6 +77,7 @@ std::pair<parquet::PageZones, std::optional<Rule>> RowGroupReader::FindPageZones
 }
 
 void RowGroupReader::Expect(size_t column, RowSet rows) {
+  // A handful of rows says too little about those that follow.
   const bool is_dense = rows.size() > 16 && (rows.back() - rows.front()) / rows.size() < kDenseGap;
   const uint32_t end_row = is_dense ? std::max(horizon_, rows.back() + 1) : 0;
   Stored(column).ForEachChunk([&](parquet::ChunkReader& chunk) { chunk.ExpectUpTo(end_row); });

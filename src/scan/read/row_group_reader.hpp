@@ -12,8 +12,8 @@
 
 namespace winnow {
 
-/// The scan's columns within one row group, wherever their values come from. A column costs nothing until it is used.
-/// One thread at a time may use it.
+/// Reads the scan's columns within one row group, wherever their values come from. A column costs nothing until it is
+/// used. One thread at a time may use it.
 class RowGroupReader {
  public:
   explicit RowGroupReader(RowGroupTask task);
@@ -25,26 +25,26 @@ class RowGroupReader {
   ScanContext& context() const { return task_.file->context(); }
   const parquet::ReadContext& read_context() const { return read_context_; }
 
-  /// Null unless the column is flat, and stored as it is.
+  /// Returns null unless the column is flat, and the file stores its values with no need for a cast.
   parquet::LeafReader* Flat(size_t column);
   parquet::ColumnReader& Stored(size_t column);
 
-  /// The bounds of a column's pages and the rule that gives them, if there are any.
+  /// Returns the bounds of a column's pages and the rule that gives them, if there are any.
   std::pair<parquet::PageZones, std::optional<Rule>> FindPageZones(size_t column);
 
-  /// Any column but a computed one.
+  /// Reads `rows` of any column but a computed one, for which see `RowMatcher::Read`.
   void Read(size_t column, RowSet rows, ColumnWriter& out);
 
   /// Says how far the scan will go on from here, so that a column that is read densely can read ahead.
   void SetHorizon(uint32_t end_row) { horizon_ = end_row; }
-  /// Comes before `rows` of a column are read through `Flat`.
+  /// Must be called before `rows` of a column are read through `Flat`.
   void Expect(size_t column, RowSet rows);
 
-  /// Comes before the output columns are read, so that a remote store is asked for them all at once.
+  /// Is called before the output columns are read, so that a remote store is asked for them all at once.
   void ExpectOutput();
   /// Loads the pages that hold `rows` in the output columns that are sure to be read, as far as the page budget goes.
-  /// Returns the first rows, or going `backwards` the last, that it has all the pages of: at least one. With
-  /// `wants_help`, idle threads take a column each.
+  /// Returns the leading rows (or with `backwards` the trailing ones) whose pages are all loaded, which is at least one
+  /// row. With `wants_help`, idle threads take a column each.
   RowSet LoadOutputPages(RowSet rows, bool wants_help = true, bool backwards = false);
   bool is_over_page_budget() const;
   /// Lets go of the pages that hold neither any of `rows` nor the row after them.
@@ -78,7 +78,7 @@ class RowGroupReader {
   RowGroupTask task_;
   File file_;
   parquet::ReadContext read_context_;
-  std::vector<std::unique_ptr<parquet::ColumnReader>> readers_;  ///< By column.
+  std::vector<std::unique_ptr<parquet::ColumnReader>> readers_;  ///< One for each column, made on first use.
   uint32_t horizon_ = 0;
   bool expects_output_ = false;
 };

@@ -26,7 +26,8 @@ RowMatcher::RowMatcher(ScanContext& context)
 }
 
 void RowMatcher::Prepare(const RowGroupReader& reader) {
-  // In bytes decoded. The host's hints are one probe each, and its other filters any expression.
+  // Costs are rough, and in bytes decoded per row. A host's hint is one probe, but its other filters can be any
+  // expression.
   constexpr double kMinCostPerRow = 0.25;
   constexpr double kCostOfHostFilter = 4;
   const RowGroupTask& task = reader.task();
@@ -59,8 +60,8 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Satisfied
     context_.counters.By(Rule::kProvenFilter).rows += rows.size();
   }
   for (Step* step : order_) {
-    // The boundary goes between the kernels, which are cheap, and the host's filters, which may be dear. But those may
-    // be what keeps a computed key from failing.
+    // The boundary goes between the kernels, which are cheap, and the host's filters, which may be costly. A computed
+    // key has to wait until after those, as they may drop the rows on which it would fail.
     if (step->needs_host && !is_cut && plain_keys > 0 && !rows.empty()) {
       rows = Within(reader, rows, *boundary, key_columns.first(plain_keys), boundary->keeps_ties);
       is_cut = std::exchange(plain_keys, 0) == key_columns.size();
@@ -170,7 +171,7 @@ RowSet RowMatcher::RunOnLeaf(const ValueTest& test, size_t column, RowGroupReade
   return RowSet::Ascending({kept, count});
 }
 
-/// Its dictionary is looked at only here, so that this too stops while the filter is switched off.
+/// A join filter searches the dictionary only here, so that the search stops too while the filter is paused.
 RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows) {
   const std::vector<size_t>& keys = FilterOf(step).columns;
   const RuntimeProbe& probe = FilterOf(step).join->probe;
@@ -205,13 +206,13 @@ RowSet RowMatcher::RunJoinFilter(Step& step, RowGroupReader& reader, RowSet rows
 }
 
 RowSet RowMatcher::DropDeletedRows(const RowGroupTask& task, RowSet rows) {
-  const uint64_t* dead = task.file->DeletedRows().data();
+  const uint64_t* deleted_mask = task.file->DeletedRows().data();
   const auto first_row = static_cast<size_t>(task.file->footer().row_groups()[task.row_group].first_row);
   uint32_t* kept = NextBuffer();
   size_t count = 0;
   rows.ForEach([&](size_t /*i*/, size_t row) {
     kept[count] = static_cast<uint32_t>(row);
-    count += static_cast<size_t>(!GetBit(dead, first_row + row));
+    count += static_cast<size_t>(!GetBit(deleted_mask, first_row + row));
   });
   return RowSet::Ascending({kept, count});
 }
@@ -247,7 +248,7 @@ Verdict RowMatcher::JudgeByOneRow(size_t filter, size_t file) {
   try {
     return host.Select(file, 1, NextBuffer()) == 1 ? Verdict::kAll : Verdict::kNone;
   } catch (const std::exception&) {
-    return Verdict::kSome;  // It is raised again if a row gets that far.
+    return Verdict::kSome;  // The error is raised again if a row reaches this filter.
   }
 }
 

@@ -14,8 +14,8 @@
 
 namespace winnow {
 
-/// One thread's means of applying a scan's filters to rows, and of computing their columns. Each filter sees only what
-/// those before it left, and it learns from row group to row group which should go first.
+/// Applies a scan's filters to rows, and computes their computed columns. Each filter sees only the rows that the
+/// earlier ones kept, and the matcher learns from row group to row group which filter should go first. For one thread.
 class RowMatcher {
  public:
   explicit RowMatcher(ScanContext& context);
@@ -23,16 +23,17 @@ class RowMatcher {
   /// Orders the filters for a row group: the most rows dropped per byte decoded first.
   void Prepare(const RowGroupReader& reader);
 
-  /// The rows of a batch that pass each filter not in `satisfied`, and that may beat `boundary`, if it is given, on the
-  /// key columns. Valid until the next call.
+  /// Returns the rows of a batch that pass each filter not in `satisfied`, and whose key columns may beat `boundary` if
+  /// there is one. The result is valid until the next call.
   RowSet Match(RowGroupReader& reader, RowRange batch, const SatisfiedFilters& satisfied,
                const Boundary* boundary = nullptr, std::span<const size_t> key_columns = {});
 
-  /// The `rows` that beat a boundary, or with `or_equal` tie with it. Valid until the call after the next.
+  /// Returns the `rows` that beat a boundary, or with `or_equal` tie with it. The result is valid until the call after
+  /// the next.
   RowSet Within(RowGroupReader& reader, RowSet rows, const Boundary& boundary, std::span<const size_t> key_columns,
                 bool or_equal);
 
-  // These read any column. A computed one may throw, so `rows` have passed the filters.
+  // These read any column. A computed one may throw, so `rows` must have passed the filters.
   void Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out);
   void Read(RowGroupReader& reader, std::span<const size_t> columns, RowSet rows, RowSink& sink);
   void ReadOutput(RowGroupReader& reader, RowSet rows, RowSink& sink);
@@ -44,12 +45,12 @@ class RowMatcher {
  private:
   struct Step {
     size_t filter = 0;
-    const ValueFilter* compiled = nullptr;  ///< If the filter is a single test that a kernel runs.
+    const ValueFilter* compiled = nullptr;  ///< Set if the filter is a single test that a kernel runs.
     std::unique_ptr<HostExpression> host;
     std::vector<ColumnBatch> join_keys;
     bool needs_host = false;
     HintThrottle throttle;
-    // At first it is taken to drop half, so their difference is never 0.
+    // A filter is at first taken to drop one row of two, so that the difference of these counts is never 0.
     double rows_in = 2;
     double rows_out = 1;
     double cost_per_dropped_row = 0;
@@ -57,7 +58,7 @@ class RowMatcher {
 
   const Filter& FilterOf(const Step& step) const { return context_.request().filters[step.filter]; }
   HostExpression& HostFilterOf(Step& step);
-  /// Tests the rows and keeps count, unless the filter is a hint that is switched off.
+  /// Tests the rows and keeps count, unless the filter is a hint that is paused.
   RowSet Run(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet Test(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnLeaf(const ValueTest& test, size_t column, RowGroupReader& reader, RowSet rows);
@@ -70,7 +71,7 @@ class RowMatcher {
   ScanContext& context_;
   std::vector<Step> steps_;
   std::vector<Step*> order_;
-  std::vector<std::unique_ptr<HostExpression>> computers_;  ///< By column.
+  std::vector<std::unique_ptr<HostExpression>> computers_;  ///< The evaluator of each computed column.
   ColumnBatch values_;
   std::array<PositionBatch, 2> buffers_{};
   size_t turn_ = 0;

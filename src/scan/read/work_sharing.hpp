@@ -26,10 +26,11 @@ class WorkSharing {
     WorkSharing& work_sharing_;
   };
 
-  /// Runs `task(0)` to `task(count - 1)` with whoever helps. Waits for them all, and rethrows an error of theirs.
+  /// Runs `task(0)` to `task(count - 1)` on this thread and on any that help. Waits for them all, and rethrows an error
+  /// of theirs.
   void Share(size_t count, const std::function<void(size_t)>& task);
 
-  /// Helps until there has been a moment at which no thread might need it.
+  /// Runs other threads' tasks, and returns once the last `MayNeedHelp` has ended.
   void Help();
 
  private:
@@ -46,8 +47,8 @@ class WorkSharing {
   std::mutex mutex_;
   std::condition_variable changed_;
   size_t may_need_help_ = 0;
-  size_t lulls_ = 0;             ///< How often that has fallen to zero.
-  std::vector<Job*> open_jobs_;  ///< Those with a task that has not started.
+  size_t lulls_ = 0;             ///< How often `may_need_help_` has fallen to zero.
+  std::vector<Job*> open_jobs_;  ///< The jobs with a task that has not started.
 };
 
 }  // namespace winnow

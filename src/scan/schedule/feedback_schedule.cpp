@@ -12,8 +12,8 @@ namespace winnow {
 namespace {
 
 /// How long threads hold back for the first row groups. Those are delivered through the host's operators, which may
-/// pause, so the wait has to end by itself.
-constexpr std::chrono::milliseconds kLongestHeadStart{20};
+/// pause, so the wait has to end by itself. A longer wait would spare more reads, but leave threads idle for longer.
+constexpr std::chrono::milliseconds kMaxHeadStart{20};
 
 bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
 
@@ -85,23 +85,25 @@ class FeedbackSchedule final : public RankedSchedule {
       ranking_.IgnoreBoundaries();
     }
     to_visit_ = OrderForVisit(found_.All(), ranking_);
-    head_start_ends_ = std::chrono::steady_clock::now() + kLongestHeadStart;
+    head_start_ends_ = std::chrono::steady_clock::now() + kMaxHeadStart;
   }
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
     End(last_batch);
-    // The first row group often settles everything, so one more may be read at once for each that has ended.
+    // The first row group often rules out all the others, so the scan starts with one thread, and adds one for each row
+    // group that has ended.
     const auto may_start = [&] { return open_batches_.size() <= batches_ended_ || to_visit_.empty(); };
     if (!may_start() && !std::exchange(has_sent_help_, true)) {
       return {.kind = Assignment::Kind::kHelp};
     }
     job_ended_.wait_until(lock, head_start_ends_, may_start);
-    // A file that is being opened has row groups to come, and the first may settle everything.
+    // A file that is being opened has row groups to come, and the first of them may rule out all the others.
     job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasCandidate(to_visit_)); });
     if (has_failed_ || !HasCandidate(to_visit_)) {
       return {};
     }
-    // As in `BestFirstWalk`: if nothing is dropped, the order of the table is best, and the last row groups lie first.
+    // As in `BestFirstWalk`, the table's order is fastest while nothing is dropped. Under a descending key, the table's
+    // first row groups are at the back of the queue.
     if (ranking_.is_paused() && ranking_.order()[0].descending && to_visit_.back()->is_row_group()) {
       to_visit_.push_front(to_visit_.back());
       to_visit_.pop_back();

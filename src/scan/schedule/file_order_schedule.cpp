@@ -13,8 +13,12 @@
 namespace winnow {
 namespace {
 
+/// After judging this many files without finding rows, a thread returns to the host, which can then check for an
+/// interrupt.
 constexpr size_t kFilesPerTurn = 64;
-/// How many row groups an unordered LIMIT puts off while it looks for one that matches in full.
+/// How many row groups an unordered LIMIT puts off while it looks for one that matches in full. Looking further might
+/// find one, whose rows need no test. But it reads more footers before the first row is delivered, and each row group
+/// that waits keeps its file's footer in memory.
 constexpr size_t kMaxPutOff = 1024;
 
 uint64_t PlaceInTable(size_t file, size_t row_group) { return file * parquet::Footer::kMaxRowGroups + row_group; }
@@ -24,7 +28,7 @@ PrunedFile OpenAndFetch(ScanContext& context, size_t file, const SatisfiedFilter
   if (!std::ranges::all_of(pruned.tasks, HasSyntheticRows) && !pruned.tasks.front().file->Pin()) {
     pruned = OpenAndPin(context, file, satisfied);
   }
-  // A limit may be met before this file's turn, unless some files have already failed to meet it.
+  // A limit may be met before this file's turn, so it is prefetched only if earlier files have failed to meet it.
   if (!pruned.tasks.empty() && (!context.request().limit || context.counters.files_read > 1)) {
     FetchEarly(pruned.tasks.front());
   }
@@ -93,7 +97,8 @@ class FileOrderSchedule final : public Schedule {
 
   uint64_t BatchAt(uint64_t place) { return full_match_first_ ? batches_started_++ : place; }
 
-  /// Queues the file's row groups. Returns what is to be done with a file that isn't read by row groups.
+  /// Queues the file's row groups. Returns an assignment instead if the file is left to the host, or only its row count
+  /// is needed.
   std::optional<Assignment> Open(std::unique_lock<std::mutex>& lock, size_t file, RowMatcher& matcher) {
     PrunedFile pruned = RunUnlocked(lock, [&] { return opener_.Prune(file, matcher); });
     for (RowGroupTask& task : pruned.tasks) {
@@ -124,6 +129,7 @@ class FileOrderSchedule final : public Schedule {
   Assignment Start(std::unique_lock<std::mutex>& lock, Queue::node_type next, RowMatcher& matcher) {
     const uint64_t batch = BatchAt(next.key());
     if (context_.read_ahead() != nullptr) {
+      // A limit may be met at any time, so under one the prefetching grows only with the row groups already started.
       const size_t count = std::min(limit_ ? row_groups_started_++ / 2 : ready_.size(), ReadAhead::kMaxAhead);
       std::ranges::for_each(ready_ | std::views::take(count) | std::views::values, FetchEarly);
     }
@@ -159,7 +165,8 @@ class FileOrderSchedule final : public Schedule {
 
   uint64_t delivered_ = 0;
   uint64_t furthest_batch_ = 0;
-  std::optional<uint64_t> needed_before_;  ///< Set once the limit is met.
+  /// Once the limit is met, only the batches before this one are still needed.
+  std::optional<uint64_t> needed_before_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace winnow {
 namespace {
 
-/// Its runs are cut from the bounds of all row groups, so it needs every footer.
+/// A sorted scan's runs are cut from the bounds of all row groups, so it needs every footer.
 bool IsSortedScan(const ScanContext& context) { return context.request().top_n && context.request().top_n->is_sorted; }
 
 }  // namespace
@@ -137,6 +137,7 @@ bool RankedSchedule::StaysUnopened(size_t file) const {
 void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {
   const size_t files = first_file_count_;
   const size_t first = next_file_;
+  // Taking several files at once saves locking, but a small table must still be spread over all the threads.
   const size_t end = next_file_ = std::min(files, first + std::clamp<size_t>(files / 32, 1, 32));
   found_.Append(RunUnlocked(lock, [&] {
     RankedZones found;

@@ -13,7 +13,10 @@
 
 namespace winnow {
 
-/// A schedule that has the threads judge all the files together, and only then decides what to read.
+/// The base of the schedules that read zones best first. The threads first judge all the listed files together, and
+/// only then does the subclass plan what to read. A zone may be a row group, an unopened file or an unlisted manifest.
+///
+/// The protected functions that take a lock need it held, and may release it while they read.
 class RankedSchedule : public Schedule {
  public:
   Assignment Next(RowMatcher& matcher, uint64_t last_batch) final;
@@ -22,35 +25,41 @@ class RankedSchedule : public Schedule {
   explicit RankedSchedule(ScanContext& context)
       : context_(context), opener_(context, OpenAndPrune, [this](size_t file) { return StaysUnopened(file); }) {}
 
-  /// A subclass's constructor ends in this. If the table's manifests can be ranked, it lists only the best of them.
+  /// A subclass must call this at the end of its constructor. If the table's manifests can be ranked, it lists only the
+  /// best of them, and adds the others to `found_` as zones. If not, it lists all files.
   void ListFirstFiles(const Ranking& ranking);
 
+  /// Returns the ranking that orders and skips the zones. The subclass owns it, and any thread may ask for it.
   virtual const Ranking& ranking() const = 0;
-  /// Called without the lock on the zones of each few files, while they are still in the CPU's cache.
+  /// May skip and remove some zones of the few files that a thread has just judged, while those are still in the CPU's
+  /// cache. It is called without the lock, by several threads at once.
   virtual void SkipEarly(std::vector<RankedZone>& /*some*/) const {}
-  /// Called once, with the lock held, when `found_` is complete.
+  /// Decides in which order to visit `found_.zones`, which don't move from then on. It is called once, with the lock
+  /// held.
   virtual void Plan() = 0;
+  /// Does what `Next` does, once `Plan` has run. It is called with the lock held, and may return without it.
   virtual Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) = 0;
 
-  /// Never 0, which is the last batch of a thread that has had none.
+  /// Returns the next batch number. It is never 0, which is the last batch of a thread that has had none.
   uint64_t NewBatch() { return ++batches_; }
 
   /// Skips the first zones for as long as they can't win, and says whether any are left.
   bool HasCandidate(std::deque<const RankedZone*>& zones) const;
 
-  /// The more row groups have failed to settle the matter, the more of the next are asked of a remote store.
+  /// Returns how many row groups to prefetch from a remote store. The more have `ended` without ruling out the rest,
+  /// the likelier it is that the next ones are needed too.
   size_t CountToFetchEarly(size_t ended) const;
-  /// Asks for those of the first `count` zones that are row groups, and may still win.
+  /// Prefetches those of the first `count` zones that are row groups, and may still win.
   void FetchFirst(const std::deque<const RankedZone*>& zones, size_t count) const;
 
   /// Replaces the first zone, which is an unopened file or a manifest, by its parts. Returns whether any may win.
   bool OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones, RowMatcher& matcher);
-  /// Comes before a row group is read. Returns false if its file has been replaced since its footer was judged. The
-  /// row groups of the new version are then the first of `zones`.
+  /// Must be called before a row group is read. Returns false if its file has been replaced since its footer was
+  /// judged. The row groups of the new version are then the first of `zones`.
   bool Pin(std::unique_lock<std::mutex>& lock, const RankedZone& zone, std::deque<const RankedZone*>& zones);
-  /// The row groups of the file that has replaced this zone's, unless they have been asked for before.
+  /// Returns the row groups of the file that has replaced this zone's file. Only the first call for a file gives any.
   RankedZones OpenSuccessor(const RankedZone& zone);
-  /// Puts those of some row groups that may win at the front of `zones`. Returns whether there were any.
+  /// Puts the `opened` zones that may win at the front of `zones`, best first. Returns whether there were any.
   bool AddFirst(RankedZones opened, std::deque<const RankedZone*>& zones);
 
   template <class T>
@@ -69,6 +78,8 @@ class RankedSchedule : public Schedule {
 
   /// Whether a file is ranked as a whole, by what the table says of it, so that its footer may never be read.
   bool StaysUnopened(size_t file) const;
+  /// Replaces the best manifests among `zones` by their files, and sorts `zones` again. Returns whether any of those
+  /// files may win.
   bool ListBestManifests(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones, RowMatcher& matcher);
 
   FileOpener opener_;

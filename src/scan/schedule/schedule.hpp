@@ -14,40 +14,42 @@ namespace winnow {
 /// What a host has to do with a batch of a sorted scan to have its rows in order.
 enum class Arrangement : uint8_t {
   kAsDelivered,
-  kReverse,  ///< Within the batch.
+  kReverse,  ///< Reverse the rows within the batch.
   kSortRun,  ///< Gather the batches up to the end of the run, and sort them.
 };
 
 /// What a thread is to do next.
 struct Assignment {
   enum class Kind : uint8_t {
-    kRows,
+    kRows,         ///< Deliver the rows of `cursor`.
     kHostFile,     ///< Have the host's own reader deliver this file.
     kCountedFile,  ///< Deliver one row that stands for all of this file's.
-    kEndOfRun,     ///< After the last rows that are to be sorted together.
+    kEndOfRun,     ///< Tell the host that it has all the rows that are to be sorted together.
     kAskAgain,     ///< The thread did a share of the planning.
     kHelp,         ///< Help the threads that are at work, and then ask again.
     kDone,
   };
 
   Kind kind = Kind::kDone;
-  size_t file = 0;  ///< Unless it has a cursor.
+  size_t file = 0;  ///< Set for `kHostFile` and `kCountedFile`.
   uint32_t counted_rows = 0;
-  /// Never falls within a thread. Where order matters, it is the order of the rows.
+  /// This never decreases within a thread. Where order matters, batch numbers give the order of the rows.
   uint64_t batch = 0;
   std::unique_ptr<Cursor> cursor = {};
   Arrangement arrangement = Arrangement::kAsDelivered;
 };
 
-/// Decides which thread reads what, and when. Thread-safe.
+/// Decides which thread reads what, and when. The `Scan` owns it, and all of the scan's workers call it at once.
 class Schedule {
  public:
   virtual ~Schedule() = default;
 
-  /// `last_batch` is that of the thread's last assignment. May wait, but only for work that is running.
+  /// Returns the calling thread's next assignment. `matcher` is that thread's own, and `last_batch` is the batch of its
+  /// last assignment, or 0. It may wait, but only for work that is running. Throws a `FileError` for a file that can't
+  /// be read, and whatever the host throws.
   virtual Assignment Next(RowMatcher& matcher, uint64_t last_batch) = 0;
 
-  /// Takes note of `rows` delivered from a batch, and says whether more of that batch are needed.
+  /// Is called after each `Cursor::Next` with the number of rows that it delivered. Returns false to drop the cursor.
   virtual bool WantsMore(uint64_t /*batch*/, size_t /*rows*/) { return true; }
 
  protected:
@@ -78,6 +80,7 @@ class Schedule {
   bool has_failed_ = false;  ///< The thread that failed raises the error, and the others just stop.
 };
 
+// `context` and `top_n` must outlive the schedule. Making one lists some or all of the table's files.
 std::unique_ptr<Schedule> MakeFileOrderSchedule(ScanContext& context);
 std::unique_ptr<Schedule> MakeTopNSchedule(ScanContext& context, const TopN& top_n);
 std::unique_ptr<Schedule> MakeSortedSchedule(ScanContext& context, const TopN& top_n);

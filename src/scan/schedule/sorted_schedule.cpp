@@ -43,7 +43,7 @@ class BackwardCursor final : public Cursor {
 };
 
 /// Finds out from their keys whether rows are in order as they lie, whatever the file declares.
-Arrangement ArrangementOf(Candidates& candidates, const TopN& top_n, RowMatcher& matcher) {
+Arrangement FindArrangement(Candidates& candidates, const TopN& top_n, RowMatcher& matcher) {
   RowGroupReader& reader = *candidates.reader;
   const RowSet all = RowSet::Ascending(candidates.rows);
   KeyBatch keys(top_n.order);
@@ -89,7 +89,7 @@ class SortedSchedule final : public RankedSchedule {
 
   void Plan() override {
     search_.Count(found_.zones);
-    const Run zones = Pinned(OrderForVisit(found_.All(), ranking()));
+    const Run zones = PinOrReplace(OrderForVisit(found_.All(), ranking()));
     if (!found_.host_files.empty()) {  // The host leaves its sort in the plan if it sees one.
       has_failed_ = true;
       throw FileChanged(context_.table.Path(found_.host_files.front()));
@@ -102,9 +102,10 @@ class SortedSchedule final : public RankedSchedule {
     }
   }
 
-  /// The runs rest on the bounds of all these zones, so a file's new version can join them only now. Under a limit,
-  /// no more than the first are likely to be read.
-  Run Pinned(Run zones) {
+  /// Pins the zones' files, and swaps the zones of a replaced file for those of its new version. That is possible only
+  /// now, as the runs are about to be cut from all these bounds. Under a limit only the first zones are likely to be
+  /// read, and opening the files of the others would be wasted.
+  Run PinOrReplace(Run zones) {
     constexpr size_t kMaxUnderLimit = 64;
     const size_t count = top_n_.count == TopN::kAllRows ? zones.size() : std::min(zones.size(), kMaxUnderLimit);
     Run successors;
@@ -127,7 +128,8 @@ class SortedSchedule final : public RankedSchedule {
       FetchFirst(open->second, CountToFetchEarly(searches_ended_));
       return Start(lock, *PopFront(open->second), last_batch, /*is_alone=*/false, matcher);
     }
-    // Under a limit the first run often has all the rows, so one more may be searched at once for each that has been.
+    // Under a limit the first run often has all the rows, so the scan starts with one search, and allows one more at a
+    // time for each that has ended.
     if (search_.is_running() && running_jobs_ > 0 && searches_ended_ == 0) {
       return {.kind = Assignment::Kind::kHelp};
     }
@@ -171,7 +173,7 @@ class SortedSchedule final : public RankedSchedule {
     }
     found.reader->SetHorizon(found.rows.back());
     Assignment next{.kind = Assignment::Kind::kRows,
-                    .arrangement = is_alone ? ArrangementOf(found, top_n_, matcher) : Arrangement::kSortRun};
+                    .arrangement = is_alone ? FindArrangement(found, top_n_, matcher) : Arrangement::kSortRun};
     if (next.arrangement != Arrangement::kSortRun && task.rows() <= kMaxRowsLoadedAhead) {
       found.reader->LoadOutputPages(RowSet::Ascending(found.rows), /*wants_help=*/true,
                                     /*backwards=*/next.arrangement == Arrangement::kReverse);
@@ -188,7 +190,8 @@ class SortedSchedule final : public RankedSchedule {
   const TopN& top_n_;
   TopNSearch search_;
   std::deque<Run> runs_;
-  std::unordered_map<uint64_t, Run> unsorted_runs_;  ///< What is left of those that a thread is at, by batch.
+  /// The rest of each run that a thread has begun, under its batch number.
+  std::unordered_map<uint64_t, Run> unsorted_runs_;
   size_t searches_ended_ = 0;
 };
 

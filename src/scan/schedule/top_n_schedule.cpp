@@ -7,9 +7,11 @@
 namespace winnow {
 namespace {
 
-/// Candidates past this many, as when a key has few values and all ties are kept, are delivered without waiting.
+/// Candidates wait for the final boundary, at four bytes each. Past this many, as when a key has few values and all
+/// ties are kept, they are delivered at once to bound that memory.
 constexpr size_t kMaxWaitingRows = size_t{1} << 20;
-/// Each reader that is kept for its candidates holds a descriptor and some pages.
+/// A reader that is kept for its candidates spares them a second read of their keys, but holds a descriptor and some
+/// pages.
 constexpr size_t kMaxKeptReaders = 4;
 
 /// Runs a top-N in three phases, each shared among the threads:
@@ -41,7 +43,8 @@ class TopNSchedule final : public RankedSchedule {
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t /*last_batch*/) override {
     while (!has_failed_) {
-      // The first search often settles everything, so one more may run at once for each that has ended.
+      // The first search often rules out all other zones, so the scan starts with one, and allows one more at a time
+      // for each that has ended.
       if (running_jobs_ <= searches_ended_ && HasCandidate(to_search_)) {
         if (to_search_.front()->is_row_group()) {
           return Search(lock, matcher);
@@ -76,7 +79,7 @@ class TopNSchedule final : public RankedSchedule {
     Candidates found = RunUnlocked(lock, [&] {
       Candidates candidates = search_.Search(zone.task, is_best, matcher);
       if (candidates.rows.empty()) {
-        candidates.reader.reset();  // Here, so that its memory is not freed under the lock.
+        candidates.reader.reset();  // Freeing its memory here keeps that work outside the lock.
       }
       return candidates;
     });

@@ -10,11 +10,11 @@
 
 namespace winnow {
 
-/// Prunes a table's files, each of which is asked for once, and roughly in order. Of a remote table it has the next
-/// files' footers on their way, the more the longer it has run. Thread-safe.
+/// Opens and prunes a table's files. Each must be asked for once, and roughly in order. For a remote table it
+/// prefetches the next footers, and the more files have been taken, the further ahead it goes. Thread-safe.
 class FileOpener {
  public:
-  /// What to do with a file that `JudgeUnopened` has left.
+  /// What to do with a file that `JudgeUnopened` has not ruled out.
   using Open = PrunedFile (*)(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 
   /// The files that `is_left_out` picks are never asked for.
@@ -29,7 +29,8 @@ class FileOpener {
   std::function<bool(size_t)> is_left_out_;
 
   std::mutex mutex_;
-  std::map<size_t, IoTask<PrunedFile>> on_their_way_;  ///< Any other before `next_` was ruled out, or has been taken.
+  /// A file before `next_` that is not here was ruled out, left out or taken.
+  std::map<size_t, IoTask<PrunedFile>> on_their_way_;
   size_t next_ = 0;
   size_t taken_ = 0;
 };

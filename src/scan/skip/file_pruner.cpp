@@ -9,6 +9,7 @@
 namespace winnow {
 namespace {
 
+/// A file, with the union of its row groups' bounds.
 class FileZone final : public Zone {
  public:
   explicit FileZone(const std::vector<RowGroupTask>& row_groups) : row_groups_(row_groups) {}

@@ -15,17 +15,19 @@ namespace winnow {
 struct PrunedFile {
   std::vector<RowGroupTask> tasks = {};
   bool is_left_to_host = false;
-  /// If not 0, it wasn't opened: the scan's `Aggregation` asks for no more than its constants and this number of rows.
+  /// If this is not 0, the file wasn't opened: the scan's `Aggregation` asks for no more than its constants and this
+  /// number of rows.
   uint32_t counted_rows = 0;
 };
 
-/// What is proven of a file without opening it. Nothing if it is ruled out, and has been counted as skipped.
+/// Judges a file without opening it, and returns the filters that all its rows satisfy. If the file is ruled out, it is
+/// counted as skipped and the result is empty.
 std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file, RowMatcher& matcher);
-/// Reads the footer of a file that `JudgeUnopened` has left, and no page.
+/// Reads the footer of a file that `JudgeUnopened` has not ruled out, and judges its row groups. It reads no page.
 PrunedFile OpenAndPrune(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
-/// The same, and it pins the file if any of it is left.
+/// Calls `OpenAndPrune`, and pins the file if any row group is left: see `ScanFile::Pin`.
 PrunedFile OpenAndPin(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
-/// As `OpenAndPrune`, unless its manifest has all that the scan wants of it.
+/// Calls `OpenAndPrune`, unless the table's metadata has all that the scan wants of the file.
 PrunedFile CountOrOpen(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 
 }  // namespace winnow

@@ -13,7 +13,7 @@ namespace winnow {
 namespace {
 
 /// Rows that lie within one page of each judged column. The pages of different columns needn't line up, so it steps
-/// from one page boundary to the next, whichever column that belongs to.
+/// from one page break to the next, whichever column that belongs to.
 class PageZone final : public Zone {
  public:
   PageZone(RowGroupReader& reader, const std::set<size_t>& columns) : task_(reader.task()) {
@@ -40,7 +40,7 @@ class PageZone final : public Zone {
   }
 
   RowRange rows() const { return rows_; }
-  /// Where the bounds came from, if there are any.
+  /// Returns the rule that gave the pages' bounds, if there are any.
   std::optional<Rule> source() const { return source_; }
 
   ColumnBounds Bounds(size_t index) const override {
@@ -107,7 +107,7 @@ class PagePruner {
     return rule ? context_.RuleOut(zone, *rule, satisfied) : std::nullopt;
   }
 
-  /// The columns whose bounds could still make a difference.
+  /// Returns the columns whose bounds could still make a difference.
   std::set<size_t> JudgedColumns() const {
     std::set<size_t> columns;
     const auto add = [&](const ColumnTest& test) { AddSources(test.column, columns); };
@@ -168,7 +168,7 @@ class PagePruner {
   }
 
   std::optional<Rule> RuleOutByCostlySources() {
-    // A filter that the pages' bounds have settled in every span needs no dictionary.
+    // A filter that the pages' bounds have satisfied in every span needs no dictionary.
     SatisfiedFilters satisfied = spans_.front().satisfied;
     for (const Span& span : spans_) {
       satisfied.KeepOnly(span.satisfied);
@@ -184,7 +184,7 @@ class PagePruner {
   ScanContext& context_;
   const Ranking* ranking_;
   Predicate hint_;
-  std::vector<ColumnBounds> key_bounds_;  ///< Of the zone that was judged last.
+  std::vector<ColumnBounds> key_bounds_;  ///< The ranking's bounds in the zone that was judged last.
   SatisfiedFilters satisfied_;
   std::vector<Span> spans_;
   std::vector<std::pair<uint32_t, Rule>> skipped_pages_;

@@ -12,7 +12,7 @@ namespace winnow {
 struct Span {
   RowRange rows;
   SatisfiedFilters satisfied;
-  std::vector<ColumnBounds> key_bounds = {};  ///< Under a `Ranking`.
+  std::vector<ColumnBounds> key_bounds = {};  ///< The bounds on the keys of the `Ranking`, if there is one.
 };
 
 /// Judges a row group by its Bloom filters, its pages' bounds and its dictionaries, cheapest first. Returns what is

@@ -5,7 +5,8 @@
 
 namespace winnow {
 
-/// The filters that provably pass every row of a zone, and so of its parts. Those past the 64th are never proven.
+/// The filters that provably pass every row of a zone, and so of its parts. A filter past the 64th never counts as
+/// satisfied, which only costs time.
 class SatisfiedFilters {
  public:
   bool Has(size_t filter) const { return filter < proven_.size() && proven_[filter]; }

@@ -69,7 +69,8 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
                                           ? &footer_->Chunk(row_group, plan(column).children[0].field->leaf)
                                           : Chunk(row_group, column);
   if (chunk == nullptr) {
-    return ColumnBounds::Exactly(plan(column).constant);  // No other column is judged, so the file lacks this one.
+    // Other nested columns are never judged, so the file lacks this column.
+    return ColumnBounds::Exactly(plan(column).constant);
   }
   return BoundsIn(*chunk, SummaryOf(*chunk));
 }

@@ -50,32 +50,33 @@ class ScanFile {
   const parquet::Footer& footer() const { return *footer_; }
   const parquet::ColumnPlan& plan(size_t column) const { return stored(column).plan; }
   const StoredColumn& stored(size_t column) const { return match_->columns[column]; }
-  /// Whether the file has other values than the column, so that its bounds and dictionaries say nothing of it.
+  /// Whether the file's values are converted on reading, so that its bounds and dictionaries say nothing of the column.
   bool IsTranslated(size_t column) const;
-  /// Of a file that may have some. They are found when first asked for.
+  /// Returns the deleted rows, and finds them on the first call. The file must be one that may have some.
   const RowMask& DeletedRows() const;
 
-  /// Null unless the column is flat, and stored as it is.
+  /// Returns null unless the column is flat, stored in this file, and not translated.
   const parquet::ColumnChunk* Chunk(size_t row_group, size_t column) const;
-  /// What reads have shown of a chunk, or else what its footer states.
+  /// Returns what earlier reads have learned of a chunk, or else what the footer states.
   const parquet::ChunkSummary& SummaryOf(const parquet::ColumnChunk& chunk) const;
-  /// The bounds of such a summary, as far as this scan goes by them.
+  /// Returns the bounds of a chunk's `summary`, as far as this scan trusts them.
   ColumnBounds BoundsIn(const parquet::ColumnChunk& chunk, const parquet::ChunkSummary& summary) const;
-  /// Of a flat column, or of the elements of a list of flat values.
+  /// Returns the bounds of a flat column, or of the elements of a list of flat values.
   ColumnBounds Bounds(size_t row_group, size_t column) const;
 
-  /// Commits the scan to this version of the file, and comes before anything rests on its rows. A local file is then
-  /// held open, if a descriptor can be spared, so that it stays whole when another takes its name. Returns false if
-  /// that has happened already.
+  /// Commits the scan to this version of the file. It must be called before any result depends on the file's rows. A
+  /// local file is then held open, if a descriptor can be spared, so that it stays readable when another file takes its
+  /// name. Returns false if it has been replaced already.
   bool Pin();
   bool is_pinned() const { return state_ == State::kPinned; }
   bool is_replaced() const { return state_ >= State::kReplaced; }
-  /// Of a file that is replaced. True for just one caller, who is to scan the new version in its place.
+  /// May be called only for a replaced file. Returns true to just one caller, who must scan the new version in its
+  /// place.
   bool ClaimSuccessor() { return state_.exchange(State::kSucceeded) == State::kReplaced; }
-  /// Null unless it is held open.
+  /// Returns null unless the file is held open.
   std::shared_ptr<InputFile> held_open();
 
-  /// See `FetchedRanges`. Only for a remote file.
+  /// Prefetches ranges of a remote file: see `FetchedRanges`.
   void Fetch(size_t row_group, std::vector<ByteRange> ranges);
   FetchedRanges& fetched() { return fetched_; }
 
@@ -83,7 +84,7 @@ class ScanFile {
   void CountAsSkipped(size_t row_group, Rule rule);
   /// Credits a rule with a run of pages within a row group, or with the rest of one that was begun.
   void CountPagesAsSkipped(size_t row_group, Rule rule, uint64_t rows, bool is_whole_run = true);
-  /// Each row group with rows ends in this.
+  /// Must be called once for each row group that has rows, when it has been read or skipped.
   void Finish(size_t row_group);
 
   /// Notes that a page of the row group was decoded, and says whether it was the first.
@@ -110,7 +111,7 @@ class ScanFile {
   std::atomic<int64_t> rows_skipped_ = 0;
   std::atomic<int64_t> rows_finished_ = 0;
   std::mutex mutex_;
-  std::shared_ptr<HeldOpen> held_open_;  ///< Until all its row groups are finished.
+  std::shared_ptr<HeldOpen> held_open_;  ///< It is kept until all row groups are finished.
   std::vector<bool> was_read_;
 };
 

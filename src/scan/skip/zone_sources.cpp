@@ -26,7 +26,7 @@ ColumnBounds FindPartitionValue(const UnopenedFile& file, size_t column) {
   return is_known ? ColumnBounds::Exactly(file.context.table.Constant(file.number, column)) : ColumnBounds{};
 }
 
-/// It has the partition values too, as one filter may test both kinds of column.
+/// Gives the partition values too, as one filter may test both stored columns and partition keys.
 ColumnBounds FindFileBounds(const UnopenedFile& file, size_t column) {
   const ScanRequest& request = file.context.request();
   return request.columns[column].source == ScanColumn::Source::kStored

@@ -44,7 +44,7 @@ class SourcedZone final : public Zone {
   Subject& subject_;
 };
 
-/// Asks each source in turn, and returns the rule that has earned the skip if one of them rules the subject out.
+/// Asks each source in turn, and returns the rule to credit with the skip if one of them rules the subject out.
 template <class Subject>
 std::optional<Rule> RuleOutBy(std::span<const ZoneSource<Subject>> sources, Subject& subject,
                               const ScanContext& context, SatisfiedFilters& satisfied) {
@@ -56,14 +56,14 @@ std::optional<Rule> RuleOutBy(std::span<const ZoneSource<Subject>> sources, Subj
   return std::nullopt;
 }
 
-/// The file's partition values, which are all that a plain Parquet table knows.
+/// Returns the source of a file's partition values, which are all that a plain Parquet table knows. It is asked first.
 const ZoneSource<const UnopenedFile>& PartitionValueSource();
-/// These are asked after that, and before the footer is read.
+/// These sources are asked after the partition values, and before the footer is read.
 std::span<const ZoneSource<const UnopenedFile>> FileSources();
 
-/// These are asked once the footer's own bounds have left a row group, and read no page.
+/// These sources are asked once the footer's own bounds have failed to rule out a row group, and read no page.
 std::span<const ZoneSource<RowGroupReader>> RowGroupSources();
-/// These read a page, and so are asked only if the bounds of the pages leave a filter open.
+/// These sources read a page, and so are asked only if the pages' bounds leave some filter undecided.
 std::span<const ZoneSource<RowGroupReader>> CostlyRowGroupSources();
 
 /// A source of bounds for each page of a column chunk.

@@ -7,7 +7,7 @@ namespace winnow {
 
 BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std::span<const size_t> key_columns)
     : reader_(reader), ranking_(ranking), key_columns_(key_columns), spans_(PrunePages(reader, &ranking)) {
-  // Where all rows go on to be sorted or grouped, that is faster in the order in which they lie.
+  // While a group limit is paused, all rows go on to be sorted or grouped, which is faster in file order.
   if (!reader.context().Uses(Rule::kTopNOrder) || ranking.is_paused()) {
     return;
   }

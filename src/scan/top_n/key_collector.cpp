@@ -45,7 +45,8 @@ bool KeyCollector::Offer(RowSet rows, const Boundary* boundary, const KeyReader&
   return boundary_.OfferGroups(std::move(offers));
 }
 
-/// A large top-N is served as well by a boundary that is a few rows in a hundred too loose.
+/// Returns how many rows one offered key may stand for. A large top-N loses little by a boundary that is slightly too
+/// loose, and saves the time and memory of keeping a key for each row.
 size_t KeyCollector::RowsPerKey() const {
   constexpr size_t kKeysPerBatch = 16;
   const uint64_t count = boundary_.count();

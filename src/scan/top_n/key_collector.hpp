@@ -11,26 +11,27 @@
 
 namespace winnow {
 
-/// One thread's means of tightening a boundary. Of each batch it offers only the few rows that could do so.
+/// Tightens a shared boundary with the rows that one thread reads. Of each batch it offers only the few rows that could
+/// move the boundary.
 class KeyCollector {
  public:
-  /// Gives a number for the group of each row, by row: see `RunningBoundary`.
+  /// Returns the number of each row's group, in an array that is indexed by row: see `RunningBoundary`.
   using GroupReader = std::function<const uint64_t*()>;
 
   explicit KeyCollector(SharedBoundary& boundary) : boundary_(boundary), keys_(boundary.order()) {}
 
-  /// Returns whether the boundary has come any nearer to moving. `boundary` is any that the boundary has had, and if it
-  /// was counted, `rows` are within it.
+  /// Offers the best of `rows`, and returns whether that brought the boundary any nearer to moving. `boundary` is null
+  /// or any value that the shared boundary has had. If it came from row counts, `rows` must be within it.
   bool Offer(RowSet rows, const Boundary* boundary, const KeyReader& read, const GroupReader& read_groups = nullptr);
 
-  /// No row of those that were offered is better. Empty if there were none.
+  /// Returns a key that no offered row beats. It is empty if no row was offered.
   const Key& best() const { return best_; }
 
  private:
   using Offers = std::vector<std::pair<Key, uint64_t>>;
 
   size_t RowsPerKey() const;
-  /// Parts rows into blocks of neighbouring keys, and adds the worst key of each.
+  /// Splits rows into blocks of at most `max_rows` neighbouring keys, and offers each block under its worst key.
   void AddBlocks(std::span<uint32_t> positions, size_t max_rows, Offers& offers) const;
   void KeepBestOfEachGroup(RowSet rows, const uint64_t* groups);
   void Note(const Key& key);

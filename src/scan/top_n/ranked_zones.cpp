@@ -12,8 +12,8 @@ namespace {
 
 std::pair<size_t, size_t> FileAndRowGroup(const RankedZone* zone) { return {zone->number, zone->task.row_group}; }
 
-std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
-                                         size_t ordering) {
+std::vector<const RankedZone*> SortBestFirst(const std::vector<const RankedZone*>& zones, const Ranking& ranking,
+                                             size_t ordering) {
   const SortOrder& order = ranking.order(ordering);
   std::vector<std::pair<Key, const RankedZone*>> ranked;
   ranked.reserve(zones.size());
@@ -24,7 +24,8 @@ std::vector<const RankedZone*> BestFirst(const std::vector<const RankedZone*>& z
     if (a.first != b.first) {
       return order.HasBetterBest(a.first, b.first);
     }
-    if (a.second->level != b.second->level) {  // What has been opened already may settle a tie.
+    // On a tie, the zone that is already open goes first, as its rows may rule out the other.
+    if (a.second->level != b.second->level) {
       return a.second->level < b.second->level;
     }
     // Among equals, such as zones with no bounds, a descending key is likelier to be best at the table's end.
@@ -44,7 +45,8 @@ void TakeTurnsByGroup(std::vector<const RankedZone*>& best_first, const Ranking&
     size_t number = 0;
     size_t zones = 0;
   };
-  std::map<std::vector<std::optional<Cell>>, Group> groups;  // By those of their keys that are constant in a zone.
+  // A group is known by the keys that are constant in a zone.
+  std::map<std::vector<std::optional<Cell>>, Group> groups;
   std::vector<std::tuple<size_t, size_t, size_t, const RankedZone*>> turns;
   turns.reserve(best_first.size());
   for (const RankedZone* zone : best_first) {
@@ -164,7 +166,7 @@ std::deque<const RankedZone*> OrderForVisit(const std::deque<const RankedZone*>&
   }
   std::vector<std::vector<const RankedZone*>> by_ordering(ranking.ordering_count());
   for (size_t ordering = 0; ordering < ranking.ordering_count(); ++ordering) {
-    by_ordering[ordering] = BestFirst(left, ranking, ordering);
+    by_ordering[ordering] = SortBestFirst(left, ranking, ordering);
     if (ranking.has_groups()) {
       TakeTurnsByGroup(by_ordering[ordering], ranking);
     }

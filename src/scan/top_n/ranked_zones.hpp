@@ -14,9 +14,9 @@ struct RankedZone {
   enum class Level : uint8_t { kRowGroup, kFile, kManifest };
 
   Level level = Level::kRowGroup;
-  size_t number = 0;  ///< That of its file, or of its manifest.
-  uint64_t rows = 0;  ///< A manifest's are not known, and count as 0.
-  RowGroupTask task;  ///< An unopened file has only the satisfied filters in it.
+  size_t number = 0;  ///< The number of its file, or of its manifest.
+  uint64_t rows = 0;  ///< A manifest's rows are not known, and count as 0.
+  RowGroupTask task;  ///< For an unopened file, only `satisfied` is set.
   std::vector<ColumnBounds> bounds;
   uint64_t manifest_files = 0;
 
@@ -46,12 +46,12 @@ struct RankedZones {
 };
 
 /// Skips the zones that can't win, and returns the others in the order in which to visit them. Where there are several
-/// orderings or groups, each has its best in turn.
+/// orderings or groups, they take turns, each with its best remaining zone.
 std::deque<const RankedZone*> OrderForVisit(const std::deque<const RankedZone*>& zones, const Ranking& ranking);
 
-/// Takes the first manifests out of `zones`, and returns their numbers. The best one often holds the whole answer, but
-/// the more have been `listed` in vain, the more are taken at once, so that a scan which needs them all takes few
-/// turns.
+/// Takes the first manifests that may win out of `zones`, and returns their numbers, ascending. The best manifest often
+/// holds the whole answer, so it starts with one. It then takes half as many as have been `listed`, so that a scan
+/// which needs them all takes few rounds.
 std::vector<size_t> TakeBestManifests(std::deque<const RankedZone*>& zones, size_t listed, const Ranking& ranking);
 
 }  // namespace winnow

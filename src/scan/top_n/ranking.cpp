@@ -85,6 +85,7 @@ Ranking::Standing Ranking::Judge(KeyBounds bounds) const {
     standing.boundary = FindBoundary(ordering, bounds);
     const Verdict verdict =
         standing.boundary ? winnow::Judge(standing.boundary->may_win, KeyZone(Part(bounds, ordering))) : Verdict::kAll;
+    // A row is wanted if any ordering wants it, and the verdicts ascend from "none" to "all".
     standing.verdict = std::max(standing.verdict, verdict);
   }
   if (orderings_.size() > 1 && standing.verdict != Verdict::kNone) {

@@ -15,9 +15,9 @@ namespace winnow {
 /// A top-N's boundary at one moment, as tests on its keys.
 struct Boundary {
   Key key;
-  Rule rule;          ///< The one that proved it.
+  Rule rule;          ///< The rule that proved the boundary.
   bool keeps_ties;    ///< Whether a row that is yet to be read is needed if it only ties.
-  Predicate may_win;  ///< Of such a row, in a `KeyZone`.
+  Predicate may_win;  ///< Passes the unread rows that are still needed. It is judged on a `KeyZone`.
   KeyFilter filter;
 
   static std::shared_ptr<const Boundary> At(const SortOrder& order, const Key& key, Rule rule, bool keeps_ties);
@@ -26,26 +26,28 @@ struct Boundary {
 /// The boundary that the threads of a top-N tighten together. Thread-safe.
 class SharedBoundary {
  public:
-  /// About as many keys as are kept. They lie outside the host's memory limit, at 100 bytes or more each. A top-N of
-  /// more rows has keys that stand for several, and one of more groups can have no boundary.
+  /// About the most keys that are kept. They lie outside the host's memory limit, at 100 bytes or more each. In a top-N
+  /// of more rows, one key stands for several rows. A top-N of more groups can have no boundary.
   static constexpr uint64_t kMaxKeys = 100'000;
 
-  /// Keys are offered under `rule`.
+  /// `rule` is credited with what a boundary from offered keys skips.
   SharedBoundary(const SortOrder& order, uint64_t count, bool keeps_ties, Rule rule)
       : order_(order), count_(count), keeps_ties_(keeps_ties), rule_(rule), running_(order, count) {}
 
   const SortOrder& order() const { return order_; }
   uint64_t count() const { return count_; }
 
-  /// Null while there is no boundary.
+  /// Returns null while there is no boundary.
   std::shared_ptr<const Boundary> Current() const;
 
-  /// Comes before any key is offered.
+  /// Sets a boundary that row counts prove. Those rows are still unread, so ties are kept. No key may have been offered
+  /// yet.
   void SetCounted(const Key& key);
   // See `RunningBoundary`: each key comes with a number of rows, or with a group.
   void OfferRows(std::vector<std::pair<Key, uint64_t>> keys);
   /// Returns whether that changed anything.
   bool OfferGroups(std::vector<std::pair<Key, uint64_t>> keys);
+  /// Brings the boundary up to date with all keys that have been offered.
   void Settle();
 
  private:

@@ -95,7 +95,8 @@ void TopNSearch::SkipByRowCounts(std::vector<RankedZone>& some) const {
 void TopNSearch::Count(const std::vector<RankedZone>& zones) {
   if (const Key key = CountedAmong(zones); !key.empty()) {
     boundary_->SetCounted(key);
-    is_running_ &= top_n_.count <= SharedBoundary::kMaxKeys;  // Or else tightening it costs more than it saves.
+    // Beyond that, tightening the boundary costs more than it saves.
+    is_running_ &= top_n_.count <= SharedBoundary::kMaxKeys;
   }
 }
 
@@ -143,14 +144,14 @@ void TopNSearch::DropBeyondBoundary(Candidates& candidates, RowMatcher& matcher)
   }
   const auto boundary = boundary_->Current();
   if (!boundary || !is_running_) {
-    return;  // Then the boundary is still the one that they met.
+    return;  // The boundary hasn't moved since the candidates were tested.
   }
   std::vector<uint32_t> kept;
   const RowSet all =
       top_n_.order.Better(boundary->key, candidates.best) ? RowSet() : RowSet::Ascending(candidates.rows);
   for (size_t done = 0; done < all.size();) {
     const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
-    // Those that tie with the boundary may be the ones that set it.
+    // Rows that tie with the boundary may be the ones that set it.
     NamingFile(candidates.task.file->path(), [&] {
       Append(matcher.Within(*candidates.reader, rows, *boundary, top_n_.columns, /*or_equal=*/true), kept);
     });
