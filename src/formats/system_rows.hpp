@@ -15,7 +15,8 @@ namespace winnow {
 /// The rows of a system table, column by column.
 class SystemRows {
  public:
-  /// A value is a number, a text or a vector of texts, or an optional of one. A time is a number of microseconds.
+  /// Adds a row. A value is a number, a text or a vector of texts, or an optional of one. A time is a number of
+  /// microseconds.
   template <class... Values>
   void Add(const Values&... values) {
     columns_.resize(sizeof...(values));
@@ -31,10 +32,10 @@ class SystemRows {
  private:
   struct Column {
     std::vector<uint8_t> is_null;
-    /// Or where a row's text ends in `bytes`, or its list in `elements`.
+    /// Each row's number, or where its text ends in `bytes`, or where its list ends in `elements`.
     std::vector<int64_t> numbers;
     std::string bytes;
-    std::vector<Column> elements;  ///< At most one.
+    std::vector<Column> elements;  ///< For a list column, this has one column with the elements of all rows.
 
     void Add(int64_t number) {
       is_null.push_back(0);

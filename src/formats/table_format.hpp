@@ -58,7 +58,7 @@ struct SystemRequest {
   ObjectStore& store;
   /// On the system table's columns. The format may use it to read less. The host filters the rows again.
   Predicate predicate;
-  std::vector<bool> is_used;  ///< By column. Any value will do for the others.
+  std::vector<bool> is_used;  ///< Whether the query uses each column. Any value will do for the others.
   RuleSet rules;
   ScanCounters& counters;
 };
@@ -81,9 +81,9 @@ class TableSnapshot {
   /// The table's folder. With the branch, it tells whether two names mean one table.
   virtual const std::string& location() const = 0;
   virtual const std::string& branch() const = 0;
-  /// Nothing if the table has had no commit.
+  /// Returns nothing if the table has had no commit.
   virtual std::optional<int64_t> id() const = 0;
-  /// For the host's planner only. Nothing if the format doesn't say.
+  /// Returns an estimate for the host's planner only, or nothing if the format doesn't say.
   virtual std::optional<uint64_t> estimated_rows() const = 0;
 
   /// Returns the columns of the table, or of the system table that `TableFormat::ParseName` has named.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// Unlike <cctype>, these are the same in every locale.
+// Helpers for ASCII text. Unlike those of <cctype>, they do the same in every locale.
 
 namespace winnow::rest {
 

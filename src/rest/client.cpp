@@ -19,10 +19,13 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 using std::chrono::steady_clock;
 
+// The retries ride out a brief fault, but a user is waiting. So the pauses come to 0.7 s, or to at most 15 s if the
+// server asks for longer ones.
 constexpr int kAttempts = 4;
 constexpr int kMaxRedirects = 5;
 constexpr milliseconds kFirstBackOff{100};
-constexpr seconds kLongestRetryAfter{5};
+constexpr seconds kMaxRetryAfter{5};
+/// Each idle connection spares a parallel request its handshake, but holds a descriptor.
 constexpr size_t kMaxIdleConnections = 16;
 
 constexpr auto kReservedHeaders = std::to_array<std::string_view>(
@@ -111,7 +114,7 @@ class Client::Impl {
         if (attempt == kAttempts || !IsTransient(response.reply.status)) {
           return std::move(response.reply);
         }
-        pause = std::max<milliseconds>(pause, std::clamp(response.retry_after, seconds(0), kLongestRetryAfter));
+        pause = std::max<milliseconds>(pause, std::clamp(response.retry_after, seconds(0), kMaxRetryAfter));
       } catch (const Dropped& dropped) {
         if (attempt == kAttempts) {
           throw Failure(std::string(dropped.what()) + " (tried " + std::to_string(kAttempts) + " times)");

@@ -20,7 +20,8 @@ struct Reply {
 
 struct BearerToken {
   std::string value = {};  ///< Empty if there is none.
-  /// What its owner says that it is for. Without a scope, plain http carries it only to the loopback interface.
+  /// The URLs that the user has allowed the token for. Without a scope, plain http carries it only to the loopback
+  /// interface.
   std::optional<Url> scope = {};
 };
 
@@ -31,13 +32,16 @@ struct Proxy {
   std::string password = {};
 };
 
-/// What the host says of a request. It is asked before each, redirects too, as its settings can change. Thread-safe.
+/// The host's policy for requests. It is asked anew for each request, as the host's settings can change. The client
+/// shares ownership of it, and calls it on whichever threads make requests.
 class Network {
  public:
   virtual ~Network() = default;
 
-  /// Throws if the host forbids the request.
+  /// Throws if the host forbids the request. It is asked before each redirect too, and its exception reaches the
+  /// caller.
   virtual void RequireAccess(const Url& url) const = 0;
+  /// Returns the proxy for the client's base URL. It is not asked for a loopback address, which never uses one.
   virtual Proxy ProxyFor(const Url& url) const = 0;
 };
 
@@ -69,7 +73,8 @@ class Client {
   Reply PostJson(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt);
 
   bool has_token() const;
-  /// `text` without the token. A server may repeat what it was sent, so its words pass through here to an error.
+  /// Returns `text` without the token. A server may repeat what it was sent, so its words pass through here to an
+  /// error.
   std::string Redact(std::string text) const;
 
  private:

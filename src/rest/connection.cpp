@@ -16,11 +16,12 @@ using curl::Code;
 using curl::NumberOption;
 using curl::PointerOption;
 
+// A reply is held in memory outside the host's limit, so these stop a faulty server from exhausting it.
 constexpr size_t kMaxBodyBytes = size_t{256} << 20;
 constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
 constexpr const char* kBodyTooLarge = "the reply is larger than 256 MiB";
 // A firewall may forget an idle connection without a word, and a request on it would then time out.
-constexpr std::chrono::seconds kLongestIdle{60};
+constexpr std::chrono::seconds kMaxIdleTime{60};
 
 constexpr std::array kDroppedCodes = {
     Code::kCouldntResolveProxy, Code::kCouldntResolveHost, Code::kCouldntConnect, Code::kHttp2,     Code::kPartialFile,
@@ -35,7 +36,7 @@ struct Sink {
   size_t max_bytes = 0;
   const char* too_large = nullptr;
   std::string bytes = {};
-  std::exception_ptr exception = {};  ///< It must not pass through C, so it waits here.
+  std::exception_ptr exception = {};  ///< An exception must not pass through C code, so it waits here.
 
   static size_t Append(char* more, size_t /*one*/, size_t size, void* state) {
     auto& sink = *static_cast<Sink*>(state);
@@ -55,9 +56,10 @@ struct Sink {
 struct Connection::Buffers {
   explicit Buffers(const Request& request) : posted(request.body.value_or("")) {
     for (const auto& [name, value] : request.headers) {
-      lines.emplace_back(name).append(value.empty() ? ";" : ": ").append(value);  // So libcurl spells an empty value.
+      // To libcurl, ";" means an empty value.
+      lines.emplace_back(name).append(value.empty() ? ";" : ": ").append(value);
     }
-    lines.emplace_back("Expect:");  // This keeps it from asking for leave to send a large body.
+    lines.emplace_back("Expect:");  // This keeps libcurl from waiting for "100 Continue" before a large body.
     list.resize(lines.size());
     for (size_t i = 0; i < lines.size(); ++i) {
       list[i] = {.data = lines[i].data(), .next = i + 1 < lines.size() ? &list[i + 1] : nullptr};
@@ -160,7 +162,7 @@ void Connection::SetLimits(const Request& request) {
   Set(NumberOption::kConnectTimeoutMs, left.count());
   Set(NumberOption::kNoSignal, 1);
   Set(NumberOption::kMaxFileSize, kMaxBodyBytes);
-  Set(NumberOption::kMaxAgeConn, kLongestIdle.count());
+  Set(NumberOption::kMaxAgeConn, kMaxIdleTime.count());
   // A look-up of the host can't be cancelled, so it is left behind. Before 7.87 libcurl refuses this, and waits for it.
   curl_.easy_setopt(easy_, static_cast<int>(NumberOption::kQuickExit), 1L);
 }

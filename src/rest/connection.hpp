@@ -31,16 +31,16 @@ class Dropped : public Failure {
   using Failure::Failure;
 };
 
-/// Values by name.
+/// Maps each header's name to its value.
 using Headers = std::map<std::string, std::string>;
 
 struct Request {
   Url url;
   Headers headers = {};
-  std::optional<std::string> body = {};  ///< It makes the request a POST.
+  std::optional<std::string> body = {};  ///< A body makes the request a POST.
   std::optional<Proxy> proxy = {};       ///< Without one, the request goes straight to the server.
   std::chrono::milliseconds timeout{};
-  std::chrono::steady_clock::time_point start = {};  ///< Of the timeout, which redirects share.
+  std::chrono::steady_clock::time_point start = {};  ///< When the timeout began. Redirects share it.
 };
 
 struct Response {
@@ -61,7 +61,8 @@ class Connection {
   /// After a fork the socket is the parent's too, and either might get the other's reply.
   bool IsInherited() const { return process_ != getpid(); }
 
-  /// Follows no redirect. Throws a `Failure`, or whatever `check_interrupt` does, and is of no use after that.
+  /// Sends a request and returns the response, without following a redirect. If it throws a `Failure`, or whatever
+  /// `check_interrupt` throws, the connection must not be used again.
   Response Exchange(const Request& request, const CheckInterrupt& check_interrupt);
 
  private:

@@ -5,10 +5,11 @@
 
 namespace winnow::rest {
 
-/// Where libcurl finds the authorities that may vouch for a server. With neither a file nor folders, the system's do.
+/// Where libcurl finds the authorities that may vouch for a server. With neither a file nor folders, it uses the
+/// system's.
 class Trust {
  public:
-  /// Only the `certificates`, in PEM. Without any, those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+  /// Trusts only the `certificates`, in PEM. Without any, it trusts those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
   explicit Trust(const std::optional<std::string>& certificates);
   Trust(const Trust&) = delete;
   Trust& operator=(const Trust&) = delete;

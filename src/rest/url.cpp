@@ -12,7 +12,7 @@
 namespace winnow::rest {
 namespace {
 
-/// Zero if it is no port.
+/// Returns zero if the text is not a port number.
 uint16_t ParsePort(std::string_view text) {
   uint16_t port = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);

@@ -7,6 +7,7 @@
 
 namespace winnow::rest {
 
+/// The scheme, host and port of a URL.
 struct Origin {
   bool is_secure = false;
   std::string host;  ///< In lower case, and without the brackets of an IPv6 address.
@@ -15,7 +16,7 @@ struct Origin {
   bool operator==(const Origin&) const = default;
 
   uint16_t DefaultPort() const { return is_secure ? 443 : 80; }
-  /// By its spelling alone, as what a name resolves to can change.
+  /// Goes by the host's spelling alone, as what a name resolves to can change.
   bool IsLoopback() const;
   std::string Text() const;
 };
@@ -25,9 +26,9 @@ struct Url {
   Origin origin;
   std::string target;  ///< The path and the query, percent-encoded.
 
-  /// Nothing unless it is http:// or https://, without user info, spaces or control characters.
+  /// Returns nothing unless the URL is http:// or https://, without user info, spaces or control characters.
   static std::optional<Url> Parse(std::string_view text);
-  /// The same for a URL that others lie below. It can have no query, and loses any '/' at its end.
+  /// Parses a URL that others lie below. It can have no query, and loses any '/' at its end.
   static std::optional<Url> ParseBase(std::string_view text);
 
   /// Whether `other` is this base URL or lies below it, by whole hosts, ports and segments.

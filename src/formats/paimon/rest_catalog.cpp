@@ -17,6 +17,7 @@ constexpr int kUnauthorized = 401;
 constexpr int kNotFound = 404;
 constexpr int kWrongMethod = 405;
 constexpr int kNotImplemented = 501;
+/// Ends the listing if a faulty server hands out new page tokens for ever.
 constexpr size_t kMaxPages = 1'000'000;
 
 std::string MessageOf(const rest::Reply& reply) {
@@ -49,7 +50,7 @@ RestCatalog::RestCatalog(ObjectStore& store, const rest::Url& url, const std::st
   constexpr std::string_view kHeader = "header.";
   const std::string target = "/v1/config" + (warehouse.empty() ? "" : "?warehouse=" + rest::FormEncode(warehouse));
   const Json config = Call(store, target, {}).value_or(Json());
-  // As in Java, a `uri` or a `token` in it changes nothing.
+  // As in Java, a `uri` or a `token` in the server's configuration changes nothing.
   for (const auto& [key, value] : NamingFile(Shown(target), [&] { return MergeConfig(config); })) {
     if (key == "prefix") {
       root_ += "/" + rest::FormEncode(value);

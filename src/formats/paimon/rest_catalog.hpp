@@ -27,12 +27,12 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
   std::shared_ptr<const TableSnapshot> Open(ObjectStore& store, const std::string& database, const TableName& name,
                                             const TimeTravel& travel) override;
 
-  /// `route` is the table's.
+  /// Whether the server lists the partitions of the table at `route`.
   bool ListsPartitions(ObjectStore& store, const std::string& route);
 
   // These give nothing if the server lacks the route.
 
-  /// Those whose name starts with `prefix`.
+  /// Returns the partitions whose names start with `prefix`.
   std::optional<std::vector<Json>> Partitions(ObjectStore& store, const std::string& route, const std::string& prefix);
   std::optional<std::vector<Json>> PartitionsByName(ObjectStore& store, const std::string& route,
                                                     const std::vector<PartitionSpec>& specs);
@@ -40,14 +40,14 @@ class RestCatalog final : public Catalog, public std::enable_shared_from_this<Re
  private:
   using Statuses = std::initializer_list<int>;
 
-  /// A GET, or with a `body` a POST. Gives nothing for a status that is `tolerated`.
+  /// Sends a GET, or with a `body` a POST. Gives nothing for a status that is `tolerated`.
   std::optional<Json> Call(ObjectStore& store, const std::string& target, Statuses tolerated,
                            const std::string& body = "");
-  /// The `items` of all pages. `target` ends in `?` or `&`.
+  /// Returns the `items` of all pages. `target` ends in `?` or `&`.
   std::optional<std::vector<Json>> ListAll(ObjectStore& store, const std::string& target, const char* items,
                                            Statuses tolerated);
   std::vector<std::string> Names(ObjectStore& store, const std::string& route, const char* items);
-  /// For errors. A target may hold a server's words, such as a page token.
+  /// Returns a target's URL for an error, without the token. A target may hold a server's words, such as a page token.
   std::string Shown(const std::string& target) const { return client_.Redact(url_ + target); }
 
   std::string url_;

@@ -27,7 +27,7 @@ Int128 BigEndianOf(std::string_view bytes) {
   return static_cast<Int128>(bits);
 }
 
-/// Of whole words, with Paimon's seed.
+/// Hashes with Paimon's seed. The size must be a multiple of four bytes.
 uint32_t Murmur3(std::string_view bytes) {
   uint32_t hash = 42;
   for (size_t at = 0; at < bytes.size(); at += 4) {

@@ -19,18 +19,18 @@ inline bool IsNull(const Datum& datum) { return std::holds_alternative<std::mono
 Cell ToCell(Datum datum);
 Datum ToDatum(const DataType& type, const Cell& cell);
 
-/// Paimon's row format, as manifests hold partitions, keys and bounds.
+/// A view of a row in Paimon's binary format, in which manifests hold partitions, keys and bounds.
 class BinaryRow {
  public:
-  /// From the bytes that start with the number of fields.
+  /// `bytes` start with the number of fields, and must outlive the row. A malformed row throws a `FormatError`.
   explicit BinaryRow(std::string_view bytes);
 
   size_t size() const { return size_; }
-  /// NULL for a nested type.
+  /// Returns a field's value, or NULL if its type is nested.
   Datum At(size_t field, const DataType& type) const;
   std::vector<Datum> All(const std::vector<DataField>& fields) const;
 
-  /// The hash by which Paimon chooses the bucket of a key. Its fields are integers, dates or text, and none is NULL.
+  /// Returns the hash by which Paimon chooses a key's bucket. The fields must be integers, dates or text, and not NULL.
   static int32_t HashOf(const std::vector<DataField>& fields, std::span<const Scalar> key);
 
  private:

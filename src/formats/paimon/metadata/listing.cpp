@@ -127,6 +127,7 @@ void Listing::KeepThoseWithDeletions(std::vector<const Partition*>& partitions, 
 
 std::vector<LiveFile> Listing::TakeLiveFiles(std::span<const size_t> chosen, IoPool* pool) {
   Read({chosen.begin(), chosen.end()}, pool);
+  // No manifest is chosen twice, so this is the only call.
   if (chosen.size() == manifests_.size()) {
     return LiveFiles();
   }
@@ -183,8 +184,8 @@ std::vector<LiveFile> Listing::FindLiveFiles(const std::vector<const Partition*>
       }
     }
   }
-  // An entry is damaged, and so the file that was meant may still count. But where a partition can't match, the
-  // manifest that added the file may just have been skipped.
+  // A deletion with no addition means that an entry is damaged, and the file that it meant may still count as live. But
+  // if the partition can't match, the manifest that added the file may simply have been skipped.
   for (const LiveFile& file : unmatched) {
     if (filter_.judge(file.partition->bounds) != Verdict::kNone) {
       fail("delete " + file.entry->name + ", which none of them adds");

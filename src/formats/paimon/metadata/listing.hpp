@@ -12,9 +12,10 @@
 
 namespace winnow::paimon {
 
-/// The entries that a query can use. Both entries of a file agree in all that it looks at.
+/// Picks the manifest entries that a query can use. The entry that adds a file and the one that deletes it agree in all
+/// that is tested here, so both pass or neither does.
 struct EntryFilter {
-  /// For a zone with these bounds on the partition keys.
+  /// Judges a zone that has these bounds on the partition keys.
   std::function<Verdict(KeyBounds)> judge;
   ValueSet buckets = ValueSet::Everything();
   ValueSet levels = ValueSet::Everything();
@@ -29,22 +30,25 @@ struct EntryFilter {
   }
 };
 
+/// Returns the buckets whose rows a query sees, which excludes postponed rows.
 inline ValueSet VisibleBuckets() { return ValueSet::Above(Int128{FileEntry::kPostponed}); }
 
+/// A data file that was added and has not been deleted. It points into a manifest that its `Listing` keeps alive.
 struct LiveFile {
   const Partition* partition = nullptr;
   const FileEntry* entry = nullptr;
 };
 
-/// What the manifests of a snapshot say of the partitions that a filter leaves. It keeps them alive. For one thread.
+/// Finds a snapshot's live files in the partitions that pass a filter. It reads manifests only when asked to, and keeps
+/// those that it has read alive. For one thread at a time.
 class Listing {
  public:
-  /// A manifest that the filter leaves.
+  /// A manifest that the filter has not ruled out.
   struct Candidate {
     std::shared_ptr<const ManifestList> list;
     const ManifestInfo* info = nullptr;
-    std::vector<ColumnBounds> bounds;  ///< On the partition keys.
-    // Once it has been read.
+    std::vector<ColumnBounds> bounds;  ///< The bounds on the partition keys.
+    // These are set once the manifest has been read. `partitions` has only those that pass the filter.
     std::shared_ptr<const Manifest> manifest = {};
     std::vector<const Partition*> partitions = {};
   };
@@ -53,18 +57,20 @@ class Listing {
   Listing(ObjectStore& store, const PinnedTable& table, EntryFilter filter, const RuleSet& rules,
           ScanCounters& counters);
 
-  /// In the order of the commits. A manifest's number is its place here.
+  /// Returns the manifests in the order of their commits. A manifest's number is its place here.
   const std::vector<Candidate>& manifests() const { return manifests_; }
-  /// How many files the snapshot has, whatever the filter.
+  /// Returns how many files the snapshot has, whatever the filter.
   uint64_t total_files() const { return total_files_; }
 
   void ReadAll(IoPool* pool = nullptr);
-  /// Of the manifests that have been read, in order. A partition comes once for each, with all its entries there.
+  /// Returns the matching partitions of the manifests that have been read, in commit order. A partition appears once
+  /// for each manifest that has entries for it.
   std::vector<const Partition*> Partitions() const;
-  /// Of those partitions: the files that pass the filter, were added and have not been deleted.
+  /// Returns the live files of `Partitions` that pass the filter. It is right only after `ReadAll`.
   std::vector<LiveFile> LiveFiles() const { return FindLiveFiles(Partitions()); }
 
-  /// Returns the live files of the `chosen` manifests, but for those that an earlier call has returned.
+  /// Returns the live files of the `chosen` manifests, except those that an earlier call has returned. No manifest may
+  /// be chosen twice.
   ///
   /// A later manifest may delete a file, and under a primary key, any file of a partition may replace rows of another.
   /// So for such a partition it reads all the manifests that can hold it, and returns all of its files at once.
@@ -75,7 +81,7 @@ class Listing {
   void KeepMatchingPartitions(Candidate& candidate) const;
   /// Returns the manifests whose bounds leave room for any of these partitions.
   std::vector<size_t> FindHolders(const std::vector<const Partition*>& partitions) const;
-  /// Keeps those of some partitions from which any manifest deletes a file.
+  /// Keeps only the partitions from which some manifest deletes a file. It reads the manifests that might do so.
   void KeepThoseWithDeletions(std::vector<const Partition*>& partitions, IoPool* pool);
   std::vector<LiveFile> FindLiveFiles(const std::vector<const Partition*>& partitions) const;
 

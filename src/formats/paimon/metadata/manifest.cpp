@@ -8,6 +8,7 @@
 namespace winnow::paimon {
 namespace {
 
+/// Larger blocks are fewer to judge, but each that can't be ruled out has more partitions to judge one by one.
 constexpr size_t kBlockPartitions = 64;
 
 void RequireVersion(const AvroValue& record, int64_t known) {
@@ -34,7 +35,7 @@ std::optional<std::vector<std::string>> MaybeNames(const AvroValue& list) {
   return list.is_null() ? std::nullopt : std::optional(std::move(names));
 }
 
-Stats StatsOf(const AvroValue& record) {
+Stats ParseManifestStats(const AvroValue& record) {
   const std::vector<AvroValue>& counts = record.Maybe("_NULL_COUNTS").Items();
   Stats stats{.min = record["_MIN_VALUES"].Bytes(), .max = record["_MAX_VALUES"].Bytes(), .null_counts = {}};
   stats.null_counts.resize(counts.size());
@@ -44,20 +45,22 @@ Stats StatsOf(const AvroValue& record) {
 
 size_t MemoryOf(const Stats& stats) { return stats.min.size() + stats.max.size() + 16 * stats.null_counts.size(); }
 
-ColumnBounds RangeOf(const AvroValue& least, const AvroValue& most) {
-  return least.is_null() || most.is_null() ? ColumnBounds{}
-                                           : ColumnBounds::Between(Int128{least.Number()}, Int128{most.Number()});
+ColumnBounds RangeOf(const AvroValue& lowest, const AvroValue& highest) {
+  return lowest.is_null() || highest.is_null()
+             ? ColumnBounds{}
+             : ColumnBounds::Between(Int128{lowest.Number()}, Int128{highest.Number()});
 }
 
-/// Java gives the record no name of its own, and pypaimon began to compress it in 2.0.
-FileEntry::Writer WriterOf(const AvroHeader& header) {
+/// Tells the writer by the Avro header: only pypaimon names the record `ManifestEntry`, and since 2.0 it compresses the
+/// file.
+FileEntry::Writer DetectWriter(const AvroHeader& header) {
   if (header.record_name != "ManifestEntry") {
     return FileEntry::Writer::kJava;
   }
   return header.is_compressed ? FileEntry::Writer::kPython : FileEntry::Writer::kEarlyPython;
 }
 
-FileEntry EntryOf(const AvroValue& record) {
+FileEntry ParseFileEntry(const AvroValue& record) {
   const AvroValue& file = record["_FILE"];
   FileEntry entry{.is_added = IsAdded(record),
                   .bucket = record["_BUCKET"].Number(),
@@ -72,8 +75,8 @@ FileEntry EntryOf(const AvroValue& record) {
                   .schema_id = file["_SCHEMA_ID"].Number(),
                   .min_key = file["_MIN_KEY"].Bytes(),
                   .max_key = file["_MAX_KEY"].Bytes(),
-                  .key_stats = StatsOf(file["_KEY_STATS"]),
-                  .value_stats = StatsOf(file["_VALUE_STATS"]),
+                  .key_stats = ParseManifestStats(file["_KEY_STATS"]),
+                  .value_stats = ParseManifestStats(file["_VALUE_STATS"]),
                   .stats_columns = MaybeNames(file.Maybe("_VALUE_STATS_COLS")),
                   .min_sequence = file["_MIN_SEQUENCE_NUMBER"].Number(),
                   .max_sequence = file["_MAX_SEQUENCE_NUMBER"].Number(),
@@ -91,7 +94,7 @@ FileEntry EntryOf(const AvroValue& record) {
   return entry;
 }
 
-std::vector<Manifest::Block> BlocksOf(const std::vector<Partition>& partitions) {
+std::vector<Manifest::Block> CutIntoBlocks(const std::vector<Partition>& partitions) {
   std::vector<Manifest::Block> blocks;
   for (size_t i = 0; i < partitions.size(); ++i) {
     const Partition& partition = partitions[i];
@@ -112,13 +115,13 @@ std::vector<Manifest::Block> BlocksOf(const std::vector<Partition>& partitions) 
 
 ColumnBounds Stats::Bounds(size_t field, size_t fields, const DataType& type, int64_t rows) const {
   const auto nulls = NullCount(field);
-  const BinaryRow least(min);
-  const BinaryRow most(max);
-  if (least.size() != fields || most.size() != fields) {
-    return {};  // Nothing then says which column a bound is of.
+  const BinaryRow lowest(min);
+  const BinaryRow highest(max);
+  if (lowest.size() != fields || highest.size() != fields) {
+    return {};  // Nothing then says which column a bound belongs to.
   }
-  ColumnBounds bounds{.lower = ToCell(least.At(field, type)),
-                      .upper = ToCell(most.At(field, type)),
+  ColumnBounds bounds{.lower = ToCell(lowest.At(field, type)),
+                      .upper = ToCell(highest.At(field, type)),
                       .may_have_nulls = nulls != 0,
                       .may_have_nans = type.is_float()};
   if (nulls == rows && rows > 0 && !bounds.lower && !bounds.upper) {
@@ -165,7 +168,7 @@ ManifestList ManifestList::Parse(std::string_view file) {
                               .size = CountOf(record["_FILE_SIZE"]),
                               .added_files = CountOf(record["_NUM_ADDED_FILES"]),
                               .deleted_files = CountOf(record["_NUM_DELETED_FILES"]),
-                              .partitions = StatsOf(record["_PARTITION_STATS"]),
+                              .partitions = ParseManifestStats(record["_PARTITION_STATS"]),
                               .schema_id = record["_SCHEMA_ID"].Number(),
                               .buckets = RangeOf(record.Maybe("_MIN_BUCKET"), record.Maybe("_MAX_BUCKET")),
                               .levels = RangeOf(record.Maybe("_MIN_LEVEL"), record.Maybe("_MAX_LEVEL")),
@@ -185,7 +188,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   int64_t entries = 0;
   const AvroHeader header = ReadAvro(file, [&](const AvroValue& record) {
     RequireVersion(record, 2);
-    const FileEntry& entry = by_row[record["_PARTITION"].Bytes()].emplace_back(EntryOf(record));
+    const FileEntry& entry = by_row[record["_PARTITION"].Bytes()].emplace_back(ParseFileEntry(record));
     manifest.bytes +=
         sizeof(FileEntry) + 2 * entry.identity.size() + 2 * MemoryOf(entry.key_stats) + MemoryOf(entry.value_stats);
     Require(++entries <= listed, kOtherCount);
@@ -199,7 +202,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
                         .bounds = {},
                         .entries = std::move(own)};
     for (FileEntry& entry : partition.entries) {
-      entry.writer = WriterOf(header);
+      entry.writer = DetectWriter(header);
       partition.totals.Add(entry.bucket == FileEntry::kPostponed ? Totals() : Totals::Of(entry));
     }
     for (const Datum& value : partition.values) {
@@ -212,7 +215,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   std::ranges::sort(manifest.partitions, [](const Partition& a, const Partition& b) {
     return std::ranges::lexicographical_compare(a.bounds, b.bounds, {}, &ColumnBounds::lower, &ColumnBounds::lower);
   });
-  manifest.blocks = BlocksOf(manifest.partitions);
+  manifest.blocks = CutIntoBlocks(manifest.partitions);
   return manifest;
 }
 

@@ -14,6 +14,8 @@
 
 namespace winnow::paimon {
 
+// Paimon's manifest lists, manifests and index manifests, as parsed from Avro. A malformed one throws a `FormatError`.
+
 /// Bounds and NULL counts of some columns. Any may be unknown, and a string's bounds may have been shortened.
 struct Stats {
   std::string min;  ///< A `BinaryRow`, as is `max`.
@@ -23,7 +25,8 @@ struct Stats {
   std::optional<int64_t> NullCount(size_t field) const {
     return field < null_counts.size() ? null_counts[field] : std::nullopt;
   }
-  /// Of a zone with this many rows. They are unknown unless there are bounds for exactly this many `fields`.
+  /// Returns a field's bounds in a zone of this many rows. They are unknown unless `min` and `max` have exactly this
+  /// many `fields`.
   ColumnBounds Bounds(size_t field, size_t fields, const DataType& type, int64_t rows) const;
 };
 
@@ -52,7 +55,7 @@ struct FileEntry {
   /// Before 2.0, pypaimon had its own hash for buckets and its own encoding of timestamps and wide decimals.
   enum class Writer : uint8_t { kJava, kPython, kEarlyPython };
 
-  static constexpr int64_t kPostponed = -2;  ///< The bucket of rows that wait, unseen, for a compaction.
+  static constexpr int64_t kPostponed = -2;  ///< The bucket of rows that no query sees until they have been compacted.
 
   bool is_added = true;
   Writer writer = Writer::kJava;
@@ -60,7 +63,7 @@ struct FileEntry {
   int64_t total_buckets = 0;
   int64_t level = 0;
   std::string name;
-  std::string identity;  ///< With the partition, all that pairs the two entries of a file.
+  std::string identity;  ///< The entries that add and delete one file agree in this and in their partition.
   std::optional<std::string> external_path;
   int64_t size = 0;
   int64_t rows = 0;
@@ -71,7 +74,7 @@ struct FileEntry {
   std::string max_key;
   Stats key_stats;
   Stats value_stats;
-  std::optional<std::vector<std::string>> stats_columns;  ///< Those that `value_stats` has, if not all.
+  std::optional<std::vector<std::string>> stats_columns;  ///< The columns that `value_stats` covers, if not all.
 
   int64_t min_sequence = 0;
   int64_t max_sequence = 0;
@@ -81,11 +84,11 @@ struct FileEntry {
   std::optional<std::vector<std::string>> written_columns;
 
   std::string format() const { return name.substr(name.rfind('.') + 1); }
-  /// Where `value_stats` has a field of the file's schema.
+  /// Returns where `value_stats` has a field, if it does. `field` must be an element of `own`, the file's schema.
   std::optional<size_t> StatsPlace(const Schema& own, const DataField& field) const;
 };
 
-/// Of some entries, with those that delete a file taken off.
+/// Sums over some entries, in which an entry that deletes a file counts as negative.
 struct Totals {
   int64_t rows = 0;
   int64_t bytes = 0;
@@ -99,10 +102,10 @@ struct Totals {
 
 /// What one manifest says of one partition.
 struct Partition {
-  Totals totals;    ///< Without postponed files.
+  Totals totals;    ///< These leave out postponed files.
   std::string row;  ///< A `BinaryRow`.
   std::vector<Datum> values;
-  std::vector<ColumnBounds> bounds;  ///< The same, for the judge.
+  std::vector<ColumnBounds> bounds;  ///< `values` as bounds, for the judge.
   std::vector<FileEntry> entries;
 };
 

@@ -15,8 +15,8 @@ struct ReadOption {
   std::array<std::string_view, 4> followed = {};
 };
 
-// Of Java's CoreOptions up to 2.1, with their older names, those that change what a batch read returns. The rest steer
-// writes, compaction, streaming or speed, or are followed whatever their value.
+// These are the options that change what a batch read returns, among Java's CoreOptions up to 2.1 and their older
+// names. The rest steer writes, compaction, streaming or speed, or are followed whatever their value.
 // NOLINTBEGIN(modernize-use-designated-initializers): a table
 // clang-format off
 constexpr auto kReadOptions = std::to_array<ReadOption>({

@@ -6,7 +6,7 @@
 
 namespace winnow::paimon {
 
-/// How far into a table a query reads. Each takes in the ones before it.
+/// How far into a table a query reads. Each depth includes the ones before it.
 enum class Depth : uint8_t {
   kHistory,  ///< The snapshots, tags and consumers of a branch.
   kFiles,    ///< What one snapshot's manifests say.

@@ -27,7 +27,8 @@ struct PinnedTable {
   Schema schema;
   std::optional<Listed> listed = {};
 
-  /// Its schema is never older than its snapshot. An earlier snapshot has the columns of its time and today's options.
+  /// Opens the table at the snapshot that `travel` picks. The schema is never older than the snapshot. Time travel
+  /// gives the columns of the snapshot's time, with today's options.
   static PinnedTable Open(ObjectStore& store, TableFolder folder, const TimeTravel& travel);
 
   /// Throws if Winnow can't read this much of it as Java does.
@@ -37,14 +38,14 @@ struct PinnedTable {
   /// Adds the bytes that it reads, if any, to `bytes_read`.
   std::shared_ptr<const Manifest> LoadManifest(ObjectStore& store, const ManifestList& list, const ManifestInfo& info,
                                                Counter& bytes_read) const;
-  /// Null if it has none.
+  /// Returns null if the snapshot has no index manifest.
   std::shared_ptr<const IndexManifest> LoadIndex(ObjectStore& store) const;
 
-  /// A partition value as folders and catalogs name it, but not escaped.
+  /// Returns a partition value's name in folders and catalogs, before escaping.
   std::string NameOf(const DataField& key, const Datum& value, TimeZone& zone) const;
-  /// Ends in a slash.
+  /// Returns the path of a partition's folder, which ends in a slash.
   std::string PartitionFolder(std::span<const Datum> values, TimeZone& zone) const;
-  /// As pypaimon named it before 2.1.
+  /// Returns that path as pypaimon spelled it before 2.1.
   std::string PythonPartitionFolder(std::span<const Datum> values) const;
   static std::string BucketFolder(const std::string& partition_folder, int64_t bucket);
 };

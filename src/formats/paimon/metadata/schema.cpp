@@ -11,14 +11,15 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr int kDeepestType = 64;
+/// Bounds the recursion, so that a damaged schema can't overflow the stack.
+constexpr int kMaxTypeNesting = 64;
 constexpr int kAnyLength = std::numeric_limits<int>::max();
 constexpr int64_t kNewestSchemaVersion = 3;
 
 struct TypeName {
   std::string_view name;
   TypeId id;
-  int precision = 0;  ///< Unless one is given.
+  int precision = 0;  ///< The default, for a type that states none.
 };
 
 // NOLINTBEGIN(modernize-use-designated-initializers): a table
@@ -70,7 +71,7 @@ DataType ParseFlatType(const std::string& text) {
 std::vector<DataField> ParseFields(const Json& json, int depth);
 
 DataType ParseType(const Json& json, int depth) {
-  Require(depth < kDeepestType, "a type is nested too deeply");
+  Require(depth < kMaxTypeNesting, "a type is nested too deeply");
   if (json.is_text()) {
     return ParseFlatType(json.Text());
   }

@@ -13,7 +13,7 @@
 
 namespace winnow::paimon {
 
-/// A template only so that a type can hold fields, which hold types.
+/// A named field. It is a template only so that a type can hold fields, which hold types.
 template <class Type>
 struct FieldOf {
   int64_t id = 0;
@@ -24,12 +24,13 @@ struct FieldOf {
 struct DataType;
 using DataField = FieldOf<DataType>;
 
+/// The type of a column, as a Paimon schema declares it.
 struct DataType {
   /// A timestamp with over six digits is in nanoseconds. `kOther` is a type that Winnow doesn't read.
   TypeId id = TypeId::kOther;
-  int precision = 0;  ///< Of a string, its most characters or bytes.
+  int precision = 0;  ///< For a string, this is the maximum number of characters or bytes.
   int scale = 0;
-  bool is_padded = false;  ///< CHAR and BINARY.
+  bool is_padded = false;  ///< True for CHAR and BINARY.
   std::string text = {};
   /// A row's fields, an array's element, or a map's key and value.
   std::vector<DataField> children = {};
@@ -40,17 +41,18 @@ struct DataType {
   bool is_nested() const { return !children.empty(); }
   bool is_timestamp() const { return id >= TypeId::kTimestamp && id <= TypeId::kTimestampTzNanos; }
   bool has_zone() const { return id == TypeId::kTimestampTz || id == TypeId::kTimestampTzNanos; }
-  /// Of a timestamp or a time.
+  /// Returns the unit in which a timestamp or a time is held.
   int64_t nanos_per_tick() const { return is_timestamp() && precision > 6 ? 1 : 1000; }
 
-  /// `kOther` if any part of it is.
+  /// Returns the core's type, which is `kOther` if any part of this one is.
   ColumnType ToColumnType() const;
 };
 
-/// The field with this id, or null.
+/// Returns the field with this id, or null.
 const DataField* FindById(const std::vector<DataField>& fields, int64_t id);
 const DataField* FindByName(const std::vector<DataField>& fields, const std::string& name);
 
+/// One version of a table's columns, keys and options.
 struct Schema {
   std::vector<DataField> fields;
   std::vector<DataField> partition_keys;
@@ -63,7 +65,7 @@ struct Schema {
 
   std::string Option(const std::string& name, const std::string& otherwise = "") const;
   bool Flag(const std::string& name, bool otherwise = false) const;
-  /// The fields that an option lists.
+  /// Returns the fields that an option names in a comma-separated list.
   std::vector<DataField> FieldsOf(const std::string& option) const;
 
   /// Whether a scan takes a column from its files' partition. A float is read from the files, since a constant has no
@@ -78,7 +80,7 @@ struct Schema {
   bool keeps_first_row() const { return FoldName(Option("merge-engine")) == "first-row"; }
   /// Whether lookups keep the levels above 0 free of old versions of a row.
   bool keeps_one_version() const { return has_primary_key && (Flag("deletion-vectors.enabled") || keeps_first_row()); }
-  /// Whether a row's bucket follows from its key alone. A negative number stands for one of the other modes.
+  /// Whether a row's bucket follows from its key alone. A negative `bucket` option stands for one of the other modes.
   bool has_fixed_buckets() const { return !Option("bucket", "-1").starts_with('-'); }
   /// Whether partitions are named by `JavaText`, and not by `CastText`.
   bool has_legacy_partition_names() const { return Flag("partition.legacy-name", true); }

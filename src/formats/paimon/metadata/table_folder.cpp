@@ -22,7 +22,7 @@ Snapshot::List ListOf(const Json& json, const std::string& key, bool changes_row
   return {.name = json[key].Text(), .size = json[key + "Size"].MaybeInteger(), .changes_rows = changes_rows};
 }
 
-/// Most snapshots have none, so the loss of its key would go unseen, and bring deleted rows back.
+/// Most snapshots have no index manifest, so damage to its JSON key would go unseen, and bring deleted rows back.
 std::optional<std::string> IndexManifestOf(const Json& json) {
   auto name = json["indexManifest"].MaybeText();
   for (const auto& [key, value] : json.Members()) {
@@ -123,7 +123,7 @@ Snapshot TableFolder::ReadSnapshot(ObjectStore& store, const std::string& kind, 
   return Snapshot::Parse(ReadJson(store, PathOf(kind, name)), PathOf(kind, name));
 }
 
-/// The hint is written after the snapshot, and so may lag.
+/// The file LATEST is written after the snapshot that it names, and so may lag.
 std::optional<int64_t> TableFolder::LatestId(ObjectStore& store) const {
   const std::string hint_path = FolderOf("snapshot") + "/LATEST";
   std::optional<int64_t> hint;
@@ -142,7 +142,7 @@ std::optional<int64_t> TableFolder::LatestId(ObjectStore& store) const {
   return ids.empty() ? std::nullopt : std::optional(ids.back());
 }
 
-Snapshot TableFolder::AtMoment(ObjectStore& store, Moment moment) const {
+Snapshot TableFolder::FindLastSnapshotAt(ObjectStore& store, Moment moment) const {
   const std::vector<int64_t> ids = Ids(store, "snapshot");
   const auto read = [&](int64_t id) { return ReadSnapshot(store, "snapshot", std::to_string(id)); };
   const auto later =
@@ -156,7 +156,7 @@ Snapshot TableFolder::AtMoment(ObjectStore& store, Moment moment) const {
 
 std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const TimeTravel& travel) const {
   if (const auto* moment = std::get_if<Moment>(&travel)) {
-    return AtMoment(store, *moment);
+    return FindLastSnapshotAt(store, *moment);
   }
   std::optional<int64_t> id;
   if (const auto* name = std::get_if<std::string>(&travel)) {

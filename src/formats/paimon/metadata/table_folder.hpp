@@ -10,7 +10,7 @@
 
 namespace winnow::paimon {
 
-/// A snapshot's file, or a tag's.
+/// The contents of a snapshot's file, or of a tag's.
 struct Snapshot {
   struct List {
     std::string name;
@@ -24,14 +24,14 @@ struct Snapshot {
   std::vector<List> lists;  ///< The base list, and then the delta list.
   std::optional<List> changelog_list;
   std::optional<std::string> index_manifest;
-  std::optional<int64_t> rows;  ///< As stored, before merging and deletion vectors.
+  std::optional<int64_t> rows;  ///< The rows in the data files, before merging and deletion vectors.
   std::string path;
   Json json;  ///< What it was parsed from.
 
   static Snapshot Parse(const Json& json, const std::string& path);
 };
 
-/// The JSON files of one branch of a table.
+/// Reads the JSON files of one branch of a table.
 class TableFolder {
  public:
   /// An empty `branch` is the main one.
@@ -44,21 +44,22 @@ class TableFolder {
   // A `kind` is "schema", "snapshot", "tag" or "consumer".
   std::string PathOf(const std::string& kind, const std::string& name) const;
   std::string PathOf(const std::string& kind, int64_t id) const { return PathOf(kind, std::to_string(id)); }
-  /// What follows the kind in the names of its files, ascending.
+  /// Returns the sorted names of the files of this kind, without the prefix `kind-`.
   std::vector<std::string> Names(ObjectStore& store, const std::string& kind) const;
   std::vector<int64_t> Ids(ObjectStore& store, const std::string& kind) const;
 
   Schema ReadSchema(ObjectStore& store, int64_t id) const;
   /// Throws if there is no table here.
   int64_t LatestSchemaId(ObjectStore& store) const;
-  /// Nothing only if the latest is wanted, and the table has none yet.
+  /// Returns the snapshot that `travel` picks, or throws. Returns nothing only if the latest is wanted, and the table
+  /// has none yet.
   std::optional<Snapshot> Find(ObjectStore& store, const TimeTravel& travel) const;
 
  private:
   std::string FolderOf(const std::string& kind) const;
   Snapshot ReadSnapshot(ObjectStore& store, const std::string& kind, const std::string& name) const;
   std::optional<int64_t> LatestId(ObjectStore& store) const;
-  Snapshot AtMoment(ObjectStore& store, Moment moment) const;
+  Snapshot FindLastSnapshotAt(ObjectStore& store, Moment moment) const;
   [[noreturn]] void Fail(const std::string& cause) const;
 
   std::string path_;
@@ -68,7 +69,7 @@ class TableFolder {
 /// Whether a user's text, as part of a file's name, stays in its folder.
 bool IsPlainName(const std::string& name);
 
-/// Throws a `FileError` that names the file.
+/// Reads and parses a JSON file. Throws a `FileError` that names the file.
 Json ReadJson(ObjectStore& store, const std::string& path);
 
 }  // namespace winnow::paimon

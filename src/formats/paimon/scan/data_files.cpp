@@ -76,7 +76,7 @@ std::unique_ptr<InputFile> DataFiles::Open(size_t file, const FileVersion& versi
 
 std::optional<Scalar> DataFiles::Constant(size_t file, size_t column) {
   if (fields_[column] == nullptr) {
-    return Int128{1};  // The host's own, such as the column that count(*) reads.
+    return Int128{1};  // The column is the host's own, such as the one that count(*) reads.
   }
   return At(file).partition->bounds[fields_[column] - scan_.table.schema.partition_keys.data()].lower;
 }

@@ -21,7 +21,8 @@ struct TableScan : ScanServices {
   const PinnedTable& table;
 };
 
-/// The schemas under which a table's files were written, each read once. They stay where they are. For one thread.
+/// The schemas under which a table's files were written, each read once. A reference to one lasts as long as this
+/// object. For one thread.
 class FileSchemas {
  public:
   const Schema& Get(const TableScan& scan, int64_t id);
@@ -30,18 +31,19 @@ class FileSchemas {
   std::map<int64_t, Schema> by_id_;
 };
 
+/// A live file, with all that a scan needs to read it.
 struct DataFile : LiveFile {
   std::string path;
-  const Schema* schema = nullptr;  ///< The one that it was written under.
+  const Schema* schema = nullptr;  ///< The schema that the file was written under.
   const VectorEntry* deletions = nullptr;
   std::string deletions_path = {};
   /// Set if other files may have versions of its rows, or if it has rows that only retract.
   std::shared_ptr<MergeSection> section = {};
   size_t place_in_section = 0;
-  size_t split = 0;
+  size_t split = 0;  ///< The number of the first file in its section, or else its own.
 };
 
-/// Some of a table's data files, for a scan of these columns.
+/// Presents some of a table's data files to a scan of these columns. Thread-safe.
 class DataFiles : public SnapshotFiles {
  public:
   DataFiles(const TableScan& scan, std::vector<ScanColumn> columns, std::vector<DataFile> files = {});
@@ -61,7 +63,7 @@ class DataFiles : public SnapshotFiles {
   std::string SaveSplit(size_t file) const override;
 
  protected:
-  /// The files of one section must come in one call.
+  /// Adds files, and returns their numbers. The files of one section must come in one call.
   FileRange Append(std::vector<DataFile> files);
 
   TableScan scan_;
@@ -71,7 +73,7 @@ class DataFiles : public SnapshotFiles {
  private:
   const DataFile& At(size_t file) const;
 
-  std::vector<const DataField*> fields_;  ///< By column: the table's field that it is, or null.
+  std::vector<const DataField*> fields_;  ///< The table's field for each column, or null.
   mutable std::shared_mutex files_mutex_;
   std::deque<DataFile> files_;  ///< It only grows, so references into it need no lock.
 };

@@ -9,7 +9,7 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr uint32_t kMagic32 = 0xD0F2'435E;  // As both read little-endian.
+constexpr uint32_t kMagic32 = 0xD0F2'435E;  // Both numbers are given as a little-endian load sees them.
 constexpr uint32_t kMagic64 = 0x6439'D3D1;
 constexpr size_t kFrameBytes = 8;  // The size and the checksum.
 
@@ -49,7 +49,7 @@ void ReadRoaring(ByteCursor& in, const Visit& visit) {
   const size_t containers = has_runs ? (cookie >> 16) + 1 : Take<uint32_t>(in);
   const uint8_t* is_run = in.Take(has_runs ? (containers + 7) / 8 : 0);
   const uint8_t* headers = in.Take(4 * containers);
-  in.Take(!has_runs || containers >= 4 ? 4 * containers : 0);  // Their offsets.
+  in.Take(!has_runs || containers >= 4 ? 4 * containers : 0);  // Skips the containers' offsets.
 
   for (size_t i = 0; i < containers; ++i) {
     const uint64_t base = uint64_t{Load<uint16_t>(headers + 4 * i)} << 16;

@@ -17,7 +17,7 @@
 namespace winnow::paimon {
 namespace {
 
-/// An integer that sorts as Java sorts floats: -0.0 is below 0.0, and all NaNs are one value above the rest.
+/// Returns an integer that sorts as Java sorts floats: -0.0 is below 0.0, and all NaNs are one value above the rest.
 template <class Float>
 auto JavaOrderOf(Float value) {
   using Bits = std::conditional_t<std::is_same_v<Float, float>, int32_t, int64_t>;
@@ -39,7 +39,7 @@ void ToJavaOrder(ColumnBatch& column) {
 
 /// How the versions of a key are told apart, and the scan that reads what is needed for it.
 struct MergePlan {
-  ScanRequest request;  ///< Its output: the keys, the sequence, the row's kind and its number.
+  ScanRequest request;  ///< It delivers the keys, the sequence, the row's kind and its number.
   SortOrder keys;
   SortOrder sequence;  ///< The version that counts comes first.
   bool ignores_retractions = false;
@@ -202,6 +202,7 @@ void MergeSection::Assign(const TableScan& scan, std::vector<DataFile>& files,
   const bool keeps_one_version = scan.table.schema.keeps_one_version();
   for (auto first = ranges.begin(), end = first; first != ranges.end(); first = end) {
     const Key* last = &first->last;
+    // Key ranges are closed, so a file that starts at the last key so far may hold another version of that row.
     for (++end; end != ranges.end() && bucket_of(*end) == bucket_of(*first) && end->first <= *last; ++end) {
       last = end->last > *last ? &end->last : last;
     }

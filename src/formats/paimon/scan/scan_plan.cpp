@@ -11,6 +11,7 @@
 namespace winnow::paimon {
 namespace {
 
+/// Each file is tested against the hash of every wanted key, and many keys would reach nearly every bucket anyway.
 constexpr size_t kMaxBucketKeys = 4096;
 
 /// Returns, for each column of a scan, its place among the partition keys if it is one.
@@ -38,7 +39,7 @@ class PartitionsZone final : public Zone {
   KeyBounds bounds_;
 };
 
-/// The rule `bucket_hash`: the hashes of the bucket keys that a predicate leaves, if it leaves few.
+/// Applies the rule `bucket_hash`: returns the hashes of the bucket keys that pass a predicate, if there are few.
 std::optional<std::vector<int32_t>> BucketHashes(const Schema& schema, const ScanRequest& request,
                                                  const Predicate& predicate) {
   const std::vector<DataField> named = schema.FieldsOf("bucket-key");
@@ -79,7 +80,7 @@ bool IsBucketedAlike(const Schema& own, const Schema& current) {
          std::ranges::all_of(current.keys, is_alike) && std::ranges::all_of(current.FieldsOf("bucket-key"), is_alike);
 }
 
-/// Throws unless a file has the keys that its table has. A damaged schema could else turn merging off.
+/// Throws unless a file has the keys that its table has. A damaged schema could otherwise turn merging off.
 void RequireKeysOfTable(const FileEntry& entry, const Schema& own, const Schema& current) {
   const bool has_key = !entry.min_key.empty() && BinaryRow(entry.min_key).size() > 0;
   if (!own.HasKeysOf(current) || has_key != current.has_primary_key) {

@@ -24,13 +24,15 @@ class ScanPlan final : public DataFiles {
   bool IsInOtherBucket(const FileEntry& entry, const Schema& own) const;
   DataFile Describe(const LiveFile& live, const Schema& own);
 
-  std::vector<std::optional<size_t>> partition_key_of_;  ///< By column.
+  /// Each column's place among the partition keys, if it is one.
+  std::vector<std::optional<size_t>> partition_key_of_;
   Listing listing_;
   std::shared_ptr<const IndexManifest> index_;
   std::optional<std::vector<int32_t>> bucket_hashes_;
   std::vector<ColumnTest> key_tests_;
 
-  mutable std::mutex mutex_;  ///< Guards what listing changes.
+  /// Guards `listing_` and the members below. The manifests' bounds never change, and are read without it.
+  mutable std::mutex mutex_;
   std::vector<bool> is_listed_;
   FileSchemas schemas_;
   const Partition* last_partition_ = nullptr;

@@ -11,9 +11,11 @@
 
 namespace winnow::paimon {
 
+/// `files` must not be empty, and must all be in one partition.
 std::string WriteSplit(std::span<const DataFile> files);
 
-/// Returns the files with these `paths`. The others of their splits are read only to merge them.
+/// Returns the files with these `paths`. The other files of their splits are read only for the merge. No split may be
+/// given twice.
 std::unique_ptr<Table> ReadSplits(const TableScan& scan, const ScanRequest& request,
                                   std::span<const std::string> splits, std::span<const std::string> paths);
 

@@ -12,8 +12,8 @@ namespace {
 
 using parquet::FieldMapping;
 
-/// Says where a field of today's schema lies in a file that had it as `then`, or not at all if that is null. Paimon's
-/// ids are in its schemas, and the file has the names of its time.
+/// Maps a field of the current schema to a file whose schema had it as `then`, which is null if it had no such field.
+/// Paimon keeps field ids in its schemas, so the file is searched for the name that the field had at the time.
 FieldMapping MapField(const DataField& now, const DataField* then, const ColumnType& wanted) {
   if (then == nullptr) {
     return {.name = now.name, .is_stored = false};
@@ -78,7 +78,7 @@ Cell ToBits(const DataType& type, Datum value) {
                                           : std::bit_cast<int64_t>(*real)};
 }
 
-/// A file has a copy of each of its keys, or in thin mode of none.
+/// Throws unless a file has a copy of each of its keys, or of none, as in Paimon's thin mode.
 void RequireKeyCopies(const Schema& own, const parquet::Schema& file) {
   const auto is_copy = [&](const parquet::Field& field) {
     return field.name.starts_with(kKeyPrefix) && FindByName(own.fields, field.name) == nullptr;

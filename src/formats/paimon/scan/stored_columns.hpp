@@ -9,7 +9,8 @@
 
 namespace winnow::paimon {
 
-// The columns that a primary-key table's files have before its own.
+// A primary-key table's files have these columns before the table's own: a copy of each key under this prefix, a
+// sequence number, and the row's kind.
 inline constexpr std::string_view kKeyPrefix = "_KEY_";
 const DataField& SequenceNumberField();
 const DataField& ValueKindField();

@@ -12,14 +12,16 @@
 namespace winnow::paimon {
 namespace {
 
-constexpr size_t kMaxNames = 1000;  // In one request.
+// This bounds one request's body. If more are wanted, the partitions are listed instead.
+constexpr size_t kMaxNames = 1000;
 
-/// Writers agree on the names of these alone.
+/// Whether all writers give a partition value of this type the same name.
 bool IsNamedByItsText(const DataType& type) { return type.id == TypeId::kText || type.is_integer(); }
 
-/// The partitions that a predicate leaves, as a catalog names them, if they are few. A name that several partitions
-/// share, or that depends on the writer, is not safe to ask for. A date has two, and both are asked for.
-std::optional<std::vector<PartitionSpec>> SpecsOf(const SystemQuery& query, const Predicate& predicate) {
+/// Returns the catalog's names for the partitions that pass a predicate, if they are few. A name that several
+/// partitions share, or that depends on the writer, is not safe to ask for. A date has two names, and both are asked
+/// for.
+std::optional<std::vector<PartitionSpec>> ListWantedSpecs(const SystemQuery& query, const Predicate& predicate) {
   const std::vector<DataField>& keys = query.table.schema.partition_keys;
   std::vector<PartitionSpec> specs(1);
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -46,8 +48,8 @@ std::optional<std::vector<PartitionSpec>> SpecsOf(const SystemQuery& query, cons
   return keys.empty() ? std::nullopt : std::optional(std::move(specs));
 }
 
-/// As much of a text's start as the catalog's name for the partition starts with too, and no server takes for a
-/// pattern.
+/// Shortens a prefix of the `partition` column until it is also a prefix of the catalog's name for the partition, and
+/// has no character that a server might take for a pattern.
 std::string NamePrefix(std::string prefix, const Schema& schema, const PartitionText& text) {
   for (size_t i = 0; i < schema.partition_keys.size(); ++i) {
     const DataType& type = schema.partition_keys[i].type;
@@ -81,7 +83,7 @@ Datum ValueOfName(const DataField& key, const std::string& name, const Schema& s
   return std::move(*value);
 }
 
-PartitionRow RowOf(const Json& json, const SystemQuery& query, const PartitionText& text) {
+PartitionRow ParsePartitionRow(const Json& json, const SystemQuery& query, const PartitionText& text) {
   const Schema& schema = query.table.schema;
   std::vector<Datum> values(schema.partition_keys.size());
   std::ranges::transform(schema.partition_keys, values.begin(), [&](const DataField& key) {
@@ -111,7 +113,7 @@ std::optional<std::vector<PartitionRow>> ListedPartitions(const SystemQuery& que
   const auto& [catalog, route] = *query.table.listed;
   const ValueSet wanted = query.Wanted("partition");
   std::optional<std::vector<Json>> partitions;
-  if (const auto specs = SpecsOf(query, text.Matching(wanted))) {
+  if (const auto specs = ListWantedSpecs(query, text.Matching(wanted))) {
     // A server may answer by name even for a table whose partitions it doesn't keep.
     if (!query.table.schema.Flag("metastore.partitioned-table") && !catalog->ListsPartitions(query.store, route)) {
       return std::nullopt;
@@ -128,7 +130,8 @@ std::optional<std::vector<PartitionRow>> ListedPartitions(const SystemQuery& que
   }
   std::vector<PartitionRow> rows(partitions->size());
   NamingFile(catalog->url() + route + "/partitions", [&] {
-    std::ranges::transform(*partitions, rows.begin(), [&](const Json& json) { return RowOf(json, query, text); });
+    std::ranges::transform(*partitions, rows.begin(),
+                           [&](const Json& json) { return ParsePartitionRow(json, query, text); });
   });
   return rows;
 }

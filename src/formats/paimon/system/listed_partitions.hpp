@@ -19,14 +19,18 @@ struct Audit {
   bool is_done = false;
 };
 
+/// One row of the system table $partitions.
 struct PartitionRow {
   std::string name;
-  std::string_view row = {};  ///< While its manifest lives. It tells apart NULL and blank values, which share a name.
-  Totals totals;              ///< A catalog's time in it is an instant.
+  /// The partition's `BinaryRow`, valid while its manifest lives. It tells apart NULL and blank values, which share a
+  /// name.
+  std::string_view row = {};
+  Totals totals;  ///< If a catalog gave these, `last_created` counts from the epoch.
   std::unique_ptr<Audit> audit = {};
 };
 
-/// The rows of $partitions as the table's catalog lists them. Nothing if it has none, or one that doesn't.
+/// Returns the rows of $partitions as the table's catalog lists them. Returns nothing if the table has no catalog, or
+/// its catalog doesn't list partitions.
 std::optional<std::vector<PartitionRow>> ListedPartitions(const SystemQuery& query, const PartitionText& text);
 
 }  // namespace winnow::paimon

@@ -19,7 +19,7 @@ namespace {
 
 using Form = PartitionText::Form;
 
-Listing ListFor(const SystemQuery& query, const PartitionText& text, const ValueSet& buckets) {
+Listing ReadMatchingManifests(const SystemQuery& query, const PartitionText& text, const ValueSet& buckets) {
   EntryFilter filter;
   filter.judge = [predicate = text.Matching(query.Wanted("partition"))](KeyBounds bounds) {
     return Judge(predicate, KeyZone(bounds));
@@ -32,7 +32,7 @@ Listing ListFor(const SystemQuery& query, const PartitionText& text, const Value
 }
 
 void SortByName(std::vector<PartitionRow>& rows) {
-  // Rows are large, and their places sort faster.
+  // Rows are large, so pointers to them sort faster.
   std::vector<PartitionRow*> order(rows.size());
   std::iota(order.begin(), order.end(), rows.data());
   std::ranges::stable_sort(order, [](const PartitionRow* a, const PartitionRow* b) {
@@ -46,7 +46,7 @@ void SortByName(std::vector<PartitionRow>& rows) {
 
 std::vector<PartitionRow> PartitionsOfManifests(const SystemQuery& query, const PartitionText& text) {
   constexpr size_t kPrefetchAhead = 8;
-  const Listing listing = ListFor(query, text, VisibleBuckets());
+  const Listing listing = ReadMatchingManifests(query, text, VisibleBuckets());
   const std::vector<const Partition*> parts = listing.Partitions();
   std::vector<PartitionRow> rows(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -64,7 +64,8 @@ std::vector<PartitionRow> PartitionsOfManifests(const SystemQuery& query, const 
   return rows;
 }
 
-/// By partition. Unknown where an old writer didn't record the size of a vector.
+/// Returns the number of deleted rows under each partition's name. It is unknown where an old writer didn't record the
+/// size of a deletion vector.
 std::map<std::string, std::optional<int64_t>> CountDeletedRows(const SystemQuery& query, const PartitionText& text) {
   std::map<std::string, std::optional<int64_t>> counts;
   if (const auto index = query.Uses("deleted_record_count") ? query.table.LoadIndex(query.store) : nullptr) {
@@ -91,7 +92,7 @@ std::optional<std::string> KeyText(const std::string& row, const Schema& own) {
   return text + "]";
 }
 
-/// A file's NULL counts, lower bounds and upper bounds under the current schema, each as `{column=value, ...}`.
+/// Returns a file's NULL counts, lower bounds and upper bounds under the current schema, each as `{column=value, ...}`.
 std::array<std::string, 3> StatsTexts(const FileEntry& entry, const Schema& own, const std::vector<DataField>& by_name,
                                       TimeZone& zone) {
   std::array<std::string, 3> texts;
@@ -142,7 +143,7 @@ SystemRows ReadPartitions(const SystemQuery& query) {
 SystemRows ReadBuckets(const SystemQuery& query) {
   const PartitionText text(query.table.schema, Form::kBraces, query.store);
   const ValueSet wanted = query.Wanted("bucket");
-  const Listing listing = ListFor(query, text, wanted);
+  const Listing listing = ReadMatchingManifests(query, text, wanted);
   std::map<std::tuple<std::string, int64_t, std::string_view>, Totals> buckets;
   for (const Partition* partition : listing.Partitions()) {
     const std::string name = text.Of(partition->values);
@@ -165,7 +166,7 @@ SystemRows ReadBuckets(const SystemQuery& query) {
 SystemRows ReadFiles(const SystemQuery& query) {
   const PinnedTable& table = query.table;
   const PartitionText text(table.schema, Form::kBraces, query.store);
-  const Listing listing = ListFor(query, text, query.Wanted("bucket").Intersection(VisibleBuckets()));
+  const Listing listing = ReadMatchingManifests(query, text, query.Wanted("bucket").Intersection(VisibleBuckets()));
   const bool uses_stats =
       query.Uses("null_value_counts") || query.Uses("min_value_stats") || query.Uses("max_value_stats");
   std::vector<DataField> by_name = table.schema.fields;

@@ -12,10 +12,11 @@
 namespace winnow::paimon {
 namespace {
 
-/// Readings of one text that are tried before it counts as ambiguous.
+/// Bounds the steps spent on splitting one text into values. A plain text takes about one for each key, but the ways to
+/// split one that is full of separators multiply with each key. Giving up only loses the pruning.
 constexpr size_t kMaxReadings = 256;
 
-/// What the strings from `first` up to `end` start with.
+/// Returns the prefix that all strings from `first` up to, but not including, `end` start with.
 std::string PrefixOfRange(const std::string& first, const std::string& end) {
   const size_t shared = std::ranges::mismatch(first, end).in1 - first.begin();
   for (size_t size = first.size(); size > shared; --size) {
@@ -26,7 +27,7 @@ std::string PrefixOfRange(const std::string& first, const std::string& end) {
   return first.substr(0, shared);
 }
 
-/// More than the strings that `IsBlank`.
+/// Returns a superset of the strings that are `IsBlank`: white space starts with a byte below '!' or from 0xE1 on.
 ValueSet BlankStrings() { return ValueSet::Below(std::string("!")).Union(ValueSet::AtLeast(std::string("\xE1"))); }
 
 ValueSet IntegersStartingWith(std::string_view digits) {
@@ -42,7 +43,8 @@ ValueSet IntegersStartingWith(std::string_view digits) {
   return values;
 }
 
-/// By the year, month or day with which the text starts. A year of five digits has no dash after four.
+/// Returns the dates or timestamps in the year, month or day with which the text starts. The dash after four digits
+/// rules out a longer year. A zoned timestamp's text is local, so it gets a day's margin.
 ValueSet MomentsStartingWith(const DataType& type, std::string_view text) {
   constexpr auto kDays = std::to_array<std::pair<size_t, int>>({{10, 1}, {7, 31}, {5, 366}});
   const Int128 ticks_per_day = type.is_timestamp() ? kNanosPerDay / type.nanos_per_tick() : 1;
@@ -89,13 +91,13 @@ class PartitionText::Reader {
   Reader(const PartitionText& text, bool is_prefix) : text_(text), is_prefix_(is_prefix) {}
 
   Predicate Read(std::string_view whole) {
-    const auto readings = From(0, whole);
+    const auto readings = ReadFromKey(0, whole);
     return readings && tried_ <= kMaxReadings ? *readings : Predicate();
   }
 
  private:
-  /// Nothing if `rest` can't be the text from this key's literal on.
-  std::optional<Predicate> From(size_t key, std::string_view rest) {
+  /// Reads `rest` as the text from this key's literal on. Returns nothing if it can't be that.
+  std::optional<Predicate> ReadFromKey(size_t key, std::string_view rest) {
     const std::string& literal = text_.literals_[key];
     if (is_prefix_ && literal.starts_with(rest)) {
       return Predicate();
@@ -113,7 +115,7 @@ class PartitionText::Reader {
     }
     const bool is_last = text_.literals_[key + 1].empty();
     for (size_t end = is_last ? rest.size() : 0; end < rest.size() + static_cast<size_t>(!is_prefix_); ++end) {
-      if (auto others = From(key + 1, rest.substr(end)); others && CanBeValue(key, rest.substr(0, end))) {
+      if (auto others = ReadFromKey(key + 1, rest.substr(end)); others && CanBeValue(key, rest.substr(0, end))) {
         readings.push_back(Predicate::AllOf({Test(key, rest.substr(0, end), /*is_start=*/false), std::move(*others)}));
       }
     }

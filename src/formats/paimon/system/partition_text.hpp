@@ -10,7 +10,7 @@
 
 namespace winnow::paimon {
 
-/// The `partition` column of system tables.
+/// Writes the `partition` column of system tables, and turns a filter on that text into one on the partition keys.
 class PartitionText {
  public:
   enum class Form : uint8_t {
@@ -22,11 +22,12 @@ class PartitionText {
 
   std::string Of(std::span<const Datum> values) const;
 
-  /// On the partition keys. It passes every partition whose text is among `texts`, and perhaps more. Nothing in the
-  /// text is escaped, so it passes each way of reading one, and all partitions if it finds none.
+  /// Returns a predicate on the partition keys that passes every partition whose text is among `texts`, and perhaps
+  /// more. Nothing in a text is escaped, so it may split into values in several ways. The predicate passes all of them,
+  /// and passes every partition if a text can't be split at all.
   Predicate Matching(const ValueSet& texts) const;
 
-  /// What comes before the value of a key, or after the last.
+  /// Returns the text that comes before the value of a key, or after the last.
   const std::string& LiteralBefore(size_t key) const { return literals_[key]; }
 
  private:
@@ -39,7 +40,7 @@ class PartitionText {
   std::vector<std::string> literals_;
 };
 
-/// What all the strings of a set start with.
+/// Returns the prefix that all the strings of a set start with.
 std::string CommonPrefix(const ValueSet& texts);
 
 }  // namespace winnow::paimon

@@ -46,7 +46,8 @@ SystemRows ReadManifests(const SystemQuery& query) {
   return rows;
 }
 
-/// Visits some JSON files, of which only those are opened whose name the first column can have.
+/// Visits the JSON files of one kind. Their names are the table's first column, so a filter on that spares opening
+/// some.
 template <class Name, class Visit>
 void ReadEach(const SystemQuery& query, const std::string& kind, const std::vector<Name>& names, const Visit& visit) {
   query.table.RequireReadable(Depth::kHistory);
@@ -89,7 +90,7 @@ SystemRows ReadConsumers(const SystemQuery& query) {
   return rows;
 }
 
-/// From a year, a month, a day, an hour, a minute, and perhaps seconds and nanoseconds.
+/// Returns microseconds from a list of a year, a month, a day, an hour, a minute, and perhaps seconds and nanoseconds.
 std::optional<int64_t> TimeOfParts(const Json& json) {
   std::vector<int> parts;
   for (const Json& part : json.Items()) {
@@ -105,7 +106,7 @@ std::optional<int64_t> TimeOfParts(const Json& json) {
   return static_cast<int64_t>((((days * 24 + parts[3]) * 60 + parts[4]) * 60 + parts[5]) * 1'000'000 + parts[6] / 1000);
 }
 
-/// As Java prints a duration: `PT24H`, `PT1M0.5S`.
+/// Prints a duration as Java does: `PT24H`, `PT1M0.5S`.
 std::string DurationText(double seconds) {
   Require(seconds >= 0 && seconds < 1e15, "its \"tagTimeRetained\" is out of range");
   const auto whole = static_cast<int64_t>(seconds);

@@ -16,8 +16,8 @@ struct SystemQuery : SystemRequest {
   const PinnedTable& table;
   const SystemTable& system;
 
-  /// The rule `system_table_pushdown`: the values that a wanted row can have in a column, NULL aside. Any, if the
-  /// table has no such column.
+  /// Applies the rule `system_table_pushdown`: returns the values that a wanted row can have in a column, NULL aside.
+  /// That is every value if the table has no such column.
   ValueSet Wanted(std::string_view column) const;
   bool Uses(std::string_view column) const;
 };
@@ -34,15 +34,16 @@ struct SystemTable {
   SystemRows (*read)(const SystemQuery& query);
 };
 
-/// In either case, or null.
+/// Returns the system table with this name, in upper or lower case, or null.
 const SystemTable* FindSystemTable(const std::string& name);
 
-// In partition_tables.cpp.
+// These are defined in partition_tables.cpp.
 SystemRows ReadPartitions(const SystemQuery& query);
 SystemRows ReadBuckets(const SystemQuery& query);
 SystemRows ReadFiles(const SystemQuery& query);
 
-/// In microseconds by the wall clock, from milliseconds by it, or with a `zone`, since the epoch.
+/// Returns a local time in microseconds. `millis` is local already, unless a `zone` is given: then it counts from the
+/// epoch.
 std::optional<int64_t> ShownTime(std::optional<int64_t> millis, TimeZone* zone = nullptr);
 
 }  // namespace winnow::paimon

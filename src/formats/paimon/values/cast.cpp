@@ -34,7 +34,7 @@ Int128 Wrap(Int128 number, const DataType& to) {
   return static_cast<Int128>(static_cast<UInt128>(number) << spare_bits) >> spare_bits;
 }
 
-/// Java stops at the ends of an int, or of a long, and only then wraps.
+/// Java clamps a float to the range of an int, or of a long, and only then wraps it to a narrower type.
 Int128 WholePartOf(double number, bool is_long) {
   const Int128 end = Int128{1} << (is_long ? 63 : 31);
   return std::isnan(number) ? 0 : std::clamp(static_cast<Int128>(std::clamp(number, -1e30, 1e30)), -end, end - 1);
@@ -57,7 +57,7 @@ Result CastNumber(const Datum& value, const DataType& from, const DataType& to) 
   return to.id == TypeId::kBoolean ? Int128{whole != 0} : Wrap(whole, to);
 }
 
-/// From nanoseconds that are local time, or with `is_instant`, aren't.
+/// Casts a time in nanoseconds, which counts from the epoch if `is_instant`, and is local time if not.
 Result CastMoment(Int128 nanos, bool is_instant, const DataType& to, TimeZone& zone) {
   if (to.is_integer()) {
     return Wrap(FloorDivide(nanos, 1'000'000) / 1000, to);
@@ -102,7 +102,7 @@ Result TryCast(const Datum& value, const DataType& from, const DataType& to, Tim
   if (number == nullptr || from.id == TypeId::kDecimal) {
     return std::nullopt;
   }
-  if (from.is_integer()) {  // Seconds, whose local time Java takes for the instant.
+  if (from.is_integer()) {  // An integer counts seconds. Java takes their local time for the instant.
     const auto micros = static_cast<int64_t>(*number * 1'000'000);
     return CastMoment(Int128{to.has_zone() ? zone.ToLocal(micros) : micros} * 1000, to.has_zone(), to, zone);
   }

@@ -12,7 +12,7 @@
 namespace winnow::paimon {
 namespace {
 
-/// Takes text apart from the front. After a part that doesn't fit, it never ends.
+/// Takes text apart from the front. Once a part has been malformed, `has_ended` stays false.
 class Parser {
  public:
   explicit Parser(std::string_view text) : rest_(text) {}
@@ -33,10 +33,10 @@ class Parser {
     return digits;
   }
 
-  int Number(int most) {
+  int Number(int max_value) {
     const std::string_view digits = AnyDigits();
     int number = 0;
-    fits_ &= std::from_chars(digits.begin(), digits.end(), number).ec == std::errc() && number <= most;
+    fits_ &= std::from_chars(digits.begin(), digits.end(), number).ec == std::errc() && number <= max_value;
     return fits_ ? number : 0;
   }
 
@@ -57,7 +57,7 @@ class Parser {
     return Int128{seconds} * kNanosPerSecond + std::stoi(fraction.substr(0, 9));
   }
 
-  /// In units of 10^-scale. NULL if that has over `precision` digits.
+  /// Reads a number in units of 10^-scale. Returns NULL if that has over `precision` digits.
   Datum Decimal(int precision, int scale, bool rounds) {
     const bool is_negative = IsNegative();
     std::string digits(AnyDigits());

@@ -11,9 +11,9 @@
 namespace winnow::paimon {
 namespace {
 
-std::string Digits(UInt128 number, size_t least = 1) {
+std::string Digits(UInt128 number, size_t min_digits = 1) {
   std::string digits;
-  for (; number > 0 || digits.size() < least; number /= 10) {
+  for (; number > 0 || digits.size() < min_digits; number /= 10) {
     digits += static_cast<char>('0' + static_cast<int>(number % 10));
   }
   std::ranges::reverse(digits);
@@ -51,7 +51,7 @@ std::string DateText(Int128 days) {
          Digits(static_cast<unsigned>(date.month()), 2) + "-" + Digits(static_cast<unsigned>(date.day()), 2);
 }
 
-/// With at least `digits` of the fraction, and any more in steps of `step`.
+/// Prints a time of day with at least `digits` digits of the fraction, and any more in steps of `step`.
 std::string ClockText(Int128 nanos, size_t digits, size_t step = 1) {
   const Int128 seconds = nanos / kNanosPerSecond;
   std::string fraction = Digits(nanos % kNanosPerSecond, 9);
