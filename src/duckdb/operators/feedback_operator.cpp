@@ -1,3 +1,16 @@
+// The rule `top_n_feedback` lets a scan skip for a top-N that lies above operators which may drop rows.
+//
+//   SELECT ts, name FROM t JOIN d USING (k) ORDER BY ts DESC LIMIT 10
+//
+//   Before                       After
+//   TOP_N 10 by ts DESC          TOP_N 10 by ts DESC
+//     JOIN t.k = d.k               WINNOW_FEEDBACK, keeps the 10th best ts so far
+//       SCAN t                       JOIN t.k = d.k
+//       SCAN d                         SCAN t, skips what can't beat that boundary
+//                                      SCAN d
+//
+// The scan can't know which of its rows will find a match, so only the rows that have come through the join count.
+
 #include "duckdb/operators/feedback_operator.hpp"
 
 #include <algorithm>
@@ -14,6 +27,7 @@ namespace {
 
 constexpr const char* kTopNFeedbackName = "WINNOW_FEEDBACK";
 
+/// One thread's state, through which it offers its chunks to the shared boundary.
 class FeedbackState final : public db::OperatorState {
  public:
   FeedbackState(db::ClientContext& context, SharedBoundary& boundary, const db::vector<ExpressionPtr>& keys,
@@ -24,9 +38,12 @@ class FeedbackState final : public db::OperatorState {
     }
   }
 
-  /// A boundary that has stood still for long, as one does that never has its N groups, gets only a sample of the rows.
+  /// Offers a chunk to the boundary, or leaves it out, which only makes the boundary lag. While the boundary stands
+  /// still, as one does that never has its N groups, it gets only a sample of the chunks.
   void Watch(db::DataChunk& input) {
+    // A try is two full chunks, so that one odd chunk starts no pause.
     constexpr size_t kRowsPerTry = 2 * kBatchRows;
+    // A longer pause makes a sampled boundary cheaper to keep, and leaves it further behind.
     constexpr size_t kChunksPerSample = 16;
     if (backoff_.Skips(1) || input.size() == 0) {
       return;
@@ -64,7 +81,7 @@ class FeedbackState final : public db::OperatorState {
   Evaluator keys_;
   std::optional<Evaluator> groups_;
   db::Vector hashes_{db::LogicalType::HASH};
-  /// In chunks. A boundary that lags costs reads, so the pauses stay short.
+  /// It counts chunks. A boundary that lags costs reads, so the pauses stay short.
   Backoff backoff_{/*first_multiple=*/1, /*max_multiple=*/32};
   size_t fruitless_rows_ = 0;
 };
@@ -82,7 +99,7 @@ class PhysicalFeedback final : public PhysicalPassThrough {
 
   std::string GetName() const override { return kTopNFeedbackName; }
   bool ParallelOperator() const override { return true; }
-  /// Or else the joins and filters below would hold their few rows back until they had a full chunk.
+  /// Without `MAY_STOP_EARLY`, the joins and filters below would hold their few rows back until they had a full chunk.
   db::PipelineSourceConsumption GetSourceConsumption() const override {
     return is_sampled_ ? db::PipelineSourceConsumption::ALL_INPUT : db::PipelineSourceConsumption::MAY_STOP_EARLY;
   }

@@ -8,19 +8,21 @@
 
 namespace winnow::host {
 
-/// The input of a top-N, or of the aggregate below one: the rows there count toward its boundary.
+/// A place in the plan whose rows count toward a boundary: the input of a top-N, or of a grouping or window.
 struct FeedbackPoint {
+  /// The operator whose input is watched.
   const db::LogicalOperator* above = nullptr;
   std::shared_ptr<SharedBoundary> boundary;
-  /// In the place of `boundary` under a group limit, which has its own operator.
+  /// It replaces `boundary` under a group limit, which has its own operator.
   std::shared_ptr<GroupBoundaries> group_boundaries;
   db::vector<ExpressionPtr> keys;
-  db::vector<ExpressionPtr> groups;          ///< None if rows are counted.
-  db::vector<ExpressionPtr> keys_of_groups;  ///< The keys once more, on the columns of `above`.
-  bool keeps_null_groups = false;            ///< They come first, though the boundary has them last.
-  /// The scan isn't best first, so where the keys rise along the table, every chunk moves the boundary to no avail.
+  db::vector<ExpressionPtr> groups;          ///< Empty if the boundary counts rows and not groups.
+  db::vector<ExpressionPtr> keys_of_groups;  ///< The same keys on the output columns of `above`, if it groups.
+  bool keeps_null_groups = false;            ///< Groups with a NULL key sort first, though the boundary has NULLs last.
+  /// Whether to offer only a sample of the chunks. It suits a scan that doesn't read best first: where the keys rise
+  /// along the table, every chunk would move the boundary and nothing would be skipped.
   bool is_sampled = false;
-  bool is_used = false;  ///< A scan skips by the boundary.
+  bool is_used = false;  ///< Set once a scan has agreed to skip by the boundary.
 };
 
 /// The rule `top_n_feedback`. Puts an operator above `plan` that passes all rows on, and offers them to the boundary.

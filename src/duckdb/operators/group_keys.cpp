@@ -11,9 +11,9 @@
 namespace winnow::host {
 namespace {
 
-db::BoundOrderByNode InAnyOrder(const db::Expression& group) { return OrderBy(group.Copy()); }
+db::BoundOrderByNode MakeAnyOrderKey(const db::Expression& group) { return OrderBy(group.Copy()); }
 
-SortKey PackedAs(const db::BoundOrderByNode& key) {
+SortKey ToPackedKey(const db::BoundOrderByNode& key) {
   return ToSortKey(key).value_or(SortKey{.storage = Storage::kString});
 }
 
@@ -21,9 +21,10 @@ SortKey PackedAs(const db::BoundOrderByNode& key) {
 
 GroupLimit GroupKeys::LimitOf(const BestRows& rows) {
   std::vector<SortKey> groups(rows.groups.size());
-  std::ranges::transform(rows.groups, groups.begin(), [](const auto& group) { return PackedAs(InAnyOrder(*group)); });
+  std::ranges::transform(rows.groups, groups.begin(),
+                         [](const auto& group) { return ToPackedKey(MakeAnyOrderKey(*group)); });
   std::vector<SortKey> order(rows.order.size());
-  std::ranges::transform(rows.order, order.begin(), PackedAs);
+  std::ranges::transform(rows.order, order.begin(), ToPackedKey);
   return {.groups = SortOrder(std::move(groups)),
           .order = SortOrder(std::move(order)),
           .count = static_cast<uint32_t>(rows.count),
@@ -40,7 +41,7 @@ GroupKeys::Plan GroupKeys::Plan::Of(BestRows rows) {
     plan.expressions.push_back(std::move(key.expression));
   };
   for (const ExpressionPtr& group : rows.groups) {
-    add(InAnyOrder(*group), group->ToString(), plan.groups_text);
+    add(MakeAnyOrderKey(*group), group->ToString(), plan.groups_text);
   }
   for (const db::BoundOrderByNode& key : rows.order) {
     add(key.Copy(), key.ToString(), plan.order_text);

@@ -11,14 +11,15 @@
 
 namespace winnow::host {
 
-/// One thread's means of putting the keys of `BestRows` in the core's terms, a chunk at a time. A key of a type that
-/// the core can't order, such as a list, goes as DuckDB's sort key.
+/// Converts the keys of `BestRows` to the core's form for one thread, a chunk at a time. A key of a type that the core
+/// can't order, such as a list, is passed as DuckDB's binary sort key.
 class GroupKeys {
  public:
+  /// The part that is fixed at plan time, and that all threads share.
   struct Plan {
     GroupLimit limit;
     db::vector<ExpressionPtr> expressions;  ///< The groups, the order and then the arguments.
-    /// By key: how to make its sort key, if it needs one.
+    /// For each key, says how to make its binary sort key, if it needs one.
     std::vector<std::optional<db::OrderModifiers>> sort_keys;
     std::string groups_text;
     std::string order_text;
@@ -31,9 +32,9 @@ class GroupKeys {
 
   GroupKeys(db::ClientContext& context, const Plan& plan);
 
-  /// Valid until the next call.
+  /// Returns the keys of a chunk's rows. They are valid until the next call.
   const GroupedKeys& Of(db::DataChunk& input);
-  /// Of positions in that chunk. Returns how many are left.
+  /// Takes the rows with a NULL argument out of `positions`, which refer to the last chunk. Returns how many are left.
   size_t DropThoseWithNullArguments(uint32_t* positions, size_t count) const;
 
  private:

@@ -1,3 +1,23 @@
+// The operators that keep a boundary for each group. Below a window, WINNOW_GROUP_LIMIT holds back the best rows of
+// each group and drops the rest. Under the rule `group_boundary` the scan shares the boundaries, and skips by them.
+//
+//   SELECT id FROM t QUALIFY rank() OVER (PARTITION BY k ORDER BY ts DESC) <= 3
+//
+//   Before                   After
+//   FILTER rank <= 3         FILTER rank <= 3
+//     WINDOW rank()            WINDOW rank()
+//       SCAN t                   WINNOW_GROUP_LIMIT, best 3 by ts DESC for each k, with ties
+//                                  SCAN t, skips what can't beat the boundary of any group that it may hold
+//
+// An aggregate keeps its best rows by itself, so WINNOW_GROUP_FEEDBACK passes all rows on and only feeds the scan.
+//
+//   SELECT k, arg_max(v, ts) FROM t GROUP BY k
+//
+//   Before                            After
+//   GROUP BY k: arg_max(v, ts)        GROUP BY k: arg_max(v, ts)
+//     SCAN t                            WINNOW_GROUP_FEEDBACK, best 1 by ts DESC for each k
+//                                         SCAN t, skips in the same way
+
 #include "duckdb/operators/group_limit_operator.hpp"
 
 #include <algorithm>
@@ -14,7 +34,8 @@ namespace {
 constexpr const char* kLimitName = "WINNOW_GROUP_LIMIT";
 constexpr const char* kFeedbackName = "WINNOW_GROUP_FEEDBACK";
 
-/// The boundaries of all threads together take at most this share of `memory_limit`, and the merged ones as much.
+/// The boundaries of all threads together take at most an eighth of `memory_limit`, and the merged ones as much again.
+/// More would cover more groups, and leave less for the window or aggregate above.
 constexpr size_t kShareOfMemory = 8;
 
 std::shared_ptr<GroupBoundaries> NewBoundaries(db::ClientContext& context, const GroupLimit& limit, size_t threads,
@@ -32,7 +53,8 @@ class GroupLimitState final : public db::OperatorState {
   GroupLimitState(db::ClientContext& context, const GroupKeys::Plan& keys, std::shared_ptr<GroupBoundaries> boundaries)
       : context_(context), keys_(context, keys), boundaries_(std::move(boundaries)) {}
 
-  /// Offers a chunk's rows, and with `holds` keeps those that survive. Returns false if the limit has stepped aside.
+  /// Offers a chunk's rows, and with `holds` keeps those that survive. Returns false if the throttle has paused the
+  /// limit, and the caller must then pass the chunk on.
   bool Take(db::DataChunk& input, bool holds) {
     if (!limiter_.Admits(input.size())) {
       return false;
@@ -47,7 +69,8 @@ class GroupLimitState final : public db::OperatorState {
     return true;
   }
 
-  /// Gives the next of the rows that also survive among those of the threads that have ended. False at the end.
+  /// Gives the next chunk of held rows, less those that threads which ended earlier have beaten. Returns false at the
+  /// end.
   bool Drain(GroupBoundaries& merged, db::DataChunk& out) {
     if (held_ && !std::exchange(is_draining_, true)) {
       held_->InitializeScan(scan_);
@@ -86,8 +109,8 @@ class GroupLimitState final : public db::OperatorState {
     held_->Append(chosen);
   }
 
-  /// Drops the rows that their group's boundary has since passed. Those that tie with it may be the ones that set it.
-  /// Returns how many.
+  /// Drops the held rows that their group's boundary has since passed, and returns how many. Those that tie with it
+  /// stay, as they may be the ones that set it.
   size_t DropBeyondBoundary() {
     const auto before = std::move(held_);
     for (db::DataChunk& chunk : before->Chunks()) {
@@ -102,7 +125,7 @@ class GroupLimitState final : public db::OperatorState {
   std::shared_ptr<GroupBoundaries> boundaries_;
   GroupLimiter limiter_{boundaries_};
   db::SelectionVector selection_{PositionBatch().size()};
-  std::unique_ptr<db::ColumnDataCollection> held_;  ///< It can spill.
+  std::unique_ptr<db::ColumnDataCollection> held_;  ///< It can spill to disk.
   bool is_draining_ = false;
   db::ColumnDataScanState scan_;
   db::DataChunk chunk_;
@@ -119,12 +142,12 @@ class PhysicalGroupLimit final : public PhysicalPassThrough {
   bool ParallelOperator() const override { return true; }
   bool RequiresFinalExecute() const override { return holds_rows_; }
   bool RequiresOperatorFinalize() const override { return true; }
-  /// Or else the joins and filters below would hold back the few rows by which the scan is to skip.
+  /// Without `MAY_STOP_EARLY`, the joins and filters below would hold back the few rows by which the scan is to skip.
   db::PipelineSourceConsumption GetSourceConsumption() const override {
     return shared_ ? db::PipelineSourceConsumption::MAY_STOP_EARLY : db::PipelineSourceConsumption::ALL_INPUT;
   }
 
-  /// A plan with no Winnow scan can be run again, and so keeps no boundaries itself.
+  /// A plan with no Winnow scan can be run again, so boundaries that no scan shares are made afresh for each run.
   db::unique_ptr<db::GlobalOperatorState> GetGlobalOperatorState(db::ClientContext& context) const override {
     return db::make_uniq<Merged>(shared_ ? shared_ : NewBoundaries(context, keys_.limit, 1, estimated_cardinality));
   }

@@ -6,7 +6,8 @@
 
 namespace winnow::host {
 
-/// Boundaries that the threads of a group limit share with the scans below it. `input` is the limit's.
+/// Returns boundaries that the threads of a group limit can share with the scans below it. `input` is the operator
+/// whose rows are limited.
 std::shared_ptr<GroupBoundaries> NewSharedBoundaries(db::ClientContext& context, const BestRows& rows,
                                                      db::LogicalOperator& input, bool only_feeds_scan);
 
@@ -20,7 +21,7 @@ void InsertGroupLimit(db::unique_ptr<db::LogicalOperator>& plan, BestRows rows,
 void InsertGroupFeedback(db::unique_ptr<db::LogicalOperator>& plan, BestRows rows,
                          std::shared_ptr<GroupBoundaries> shared);
 
-/// Whether it is one of those two.
+/// Whether `op` was added by `InsertGroupLimit` or `InsertGroupFeedback`.
 bool IsGroupOperator(const db::LogicalOperator& op);
 
 }  // namespace winnow::host

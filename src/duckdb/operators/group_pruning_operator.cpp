@@ -37,7 +37,7 @@ class PhysicalGroupPruning final : public PhysicalPassThrough {
       db::SelectionVector kept(PositionBatch().size());
       const size_t count = boundary->filter.Select(RowSet::Run(0, input.size()), keys_.size(), /*or_equal=*/true, read,
                                                    state.scratch, kept.data());
-      // If there are NULLs that come first, the scan has skipped nothing.
+      // NULLs that sort first void the boundary: the scan has then skipped nothing, and no group may be dropped.
       if (!keeps_nulls_ || !db::VectorOperations::HasNull(keys.data[0])) {
         chunk.Slice(kept, count);
       }

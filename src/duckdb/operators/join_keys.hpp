@@ -14,14 +14,14 @@ namespace winnow::host {
 /// One runtime filter of a plan, from the keys that a join's threads collect to the scans that use it. Thread-safe.
 class JoinKeys {
  public:
-  /// With more than `max_keys`, collecting them would cost more than the filter could save, and there is none.
+  /// With more than `max_keys`, collecting them would cost more than the filter could save, so no filter is published.
   JoinKeys(std::vector<RuntimeFilter::Column> columns, const RuntimeFilterOptions& options, uint64_t max_keys)
       : columns_(std::move(columns)), options_(options), max_keys_(max_keys), all_(NewPart()) {}
 
   size_t column_count() const { return columns_.size(); }
   RuntimeFilterBuilder NewPart() const { return {columns_, options_}; }
 
-  /// Returns whether more keys are wanted.
+  /// Merges in one thread's keys, and returns whether more are wanted.
   bool Add(RuntimeFilterBuilder part) {
     const std::scoped_lock lock(mutex_);
     if (all_ && all_->keys() + part.keys() <= max_keys_) {
@@ -32,7 +32,7 @@ class JoinKeys {
     return all_.has_value();
   }
 
-  /// Comes after every thread has added all its keys.
+  /// Builds the filter. It must be called after every thread has added all its keys.
   void Publish() {
     const std::scoped_lock lock(mutex_);
     if (all_) {
@@ -41,7 +41,7 @@ class JoinKeys {
     }
   }
 
-  /// Null until then, which means that every row is to be kept.
+  /// Returns null before `Publish`, or if there were too many keys. Every row is then to be kept.
   std::shared_ptr<const RuntimeFilter> published() const {
     const std::scoped_lock lock(mutex_);
     return published_;

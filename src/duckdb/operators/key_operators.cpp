@@ -14,12 +14,14 @@
 namespace winnow::host {
 namespace {
 
-/// A thread hands its keys in when it has this many, so that only the whole can reach the filter's memory.
+/// A thread hands its keys in when it has this many. Small parts keep all but the merged filter well within the
+/// filter's memory limit, and large ones take its lock less often.
 constexpr uint64_t kKeysPerPart = 20'000;
-/// DuckDB has a join's build of this many rows wait for the builds beside it, and so none of those may wait for it.
+/// DuckDB makes a join's build of this many rows wait for the builds beside it. If one of those waited for its keys,
+/// neither would start.
 constexpr db::idx_t kRowsOfALargeBuild = 1'000'000;
 
-/// One thread's keys.
+/// Collects one thread's keys for all the filters of a `KeySource`.
 class Collector {
  public:
   Collector(db::ClientContext& context, const KeySource& source, const db::vector<ExpressionPtr>& keys)
@@ -45,9 +47,9 @@ class Collector {
     HandIn(kKeysPerPart);
   }
 
-  void HandIn(uint64_t least_keys) {
+  void HandIn(uint64_t min_keys) {
     for (size_t i = 0; i < parts_.size(); ++i) {
-      if (auto& part = parts_[i]; part && part->keys() >= least_keys) {
+      if (auto& part = parts_[i]; part && part->keys() >= min_keys) {
         part = source_.filters[i]->Add(std::move(*part)) ? std::optional(source_.filters[i]->NewPart()) : std::nullopt;
       }
     }
@@ -57,10 +59,10 @@ class Collector {
   const KeySource& source_;
   Evaluator keys_;
   std::vector<ColumnBatch> batches_;
-  std::vector<std::optional<RuntimeFilterBuilder>> parts_;  ///< By filter; none once it has been given up.
+  std::vector<std::optional<RuntimeFilterBuilder>> parts_;  ///< One for each filter, and empty once that is given up.
 };
 
-/// What the two collecting operators share. It owns the threads' collectors, so no key is lost however a thread ends.
+/// The base of the two collecting operators. It owns the threads' collectors, so no key is lost however a thread ends.
 class PhysicalKeys : public PhysicalPassThrough {
  public:
   PhysicalKeys(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<KeySource> source,
@@ -94,7 +96,7 @@ class PhysicalKeys : public PhysicalPassThrough {
   mutable std::list<Collector> collectors_;
 };
 
-/// On the side that a join reads first.
+/// Collects keys on the side that a join reads first, as the rows stream by.
 class StreamingKeys final : public PhysicalKeys {
  public:
   using PhysicalKeys::PhysicalKeys;
@@ -135,7 +137,8 @@ class StreamingKeys final : public PhysicalKeys {
   };
 };
 
-/// On the side that a join reads last. It keeps the rows, which can spill, until the join wants them.
+/// Collects keys on the side that a join would read last. It reads that side ahead, and keeps the rows, which can
+/// spill, until the join wants them.
 class HoldingKeys final : public PhysicalKeys {
  public:
   using PhysicalKeys::PhysicalKeys;

@@ -30,7 +30,7 @@ void InsertKeyCollector(db::unique_ptr<db::LogicalOperator>& plan, std::shared_p
 /// Has the scans in `plan` that use the filters wait for them, where they would start sooner.
 void InsertWaitForKeys(db::unique_ptr<db::LogicalOperator>& plan, std::shared_ptr<KeySource> source);
 
-/// Whether it is one of those two.
+/// Whether `op` was added by `InsertKeyCollector` or `InsertWaitForKeys`.
 bool IsKeyOperator(const db::LogicalOperator& op);
 
 }  // namespace winnow::host

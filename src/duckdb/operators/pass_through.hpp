@@ -8,7 +8,7 @@
 
 namespace winnow::host {
 
-/// The logical side of an operator of Winnow's that gives its child's columns.
+/// The logical form of each operator that Winnow adds to a plan. All of them give their child's columns unchanged.
 class PassThrough final : public db::LogicalExtensionOperator {
  public:
   using MakePhysical = std::function<db::PhysicalOperator&(db::PhysicalPlanGenerator& planner,
@@ -44,7 +44,7 @@ class PassThrough final : public db::LogicalExtensionOperator {
   MakePhysical make_;
 };
 
-/// The base of its physical side.
+/// The base class of the physical operators that a `PassThrough` becomes.
 class PhysicalPassThrough : public db::PhysicalOperator {
  protected:
   PhysicalPassThrough(db::PhysicalPlan& plan, db::PhysicalOperator& child)

@@ -8,7 +8,8 @@
 namespace winnow::host {
 namespace {
 
-/// It is in no pipeline, and only orders those below it.
+/// Makes the pipelines below it that use a join's keys wait for the pipeline that collects them. It is in no pipeline
+/// itself, and sees no rows.
 class WaitForKeys final : public PhysicalPassThrough {
  public:
   WaitForKeys(db::PhysicalPlan& plan, db::PhysicalOperator& child, std::shared_ptr<KeySource> source)

@@ -67,8 +67,8 @@ bool IsComputedFrom(const db::Expression& expression, const db::vector<Expressio
   return is_computed;
 }
 
-/// The order in which the best row by `key` comes first. DuckDB runs `first(v ORDER BY k)` as an `arg_min` by a sort
-/// key, which it may compute in a projection below.
+/// Returns the order in which the best row by `key` comes first. DuckDB runs `first(v ORDER BY k)` as an `arg_min` by a
+/// sort key, which it may compute in a projection below.
 Orders OrderOfExtreme(const db::Expression& key, bool is_max, db::LogicalOperator& input) {
   const auto* column = As<db::BoundColumnRefExpression>(key);
   const bool is_projected = column != nullptr && input.type == db::LogicalOperatorType::LOGICAL_PROJECTION;

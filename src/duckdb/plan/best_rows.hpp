@@ -9,14 +9,15 @@
 
 namespace winnow::host {
 
-/// All that an operator uses of its input is, in each group, the rows that rank within `count`. The expressions are on
-/// that input's columns.
+/// Says that an operator uses only those rows of its input that rank within `count` in their group. The expressions are
+/// on that input's columns.
 struct BestRows {
   db::vector<ExpressionPtr> groups = {};
   db::vector<db::BoundOrderByNode> order = {};
   uint64_t count = 1;
   RankKind kind = RankKind::kRowNumber;
-  /// A row with NULL in one of these takes no place, though it is needed if it would.
+  /// A row with NULL in one of these doesn't count toward `count`, as `arg_max` ignores it. The other aggregates may
+  /// still need the row.
   db::vector<ExpressionPtr> arguments = {};
 
   /// Leaves out the keys that can't tell any rows apart. Gives nothing if one is volatile.
@@ -27,15 +28,16 @@ struct BestRows {
   bool IsConstantInGroups(const db::Expression& expression) const;
 };
 
-/// Of a WINDOW whose functions share their groups and order, and look at no later row: whatever `count` is, they give
-/// the first rows the same values without the others. `kind` is `kRank` if they need the last row's peers too.
+/// Returns the groups and order of a WINDOW whose functions all share them, and look at no later row. Whatever `count`
+/// is, such functions give the first rows the same values without the others. `kind` is `kRank` if they need the last
+/// row's peers too.
 std::optional<BestRows> BestRowsOfWindow(const db::LogicalOperator& window);
 
-/// Of a DISTINCT ON, or of aggregates such as `max` and `arg_max`, with one for each order that they go by. Empty if
-/// `op` is anything else. It may add a column to a projection below.
+/// Returns the rows that a DISTINCT ON uses, or aggregates such as `max` and `arg_max`, with an entry for each order
+/// that they go by. The result is empty if `op` is anything else. It may add a column to a projection below.
 std::vector<BestRows> BestRowsOfGrouping(db::LogicalOperator& op);
 
-/// Whether it is a `row_number`, `rank` or `dense_rank` within the whole partition.
+/// Whether the function is a `row_number`, `rank` or `dense_rank` within the whole partition.
 bool IsRank(const db::BoundWindowExpression& window);
 
 }  // namespace winnow::host

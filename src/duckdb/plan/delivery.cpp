@@ -29,6 +29,7 @@ void DeliverTopN(db::ClientContext& context, const ScanChain& chain, const Order
         .order = ordering.order.First(keys.size()),
         .keys = keys,
         .count = count,
+        // Keys that the scan doesn't have may prefer any of the rows that tie on those that it has.
         .keeps_ties = !ordering.has_all_keys || keys.size() < ordering.keys.size(),
         .takes_doubtful_bounds = ordering.point->above->type != db::LogicalOperatorType::LOGICAL_WINDOW};
   }
@@ -46,6 +47,7 @@ void DeliverFeedback(const RuleRun& run, const ScanChain& chain, const std::vect
                         .groups = ordering.point->group_boundaries,
                         .group_keys = FindScanKeys(run.context(), chain, groups),
                         .is_for_window = ordering.point->above->type == db::LogicalOperatorType::LOGICAL_WINDOW});
+    // A row is wanted if any of the orderings wants it, so the scan must follow all of them or none.
     if (feedback.back().keys.empty() || feedback.back().group_keys.size() < ordering.groups.size()) {
       return;
     }

@@ -1,3 +1,17 @@
+// The rules by which a demand passes down through each operator. A demand says which of an operator's rows are used
+// above it: the first N, or the best N in some order.
+//
+//   SELECT ts, name FROM t LEFT JOIN d USING (k) ORDER BY ts DESC LIMIT 10
+//
+//   Before                         After
+//   TOP_N 10 by ts DESC            TOP_N 10 by ts DESC
+//     LEFT JOIN t.k = d.k            LEFT JOIN t.k = d.k
+//       SCAN t                         SCAN t, top 10 by ts DESC
+//       SCAN d                         SCAN d
+//
+// A left join keeps every row of t, so the scan can count ten rows itself. Below an operator that may drop rows it
+// can't, and the boundary has to come from the rows that reach the top-N: see operators/feedback_operator.cpp.
+
 #include "duckdb/plan/demand.hpp"
 
 #include <algorithm>
@@ -14,6 +28,7 @@ namespace {
 using OperatorType = db::LogicalOperatorType;
 using Expressions = db::vector<ExpressionPtr>;
 
+/// Returns nothing for a limit of 0, or for one so large that it stands for no limit.
 std::optional<uint64_t> CountUsedRows(uint64_t limit, uint64_t offset) {
   uint64_t count = 0;
   const bool is_no_limit =
@@ -21,12 +36,13 @@ std::optional<uint64_t> CountUsedRows(uint64_t limit, uint64_t offset) {
   return is_no_limit || limit == 0 ? std::nullopt : std::optional(count);
 }
 
+/// The rule for a LIMIT. It never looks past its first `limit + offset` rows, whatever is demanded of it.
 MaybeDemand DemandFirstRows(const db::LogicalOperator& op) {
   const auto count = RowsUsedBy(op);
   return count ? std::optional(Demand{.count = *count}) : std::nullopt;
 }
 
-/// Has the rows that enter `op` watched for an ordering.
+/// Gives an ordering a boundary, which the rows that enter `op` are to feed. With `groups`, `count` is in groups.
 Ordering AddFeedbackPoint(db::LogicalOperator& op, Ordering ordering, uint64_t count,
                           const Expressions* groups = nullptr) {
   ordering.point = std::make_shared<FeedbackPoint>();
@@ -43,6 +59,8 @@ Ordering AddFeedbackPoint(db::LogicalOperator& op, Ordering ordering, uint64_t c
   return ordering;
 }
 
+/// The rule for a sort or a top-N. Its first N rows are the best N of its input, so no other row can show. If only some
+/// of its keys can be followed, the rows that tie on those are demanded too.
 MaybeDemand DemandBestFirst(db::LogicalOperator& op, MaybeDemand demand, const db::vector<db::BoundOrderByNode>& orders,
                             const RuleSet& rules) {
   auto ordering = demand && demand->orderings.empty() ? ToOrdering(orders, rules) : std::nullopt;
@@ -53,7 +71,8 @@ MaybeDemand DemandBestFirst(db::LogicalOperator& op, MaybeDemand demand, const d
   return demand;
 }
 
-/// Replaces each key by `rewrite(key)`, up to the first for which that is null.
+/// Replaces each key by `rewrite(key)`, up to the first for which that is null. The shorter list of keys is sound
+/// because ties on it are then kept. The demand ends if it loses a first key or a group's key.
 template <class Rewrite>
 MaybeDemand RewriteKeys(MaybeDemand demand, const Rewrite& rewrite) {
   if (!demand) {
@@ -82,7 +101,8 @@ MaybeDemand KeepKeysOn(MaybeDemand demand, const db::vector<db::ColumnBinding>& 
                      [&](const db::Expression& key) { return UsesOnly(key, columns) ? key.Copy() : nullptr; });
 }
 
-/// Below an operator that may drop rows, it isn't known how many are needed, but still which are the best.
+/// The rule for a FILTER, and for any operator that may drop rows. It isn't known how many input rows are needed. But a
+/// row that is worse than N rows which have reached the top-N can't be in the result, whether it is dropped or not.
 MaybeDemand StopCounting(MaybeDemand demand) {
   if (!demand || demand->orderings.empty()) {
     return std::nullopt;
@@ -91,15 +111,18 @@ MaybeDemand StopCounting(MaybeDemand demand) {
   return demand;
 }
 
+/// The rule for UNION ALL. A row among the first or best N of the union is among the first or best N of its branch. A
+/// plain UNION merges rows, so N of a branch might be too few.
 MaybeDemand PassUnion(db::LogicalSetOperation& op, size_t child, MaybeDemand demand) {
-  // Another branch may have the NULLs that this one lacks.
+  // A scan checks `needs_no_nulls` only for its own rows, and another branch may have NULLs.
   if (!demand || !op.setop_all || std::ranges::any_of(demand->orderings, &Ordering::needs_no_nulls)) {
     return std::nullopt;
   }
   return RewriteKeys(std::move(demand), [&](const db::Expression& key) { return InTermsOfBranch(key, op, child); });
 }
 
-/// A correlated subquery is grouped by the outer query's column, which the join makes equal to its own.
+/// Restates the groups' keys on one side of an inner join, through its equalities. A correlated subquery needs this, as
+/// it is grouped by the outer query's column.
 void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Ordering& ordering) {
   for (const db::JoinCondition& condition : join.conditions) {
     if (!condition.IsComparison() || (condition.GetComparisonType() != db::ExpressionType::COMPARE_EQUAL &&
@@ -114,8 +137,12 @@ void MoveGroupsToSide(const db::LogicalComparisonJoin& join, bool is_left, Order
   }
 }
 
-/// An ordering may pass to a side from which a row can be dropped without making new ones, as it would on the side that
-/// an outer join pads with NULLs, or on the one in which an ASOF join looks for the nearest.
+/// The rule for a join. An output row has the keys of its row on the side that they come from, so dropping a row there
+/// drops only output rows that are just as bad. If the join keeps every row of that side, N of them make at least N,
+/// and the demand still counts rows.
+///
+/// Dropping a row must not make new ones. It would on the side that an outer join pads with NULLs, and on the side in
+/// which an ASOF join looks for the nearest match.
 MaybeDemand PassJoin(db::LogicalOperator& op, db::JoinType type, size_t child, MaybeDemand demand) {
   using db::JoinType;
   const bool is_left = child == 0;
@@ -137,13 +164,15 @@ MaybeDemand PassJoin(db::LogicalOperator& op, db::JoinType type, size_t child, M
   return keeps_every_row ? demand : StopCounting(std::move(demand));
 }
 
+/// Keeps the leading keys that are the same in all rows of a group.
 MaybeDemand KeepGroupKeys(MaybeDemand demand, const db::vector<db::ColumnBinding>& groups) {
   return RewriteKeys(std::move(demand),
                      [&](const db::Expression& key) { return IsSameInGroup(key, groups) ? key.Copy() : nullptr; });
 }
 
-/// N now means N groups. `ordering` is the demand's ordering in terms of their rows, and the best row of each stands
-/// for it.
+/// Turns a demand for the best N rows of a grouping into one for the input rows of its best N groups. `ordering` is the
+/// demand's ordering on the input, where a group ranks as its best row does. Once N distinct groups have been seen, a
+/// row that is worse than all of them can't be the best row of a group in the result.
 MaybeDemand CountGroupsInstead(db::LogicalOperator& op, Demand demand, Ordering ordering, const Expressions& groups) {
   const auto is_volatile = [](const ExpressionPtr& group) { return group->IsVolatile(); };
   if (!demand.counts_rows || demand.count > SharedBoundary::kMaxKeys || std::ranges::any_of(groups, is_volatile)) {
@@ -158,8 +187,10 @@ MaybeDemand CountGroupsInstead(db::LogicalOperator& op, Demand demand, Ordering 
   return StopCounting(std::move(demand));
 }
 
+/// The rule for DISTINCT. The keys are the same in all rows of a group, so a boundary keeps or drops whole groups.
 MaybeDemand PassDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
-  // Any other column is taken from a group's first row, which must stay the first unless an order chooses it.
+  // A column that is no target comes from a group's first row. A top-N reorders the scan, so it passes only if there is
+  // no such column, or if an ORDER BY chooses the row.
   const auto targets = BareColumns(op.distinct_targets);
   const auto is_target = [&](const db::ColumnBinding& column) { return std::ranges::count(targets, column) > 0; };
   const auto chooses = [&](const db::BoundOrderByNode& order) { return !UsesOnly(*order.expression, targets); };
@@ -172,6 +203,8 @@ MaybeDemand PassDistinct(db::LogicalDistinct& op, MaybeDemand demand) {
   return CountGroupsInstead(op, *demand, demand->orderings[0], op.distinct_targets);
 }
 
+/// The rule for an ungrouped aggregate of only `min`s and `max`es. Each is decided by one best row, so a row that beats
+/// none of the extremes so far changes nothing.
 MaybeDemand DemandExtremes(db::LogicalAggregate& op) {
   Demand demand{.count = 1, .counts_rows = false};
   for (const ExpressionPtr& aggregate : op.expressions) {
@@ -184,19 +217,21 @@ MaybeDemand DemandExtremes(db::LogicalAggregate& op) {
   return demand.orderings.empty() ? std::nullopt : std::optional(std::move(demand));
 }
 
-/// `GROUP BY g ORDER BY max(x) DESC`: a group is as good as its best row, and its other rows change nothing.
+/// The rule for `GROUP BY g ORDER BY max(x) DESC`. A group ranks as its best row does, and as that is the only
+/// aggregate, losing its other rows changes nothing.
 MaybeDemand PassOrderByExtreme(db::LogicalAggregate& op, Demand demand) {
   const Ordering& above = demand.orderings[0];
   auto ordering = op.expressions.size() == 1 ? ToExtremeOrdering(*op.expressions[0]) : std::nullopt;
   if (!ordering || ordering->order[0].descending != above.order[0].descending) {
     return std::nullopt;
   }
-  // A group that is left with only its NULLs would come first.
+  // With NULLS FIRST, a group that had lost all but its NULLs would wrongly come first.
   ordering->needs_no_nulls = above.order[0].nulls_first;
   return CountGroupsInstead(op, std::move(demand), std::move(*ordering), op.groups);
 }
 
-/// SQL leaves the order of a group's rows open, but a scan keeps file order for those who count on it.
+/// Whether an aggregate's result depends on the order of its rows. SQL leaves that order open, but users count on file
+/// order, which a best-first scan would change.
 bool ShowsOrderOfRows(const ExpressionPtr& expression) {
   const auto& aggregate = expression->Cast<db::BoundAggregateExpression>();
   return !aggregate.GetOrderBys() &&
@@ -204,6 +239,9 @@ bool ShowsOrderOfRows(const ExpressionPtr& expression) {
                                                   "string_agg", "group_concat", "listagg"});
 }
 
+/// The rule for GROUP BY. Under an order by the groups' keys, a boundary keeps or drops whole groups, so those in the
+/// result have all their rows. Groups that were begun before the boundary passed them are dropped by
+/// `InsertGroupPruning`.
 MaybeDemand PassAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
   if (!IsPlainGrouping(op)) {
     return std::nullopt;
@@ -225,7 +263,8 @@ MaybeDemand PassAggregate(db::LogicalAggregate& op, MaybeDemand demand) {
                            : std::nullopt;
 }
 
-/// Any operator that isn't listed may drop, add or reorder rows, and so demands all of them.
+/// Applies the rule for an operator that a demand passes only under `top_n_through_operators`. One that isn't listed
+/// may drop, add or reorder rows, and so demands all of them.
 MaybeDemand PassOperator(db::LogicalOperator& op, size_t child, MaybeDemand demand) {
   switch (op.type) {
     case OperatorType::LOGICAL_UNION:
@@ -235,6 +274,7 @@ MaybeDemand PassOperator(db::LogicalOperator& op, size_t child, MaybeDemand dema
     case OperatorType::LOGICAL_ASOF_JOIN:
       return PassJoin(op, op.Cast<db::LogicalJoin>().join_type, child, std::move(demand));
     case OperatorType::LOGICAL_CROSS_PRODUCT:
+      // A cross product is an inner join: it drops every row if its other side is empty.
       return PassJoin(op, db::JoinType::INNER, child, std::move(demand));
     case OperatorType::LOGICAL_FILTER:
       return StopCounting(std::move(demand));
@@ -298,6 +338,7 @@ MaybeDemand DemandBestRows(db::ClientContext& context, db::LogicalOperator& op, 
   Demand demand{.count = best[0].count, .counts_rows = false};
   for (const BestRows& rows : best) {
     auto ordering = ToOrdering(rows.order, rules);
+    // With one partition, a rank within N is a plain top-N, with ties for `rank`. `dense_rank` counts keys, not rows.
     if (ordering && is_window && rows.groups.empty() && rows.kind != RankKind::kDenseRank) {
       ordering->has_all_keys &= rows.kind == RankKind::kRowNumber;
       return Demand{.count = rows.count, .orderings = {AddFeedbackPoint(op, std::move(*ordering), rows.count)}};
@@ -317,6 +358,7 @@ MaybeDemand DemandBestRows(db::ClientContext& context, db::LogicalOperator& op, 
 }
 
 MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand demand, const RuleSet& rules) {
+  // `nextval` would show that rows were skipped or came in another order.
   if (NumbersRows(op) && demand && !demand->orderings.empty()) {
     return std::nullopt;
   }
@@ -327,6 +369,7 @@ MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand deman
       return DemandBestFirst(op, DemandFirstRows(op), op.Cast<db::LogicalTopN>().orders, rules);
     case OperatorType::LOGICAL_ORDER_BY:  // DuckDB leaves a large top-N as a LIMIT over this.
       return DemandBestFirst(op, std::move(demand), op.Cast<db::LogicalOrder>().orders, rules);
+    // A projection gives one row for each of its input, in order, so only the keys need restating.
     case OperatorType::LOGICAL_PROJECTION: {
       const db::TableIndex table = op.Cast<db::LogicalProjection>().table_index;
       return RewriteKeys(std::move(demand),
@@ -336,7 +379,7 @@ MaybeDemand DemandBelow(db::LogicalOperator& op, size_t child, MaybeDemand deman
       break;
   }
   if (op.type == OperatorType::LOGICAL_FILTER && op.expressions.empty()) {
-    return demand;  // Once its conditions have moved into the scan, it only chooses columns.
+    return demand;  // A FILTER whose conditions have moved into the scan drops no row.
   }
   demand = rules.Has(Rule::kTopNThroughOperators) ? PassOperator(op, child, std::move(demand)) : std::nullopt;
   if (demand) {

@@ -16,7 +16,8 @@ namespace {
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
 
-/// Whether a join's output has only such rows of this side as match, or all of them, and so none that are padded.
+/// Whether a key may pass to this side of a join. It may unless the join pads the side with NULLs or only looks rows up
+/// in it, as dropping a row there would change other output rows.
 bool PassesTo(db::JoinType type, size_t side) {
   using db::JoinType;
   constexpr auto kLeft = std::to_array(
@@ -25,10 +26,12 @@ bool PassesTo(db::JoinType type, size_t side) {
   return (side == 0 ? std::ranges::count(kLeft, type) : std::ranges::count(kRight, type)) > 0;
 }
 
+/// Follows one key down a plan, and collects the scans that it reaches.
 class Search {
  public:
   explicit Search(db::ClientContext& context) : context_(context) {}
 
+  /// What the key has met on its way down: see `KeyTarget`.
   struct Path {
     bool is_list = false;
     bool may_start_early = false;
@@ -42,15 +45,15 @@ class Search {
     }
     switch (op->type) {
       case OperatorType::LOGICAL_GET:
-        return Arrive(op, *WithoutWidening(&key), path);
+        return AddTarget(op, *WithoutWidening(&key), path);
       case OperatorType::LOGICAL_PROJECTION:
         return FollowAs(op->children[0], InTermsOf(key, op->Cast<db::LogicalProjection>().table_index, op->expressions),
                         path);
       case OperatorType::LOGICAL_FILTER:
         return Follow(op->children[0], key, path);
       case OperatorType::LOGICAL_EXTENSION_OPERATOR:
-        // Not past a top-N's feedback, which counts the rows below as if all were kept. A key that has come as far as
-        // a group limit drops whole groups.
+        // A key doesn't pass a top-N's feedback, which counts the rows below as if all were kept. It may pass a group
+        // limit, as a key that has come so far drops whole groups.
         if (IsKeyOperator(*op) || IsGroupOperator(*op)) {
           Follow(op->children[0], key, path.Early());
         }
@@ -60,26 +63,26 @@ class Search {
       case OperatorType::LOGICAL_MATERIALIZED_CTE:
         return Follow(op->children[1], key, path);
       case OperatorType::LOGICAL_UNION:
-        return ThroughUnion(op->Cast<db::LogicalSetOperation>(), key, path);
+        return FollowUnion(op->Cast<db::LogicalSetOperation>(), key, path);
       case OperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY:
-        return ThroughAggregate(op->Cast<db::LogicalAggregate>(), key, path);
+        return FollowAggregate(op->Cast<db::LogicalAggregate>(), key, path);
       case OperatorType::LOGICAL_DISTINCT:
         if (IsSameInGroup(key, BareColumns(op->Cast<db::LogicalDistinct>().distinct_targets))) {
           Follow(op->children[0], key, path.Early());
         }
         return;
       case OperatorType::LOGICAL_WINDOW:
-        return ThroughWindow(*op, key, path);
+        return FollowWindow(*op, key, path);
       case OperatorType::LOGICAL_UNNEST:
-        return ThroughUnnest(op->Cast<db::LogicalUnnest>(), key, path);
+        return FollowUnnest(op->Cast<db::LogicalUnnest>(), key, path);
       case OperatorType::LOGICAL_CROSS_PRODUCT:
-        return ThroughJoin(*op, db::JoinType::INNER, key, path);
+        return FollowJoin(*op, db::JoinType::INNER, key, path);
       case OperatorType::LOGICAL_COMPARISON_JOIN:
       case OperatorType::LOGICAL_ANY_JOIN:
       case OperatorType::LOGICAL_ASOF_JOIN:
-        return ThroughJoin(*op, op->Cast<db::LogicalJoin>().join_type, key, path);
+        return FollowJoin(*op, op->Cast<db::LogicalJoin>().join_type, key, path);
       default:
-        return;  // It may choose among its rows, as a limit or a sample does, or have other readers, as a CTE may.
+        return;  // Others may choose among rows, as a limit does, or have further readers, as a CTE may.
     }
   }
 
@@ -92,9 +95,9 @@ class Search {
     }
   }
 
-  void Arrive(Operator& op, const db::Expression& key, Path path) {
+  void AddTarget(Operator& op, const db::Expression& key, Path path) {
     const auto chain = ScanChain::From(op);
-    // A scan that counts its rows toward a limit has been promised that all are kept.
+    // A scan that counts its rows toward a limit relies on all of them being kept.
     if (!chain || chain->data().top_n || chain->data().limit || chain->scan().extra_info.sample_options) {
       return;
     }
@@ -111,19 +114,19 @@ class Search {
     }
   }
 
-  void ThroughUnion(db::LogicalSetOperation& op, const db::Expression& key, Path path) {
+  void FollowUnion(db::LogicalSetOperation& op, const db::Expression& key, Path path) {
     for (size_t child = 0; op.setop_all && child < op.children.size(); ++child) {
       FollowAs(op.children[child], InTermsOfBranch(key, op, child), path);
     }
   }
 
-  void ThroughAggregate(db::LogicalAggregate& op, const db::Expression& key, Path path) {
+  void FollowAggregate(db::LogicalAggregate& op, const db::Expression& key, Path path) {
     if (IsPlainGrouping(op) && IsSameInGroup(key, GroupColumns(op))) {
       FollowAs(op.children[0], InTermsOf(key, op.group_index, op.groups), path.Early());
     }
   }
 
-  void ThroughWindow(db::LogicalOperator& op, const db::Expression& key, Path path) {
+  void FollowWindow(db::LogicalOperator& op, const db::Expression& key, Path path) {
     const auto is_partitioned_by_key = [&](const ExpressionPtr& window) {
       return IsSameInGroup(key, BareColumns(window->Cast<db::BoundWindowExpression>().Partitions()));
     };
@@ -132,7 +135,7 @@ class Search {
     }
   }
 
-  void ThroughUnnest(db::LogicalUnnest& op, const db::Expression& key, Path path) {
+  void FollowUnnest(db::LogicalUnnest& op, const db::Expression& key, Path path) {
     const auto* element = As<db::BoundColumnRefExpression>(*WithoutWidening(&key));
     if (element == nullptr || element->Binding().table_index != op.unnest_index) {
       Follow(op.children[0], key, path);
@@ -143,7 +146,7 @@ class Search {
     }
   }
 
-  void ThroughJoin(db::LogicalOperator& op, db::JoinType type, const db::Expression& key, Path path) {
+  void FollowJoin(db::LogicalOperator& op, db::JoinType type, const db::Expression& key, Path path) {
     const auto to_side = [&](size_t side, const db::Expression& on_side) {
       // Only the left side of a hash join streams.
       Follow(op.children[side], on_side, side == 0 && op.type != OperatorType::LOGICAL_ASOF_JOIN ? path : path.Early());

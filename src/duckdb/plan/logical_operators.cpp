@@ -26,7 +26,7 @@ db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<
   }
   for (db::LogicalOperator* op = filter.children[0].get();; op = op->children[0].get()) {
     const bool projects = op->type == Type::LOGICAL_PROJECTION;
-    const bool marks =  // As it does for a long IN list.
+    const bool marks =  // DuckDB runs a long IN list as a mark join.
         op->type == Type::LOGICAL_COMPARISON_JOIN && op->Cast<db::LogicalJoin>().join_type == db::JoinType::MARK;
     const bool passes = projects || marks || op->type == Type::LOGICAL_FILTER || op->type == Type::LOGICAL_ORDER_BY;
     if (!passes || NumbersRows(*op)) {

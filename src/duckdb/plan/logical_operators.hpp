@@ -18,7 +18,7 @@ void ForEachOperator(db::LogicalOperator& op, const Visit& visit) {
   }
 }
 
-/// Calls `visit` with each of a plan's scans, whoever reads it.
+/// Calls `visit` with each of a plan's scans, Winnow's or not.
 template <class Visit>
 void ForEachScan(db::LogicalOperator& plan, const Visit& visit) {
   ForEachOperator(plan, [&](db::LogicalOperator& op) {
@@ -28,27 +28,29 @@ void ForEachScan(db::LogicalOperator& plan, const Visit& visit) {
   });
 }
 
-/// For a scan that has taken on work of the plan's. A copy would bind afresh and lose that, and now fails instead.
+/// Makes DuckDB's attempts to copy a scan fail. Once a scan has taken work over from the plan, a copy would bind afresh
+/// and lose that work.
 inline void ForbidCopies(db::LogicalGet& scan) { scan.bind_info = db::make_shared_ptr<db::TableFunctionInfo>(); }
 
 /// Whether each row is in exactly one group: there is no ROLLUP, CUBE or GROUPING SETS.
 bool IsPlainGrouping(const db::LogicalAggregate& op);
 
-/// The first of its columns, which hold the keys of its groups.
+/// Returns an aggregate's leading columns, which hold the keys of its groups.
 db::vector<db::ColumnBinding> GroupColumns(db::LogicalAggregate& op);
 
-/// Whether an operator's results show how many rows came before, so that none may be skipped or moved.
+/// Whether an operator calls `nextval`. Its results then show how many rows came before, so none may be skipped or
+/// moved.
 bool NumbersRows(const db::LogicalOperator& op);
 
-/// The first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with those of
-/// the FILTER's own that can be put in terms of it.
+/// Returns the first operator below a FILTER that does more than compute, drop or sort rows. Fills `conditions` with
+/// those of the FILTER's conditions that can be restated on that operator's columns.
 db::LogicalOperator& FollowFilter(const db::LogicalOperator& filter, db::vector<ExpressionPtr>& conditions);
 
-/// The scan whose column a binding of `op` is, and that column's binding there. Null if it is computed, or hidden in a
-/// secure view.
+/// Returns the scan that a column of `op` comes from, and the column's binding there. The scan is null if the column is
+/// computed, or hidden in a secure view.
 std::pair<db::LogicalGet*, db::ColumnBinding> ScanBehind(db::LogicalOperator& op, db::ColumnBinding binding);
 
-/// An expression on a set operation's columns, in terms of one of its inputs.
+/// Restates an expression on a set operation's columns on those of one of its inputs.
 ExpressionPtr InTermsOfBranch(const db::Expression& expression, db::LogicalSetOperation& op, size_t branch);
 
 }  // namespace winnow::host

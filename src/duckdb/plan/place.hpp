@@ -9,14 +9,14 @@ namespace winnow::host {
 
 /// What holds of an operator because of those above it.
 struct Place {
-  /// Its rows go to the user or a file as they come. Other operators keep the order of a small sort's rows only because
-  /// DuckDB gives those to one thread.
+  /// Whether its rows go to the user or a file as they come. Other operators keep the order of a small sort's rows only
+  /// because DuckDB gives those to one thread.
   bool is_order_kept = true;
-  /// It runs again in each round of a recursive CTE, where a boundary or a filter that is part of the plan would go
-  /// stale.
+  /// Whether it runs again in each round of a recursive CTE, where a boundary or a join filter would go stale.
   bool is_repeated = false;
+  /// Whether a WINDOW above has functions with different keys. See `ScanBindData::offers_partitions`.
   bool is_under_several_windows = false;
-  std::optional<Rule> window_rule = {};  ///< The one by which the nearest window above uses only some of its rows.
+  std::optional<Rule> window_rule = {};  ///< The rule that has limited the input of a window above, for the report.
 
   /// Returns the place of an input of `op`, which is at this place.
   Place Below(const db::LogicalOperator& op, size_t child) const;

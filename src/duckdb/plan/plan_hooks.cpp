@@ -20,6 +20,7 @@ namespace {
 /// between running operators, and has no serial form.
 thread_local bool is_plan_for_export = false;
 
+/// Wraps `json_serialize_plan` so that it sets `is_plan_for_export`.
 void WatchPlanExport(db::DatabaseInstance& database) {
   db::ExtensionLoader loader(database, "winnow");
   auto entry = loader.TryGetFunction("json_serialize_plan");
@@ -38,7 +39,7 @@ void WatchPlanExport(db::DatabaseInstance& database) {
   });
 }
 
-struct WhenJsonIsLoaded final : db::ExtensionCallback {
+struct JsonLoadCallback final : db::ExtensionCallback {
   void OnExtensionLoaded(db::DatabaseInstance& database, const std::string& name) override {
     if (name == "json") {
       WatchPlanExport(database);
@@ -70,8 +71,9 @@ void ListNowIfWriting(db::ClientContext& context, db::LogicalOperator& plan) {
   });
 }
 
-/// The result of these two functions is made of the statistics that DuckDB's own reader gives its planner.
-std::string NeedForStockStatistics(db::LogicalOperator& plan) {
+/// Returns why the plan needs DuckDB's own reader, or an empty string. The results of `stats` and of a one-argument
+/// `bitstring_agg` are made of the statistics which that reader gives the planner.
+std::string FindNeedForStockStatistics(db::LogicalOperator& plan) {
   std::string function;
   const auto look_at = [&](const ExpressionPtr* expression) {
     const auto* aggregate = As<db::BoundAggregateExpression>(**expression);
@@ -91,7 +93,7 @@ std::string NeedForStockStatistics(db::LogicalOperator& plan) {
   return function.empty() ? "" : "the query calls " + function + ", which needs DuckDB's own statistics";
 }
 
-/// It runs even where the optimizer doesn't.
+/// This hook runs even if the optimizer is switched off.
 void AfterBind(db::PlannerExtensionInput& input, db::BoundStatement& statement) {
   if (statement.plan) {
     AdmitToReport(*statement.plan, true);
@@ -102,7 +104,7 @@ void AfterBind(db::PlannerExtensionInput& input, db::BoundStatement& statement) 
 void BeforePasses(db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
   WithDuckDbErrors([&] {
     LeaveScansToDuckDb(input.context, *plan,
-                       is_plan_for_export ? "its plan is to be serialized" : NeedForStockStatistics(*plan));
+                       is_plan_for_export ? "its plan is to be serialized" : FindNeedForStockStatistics(*plan));
     if (!is_plan_for_export) {
       RuleRunner(input.context).Run(Rule::kImpossibleAlternatives, DropImpossibleAlternatives, *plan);
     }
@@ -139,7 +141,7 @@ void RegisterPlanHooks(db::DatabaseInstance& database) {
   db::OptimizerExtension::Register(config, optimizer);
 
   WatchPlanExport(database);
-  db::ExtensionCallback::Register(config, db::make_shared_ptr<WhenJsonIsLoaded>());
+  db::ExtensionCallback::Register(config, db::make_shared_ptr<JsonLoadCallback>());
 }
 
 }  // namespace winnow::host

@@ -1,10 +1,8 @@
 // The plan walk has three passes:
-//  1. It rewrites the plan from the top down, to clear the way for demands or to replace an operator by work of the
-//  scan.
+//  1. It rewrites the plan from the top down, to clear the way for demands or to leave an operator's work to a scan.
 //  2. It collects what each operator demands of its inputs, and changes no operator.
-//  3. It applies those demands from the bottom up: a scan takes what it can use, and only then are the operators added
-//  that
-//     feed it boundaries and keys.
+//  3. It applies those demands from the bottom up. A scan takes what it can use, and only then are the operators
+//     added that feed it boundaries and keys.
 
 #include "duckdb/plan/plan_walk.hpp"
 
@@ -37,7 +35,7 @@ using OperatorType = db::LogicalOperatorType;
 /// An operator that uses only the best rows of each group of its input.
 struct GroupDemand {
   std::vector<BestRows> best;
-  MaybeDemand demand;               ///< On its input, with an ordering for each of `best`.
+  MaybeDemand demand;               ///< The demand on its input, with an ordering for each of `best`.
   std::optional<Rule> window_rule;  ///< If it is a window, the rule that found out which rows it needs.
 };
 
@@ -102,7 +100,8 @@ class Rewriter {
     return (groups_[&op] = std::move(found)).demand;
   }
 
-  /// Does now what the pass would do later, for the rules that look for a scan below projections.
+  /// Moves the filters just below an operator into their scan ahead of the pass. The rules that look for a scan below
+  /// projections would otherwise stop at them.
   void MoveFiltersBelow(Operator& plan, bool is_under_demand) {
     runner_.Run(Rule::kFilterInScan, MoveFilterIntoScan, plan, is_under_demand);
     if (plan->type == OperatorType::LOGICAL_PROJECTION) {
@@ -113,15 +112,15 @@ class Rewriter {
   const RuleRunner& runner_;
   const RuleSet& rules_;
   GroupDemands& groups_;
-  std::optional<WindowLimit> window_ahead_;  ///< The pass goes straight down to it.
+  std::optional<WindowLimit> window_ahead_;  ///< A limited window below, which the pass has yet to reach.
 };
 
 /// What the second pass has found out about one operator.
 struct Visit {
   Operator* slot = nullptr;
   Place place;
-  MaybeDemand demand;                   ///< On the operator's own rows.
-  std::vector<MaybeDemand> below = {};  ///< By input.
+  MaybeDemand demand;                   ///< The demand on the operator's own rows.
+  std::vector<MaybeDemand> below = {};  ///< Its demand on each of its inputs.
   GroupDemand* groups = nullptr;
 };
 

@@ -4,7 +4,8 @@
 
 namespace winnow::host {
 
-/// The one walk, after DuckDB's own passes, that carries demands down to Winnow's scans. They are right without it.
+/// Runs the plan rules and carries demands down to Winnow's scans, after DuckDB's own passes. The scans give the right
+/// rows without it, and only read more.
 void WalkPlan(const RuleRunner& runner, db::unique_ptr<db::LogicalOperator>& plan);
 
 }  // namespace winnow::host

@@ -29,7 +29,7 @@ class RuleRun {
   Rule rule_;
 };
 
-/// The one way in which plan rules are run, so that each has a name, a switch and a record.
+/// Runs plan rules, so that each has a name, a switch and a record.
 class RuleRunner {
  public:
   explicit RuleRunner(db::ClientContext& context) : context_(context), settings_(Settings::Of(context)) {}

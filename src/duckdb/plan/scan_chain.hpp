@@ -14,7 +14,7 @@ namespace winnow::host {
 /// A Winnow scan, and operators above it that only compute and choose columns.
 class ScanChain {
  public:
-  /// Gives nothing if `top` is anything else.
+  /// Returns the chain that starts at `top`, or nothing if there is none. It points into the plan.
   static std::optional<ScanChain> From(db::unique_ptr<db::LogicalOperator>& top) {
     ScanChain chain;
     for (chain.slot_ = &top; (*chain.slot_)->type != db::LogicalOperatorType::LOGICAL_GET;) {
@@ -33,7 +33,7 @@ class ScanChain {
   ScanBindData& data() const { return *AsWinnowScan(scan()); }
   db::unique_ptr<db::LogicalOperator> TakeScan() const { return std::move(*slot_); }
 
-  /// An expression on the top's columns in terms of the scan's, or null: see `InTermsOf`.
+  /// Restates an expression on the top's columns on those of the scan. Returns null where `InTermsOf` does.
   ExpressionPtr InTermsOfScan(const db::Expression& expression) const {
     ExpressionPtr inlined = expression.IsVolatile() ? nullptr : expression.Copy();
     for (const db::LogicalProjection* projection : projections_) {

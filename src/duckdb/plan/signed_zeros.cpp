@@ -1,3 +1,13 @@
+// This rewrite keeps the sign of -0.0 through the aggregate by which DuckDB runs `row_number() <= k`. It is there for
+// correctness, and so has no switch. Here x is a DOUBLE.
+//
+//   SELECT k, x FROM t QUALIFY row_number() OVER (PARTITION BY k ORDER BY ts DESC) = 1
+//
+//   Before                                       After
+//   GROUP BY k: arg_max_nulls_last(x, ts)        PROJECTION k, CAST(#1 AS DOUBLE)
+//     SCAN t                                       GROUP BY k: arg_max_nulls_last(CAST(x AS BIT), ts)
+//                                                    SCAN t
+
 #include "duckdb/plan/signed_zeros.hpp"
 
 #include <algorithm>
@@ -15,7 +25,8 @@ db::LogicalType WithFloatsAsBits(const db::LogicalType& type) {
   });
 }
 
-/// Null unless the operator is such an aggregate above a scan of Winnow's, and its rows have floats.
+/// Returns the operator's `arg_min_nulls_last` or `arg_max_nulls_last`, if that is its only aggregate, holds floats,
+/// and lies above a Winnow scan. Otherwise returns null.
 db::BoundAggregateExpression* AggregateOfRowsWithFloats(db::LogicalOperator& op) {
   if (op.type != db::LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY || op.expressions.size() != 1 ||
       !IsPlainGrouping(op.Cast<db::LogicalAggregate>())) {

@@ -61,7 +61,7 @@ std::atomic<db::bind_scalar_function_t> stock_sequence_bind = nullptr;
   throw db::PermissionException("%s: %s", kSetting, cause);  // `_report/statements.py` looks for the name.
 }
 
-/// A connection's guard.
+/// Holds whether the guard is on for one connection.
 class State final : public db::ClientContextState {
  public:
   static State* IfOn(db::ClientContext& context) {
@@ -69,7 +69,8 @@ class State final : public db::ClientContextState {
     return state != nullptr && state->usual_policy_ ? state : nullptr;
   }
 
-  /// As a rule any error ends a transaction, and a refusal would so cost the user their uncommitted work.
+  /// While the guard is on, a refusal leaves the transaction valid. By default any error ends it, which would cost the
+  /// user their uncommitted work.
   void Switch(db::TransactionContext& transaction, bool is_on) {
     if (is_on && !usual_policy_) {
       usual_policy_ = transaction.GetInvalidationPolicy();
@@ -93,7 +94,7 @@ class State final : public db::ClientContextState {
     holds_transaction_ = false;
   }
 
-  /// A statement that was prepared earlier has not been checked.
+  /// A statement that was prepared earlier has not been checked, so it must bind again.
   db::RebindQueryInfo OnRebindPreparedStatement(db::ClientContext& /*context*/,
                                                 db::BindPreparedStatementCallbackInfo& /*info*/,
                                                 db::RebindQueryInfo so_far) override {
@@ -222,7 +223,7 @@ class Check {
 
   static void Set(const db::LogicalSet& op) {
     const auto option = op.scope == db::SetScope::VARIABLE ? nullptr : db::DBConfig::GetOptionByName(op.name);
-    const std::string name = option ? option->name : "";  // Not an alias.
+    const std::string name = option ? option->name : "";  // It resolves aliases.
     if (std::ranges::count(kSettingsThatWriteFiles, name) > 0) {
       Refuse(name + " makes DuckDB write files");
     }
@@ -243,7 +244,8 @@ void CheckTableFunction(db::CatalogEntry& entry) {
   }
 }
 
-/// The plan would be too late for these: the binder itself evaluates the arguments of a table function or a SET.
+/// Refuses `nextval` and `setval` as they are bound. A check of the plan would be too late, as the binder itself
+/// evaluates the arguments of a table function or a SET.
 db::unique_ptr<db::FunctionData> BindSequenceWrite(db::BindScalarFunctionInput& input) {
   if (State::IfOn(input.GetClientContext()) != nullptr) {
     Refuse("it advances a sequence");
@@ -267,7 +269,8 @@ void AfterBind(db::PlannerExtensionInput& input, db::BoundStatement& statement) 
   if (!statement.plan) {
     return;
   }
-  if (SwitchesWinnow(*statement.plan)) {  // A report restores them even if its query has ended the user's transaction.
+  // A report must restore Winnow's settings even if its query has ended the user's transaction.
+  if (SwitchesWinnow(*statement.plan)) {
     input.binder.GetStatementProperties().requires_valid_transaction = false;
   }
   if (State* state = State::IfOn(input.context)) {

@@ -1,3 +1,14 @@
+// The rule `filter_below_groups` copies a filter from above a window or a grouping into the scan below it.
+//
+//   SELECT k, max(ts) FROM t GROUP BY k HAVING max(ts) >= 19000
+//
+//   Before                         After
+//   FILTER max(ts) >= 19000        FILTER max(ts) >= 19000
+//     GROUP BY k: max(ts)            GROUP BY k: max(ts)
+//       SCAN t                         SCAN t, filter ts >= 19000
+//
+// A group whose best row passes still has that row. Any other group vanishes, and the FILTER would have dropped it.
+
 #include "duckdb/plan/rules/filter_below_groups.hpp"
 
 #include <utility>
@@ -13,16 +24,18 @@ namespace {
 
 using Type = db::ExpressionType;
 
-std::optional<BestRows> BestRowsOf(db::LogicalOperator& op) {
+std::optional<BestRows> FindBestRows(db::LogicalOperator& op) {
   std::vector<BestRows> all = BestRowsOfGrouping(op);
-  // A list of several rows would lose its last ones, and a row with a NULL argument leaves its place to a worse one.
+  // An aggregate that lists several rows would lose its last ones. Where a NULL argument counts, the best row by the
+  // key may not be the one that the aggregate takes.
   if (all.size() == 1 && all[0].count == 1 && all[0].arguments.empty()) {
     return std::move(all[0]);
   }
   return BestRowsOfWindow(op);
 }
 
-/// A group has the keys of its rows, and its `max` or `min` is the value in the best of them.
+/// Rewrites a condition on groups as one on their best rows: a group has that row's keys, and its `max` or `min` is
+/// that row's value.
 void PutInTermsOfRows(ExpressionPtr& condition, const db::LogicalAggregate& op) {
   Substitute(condition, op.group_index,
              [&](const auto& column) { return op.groups[column.Binding().column_index]->Copy(); });
@@ -35,8 +48,9 @@ void PutInTermsOfRows(ExpressionPtr& condition, const db::LogicalAggregate& op) 
   });
 }
 
-/// Passes every row that is at least as good as one for which `key` compares so with `bound`. Null if that is all.
-ExpressionPtr NoWorseThan(const db::BoundOrderByNode& key, Type type, const db::Expression& bound) {
+/// Given the condition `key <type> bound`, returns a test that passes every row which sorts no later than one that
+/// meets it. Returns null if the condition gives no such test.
+ExpressionPtr MakeNoWorseTest(const db::BoundOrderByNode& key, Type type, const db::Expression& bound) {
   const bool descending = key.type == db::OrderType::DESCENDING;
   const Type better = descending ? Type::COMPARE_GREATERTHAN : Type::COMPARE_LESSTHAN;
   const Type no_worse = descending ? Type::COMPARE_GREATERTHANOREQUALTO : Type::COMPARE_LESSTHANOREQUALTO;
@@ -46,6 +60,7 @@ ExpressionPtr NoWorseThan(const db::BoundOrderByNode& key, Type type, const db::
   }
   auto test =
       db::BoundComparisonExpression::Create(type == better ? better : no_worse, key.expression->Copy(), bound.Copy());
+  // Where NULLs sort first they beat every value, so they must pass too.
   if (key.null_order != db::OrderByNullType::NULLS_FIRST) {
     return test;
   }
@@ -59,13 +74,13 @@ ExpressionPtr NoWorseThan(const db::BoundOrderByNode& key, Type type, const db::
 void CopyFilterBelowGroups(const RuleRun& run, const db::LogicalOperator& filter) {
   db::vector<ExpressionPtr> conditions;
   db::LogicalOperator& op = FollowFilter(filter, conditions);
-  const auto rows = BestRowsOf(op);
+  const auto rows = FindBestRows(op);
   if (!rows) {
     return;
   }
   const auto send_down = [&](const db::Expression& implied) {
     for (KeyTarget& target : FindKeyTargets(run.context(), op.children[0], implied)) {
-      if (!target.is_list && !target.key.expression->CanThrow()) {  // The scan has rows that would never get here.
+      if (!target.is_list && !target.key.expression->CanThrow()) {  // It would see rows that never get here.
         AddFilterToScan(*target.scan, std::move(target.key));
         run.NoteApplied(*AsWinnowScan(*target.scan));
       }
@@ -80,7 +95,7 @@ void CopyFilterBelowGroups(const RuleRun& run, const db::LogicalOperator& filter
     }
     ForEachComparison(*condition, [&](const db::Expression& left, Type type, const db::Expression& right) {
       const bool is_on_key = !rows->order.empty() && left.Equals(*rows->order[0].expression);
-      if (const ExpressionPtr implied = is_on_key ? NoWorseThan(rows->order[0], type, right) : nullptr) {
+      if (const ExpressionPtr implied = is_on_key ? MakeNoWorseTest(rows->order[0], type, right) : nullptr) {
         send_down(*implied);
       }
     });

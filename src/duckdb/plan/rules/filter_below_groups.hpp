@@ -5,9 +5,9 @@
 
 namespace winnow::host {
 
-/// The rule `filter_below_groups`. If `filter` is on the best rows of each group, as on a view of the newest row per
-/// key, this has the scans below apply what it implies: a condition on the groups' keys, and a bound that keeps the
-/// best end of the first key of their order. Any other condition would let a worse row take the place of a better.
+/// The rule `filter_below_groups`. If `filter` tests the best rows of each group, as on a view of the newest row per
+/// key, this has the scans below apply what it implies. That is any condition on the groups' keys, and any bound that
+/// cuts off only the worse end of the first sort key. Other conditions would let a worse row replace a better one.
 void CopyFilterBelowGroups(const RuleRun& run, const db::LogicalOperator& filter);
 
 }  // namespace winnow::host

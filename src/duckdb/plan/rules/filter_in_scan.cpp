@@ -1,3 +1,14 @@
+// The rule `filter_in_scan` moves a filter that DuckDB has left above a scan into it.
+//
+//   SELECT v FROM t WHERE id < 10 OR ts > 19000 LIMIT 5
+//
+//   Before                              After
+//   LIMIT 5                             LIMIT 5
+//     FILTER id < 10 OR ts > 19000        SCAN t, filter id < 10 OR ts > 19000, limit 5
+//       SCAN t
+//
+// The scan can now skip by the filter. With the FILTER gone, the LIMIT's demand reaches the scan too.
+
 #include "duckdb/plan/rules/filter_in_scan.hpp"
 
 #include <algorithm>
@@ -15,7 +26,8 @@ namespace {
 using Operator = db::unique_ptr<db::LogicalOperator>;
 using OperatorType = db::LogicalOperatorType;
 
-/// DuckDB compares a row with each entry of an IN list in turn, so for a longer one its join stays.
+/// DuckDB compares a row with each entry of an IN list in turn. For a longer list than this that the core can't test
+/// itself, DuckDB's hash join is the better way, and stays.
 constexpr size_t kLongestListForDuckDb = 128;
 
 /// DuckDB rewrites an IN list of five or more constants as a mark join with a table of them.
@@ -42,10 +54,10 @@ ExpressionPtr InListOf(const db::LogicalComparisonJoin& join) {
   return in;
 }
 
-/// DuckDB doesn't see the moved filters, so it is told what follows from them.
+/// DuckDB doesn't see the moved filters, so this keeps it from copying the scan or taking it for an unfiltered one.
 void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
   ForbidCopies(scan);
-  // DuckDB gives a LIMIT over a scan with no filter just one thread.
+  // DuckDB gives a LIMIT over a scan with no filter just one thread, so the scan gets a filter that is always true.
   if (is_under_demand && !scan.table_filters.HasFilters()) {
     auto always =
         db::CreateOptionalFilterExpression(db::make_uniq<db::BoundConstantExpression>(db::Value::BOOLEAN(true)),
@@ -54,7 +66,7 @@ void MarkAsFiltering(db::LogicalGet& scan, bool is_under_demand) {
   }
 }
 
-/// One attempt. It changes the FILTER only once all its conditions are sure to move.
+/// One attempt to move a FILTER's conditions. It changes the FILTER only once all of them are sure to move.
 class Move {
  public:
   Move(const RuleRun& run, Operator& filter, bool clears_way_for_demand)
@@ -109,7 +121,7 @@ class Move {
     return FindScan(op->children[0]);
   }
 
-  /// Where the FILTER's columns are among those of `input`. One that a join makes is not.
+  /// Finds the FILTER's output columns among those of `input`. Returns false if one is the mark of an IN list's join.
   bool FindOutputs(db::LogicalOperator& input) {
     const auto available = input.GetColumnBindings();
     return std::ranges::all_of(filter_->GetColumnBindings(), [&](const db::ColumnBinding& output) {
@@ -118,6 +130,7 @@ class Move {
     });
   }
 
+  /// Inlines the IN lists and projections into a condition. Returns nothing if the condition is to stay where it is.
   std::optional<ScanExpression> InTermsOfScan(ExpressionPtr condition, ScanColumns& columns) const {
     size_t longest_list = 0;
     for (const db::LogicalComparisonJoin* join : joins_) {

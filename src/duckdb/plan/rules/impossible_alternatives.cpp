@@ -1,3 +1,15 @@
+// The rule `impossible_alternatives` replaces a test that a file's bounds rule out by FALSE, within an OR on several
+// tables. Here t is a single file, in which the minimum of ts is 0.
+//
+//   SELECT id FROM t JOIN d USING (k) WHERE t.ts < 0 OR d.name = 'x'
+//
+//   Before                                              After
+//   JOIN t.k = d.k AND (t.ts < 0 OR d.name = 'x')       JOIN t.k = d.k
+//     SCAN t                                              SCAN t
+//     SCAN d                                              SCAN d, filter name = 'x'
+//
+// The rule runs before DuckDB's passes. Those then simplify the OR, and push what is left of it into the scan.
+
 #include "duckdb/plan/rules/impossible_alternatives.hpp"
 
 #include <algorithm>
@@ -16,7 +28,7 @@
 namespace winnow::host {
 namespace {
 
-/// The scans on whose bounds the plan that is being optimized rests, as they were before DuckDB's passes copied them.
+/// Remembers the scans whose bounds this rule has relied on, as they were before DuckDB's passes copied them.
 struct JudgedFiles final : db::ClientContextState {
   static std::vector<ScanBindData>& Of(db::ClientContext& context) {
     return context.registered_state->GetOrCreate<JudgedFiles>("winnow_judged_files")->scans;
@@ -54,7 +66,7 @@ bool SpansTables(const db::Expression& condition) {
   });
 }
 
-/// Null unless there is exactly one, and the judge can compare its values.
+/// Returns the column that a test uses, or null unless there is exactly one and the judge can compare its values.
 const db::BoundColumnRefExpression* OnlyColumnIn(const db::Expression& test) {
   const auto references = ReferencesIn(test);
   const bool is_one = std::ranges::all_of(references, [&](const auto* reference) {
@@ -63,7 +75,7 @@ const db::BoundColumnRefExpression* OnlyColumnIn(const db::Expression& test) {
   return is_one && !references.empty() ? references.front() : nullptr;
 }
 
-/// DuckDB has yet to do so, and until then nearly every literal lies within a cast.
+/// DuckDB has not folded constants yet, and until it does nearly every literal lies within a cast.
 void FoldConstants(db::ClientContext& context, ExpressionPtr& expression) {
   db::Value value;
   if (expression->IsFoldable() && db::ExpressionExecutor::TryEvaluateScalar(context, *expression, value)) {
@@ -83,7 +95,7 @@ bool IsNeverTrue(db::ClientContext& context, ExpressionPtr test, const ScanBindD
   const Predicate predicate = ToPredicate(on_column, columns);
 
   ColumnBounds bounds = BoundsInOnlyFile(data, column);
-  bounds.may_have_nulls = true;  // An outer join may lie between.
+  bounds.may_have_nulls = true;  // An outer join between the scan and the filter may add NULLs.
   const OneColumnZone zone(std::move(bounds));
   return Judge(predicate, ComputedZone(columns.columns(), zone)) == Verdict::kNone;
 }

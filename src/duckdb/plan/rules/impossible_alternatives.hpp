@@ -9,10 +9,11 @@
 
 namespace winnow::host {
 
-/// Comes before DuckDB's passes.
+/// Replaces the impossible tests by FALSE. It must run before DuckDB's passes.
 void DropImpossibleAlternatives(const RuleRun& run, db::LogicalOperator& plan);
 
-/// Comes after them, as they may bind a scan again. Holds each scan to the version of its file that was judged.
+/// Makes each scan read the version of its file that was judged. It must run after DuckDB's passes, as they may bind a
+/// scan again.
 void TieScansToJudgedFiles(const RuleRun& run, db::LogicalOperator& plan);
 
 }  // namespace winnow::host

@@ -1,3 +1,15 @@
+// The rule `join_filter` collects the keys of one side of a join, and filters the scans of the other side by them.
+//
+//   SELECT id FROM t JOIN d USING (k) WHERE d.name = 'x'
+//
+//   Before                            After
+//   JOIN t.k = d.k                    JOIN t.k = d.k
+//     SCAN t                            SCAN t, join filter on k
+//     SCAN d, filter name = 'x'         WINNOW_JOIN_KEYS
+//                                         SCAN d, filter name = 'x'
+//
+// Where DuckDB might start the filtered scan before the keys are complete, WINNOW_WAIT_FOR_KEYS goes above that side.
+
 #include "duckdb/plan/rules/join_filters.hpp"
 
 #include <algorithm>
@@ -20,7 +32,8 @@ using db::JoinType;
 /// rows that they could spare. That share is larger while it all takes a few milliseconds.
 uint64_t MaxKeysFor(uint64_t rows) { return std::max(rows / 32, std::clamp<uint64_t>(rows / 4, 16'384, 131'072)); }
 
-/// How a value of the filtered side has to compare with a key. A strict comparison is taken for a lax one.
+/// Returns how a value of the filtered side has to compare with a key. `<` is taken as `<=` and `>` as `>=`, which only
+/// lets more rows through.
 std::optional<KeyMatch> MatchOf(db::ExpressionType comparison) {
   using enum db::ExpressionType;
   switch (comparison) {
@@ -39,14 +52,15 @@ std::optional<KeyMatch> MatchOf(db::ExpressionType comparison) {
   }
 }
 
-/// Whether it takes rows from elsewhere in the plan. Having other pipelines wait for it might then close a cycle.
+/// Whether `op` takes rows from elsewhere in the plan. Having other pipelines wait for it might then close a cycle.
 bool ReadsOtherPlans(const db::LogicalOperator& op) {
   return op.type == OperatorType::LOGICAL_CTE_REF || op.type == OperatorType::LOGICAL_DELIM_GET ||
          std::ranges::any_of(op.children, [](const auto& child) { return ReadsOtherPlans(*child); });
 }
 
-/// The side whose rows are of no use unless they match, and that is worth filtering.
-std::optional<size_t> FilteredSide(db::ClientContext& context, db::LogicalComparisonJoin& join) {
+/// Returns the side to filter, if any. Its rows must be of no use unless they match. That is the probe side, or the
+/// lookup side of an ASOF join if it is the larger.
+std::optional<size_t> ChooseFilteredSide(db::ClientContext& context, db::LogicalComparisonJoin& join) {
   const JoinType type = join.join_type;
   if (join.type == OperatorType::LOGICAL_ASOF_JOIN && (type == JoinType::INNER || type == JoinType::LEFT) &&
       join.children[0]->EstimateCardinality(context) < join.children[1]->EstimateCardinality(context) &&
@@ -75,6 +89,7 @@ db::vector<db::JoinCondition> ConditionsOfIntersect(db::LogicalOperator& op) {
   return conditions;
 }
 
+/// Finds the scans that one join's keys can filter, and adds the operators that collect those keys.
 class Sender {
  public:
   Sender(const RuleRun& run, db::LogicalOperator& op, size_t filtered)
@@ -138,7 +153,7 @@ class Sender {
     }
     keys_.push_back({.expression = &key, .match = *match});
     for (KeyTarget& target : FindKeyTargets(context_, op_.children[filtered_], probed)) {
-      // UNNEST pads the shorter of two lists with NULLs.
+      // UNNEST pads the shorter of two lists with NULLs, which would match a NULL key though no list holds them.
       if (const bool is_list = target.is_list; !is_list || match != KeyMatch::kNotDistinct) {
         Add(std::move(target), !is_list && (match == KeyMatch::kEqual || match == KeyMatch::kNotDistinct));
       }
@@ -182,7 +197,7 @@ class Sender {
 void SendJoinFilters(const RuleRun& run, db::LogicalOperator& op) {
   if (op.type == OperatorType::LOGICAL_COMPARISON_JOIN || op.type == OperatorType::LOGICAL_ASOF_JOIN) {
     auto& join = op.Cast<db::LogicalComparisonJoin>();
-    if (const auto side = FilteredSide(run.context(), join)) {
+    if (const auto side = ChooseFilteredSide(run.context(), join)) {
       Sender(run, op, *side).Send(join.conditions);
     }
   } else if (op.type == OperatorType::LOGICAL_INTERSECT && op.children.size() == 2) {

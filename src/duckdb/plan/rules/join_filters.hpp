@@ -6,8 +6,8 @@
 
 namespace winnow::host {
 
-/// The rule `join_filter`. If `op` is a join, this has the keys of the side whose rows must match collected, and sends
-/// them to the Winnow scans on the other side. The operators below `op` have their final form.
+/// The rule `join_filter`. If `op` is a join that drops the unmatched rows of one side, this collects the other side's
+/// keys and sends them to that side's Winnow scans. The operators below `op` must have their final form.
 void SendJoinFilters(const RuleRun& run, db::LogicalOperator& op);
 
 }  // namespace winnow::host

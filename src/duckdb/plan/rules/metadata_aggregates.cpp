@@ -1,3 +1,14 @@
+// The rule `metadata_aggregates` lets a scan answer `count`, `min`, `max` and DISTINCT from statistics.
+//
+//   SELECT count(*), max(ts) FROM t WHERE id >= 150
+//
+//   Before                             After
+//   AGGREGATE count(*), max(ts)        AGGREGATE weighted_count(weight), max(ts)
+//     SCAN t, filter id >= 150           SCAN t, filter id >= 150, with a hidden column `weight`
+//
+// In place of a row group whose rows all pass, the scan may deliver a few synthetic rows. They have its min and max,
+// and their weights add up to its row count. A row that is really read has the weight 1.
+
 #include "duckdb/plan/rules/metadata_aggregates.hpp"
 
 #include <algorithm>
@@ -10,7 +21,8 @@
 namespace winnow::host {
 namespace {
 
-/// `count`, of rows that each stand for several. Unlike `sum`, it gives a BIGINT, and 0 for no rows.
+/// Counts rows that each stand for several, by adding up their weights. Unlike `sum`, it gives a BIGINT, and 0 for no
+/// rows.
 struct WeightedCount {
   template <class State, class Self>
   static void Combine(const State& source, State& target, db::AggregateInputData& /*data*/) {
@@ -35,7 +47,7 @@ struct WeightedCount {
   static bool IgnoreNull() { return true; }
 };
 
-/// The weight, or NULL where the second argument is.
+/// Gives the weight, or NULL where the second argument is NULL, as `count(x)` leaves those rows out.
 void WeightUnlessNull(db::DataChunk& arguments, db::ExpressionState& /*state*/, db::Vector& result) {
   db::UnifiedVectorFormat counted;
   arguments.data[1].ToUnifiedFormat(counted);
@@ -80,7 +92,7 @@ class AggregateAnalysis {
  public:
   AggregateAnalysis(db::ClientContext& context, const ScanChain& chain) : context_(context), chain_(chain) {}
 
-  /// A stand-in can be made only of columns whose values have bounds.
+  /// A synthetic row can be made only of columns whose values have bounds.
   bool CanSynthesize() const {
     const db::LogicalGet& scan = chain_.scan();
     return std::ranges::all_of(chain_.scan().GetColumnBindings(), [&](const db::ColumnBinding& column) {
@@ -114,7 +126,8 @@ class AggregateAnalysis {
   AggregateDemand TakeDemand() { return std::move(demand_); }
 
  private:
-  /// A bare column goes into `columns`, if that is given. Anything else has to be constant.
+  /// Adds a bare column to `columns`, if that is given. Any other expression must be constant in a row group for
+  /// synthetic rows to replace it.
   ExpressionPtr Add(const db::Expression& expression, std::vector<size_t>* columns) {
     ExpressionPtr inlined = chain_.InTermsOfScan(expression);
     if (!inlined || inlined->IsFoldable()) {

@@ -1,3 +1,14 @@
+// The rule `min_max_columns` spares a scan the decoding of a column that only `min` or `max` uses.
+//
+//   SELECT sum(v), max(ts) FROM t
+//
+//   Before                           After
+//   AGGREGATE sum(v), max(ts)        AGGREGATE sum(v), max(ts)
+//     SCAN t                           WINNOW_FEEDBACK, keeps the largest ts so far
+//                                        SCAN t, gives NULL for ts where it can't beat that
+//
+// `sum` needs every row, so none is skipped. `max` ignores the NULLs, and nothing else looks at ts.
+
 #include "duckdb/plan/rules/min_max_columns.hpp"
 
 #include <algorithm>
@@ -29,9 +40,9 @@ struct ScanColumnOfPlan {
   ScanExpression column;
 };
 
-/// The stored column that `column` is, if the operators in between only hand it on.
-std::optional<ScanColumnOfPlan> Trace(db::ClientContext& context, Operator& op,
-                                      const db::BoundColumnRefExpression& column) {
+/// Returns the stored column that `column` comes from, if the operators in between pass it on and don't use it.
+std::optional<ScanColumnOfPlan> TraceToScan(db::ClientContext& context, Operator& op,
+                                            const db::BoundColumnRefExpression& column) {
   switch (op->type) {
     case OperatorType::LOGICAL_GET: {
       const auto chain = ScanChain::From(op);
@@ -43,8 +54,9 @@ std::optional<ScanColumnOfPlan> Trace(db::ClientContext& context, Operator& op,
     }
     case OperatorType::LOGICAL_PROJECTION: {
       const auto* source = As<db::BoundColumnRefExpression>(*op->expressions[column.Binding().column_index]);
-      return source != nullptr && CountUses(*op, source->Binding()) == 1 ? Trace(context, op->children[0], *source)
-                                                                         : std::nullopt;
+      return source != nullptr && CountUses(*op, source->Binding()) == 1
+                 ? TraceToScan(context, op->children[0], *source)
+                 : std::nullopt;
     }
     case OperatorType::LOGICAL_FILTER:
     case OperatorType::LOGICAL_COMPARISON_JOIN:
@@ -58,7 +70,7 @@ std::optional<ScanColumnOfPlan> Trace(db::ClientContext& context, Operator& op,
   }
   const auto child = std::ranges::find_if(
       op->children, [&](const Operator& each) { return UsesOnly(column, each->GetColumnBindings()); });
-  return child != op->children.end() && CountUses(*op, column.Binding()) == 0 ? Trace(context, *child, column)
+  return child != op->children.end() && CountUses(*op, column.Binding()) == 0 ? TraceToScan(context, *child, column)
                                                                               : std::nullopt;
 }
 
@@ -81,7 +93,7 @@ void FeedBackExtremes(const RuleRun& run, db::LogicalOperator& op) {
     const auto extremes =
         std::ranges::count_if(orderings, [&](const Ordering& other) { return other.keys[0]->Equals(column); });
     auto found = std::cmp_equal(CountUses(op, column.Binding()), extremes)
-                     ? Trace(run.context(), op.children[0], column)
+                     ? TraceToScan(run.context(), op.children[0], column)
                      : std::nullopt;
     if (found) {
       FeedbackPoint& point = points.emplace_back();

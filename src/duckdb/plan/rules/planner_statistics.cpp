@@ -1,3 +1,14 @@
+// This rule gives a hash join the range of its build key. Here d is a single file, in which k runs from 0 to 49.
+//
+//   SELECT id, name FROM t JOIN d USING (k)
+//
+//   Before                   After
+//   JOIN t.k = d.k           JOIN t.k = d.k, with d.k known to lie in [0, 49]
+//     SCAN t                   SCAN t
+//     SCAN d                   SCAN d, held to the version of the file that has those bounds
+//
+// EXPLAIN doesn't show the change. The rule has no switch of its own, and is off when `file_bounds` is.
+
 #include "duckdb/plan/rules/planner_statistics.hpp"
 
 #include <utility>

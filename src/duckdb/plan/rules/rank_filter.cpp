@@ -1,3 +1,17 @@
+// The rule `group_limit` finds a filter that bounds a window's rank, so that the window need sort only the best rows of
+// each partition.
+//
+//   SELECT id FROM t QUALIFY rank() OVER (PARTITION BY k ORDER BY ts DESC) <= 3
+//
+//   Before                   After
+//   FILTER rank <= 3         FILTER rank <= 3
+//     WINDOW rank()            WINDOW rank()
+//       SCAN t                   WINNOW_GROUP_LIMIT, best 3 by ts DESC for each k, with ties
+//                                  SCAN t
+//
+// A row's rank depends only on the rows before it, and all of those are kept. This file finds the limit, and the plan
+// walk adds the operator.
+
 #include "duckdb/plan/rules/rank_filter.hpp"
 
 #include <algorithm>
@@ -13,10 +27,11 @@ namespace {
 using Type = db::ExpressionType;
 
 constexpr double kNoBound = std::numeric_limits<double>::infinity();
-/// With the largest limit added, a FLOAT still holds each such rank exactly.
+/// A rank may be cast to FLOAT on its way to the filter. With offsets up to this and the largest limit added, it stays
+/// below 2^24, where a FLOAT holds every integer exactly.
 constexpr int64_t kLargestOffset = 1'000'000;
 
-/// What an expression adds to `rank`, if that is all it does.
+/// Returns the constant that an expression adds to `rank`, if that is all it does.
 std::optional<int64_t> OffsetFrom(const db::Expression& expression, const db::ColumnBinding& rank) {
   if (const auto* column = As<db::BoundColumnRefExpression>(expression)) {
     return column->Binding() == rank ? std::optional<int64_t>(0) : std::nullopt;
@@ -51,12 +66,13 @@ double LargestRank(const db::Expression& left, Type type, const db::Expression& 
   if (!offset || !is_upper || bound == nullptr || !bound->type().IsNumeric()) {
     return kNoBound;
   }
-  // A fraction may have been rounded to the whole number below it.
+  // For integers, `rank < n` is `rank <= n - 1`. A bound of another type may have been rounded down to a whole number,
+  // so it is taken as inclusive.
   const double largest = std::floor(bound->GetValue<double>()) - (is_strict && bound->type().IsIntegral() ? 1 : 0);
   return std::isnan(largest) ? kNoBound : largest - static_cast<double>(*offset);
 }
 
-/// No row with a larger `rank` meets the condition.
+/// Returns a rank such that no row with a larger one meets the condition, or `kNoBound`.
 double LargestRank(const db::Expression& condition, const db::ColumnBinding& rank) {
   const Type type = condition.GetExpressionType();
   double largest = type == Type::CONJUNCTION_OR || type == Type::COMPARE_IN ? 0 : kNoBound;

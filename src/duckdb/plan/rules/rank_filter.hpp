@@ -7,7 +7,8 @@
 
 namespace winnow::host {
 
-/// The rule `group_limit`, for a FILTER that bounds the rank of a window below it.
+/// The rule `group_limit`. If `filter` bounds the rank of a window below it, this returns the window and the rows that
+/// it needs. It doesn't change the plan.
 std::optional<WindowLimit> FindRankLimit(const RuleRun& run, const db::LogicalOperator& filter);
 
 }  // namespace winnow::host

@@ -1,3 +1,17 @@
+// The rule `window_limit` gives a window under a LIMIT only the first rows of its input.
+//
+//   SELECT ts, sum(v) OVER (ORDER BY ts) FROM t ORDER BY ts LIMIT 10
+//
+//   Before                   After
+//   TOP_N 10 by ts           TOP_N 10 by ts
+//     WINDOW sum(v)            TOP_N 10 by ts
+//       SCAN t                   WINDOW sum(v)
+//                                  WINNOW_GROUP_LIMIT, best 10 by ts, with ties
+//                                    SCAN t, top 10 by ts, with ties
+//
+// This file adds the inner TOP_N, which keeps rows with wrong window values from any projection above it. The plan walk
+// adds the group limit.
+
 #include "duckdb/plan/rules/window_limits.hpp"
 
 #include <algorithm>
@@ -19,9 +33,9 @@ bool IsAscendingRank(const db::BoundOrderByNode& key, const db::LogicalWindow& w
          IsRank(window.expressions[column->Binding().column_index]->Cast<db::BoundWindowExpression>());
 }
 
-/// An order of the window's input that agrees with `outer`, and within each group with the window's own. Only peers tie
-/// in it. The outer keys that are ranks are left in `outer`.
-std::optional<Orders> WholeOrder(Orders& outer, const BestRows& rows, const db::LogicalWindow& window) {
+/// Returns an order of the window's input that agrees with `outer`, and within each partition with the window's own.
+/// Only peers tie in it. It takes the keys that it covers out of `outer`, which leaves at most one rank.
+std::optional<Orders> FindWholeOrder(Orders& outer, const BestRows& rows, const db::LogicalWindow& window) {
   Orders whole;
   const auto has = [&](const ExpressionPtr& group) {
     return std::ranges::any_of(whole, [&](const auto& key) { return key.expression->Equals(*group); });
@@ -104,7 +118,7 @@ std::optional<WindowLimit> PushLimitIntoWindow(const RuleRun& run, db::LogicalOp
   }
   const auto rows = BestRowsOfWindow(window);
   const bool has_no_real_order = rows && rows->order.empty() && rows->kind != RankKind::kRowNumber;
-  auto whole = rows && !has_no_real_order ? WholeOrder(outer, *rows, window) : std::nullopt;
+  auto whole = rows && !has_no_real_order ? FindWholeOrder(outer, *rows, window) : std::nullopt;
   if (!whole || whole->empty()) {
     run.NoteStop(**input, window.GetName(),
                  rows ? "the query's order doesn't agree with the window's"

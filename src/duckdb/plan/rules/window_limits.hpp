@@ -16,11 +16,12 @@ struct WindowLimit {
   BestRows rows;
 };
 
-/// The rule `window_limit`, for a LIMIT or top-N with only projections above a window.
+/// The rule `window_limit`, for a LIMIT or top-N with only projections between it and a window. Returns the window and
+/// the rows that it needs.
 ///
 /// The first rows of the whole input, in an order that agrees with the window's, are the first rows of each partition
-/// that they are in. So they are enough, however many partitions there are. As more may reach the window, and get
-/// wrong values there, this puts a top-N in that order above it.
+/// that they are in. So they are enough, however many partitions there are. Further rows may still reach the window and
+/// get wrong values there, so this puts a top-N in that order above it.
 std::optional<WindowLimit> PushLimitIntoWindow(const RuleRun& run, db::LogicalOperator& limit);
 
 }  // namespace winnow::host
