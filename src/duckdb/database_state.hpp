@@ -30,10 +30,10 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   // NOLINTNEXTLINE(modernize-use-string-view): DuckDB's cache asks for a string
   static std::string ObjectType() { return "winnow_database_state"; }
   std::string GetObjectType() override { return ObjectType(); }
-  /// None, which tells DuckDB never to evict it.
+  /// Returns no size, which tells DuckDB never to evict this object.
   db::optional_idx GetEstimatedCacheMemory() const override { return {}; }
 
-  // Pages count against `memory_limit`.
+  // Pages come from DuckDB's buffer allocator, so that they count against `memory_limit`.
   uint8_t* Allocate(size_t size) override {
     uint8_t* data = allocator_.AllocateData(size);
     PreferHugePages(data, size);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Converts errors between the core and DuckDB, so that each has the right type and names its file.
+
 #include <string>
 
 #include "duckdb/duckdb_api.hpp"
@@ -8,7 +10,7 @@
 
 namespace winnow::host {
 
-/// A message may quote a damaged file.
+/// Makes a message valid UTF-8, as it may quote a damaged file.
 inline std::string AsValidText(std::string message) {
   db::Utf8Proc::MakeValid(message.data(), message.size());
   return message;
@@ -56,7 +58,8 @@ decltype(auto) BlamingFile(const std::string& path, const Work& work) {
   }
 }
 
-/// Runs a call on DuckDB's file system. Those of Python fail with whatever words they like, after a traceback.
+/// Runs a call on DuckDB's file system, and turns its failure into a `FileError` that names `path`. Of a Python file
+/// system's traceback it keeps only the last line.
 template <class Call>
 decltype(auto) NamingUnreadable(const std::string& path, const Call& call) {
   try {

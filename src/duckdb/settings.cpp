@@ -82,7 +82,8 @@ RuleSet ParseRules(const db::Value& disabled) {
   }
 }
 
-/// Users get round a file's false statistics by switching off the passes of DuckDB's that go by them.
+/// Users get round a file's false statistics by switching off the DuckDB passes that rely on them, so Winnow follows
+/// those switches too.
 Reliance RelianceOf(db::ClientContext& context) {
   if (db::Optimizer::OptimizerDisabled(context, db::OptimizerType::FILTER_PUSHDOWN)) {
     return Reliance::kNone;
@@ -154,6 +155,7 @@ Settings Settings::Of(db::ClientContext& context) {
 }
 
 size_t CacheBudget(db::ClientContext& context) {
+  // Larger caches spare more reads of metadata, but lie outside `memory_limit`, so they stay a small share of it.
   constexpr size_t kUsualBytes = size_t{512} << 20;
   return ParseCacheMemory(SettingOf(context, kCacheMemory))
       .value_or(std::min<size_t>(kUsualBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16));

@@ -14,19 +14,20 @@ struct Settings {
   RuleSet rules;
   Reliance reliance = Reliance::kAsEarned;
   RuntimeFilterOptions join_filters;
+  /// The larger a group limit is, the more keys it holds for each group, and the fewer rows it drops.
   uint64_t largest_group_limit = 10'000;
 
   static void Register(db::DBConfig& config);
   static Settings Of(db::ClientContext& context);
 };
 
-/// In bytes, for all the caches together.
+/// Returns the memory budget of all of Winnow's caches together, in bytes.
 size_t CacheBudget(db::ClientContext& context);
 
-/// In scans.
+/// Returns how many scans `winnow_scan_history()` keeps.
 size_t HistorySize(db::ClientContext& context);
 
-/// The value of a boolean setting, or `otherwise` if it is NULL.
+/// Returns the value of a boolean setting, or `otherwise` if it is NULL.
 bool BooleanSetting(db::ClientContext& context, const char* name, bool otherwise);
 
 }  // namespace winnow::host

@@ -9,6 +9,7 @@
 namespace winnow::host {
 
 ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& column) {
+  // Each row group's metadata is parsed at plan time, so a file with very many goes without bounds.
   constexpr size_t kMaxRowGroups = 4096;
   const db::column_t id = column.GetPrimaryIndex();
   if (!data.only_file || column.IsVirtualColumn() || data.stock->IsGeneratedColumn(id) ||
@@ -29,7 +30,7 @@ ColumnBounds BoundsInOnlyFile(const ScanBindData& data, const db::ColumnIndex& c
     }
     return all;
   } catch (const FormatError&) {
-    return {};  // The scan has the file's name to go with it.
+    return {};  // The scan will report the fault, with the file's name.
   }
 }
 

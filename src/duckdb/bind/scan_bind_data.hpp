@@ -38,18 +38,19 @@ struct FeedbackDemand {
 
 struct AggregateDemand {
   std::vector<ScanExpression> constants;
-  Aggregation of_columns;  ///< All but the constants.
+  Aggregation of_columns;  ///< Its `constants` are left empty until the scan runs.
 };
 
 struct JoinFilterDemand {
   std::shared_ptr<const JoinKeys> source;
-  std::vector<ScanExpression> keys;  ///< A sole one may be a list, which stands for its elements.
+  std::vector<ScanExpression> keys;  ///< A sole key may be a list, which stands for its elements.
 };
 
 /// DuckDB has 10^13 batch numbers for a scan, and each file takes 2^20 of them.
 inline constexpr size_t kMaxFiles = 9'000'000;
 
-/// A hidden column: how many rows each row stands for. DuckDB's own have numbers up to a little above 2^63.
+/// The id of a hidden column that says how many rows each row stands for. DuckDB's own hidden columns have ids up to a
+/// little above 2^63.
 inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 
 /// A Parquet scan that Winnow has taken over, or the scan of a table format. The scan's columns are numbered as in
@@ -57,14 +58,14 @@ inline constexpr db::column_t kWeightColumn = db::column_t{3} << 62;
 struct ScanBindData final : db::FunctionData {
   std::string source;
   std::string call;                          ///< The SQL that reads the same Parquet table, under `winnow_trace`.
-  std::shared_ptr<const TableSource> table;  ///< In the place of `list`, `tree` and the two of `stock`.
-  std::shared_ptr<const FileList> list;      ///< If there is a tree, only its samples.
+  std::shared_ptr<const TableSource> table;  ///< Set for a table format, which has no `list`, `tree` or `stock`.
+  std::shared_ptr<const FileList> list;      ///< If there is a `tree`, this has only its samples.
   std::shared_ptr<const HiveTree> tree;
   Settings settings;
   bool binary_as_text = false;
   bool assumes_no_nans = false;
   db::idx_t estimated_rows = 0;
-  std::optional<VersionedFooter> only_file;  ///< If there is just one, as it was at the bind.
+  std::optional<VersionedFooter> only_file;  ///< If the scan has just one file, its footer as of the bind.
 
   /// DuckDB's own function and what it bound: the columns, and the means to read a file that Winnow can't.
   std::shared_ptr<const db::BaseTableFunction> stock_function;
@@ -81,11 +82,14 @@ struct ScanBindData final : db::FunctionData {
   // What the plan rules have recorded: see `RuleRun`.
   std::vector<Rule> applied_rules;
   std::vector<RuleStop> stops;
-  /// DuckDB 2.0.1 fails if it runs two windows partition by partition, one above the other.
+  /// Whether the scan tells DuckDB that its batches are partitioned by Hive keys. It must not under several windows, as
+  /// DuckDB 2.0.1 fails if it runs two of them partition by partition, one above the other.
   bool offers_partitions = false;
   /// `only_file`, held open, if the plan rests on its bounds.
   std::shared_ptr<InputFile> tied_file;
+  /// Whether any filter reaches the scan. It decides which rules EXPLAIN lists.
   bool has_filters = true;
+  /// Whether the scan appears in `winnow_last_scans()`. One inside a secure view doesn't.
   bool is_reported = false;
 
   bool has_feedback() const { return !feedback.empty() || !extremes.empty(); }

@@ -19,7 +19,7 @@ struct BytesHandle final : db::FileHandle {
   std::string bytes;
 };
 
-/// It keeps nothing: a file's bytes come with its name.
+/// Serves the files that `SchemaFile` makes. It has no state, as a file's bytes come in its `OpenFileInfo`.
 class SchemaFileSystem final : public db::FileSystem {
  public:
   std::string GetName() const override { return kSchemaFileSystem; }

@@ -7,7 +7,7 @@
 
 namespace winnow::host {
 
-/// A file in memory with the schema and row count of the one at `path`, the same Hive keys, and no row groups.
+/// Returns a file in memory with the schema and row count of the one at `path`, the same Hive keys, and no row groups.
 /// DuckDB's bind derives the same columns from it, and is spared the column chunks, which are nearly all of a footer.
 db::OpenFileInfo SchemaFile(const std::string& path, const parquet::Footer& footer);
 

@@ -14,13 +14,14 @@ struct StockBind {
   db::idx_t estimated_rows = 0;
 };
 
-/// That of one local file with no options. To bind again can take longer than the query.
+/// The cached bind of one local file with no options. To bind again can take longer than the query.
 struct KeptBind {
   StockBind bind;
   FileVersion version;
   size_t footer_size = 0;
 
   size_t memory_used() const {
+    // An allowance for DuckDB's parsed form of the footer, which is far larger than its bytes.
     constexpr size_t kGrowthWhenParsed = 16;
     return sizeof(db::MultiFileBindData) + footer_size * kGrowthWhenParsed;
   }

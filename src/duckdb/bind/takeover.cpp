@@ -23,7 +23,8 @@
 namespace winnow::host {
 namespace {
 
-/// Those that Winnow honours, or that can't change a result.
+/// The options of `read_parquet` that Winnow honours, or that can't change a result. Any other leaves the call to
+/// DuckDB.
 constexpr auto kKnownOptions = std::to_array<std::string_view>({
     "allow_empty",
     "binary_as_string",
@@ -44,7 +45,7 @@ constexpr auto kKnownOptions = std::to_array<std::string_view>({
 /// DuckDB's own bind, which is the same code for every database of the process.
 std::atomic<db::table_function_bind_t> stock_bind = nullptr;
 
-/// On a call that is left to DuckDB's reader: what to report.
+/// Attached to a call that is left to DuckDB's reader. It has what to report, and the callbacks that Winnow wraps.
 struct LeftToDuckDb final : db::TableFunctionInfo {
   db::table_function_init_global_t stock_init = nullptr;
   db::table_function_pushdown_complex_filter_t stock_prune_files = nullptr;
@@ -53,7 +54,7 @@ struct LeftToDuckDb final : db::TableFunctionInfo {
   bool is_reported = false;
 };
 
-/// On a call of DuckDB's bind: the files that it is to see in place of its argument's.
+/// Attached to a call of DuckDB's bind, which is to see these files in place of those that its argument names.
 struct GivenFiles final : db::TableFunctionInfo {
   db::vector<db::OpenFileInfo> files;
 };
@@ -82,7 +83,8 @@ db::unique_ptr<db::GlobalTableFunctionState> ReportAndStartStockScan(db::ClientC
   return left.stock_init(context, input);
 }
 
-/// DuckDB's own callback also deletes a Hive filter from the plan, and a copy of the scan then reads every partition.
+/// Prunes files by copies of the filters. DuckDB's own callback deletes a Hive filter from the plan, and a copy of the
+/// scan would then read every partition.
 void PruneFilesAndKeepFilters(db::ClientContext& context, db::LogicalGet& scan, db::FunctionData* data,
                               db::vector<ExpressionPtr>& filters) {
   db::vector<ExpressionPtr> copies;
@@ -92,7 +94,8 @@ void PruneFilesAndKeepFilters(db::ClientContext& context, db::LogicalGet& scan, 
   scan.function.function_info->Cast<LeftToDuckDb>().stock_prune_files(context, scan, data, copies);
 }
 
-/// Why all the scans of the plan that is being optimized are left to DuckDB, if they are. Their copies bind again.
+/// Holds why all scans of the plan that is being optimized are left to DuckDB, if they are. A copy of a scan binds
+/// again, and must come to the same choice.
 struct PlanObstacle final : db::ClientContextState {
   static std::string& Of(db::ClientContext& context) {
     return context.registered_state->GetOrCreate<PlanObstacle>("winnow_plan_obstacle")->reason;
@@ -101,7 +104,7 @@ struct PlanObstacle final : db::ClientContextState {
   std::string reason;
 };
 
-/// One call of `read_parquet`.
+/// Binds one call of `read_parquet`, for Winnow's reader if it can and otherwise for DuckDB's.
 class Call {
  public:
   Call(db::ClientContext& context, db::TableFunctionBindInput& input, db::vector<db::LogicalType>& types,
@@ -163,8 +166,8 @@ class Call {
     return patterns;
   }
 
-  /// The few files from which DuckDB's bind derives the same columns as from all.
-  db::vector<db::OpenFileInfo> Samples(const FileList& list) const {
+  /// Returns the few files from which DuckDB's bind derives the same columns as from all.
+  db::vector<db::OpenFileInfo> ChooseSamples(const FileList& list) const {
     std::set<size_t> chosen(list.hive_samples.begin(), list.hive_samples.end());
     if (Flag("union_by_name", false)) {
       const auto schemas = ReadSchemas(context_, list.files);
@@ -182,7 +185,7 @@ class Call {
     return samples;
   }
 
-  /// Runs DuckDB's bind on a function of its own, so that the call's stays as it is if this fails.
+  /// Runs DuckDB's bind on a copy of the function, so that the call's own is unchanged if the bind fails.
   db::unique_ptr<db::FunctionData> BindStock(db::vector<db::OpenFileInfo> in_place_of_argument = {}) {
     db::BoundTableFunction function = input_.table_function;
     if (!in_place_of_argument.empty()) {
@@ -229,9 +232,9 @@ class Call {
     if (files > kMaxFiles) {
       throw Unsupported("there are over " + std::to_string(kMaxFiles) + " files");
     }
-    const auto samples = Samples(*data->list);
+    const auto samples = ChooseSamples(*data->list);
     const StockBind stock =
-        !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : Described(BindSamples(samples));
+        !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : ToStockBind(BindSamples(samples));
     data->source = Source();
     data->call = settings_.traces && HasPlainFiles() ? ToSql() : "";
     data->settings = settings_;
@@ -252,7 +255,7 @@ class Call {
   StockBind BindOnlyFile(const db::OpenFileInfo& file, ScanBindData& data) {
     data.only_file = TryReadFooter(context_, file);
     if (!data.only_file) {
-      return Described(BindSamples({file}));
+      return ToStockBind(BindSamples({file}));
     }
     const auto& [version, footer] = *data.only_file;
     const bool may_keep =
@@ -266,7 +269,7 @@ class Call {
       return kept->bind;
     }
     auto bound = TryBind({SchemaFile(file.path, *footer)});
-    StockBind bind = Described(bound ? std::move(bound) : BindSamples({file}));
+    StockBind bind = ToStockBind(bound ? std::move(bound) : BindSamples({file}));
     if (may_keep) {
       cache.Put(key, std::make_shared<const KeptBind>(
                          KeptBind{.bind = bind, .version = version, .footer_size = footer->size()}));
@@ -274,7 +277,7 @@ class Call {
     return bind;
   }
 
-  StockBind Described(db::unique_ptr<db::FunctionData> bound) {
+  StockBind ToStockBind(db::unique_ptr<db::FunctionData> bound) {
     RequireKnownTypes(bound->Cast<db::MultiFileBindData>());
     const auto sampled = stock_->cardinality(context_, bound.get());
     stock_->get_virtual_columns(context_, bound.get());  // It records them in the bind data.
@@ -291,12 +294,13 @@ class Call {
     try {
       return BlamingFile(samples.front().path, [&] { return BindStock(samples); });
     } catch (const db::Exception&) {
-      TryReadFooter(context_, samples.front());  // If it failed for the file's bytes, this has the clearer words.
+      TryReadFooter(context_, samples.front());  // If the file is malformed, this throws the clearer error.
       throw;
     }
   }
 
-  /// Spares an fsspec store the requests of DuckDB's bind.
+  /// Binds through paths that name the files' versions, which spares an fsspec store the requests of DuckDB's bind.
+  /// Returns null if that can't be done.
   db::unique_ptr<db::FunctionData> TryBindByVersions(db::vector<db::OpenFileInfo> samples) {
     for (db::OpenFileInfo& file : samples) {
       const auto version = ListedVersion(file);
@@ -309,10 +313,10 @@ class Call {
     return TryBind(std::move(samples));
   }
 
-  /// An error is left for the files' own paths to word.
-  db::unique_ptr<db::FunctionData> TryBind(db::vector<db::OpenFileInfo> synthetic_rows) {
+  /// Returns null on any error. The caller then binds the real files, so that the error names them.
+  db::unique_ptr<db::FunctionData> TryBind(db::vector<db::OpenFileInfo> substitutes) {
     try {
-      return BindStock(std::move(synthetic_rows));
+      return BindStock(std::move(substitutes));
     } catch (const std::exception&) {
       return nullptr;
     }
@@ -338,7 +342,8 @@ class Call {
     function.init_global = ReportAndStartStockScan;
     if (settings_.is_enabled) {
       function.pushdown_complex_filter = PruneFilesAndKeepFilters;
-      // A copy has the filters and all the files. Its two scans would prune and so number them differently.
+      // A copied scan has the filters and all the files. Late materialization would split it into two scans that prune
+      // differently, and so number the files differently.
       function.late_materialization &= !IsInOptimizer();
     }
     return data;
@@ -392,7 +397,8 @@ void LeaveScansToDuckDb(db::ClientContext& context, db::LogicalOperator& plan, c
     db::vector<db::LogicalType> types;
     db::vector<db::Identifier> names;
     auto bound = Bind(context, input, types, names);
-    if (types == data->stock->types && names == data->stock->names) {  // Or else the files have just changed.
+    // They differ only if the files have just changed.
+    if (types == data->stock->types && names == data->stock->names) {
       function.get_virtual_columns(context, bound.get());
       scan.function = std::move(function);
       scan.bind_data = std::move(bound);

@@ -26,7 +26,8 @@ std::optional<Comparison> ToComparison(Type type) {
   // clang-format on
 }
 
-/// The constant, if it is one and has exactly the column's type, so that no cast or collation lies between them.
+/// Returns the value of a constant that is NULL or has exactly the column's type, so that no cast or collation lies
+/// between them. Otherwise returns null.
 const db::Value* AsConstantFor(const db::Expression& column, const db::Expression& expression) {
   const auto* constant = As<db::BoundConstantExpression>(expression);
   const bool fits =
@@ -39,13 +40,14 @@ Translation NotIf(bool negates, Translation condition) {
   return negates && condition ? Condition::Not(std::move(*condition)) : std::move(condition);
 }
 
+/// Translates DuckDB's boolean expressions into the core's `Condition`s.
 class Translator {
  public:
   /// Inside a hint, expressions change as the query runs, and so can't become columns.
   Translator(ScanColumns& all, std::vector<size_t> columns, bool is_in_hint)
       : all_(all), columns_(std::move(columns)), is_in_hint_(is_in_hint) {}
 
-  /// A condition of no known form is a boolean column of its own.
+  /// A condition of no known form becomes a computed boolean column, which is tested for being true.
   Condition Translate(const db::Expression& expression) const {
     if (Translation known = KnownForm(expression)) {
       return std::move(*known);
@@ -133,7 +135,7 @@ class Translator {
     return comparison ? Translation(Condition::Compare(*column, *comparison, ToScalar(*constant))) : std::nullopt;
   }
 
-  /// `(a, b) < (1, 2)`, where DuckDB may have cast the row as a whole to the constant's types.
+  /// Translates `(a, b) < (1, 2)`, where DuckDB may have cast the row as a whole to the constant's types.
   Translation CompareRows(const db::Expression& left, Comparison comparison, const db::Value& constant) const {
     const auto* row = As<db::BoundFunctionExpression>(left);
     if (row != nullptr && db::BoundCastExpression::IsCast(*row) && !db::BoundCastExpression::IsTryCast(*row)) {

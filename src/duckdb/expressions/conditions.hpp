@@ -5,8 +5,8 @@
 
 namespace winnow::host {
 
-/// What the judge can know of a filter, as tests of `columns`, to which it adds. It sees through the wrappers of
-/// DuckDB's hints, and takes the bound of DuckDB's own top-N as it stands now.
+/// Translates a filter into a predicate for the judge, adding to `columns` any computed ones that it tests. It sees
+/// through the wrappers of DuckDB's hints, and takes the boundary of DuckDB's own top-N as it stands now.
 Predicate ToPredicate(const ScanExpression& filter, ScanColumns& columns);
 
 }  // namespace winnow::host

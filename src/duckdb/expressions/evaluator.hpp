@@ -9,7 +9,7 @@ class Evaluator {
  public:
   Evaluator(db::ClientContext& context, const db::vector<ExpressionPtr>& expressions);
 
-  /// Valid until the next call.
+  /// Returns a column for each expression. The chunk is valid until the next call.
   db::DataChunk& Of(db::DataChunk& input);
 
  private:

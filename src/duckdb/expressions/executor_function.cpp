@@ -20,7 +20,7 @@ class CellExecutor {
 
   std::optional<std::vector<Cell>> Evaluate(std::span<const std::vector<Cell>> arguments) {
     const size_t calls = arguments.empty() ? 1 : arguments[0].size();
-    if (!executor_) {  // Most formulas are never asked, as their columns are constant nowhere.
+    if (!executor_) {  // It is made late, as most formulas are never evaluated.
       executor_.emplace(context_, *expression_);
       input_.Initialize(context_, types_);
       result_.Initialize(context_, {expression_->GetReturnType()});
@@ -58,7 +58,8 @@ class CellExecutor {
   ColumnBatch values_;
 };
 
-/// Finds the changes of the session's time zone. It looks once a day, as no zone has changed twice within one.
+/// Finds where the session's time zone changes its offset. It samples once a day, as no time zone has changed twice
+/// within one.
 class ClockChanges {
  public:
   explicit ClockChanges(db::ClientContext& context)
@@ -68,8 +69,9 @@ class ClockChanges {
                       db::LogicalType::TIMESTAMP),
                   {db::LogicalType::TIMESTAMP_TZ}) {}
 
-  /// Whether there is one within two days of any instant or local time of this day.
+  /// Whether the offset changes within two days of any instant or local time of this day.
   bool AreNear(int64_t day) {
+    // Two days, one for the length of the day itself, and one for its offset from UTC.
     constexpr int64_t kReach = 4;
     const auto [known, is_new] = are_near_.try_emplace(day, true);
     if (is_new) {
@@ -112,7 +114,8 @@ class ExecutorFunction final : public Function {
       return text != nullptr && !db::Utf8Proc::IsValid(text->data(), text->size());
     };
     for (size_t i = 0; i < arguments.size(); ++i) {
-      // The functions that are monotonic in text only compare it.
+      // A truncated bound may not be valid UTF-8. That is safe only for the functions that are monotonic in text, which
+      // just compare it.
       if (types_[i].id() == db::LogicalTypeId::VARCHAR && !shape().parameters[i].is_monotonic &&
           std::ranges::any_of(arguments[i], is_no_text)) {
         return std::nullopt;

@@ -11,7 +11,7 @@ namespace {
 
 /// Numbers the columns that an expression's `Reference`s stand for, in the order in which they come.
 template <class Reference, class ColumnOf>
-ScanExpression Renumbered(ExpressionPtr expression, const ColumnOf& column_of) {
+ScanExpression RenumberColumns(ExpressionPtr expression, const ColumnOf& column_of) {
   std::vector<size_t> columns;
   db::ExpressionIterator::VisitExpressionMutable<Reference>(
       expression, [&](const Reference& reference, ExpressionPtr& slot) {
@@ -35,13 +35,13 @@ size_t CountNodes(const db::Expression& expression) {
 }
 
 ScanExpression ScanExpression::Of(ExpressionPtr expression) {
-  return Renumbered<db::BoundColumnRefExpression>(
+  return RenumberColumns<db::BoundColumnRefExpression>(
       std::move(expression), [](const auto& reference) -> size_t { return reference.Binding().column_index; });
 }
 
 ScanExpression ScanExpression::Of(const db::Expression& part, const std::vector<size_t>& columns) {
-  return Renumbered<db::BoundReferenceExpression>(part.Copy(),
-                                                  [&](const auto& reference) { return columns[reference.Index()]; });
+  return RenumberColumns<db::BoundReferenceExpression>(
+      part.Copy(), [&](const auto& reference) { return columns[reference.Index()]; });
 }
 
 std::string ToString(const std::vector<ScanExpression>& expressions) {

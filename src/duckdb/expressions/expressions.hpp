@@ -1,5 +1,7 @@
 #pragma once
 
+// Helpers that inspect and rewrite DuckDB's bound expressions.
+
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
@@ -18,9 +20,9 @@ struct ScanExpression {
   std::shared_ptr<const db::Expression> expression;
   std::vector<size_t> columns;
 
-  /// Of an expression of the plan that refers to no other operator's columns than the scan's.
+  /// Converts an expression of the plan, which must refer only to the scan's columns.
   static ScanExpression Of(ExpressionPtr expression);
-  /// Of a part of another, with only the columns that the part uses.
+  /// Converts a part of another `ScanExpression` on these `columns`, and keeps only the columns that the part uses.
   static ScanExpression Of(const db::Expression& part, const std::vector<size_t>& columns);
 };
 
@@ -29,19 +31,19 @@ inline constexpr size_t kMaxInlinedNodes = 256;
 
 size_t CountNodes(const db::Expression& expression);
 
-/// With commas between.
+/// Returns the expressions as text, with commas between them.
 std::string ToString(const std::vector<ScanExpression>& expressions);
 
-/// Null if the expression is of another class.
+/// Casts an expression to `Class`, or returns null if it is of another class.
 template <class Class>
 const Class* As(const db::Expression& expression) {
   return expression.GetExpressionClass() == Class::TYPE ? &expression.Cast<Class>() : nullptr;
 }
 
-/// The value of a literal that isn't NULL, or null.
+/// Returns the value of a literal that isn't NULL. Otherwise returns null.
 const db::Value* AsLiteral(const db::Expression& expression);
 
-/// The value of a whole-number literal that a BIGINT can hold.
+/// Returns the value of a whole-number literal that a BIGINT can hold.
 std::optional<int64_t> AsInteger(const db::Expression& expression);
 
 /// If a condition is a comparison or a BETWEEN, calls `visit(left, type, right)` for each comparison that it asks for,
@@ -62,19 +64,21 @@ void ForEachComparison(const db::Expression& condition, const Visit& visit) {
   }
 }
 
-/// Whether the core can compare its results.
+/// Whether the core can compare the expression's results.
 bool IsOrdered(const db::Expression& expression);
 
-/// Whether its results are the same whenever they are equal, unlike the two zeros, or a month and thirty days.
+/// Whether equal results of the expression are always identical. That fails for 0.0 and -0.0, and for a month and
+/// thirty days.
 bool HasOneForm(const db::Expression& expression);
 
-/// The call, if the expression is one of a function of these names. Otherwise null.
+/// Returns the expression as a call, if it calls a function with one of these names. Otherwise returns null.
 const db::BoundFunctionExpression* AsCallOf(const db::Expression& expression, std::initializer_list<const char*> names);
 
-/// A key of an ORDER BY.
+/// Makes a key of an ORDER BY.
 db::BoundOrderByNode OrderBy(ExpressionPtr key, bool descending = false, bool nulls_first = false);
 
-/// The operand of a cast that changes no value, as a filter or a group takes that as it is. Otherwise `key`.
+/// Strips the casts that only widen a number. They change no value, so a join filter or a group can take the narrower
+/// operand as it is.
 const db::Expression* WithoutWidening(const db::Expression* key);
 
 bool IsOneOf(const db::Identifier& name, std::initializer_list<const char*> names);
@@ -93,16 +97,16 @@ void Substitute(ExpressionPtr& expression, db::TableIndex table, const Replaceme
       });
 }
 
-/// The expression with `sources[i]` in the place of column `i` of `table`. Null if that is volatile, and so might not
-/// come to the same twice, or if it has grown too large.
+/// Returns the expression with `sources[i]` in the place of column `i` of `table`. Returns null if the result is
+/// volatile, and so might differ when it is evaluated again, or if it has grown too large.
 ExpressionPtr InTermsOf(const db::Expression& expression, db::TableIndex table,
                         const db::vector<ExpressionPtr>& sources);
 
-/// Those of the expressions that are just a column.
+/// Returns the bindings of those expressions that are just a column.
 db::vector<db::ColumnBinding> BareColumns(const db::vector<ExpressionPtr>& expressions);
 
-/// Whether an expression is the same in all rows that are equal in these columns. One that is more than a column can
-/// tell equal values apart: see `HasOneForm`.
+/// Whether an expression is equal in all rows that are equal in these columns. A function can tell some equal values
+/// apart, so its operands must pass `HasOneForm`.
 bool IsSameInGroup(const db::Expression& expression, const db::vector<db::ColumnBinding>& columns);
 
 /// Whether any part of the expression is a call of the function.

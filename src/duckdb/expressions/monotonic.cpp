@@ -16,7 +16,8 @@ using Id = db::LogicalTypeId;
 using Type = db::ExpressionType;
 using Operands = std::vector<const db::Expression*>;
 
-/// The C library's functions and the casts from decimals aren't rounded correctly, but never miss by this much.
+/// The C library's functions and the casts from decimals aren't rounded correctly, but never miss by this much. A range
+/// is widened by it, which costs next to no skipping.
 constexpr Int128 kUnitsInLastPlace = 4;
 
 bool IsZoned(const db::LogicalType& type) { return type.id() == Id::TIMESTAMP_TZ || type.id() == Id::TIMESTAMP_TZ_NS; }
@@ -64,7 +65,7 @@ bool KeepsOrder(const db::LogicalType& from, const db::LogicalType& to) {
          (from.id() == Id::DATE && to.id() == Id::VARCHAR);
 }
 
-/// Those that give one of their operands, or compare them, whatever the type.
+/// Whether a call only compares its operands or gives one of them, and so is monotonic whatever their type.
 bool OnlyCompares(const db::Expression& call) {
   const Type type = call.GetExpressionType();
   const auto* function = As<db::BoundFunctionExpression>(call);

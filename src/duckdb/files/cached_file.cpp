@@ -10,7 +10,7 @@
 namespace winnow::host {
 namespace {
 
-/// One file as a file system, from which the cache fetches what it lacks, on several threads.
+/// Presents one file as a file system, from which DuckDB's cache fetches what it lacks, on several threads.
 class CacheSource final : public db::FileSystem {
  public:
   explicit CacheSource(InputFile& file) : file_(file) {}
@@ -43,7 +43,7 @@ class CacheSource final : public db::FileSystem {
     }
   }
 
-  /// As it was thrown. The cache passes on only its text.
+  /// Returns the exception of a read that failed. The cache itself passes on only its text.
   std::exception_ptr failure() const { return failure_; }
 
  private:

@@ -13,7 +13,7 @@
 namespace winnow::host {
 namespace {
 
-/// A glob that matches what is in a folder.
+/// Returns a glob that matches what is in a folder, with any wildcards in the folder's name escaped.
 std::string GlobWithin(const std::string& folder) {
   std::string glob;
   for (const char character : folder) {
@@ -54,7 +54,7 @@ std::string WithoutFileScheme(const std::string& path) {
 }
 
 std::string DuckDbStore::Resolve(const std::string& path) const {
-  // The system would stop at it, and so open another file than the one that was allowed.
+  // The operating system would stop at a NUL, and so open another file than the one that was allowed.
   if (const size_t nul = path.find('\0'); nul != std::string::npos) {
     throw FileError(FileError::Kind::kMalformed, path.substr(0, nul), "its name goes on after a NUL character");
   }
@@ -75,7 +75,7 @@ bool DuckDbStore::Exists(const std::string& file) {
   if (const auto store = FsspecStore::Of(context_, path)) {
     return store->Exists(path);
   }
-  // This says no to any failure, which a listing doesn't.
+  // `FileExists` gives false on any failure, so a listing, which throws, has to confirm that.
   const size_t slash = path.rfind('/');
   return NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).FileExists(path); }) ||
          std::ranges::count(List(path.substr(0, slash)), path.substr(slash + 1)) > 0;
@@ -106,6 +106,7 @@ std::unique_ptr<InputFile> DuckDbStore::Open(const std::string& file, const File
 
 int64_t DuckDbStore::OffsetAt(int64_t instant) {
   constexpr int64_t kQuarterHour = 900'000'000;
+  // The clamp keeps an instant within DuckDB's timestamps, with room for any offset.
   constexpr int64_t kFarthest = int64_t{1} << 60;
   instant = std::clamp(instant, -kFarthest, kFarthest);
   const int64_t start = instant - (instant % kQuarterHour + kQuarterHour) % kQuarterHour;

@@ -8,7 +8,7 @@
 
 namespace winnow::host {
 
-/// Java writes a local path as `file:/...`.
+/// Strips the scheme from `file:/...`, which is how Java writes a local path.
 std::string WithoutFileScheme(const std::string& path);
 
 /// A connection's files and time zone, for reading table formats.
@@ -26,13 +26,14 @@ class DuckDbStore final : public ObjectStore {
   int64_t OffsetAt(int64_t instant) override;
 
  private:
-  /// Throws if its file system is disabled, so that no cache can answer for it.
+  /// Returns the path to open. Throws if its file system is disabled, so that no cache can answer for it.
   std::string Resolve(const std::string& path) const;
 
   db::ClientContext& context_;
   DatabaseState& database_;
   std::mutex mutex_;
-  std::unordered_map<int64_t, int64_t> offsets_;  ///< By quarter of an hour, as clocks change only at its start.
+  /// Cached by quarter of an hour, as clocks change only at the start of one.
+  std::unordered_map<int64_t, int64_t> offsets_;
 };
 
 }  // namespace winnow::host

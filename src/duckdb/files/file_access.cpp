@@ -25,7 +25,8 @@ Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
   return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);
 }
 
-/// The secrets and settings from which httpfs and its kin take their keys, as they are for one query. Thread-safe.
+/// Keeps, for one query, a digest of the secrets and settings from which httpfs and azure take their keys. It is part
+/// of a file's version, so that what was cached under one set of keys isn't served under another. Thread-safe.
 class Credentials final : public db::ClientContextState {
  public:
   static uint64_t DigestOf(db::ClientContext& context) {
@@ -72,7 +73,8 @@ FileVersion VersionOfHandle(db::FileHandle& handle) {
   return version;
 }
 
-/// For some file systems a read is a seek and then a read, so each that runs at once has a handle of its own.
+/// A file that is read through DuckDB's file system. For some of those a read is a seek and then a read, so each
+/// concurrent read has a handle of its own.
 class DuckDbFile final : public InputFile {
  public:
   DuckDbFile(db::ClientContext& context, db::OpenFileInfo file, FileVersion version)
@@ -164,6 +166,7 @@ std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const d
 
 std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
                                                                 const std::vector<db::OpenFileInfo>& files) {
+  // Enough to keep the pool's threads busy, without queueing a task for every file of a large table.
   constexpr size_t kFilesAtOnce = 256;
   std::vector<std::shared_ptr<const parquet::Schema>> schemas(files.size());
   DuckDbIoPool pool(context);

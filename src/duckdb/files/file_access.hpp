@@ -10,17 +10,18 @@
 
 namespace winnow::host {
 
-// Local files are read directly. All others go through DuckDB's file system, as do those that its settings forbid,
-// so that it words the refusal.
+// Local files are read directly. All others go through DuckDB's file system, as do those that its settings forbid, so
+// that the refusal is DuckDB's own error.
 
 FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
 std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
                                     const FileVersion& version);
 
-/// The footer of the file as it is now, from the database's cache if it is there. Nothing if only DuckDB can read it.
+/// Returns the footer of the file as it is now, from the database's cache if it is there. Returns nothing if only
+/// DuckDB can read the file.
 std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
 
-/// The schema of each file. Null where only DuckDB can read it.
+/// Returns the schema of each file, or null where only DuckDB can read it.
 std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
                                                                 const std::vector<db::OpenFileInfo>& files);
 

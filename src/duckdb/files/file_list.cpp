@@ -14,7 +14,7 @@
 namespace winnow::host {
 namespace {
 
-/// The type that DuckDB would guess for a Hive key if this were its only value.
+/// Returns the type that DuckDB would guess for a Hive key if this were its only value.
 db::LogicalTypeId GuessedType(db::ClientContext& context, const std::string& value) {
   using Id = db::LogicalTypeId;
   if (db::HivePartitioning::IsNull(value)) {
@@ -44,7 +44,8 @@ std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const s
   options.allow_empty = allows_empty;
   const std::vector<db::OpenFileInfo> files =
       db::GlobMultiFileList(context, db::vector<std::string>{pattern}, options).GetAllFiles();
-  return HasNameOfMarker(pattern) ? files : WithoutStrays(context, files);  // One that is asked for by name is read.
+  // A marker that is asked for by name is read.
+  return HasNameOfMarker(pattern) ? files : WithoutStrays(context, files);
 }
 
 std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, const std::string& pattern) {
@@ -107,7 +108,7 @@ bool IsStrayFile(db::ClientContext& context, const db::OpenFileInfo& file) {
     // A summary such as `_metadata` is Parquet too, but is nothing but a footer.
     return std::memcmp(&tail[4], "PAR", 3) != 0 || Load<uint32_t>(tail.data()) + kFrameBytes >= version.size;
   } catch (const FileError&) {
-    return true;  // Markers come and go.
+    return true;  // A writer may remove its marker at any time.
   }
 }
 
@@ -148,7 +149,7 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
   std::vector<db::OpenFileInfo> files;
   for (const std::string& pattern : patterns) {
     auto listed = ListWithoutDuckDb(context, pattern);
-    // With no match DuckDB tries the pattern as a plain name, and then words the error.
+    // With no match, DuckDB tries the pattern as a plain name, and then raises its own error.
     const bool has_matched = listed && !listed->files.empty();
     if (has_matched && patterns.size() == 1) {
       return listed;

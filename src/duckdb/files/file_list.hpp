@@ -20,6 +20,7 @@ class HiveShapes {
  public:
   explicit HiveShapes(db::ClientContext& context) : context_(context) {}
 
+  /// Returns a text that is equal for two paths if they have the same Hive keys, with the same guessed types.
   std::string Of(const std::string& path);
 
  private:
@@ -30,7 +31,7 @@ class HiveShapes {
 /// The files that the argument of `read_parquet` stands for, in DuckDB's order.
 struct FileList {
   FileList(std::vector<db::OpenFileInfo> listed, db::ClientContext& context);
-  /// With no samples.
+  /// Leaves `hive_samples` empty.
   explicit FileList(std::vector<db::OpenFileInfo> listed) : files(std::move(listed)) {}
 
   std::vector<db::OpenFileInfo> files;
@@ -47,7 +48,7 @@ struct ListedGlob {
   size_t memory_used() const { return 2 * listing.memory_used(); }
 };
 
-/// Whether a file has the name of a marker, and is not Parquet with pages in it.
+/// Whether a file is named like a writer's marker or checksum, such as `_SUCCESS`, and is not Parquet with pages in it.
 bool IsStrayFile(db::ClientContext& context, const db::OpenFileInfo& file);
 
 template <class Files>
@@ -61,23 +62,23 @@ std::vector<db::OpenFileInfo> WithoutStrays(db::ClientContext& context, const Fi
   return kept;
 }
 
-/// DuckDB's own matching of one name against its part of a glob.
+/// Matches one name against its part of a glob, as DuckDB does.
 bool MatchesName(std::string_view name, std::string_view pattern);
 
-/// The glob to list without DuckDB's help, or nothing.
+/// Returns the pattern as a glob that Winnow can list without DuckDB's help, or nothing.
 std::optional<std::string> AsLocalGlob(db::ClientContext& context, std::string pattern);
 
-/// Calls `list` unless what it gave under this key before still holds.
+/// Returns the cached files under `key` if their folders are unchanged. Otherwise calls `list`, and caches the result.
 std::shared_ptr<const FileList> CachedListing(db::ClientContext& context, const std::string& key,
                                               const std::function<FolderListing()>& list);
 
-/// Throws DuckDB's own error for a pattern that matches nothing, unless `allows_empty`.
+/// Lists the files that match. Throws DuckDB's own error for a pattern that matches nothing, unless `allows_empty`.
 std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std::vector<std::string>& patterns,
                                           bool allows_empty);
 
 inline bool IsUrl(std::string_view path) { return path.find("://") != std::string_view::npos; }
 
-/// Up to and with the last separator, as DuckDB looks for Hive keys.
+/// Returns a path up to and including its last separator, which is the part in which DuckDB looks for Hive keys.
 inline std::string_view FolderOf(std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); }
 
 /// Whether `enable_external_access`, or a list of allowed paths, lets a query use this file or URL.

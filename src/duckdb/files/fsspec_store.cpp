@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kSizeOption = "file_size";
 constexpr const char* kTagOption = "etag";
 
-/// From "size/tag/path".
+/// Parses an entry of the form "size/tag/path".
 db::OpenFileInfo ParseListed(const std::string& entry) {
   const size_t end_of_size = entry.find('/');
   const size_t end_of_tag = entry.find('/', end_of_size + 1);
@@ -86,7 +86,8 @@ std::optional<FileVersion> ListedVersion(const db::OpenFileInfo& file) {
       !file.extended_info->TryGetOption(kTagOption, version.tag) || version.tag.empty()) {
     return std::nullopt;
   }
-  version.is_cacheable = !version.tag.starts_with("W/") && !version.tag.starts_with('~');  // Those are weak.
+  // A weak tag may stay the same when the bytes change.
+  version.is_cacheable = !version.tag.starts_with("W/") && !version.tag.starts_with('~');
   return version;
 }
 

@@ -28,7 +28,7 @@ std::shared_ptr<const FolderBounds> FindHiveBounds(db::ClientContext& context, c
     }
     return bounds;
   };
-  // The text of other types may mean something else under other settings.
+  // The bounds are cached only for these types. The text of others may mean something else under other settings.
   const db::LogicalType type = data.stock->file_options.GetHiveLogicalType(key);
   const bool may_keep = type.IsNumeric() || type == db::LogicalType::VARCHAR || type == db::LogicalType::DATE ||
                         type == db::LogicalType::TIMESTAMP;

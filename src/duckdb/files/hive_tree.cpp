@@ -41,7 +41,8 @@ class RemoteHiveTree final : public HiveTree {
         folders.push_back(folders_[i]);
       }
     }
-    // A folder costs a request, and so do a thousand files of a listing of all, which takes far longer to answer.
+    // Listing one folder costs a request. A listing of everything costs one for each thousand files, but each of those
+    // takes far longer to answer.
     constexpr size_t kFilesWorthARequest = 25;
     if (folders.size() > 1 + estimated_files() / kFilesWorthARequest) {
       return ListAll(context);
@@ -170,7 +171,7 @@ LocalHiveTree::LocalHiveTree(db::ClientContext& context, std::string glob, size_
   if (std::string_view(glob_).substr(0, end_of_folders).ends_with("/**")) {
     glob_within_.insert(0, "**/");
   }
-  // As the walk of the whole glob comes to the folders that hold the files.
+  // The folders are sorted in the order in which a walk of the whole glob would reach their files.
   const std::string below = glob_.substr(end_of_folders, glob_.rfind('/') - end_of_folders);
   std::ranges::sort(sorted_folders_, {}, [&](const auto& folder) { return folder.path + below; });
 
@@ -190,7 +191,7 @@ LocalHiveTree::LocalHiveTree(db::ClientContext& context, std::string glob, size_
 }
 
 void LocalHiveTree::RequireFolders(const std::vector<bool>& wanted, const FileList& /*listed*/) const {
-  // It looks at the wanted folders or at their parents, whichever are fewer.
+  // This checks the wanted folders or their parents, whichever are fewer.
   if (std::cmp_greater(std::count(wanted.begin(), wanted.end(), true), folders_.folder_count()) &&
       folders_.IsCurrent()) {
     return;

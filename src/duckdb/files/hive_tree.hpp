@@ -16,37 +16,41 @@
 
 namespace winnow::host {
 
-/// The rule `partition_folders`: a glob whose last folders are known by name, and are listed only once a scan's
-/// filters have had their say. The folders above them are listed at bind, as all names decide the Hive keys' types.
+/// The rule `partition_folders`. It stands for a glob whose last folders are known by name, and are listed only if a
+/// scan's filters leave them. The folders above them are listed at bind, as all names decide the Hive keys' types.
+///
+/// Queries may share a tree, so any thread may call it. A call that lists throws a `FileError` if the store fails.
 class HiveTree {
  public:
-  /// Null unless the pattern is such a glob, with Hive keys and with files.
+  /// Returns null unless the pattern is such a glob, with Hive keys and with files.
   static std::shared_ptr<const HiveTree> Find(db::ClientContext& context, const std::string& pattern);
 
   virtual ~HiveTree() = default;
 
-  /// For each folder, a path that has the Hive keys of its files.
+  /// Returns, for each folder, a path that has the Hive keys of its files.
   const std::shared_ptr<const FileList>& folders() const { return folder_paths_; }
-  /// Enough of the files for DuckDB's bind to come to the same columns as from all, the first among them.
+  /// Returns enough files, including the first, for DuckDB's bind to come to the same columns as from all.
   const std::shared_ptr<const FileList>& samples() const { return samples_; }
   size_t estimated_files() const { return estimated_files_; }
 
-  /// The files of at least the folders that are `wanted`, in the order that they have among all.
+  /// Returns the files of at least the `wanted` folders, in the order that they have among all files. `wanted` has a
+  /// flag for each of `folders()`.
   virtual std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const = 0;
   virtual std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const;
 
   /// Throws if one of the `wanted` folders, which were there at the bind, was gone when the files were `listed`.
   virtual void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const = 0;
 
-  /// Calls `parse` only the first time that it is given this name.
+  /// Returns the cached bounds of a Hive key. It calls `parse` only the first time that it is given this name.
   std::shared_ptr<const FolderBounds> Remembered(
       const std::string& name, const std::function<std::shared_ptr<const FolderBounds>()>& parse) const;
 
  protected:
   explicit HiveTree(std::string glob) : glob_(std::move(glob)) {}
 
-  /// Looks into the first folders until they have `leading_files`, and into others until each Hive shape has a file.
-  /// `count_files` lists a folder. Returns which had any.
+  /// A subclass's constructor must call this, and then set `samples_`. It looks into the first folders until they have
+  /// `leading_files`, and into others until each Hive shape has a file. `count_files` lists one folder. Returns which
+  /// folders had any files.
   std::vector<bool> Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders, size_t leading_files,
                            const std::function<size_t(size_t folder)>& count_files);
 

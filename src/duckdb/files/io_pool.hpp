@@ -8,7 +8,7 @@
 
 namespace winnow::host {
 
-/// The threads that DuckDB keeps for waiting on files, as many as its setting `async_threads` says.
+/// Runs I/O tasks on the threads that DuckDB keeps for waiting on files. Its setting `async_threads` says how many.
 class DuckDbIoPool final : public IoPool {
  public:
   explicit DuckDbIoPool(db::ClientContext& context)

@@ -7,10 +7,10 @@
 
 namespace winnow::host {
 
-/// What EXPLAIN shows of a scan: its demands, and the rules that can serve them.
+/// Returns what EXPLAIN shows of a scan: its demands, and the rules that can serve them.
 db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data);
 
-/// What EXPLAIN ANALYZE adds.
+/// Adds the counters that EXPLAIN ANALYZE shows.
 void AddMetrics(const ScanCounters& counters, db::OperatorMetrics& metrics);
 
 }  // namespace winnow::host

@@ -6,11 +6,11 @@
 
 namespace winnow::host {
 
-/// With `***` for the user, password and query of each URL in the text.
+/// Returns the text with `***` for the user, password and query of each URL.
 std::string WithoutUrlSecrets(const std::string& text);
 
-/// With `***` for every string and comment, if the SQL has such a URL, speaks of keys, tokens and their kin, or
-/// `is_suspect`. Nothing tells which of its strings the secret is made of.
+/// Returns the SQL with `***` for every string and comment, if it has such a URL, mentions keys, tokens or the like, or
+/// `is_suspect`. All are masked because nothing tells which of them make up the secret.
 std::string WithoutSqlSecrets(const std::string& sql, bool is_suspect);
 
 }  // namespace winnow::host

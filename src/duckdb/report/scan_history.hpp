@@ -31,7 +31,7 @@ class QueryText {
   std::string text_;
 };
 
-/// One scan, as users are told of it.
+/// What `winnow_last_scans()` and `winnow_scan_history()` show of one scan.
 struct ScanRecord {
   db::timestamp_t started;
   db::connection_t connection = 0;
@@ -39,28 +39,28 @@ struct ScanRecord {
   std::string source;
   ScanCounters counters;
   std::string reason;                             ///< Why the whole scan was left to DuckDB, if it was.
-  std::atomic<bool> has_uncounted_files = false;  ///< In folders that it didn't list.
+  std::atomic<bool> has_uncounted_files = false;  ///< Whether `files_total` lacks the files of unlisted folders.
 };
 
 /// The latest scans of all of a database's connections. Thread-safe.
 class ScanHistory {
  public:
-  void Add(std::shared_ptr<const ScanRecord> record, size_t most) {
+  void Add(std::shared_ptr<const ScanRecord> record, size_t max_records) {
     const std::scoped_lock lock(mutex_);
     records_.push_back(std::move(record));
-    Trim(most);
+    Trim(max_records);
   }
 
-  /// Oldest first.
-  std::vector<std::shared_ptr<const ScanRecord>> Latest(size_t most) {
+  /// Returns the latest records, oldest first, and forgets any others.
+  std::vector<std::shared_ptr<const ScanRecord>> Latest(size_t max_records) {
     const std::scoped_lock lock(mutex_);
-    Trim(most);
+    Trim(max_records);
     return {records_.begin(), records_.end()};
   }
 
  private:
-  void Trim(size_t most) {
-    while (records_.size() > most) {
+  void Trim(size_t max_records) {
+    while (records_.size() > max_records) {
       records_.pop_front();
     }
   }

@@ -18,6 +18,7 @@ std::shared_ptr<const FileList> TryListAll(db::ClientContext& context, const Hiv
 }
 
 std::string StartOfQuery(db::ClientContext& context, bool is_suspect) {
+  // Enough to recognize a query by, while a history of long generated queries stays small.
   constexpr size_t kMaxBytes = 4000;
   std::string start = WithoutSqlSecrets(context.GetCurrentQuery(), is_suspect).substr(0, kMaxBytes);
   db::Utf8Proc::MakeValid(start.data(), start.size());

@@ -18,7 +18,7 @@ class ScanReport final : public db::ClientContextState {
   struct Entry {
     const void* scan = nullptr;
     std::shared_ptr<ScanRecord> record;
-    std::shared_ptr<const HiveTree> tree = {};  ///< If some of its folders weren't listed.
+    std::shared_ptr<const HiveTree> tree = {};  ///< Set if some of its folders weren't listed.
     std::shared_ptr<const ScanTrace> trace = {};
   };
 
@@ -33,9 +33,10 @@ class ScanReport final : public db::ClientContextState {
   bool HasTrace(const void* scan);
   void SetTrace(const void* scan, std::shared_ptr<const ScanTrace> trace);
 
-  /// Only now are the files counted that lie in folders which a scan didn't list.
+  /// Returns the entries. It first lists the folders that the scans left out, to complete `files_total`, so a query
+  /// pays for that only if its report is read.
   std::vector<Entry> Entries();
-  /// The same, unless they have been taken before or weren't traced. The report lets go of their traces.
+  /// Returns the entries of a traced query, once, and lets go of their traces. It lists no folders.
   std::vector<Entry> TakeTraced();
 
   using db::ClientContextState::QueryEnd;

@@ -170,7 +170,7 @@ struct RowsState final : db::GlobalTableFunctionState {
   size_t next = 0;
 };
 
-/// A function of no arguments whose rows are made when it runs, not when it is bound.
+/// Returns a table function of no arguments whose rows are made when it runs, not when it is bound.
 template <class Table>
 db::TableFunction MakeFunction(const char* name) {
   const auto bind = [](db::ClientContext& /*context*/, db::TableFunctionBindInput& /*input*/,

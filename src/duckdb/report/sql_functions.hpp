@@ -4,7 +4,7 @@
 
 namespace winnow::host {
 
-/// Adds `winnow_rules()` and `winnow_last_scans()`.
+/// Adds `winnow_rules()`, `winnow_last_scans()`, `winnow_scan_history()` and `winnow_take_traces()`.
 void RegisterSqlFunctions(db::ExtensionLoader& loader);
 
 }  // namespace winnow::host

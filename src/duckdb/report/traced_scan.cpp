@@ -35,7 +35,7 @@ class Namer {
 
   const ScanColumns& columns() const { return columns_; }
 
-  /// The table's column that holds any but a computed one. Empty for a hidden one.
+  /// Returns the name of the table's column that holds a column which isn't computed. It is empty for a hidden one.
   std::string Name(size_t column) const {
     if (column >= op_.column_ids.size()) {
       return columns_.columns()[column].name;

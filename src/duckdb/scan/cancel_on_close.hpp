@@ -10,7 +10,7 @@ namespace winnow::host {
 /// finish their tasks, which for a scan is all of it. This turns the closing into an interrupt. Thread-safe.
 class CancelOnClose {
  public:
-  /// One thread's.
+  /// Checks, for one thread, whether the query has been closed.
   class Watch {
    public:
     Watch(CancelOnClose& owner, db::ExecutionContext& context) : owner_(owner) {
@@ -20,7 +20,7 @@ class CancelOnClose {
     }
 
     void Check(bool has_rows) {
-      constexpr unsigned kChunksPerLook = 16;  // A look takes a lock that all threads share.
+      constexpr unsigned kChunksPerLook = 16;  // A look takes a shared lock, but rare looks delay Ctrl-C.
       if (executor_ != nullptr && (!has_rows || ++chunks_ % kChunksPerLook == 0) && !executor_->GetResultBuffer()) {
         owner_.has_interrupted_ = true;
         throw db::InterruptException();
@@ -38,7 +38,7 @@ class CancelOnClose {
   CancelOnClose& operator=(const CancelOnClose&) = delete;
   ~CancelOnClose() {
     if (has_interrupted_) {
-      context_.ClearInterrupt();  // Within a transaction, it would fail the next bind.
+      context_.ClearInterrupt();  // Within a transaction, a leftover interrupt would fail the next bind.
     }
   }
 

@@ -7,13 +7,13 @@
 
 namespace winnow::host {
 
-/// One thread's means of putting the batches of a sorted scan in order. Runs go through DuckDB's own sort, which spills
-/// where it must.
+/// Puts the batches of a sorted scan in order, for one thread. A run that needs sorting goes through DuckDB's own sort,
+/// which spills where it must.
 class RunSorter {
  public:
   RunSorter(db::ExecutionContext& context, const ScanSetup& setup, const TopN& top_n);
 
-  /// An empty chunk for the scan's output, which has the keys too.
+  /// Returns an empty chunk for the scan to fill. It has the output columns and the sort keys.
   db::DataChunk& NewInput();
   /// Hands that chunk on to `out`, or keeps it for the sort.
   void Take(Arrangement arrangement, db::DataChunk& out);
@@ -21,7 +21,7 @@ class RunSorter {
   void EndRun();
   /// Whether a run has ended and still has rows to give.
   bool is_draining() const { return source_ != nullptr; }
-  /// May leave `out` empty.
+  /// Gives the next sorted rows of the run that has ended. It may leave `out` empty.
   void Drain(db::DataChunk& out);
 
  private:

@@ -17,7 +17,7 @@ bool UsesColumns(const db::Expression& expression) {
   return uses;
 }
 
-/// The number of characters that a call takes from the start of a text, if that is what it does.
+/// Returns the number of characters that a call takes from the start of a text, if that is what it does.
 std::optional<int64_t> PrefixLength(const db::BoundFunctionExpression& call) {
   const db::Identifier& name = call.Function().GetName();
   const auto& operands = call.GetChildren();
@@ -36,7 +36,7 @@ std::optional<int64_t> PrefixLength(const db::BoundFunctionExpression& call) {
   return has_no_start || AsInteger(*operands[1]) == 1 ? AsInteger(*operands[2]) : std::nullopt;
 }
 
-/// The core's own function for a call, of its first operands, or null.
+/// Returns the core's own function for a call, or null. Its parameters are the call's leading operands.
 std::shared_ptr<const Function> CoreFunction(const db::BoundFunctionExpression& call) {
   if (const auto length = PrefixLength(call); length && *length > 0) {
     return PrefixFunction(*length);
@@ -146,7 +146,8 @@ std::optional<Formula> ScanColumns::FormulaFor(const db::Expression& part, const
   return formula;
 }
 
-/// Literals stay within the call. So does an operand that has no order, such as a list, and its own operands count.
+/// Returns a formula that DuckDB evaluates. Literals stay within the call. So does an operand that has no order, such
+/// as a list, whose own operands become arguments in its place.
 std::optional<Formula> ScanColumns::CallFor(const db::Expression& part, const std::vector<size_t>& columns) {
   CallShape shape = ShapeOf(context_, part);
   const std::vector<Function::Parameter> by_operand = std::exchange(shape.parameters, {});

@@ -9,24 +9,25 @@
 
 namespace winnow::host {
 
-/// The columns of one run of a scan: DuckDB's, and after them one for each struct field and each expression that is
-/// filtered, sorted or grouped by. The rule `expression_ranges`.
+/// The columns of one run of a scan. DuckDB's come first. Under the rule `expression_ranges`, one follows for each
+/// struct field and each expression that is filtered, sorted or grouped by.
 class ScanColumns {
  public:
   ScanColumns(db::ClientContext& context, const FileTable& table, const RuleSet& rules);
-  /// For a table that is made in memory, which has no use for further columns.
+  /// Makes the columns of a table that is built in memory, to which no further columns are added.
   ScanColumns(db::ClientContext& context, db::vector<db::LogicalType> types);
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
   const db::LogicalType& type(size_t column) const { return types_[column]; }
   db::ClientContext& context() const { return context_; }
 
-  /// The ordered column that holds `part` of an expression on these `columns`, if there can be one. It is added if it
-  /// is new, so threads may share this only for parts that have been asked for before.
+  /// Returns the ordered column that holds `part` of an expression on these `columns`, if there can be one. A new
+  /// column is added, so concurrent calls are safe only for parts that have been asked for before.
   std::optional<size_t> For(const db::Expression& part, const std::vector<size_t>& columns);
   std::optional<size_t> For(const ScanExpression& whole) { return For(*whole.expression, whole.columns); }
 
-  /// Whether a column is likely to have bounds: it is no arbitrary function of what varies within files.
+  /// Whether a column is likely to have bounds. A computed one does if it is monotonic in each input that varies within
+  /// a file.
   bool HasBounds(size_t column) const;
 
   /// Keeps an expression for the host to evaluate, and returns its `host_id`.

@@ -49,7 +49,7 @@ void ScanFilters::Add(const ScanExpression& filter) {
     return;
   }
   if (is_hint && !is_fixed_test && AsCallOf(expression, {db::OptionalFilterScalarFun::NAME}) != nullptr) {
-    zone_hints_.push_back(filter);  // Its executor would pass every row.
+    zone_hints_.push_back(filter);  // DuckDB's executor passes every row for an optional filter.
     return;
   }
   filters_.push_back({.predicate = std::move(predicate),

@@ -7,15 +7,16 @@
 
 namespace winnow::host {
 
-/// Sorts the filters of one run of a scan. DuckDB sends those that must be applied and mere hints in one tree.
+/// Separates the filters of one run of a scan into those that must be applied and mere hints, which DuckDB sends in one
+/// tree.
 class ScanFilters {
  public:
   ScanFilters(const ScanBindData& data, const db::TableFilterSet* pushed_down, ScanColumns& columns);
 
-  /// For the core's request.
+  /// Returns the filters for the core's `ScanRequest`.
   const std::vector<Filter>& filters() const { return filters_; }
 
-  /// The hints that are applied to zones only, as they stand now.
+  /// Returns the hints that are applied to zones only, as they stand now.
   std::optional<Predicate> CurrentHint() const;
 
  private:

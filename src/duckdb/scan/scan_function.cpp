@@ -15,6 +15,7 @@
 namespace winnow::host {
 namespace {
 
+/// One thread's part of a scan. It takes rows from the core, or from DuckDB's reader for a file that is left to it.
 class ScanThread final : public db::LocalTableFunctionState {
  public:
   ScanThread(db::ExecutionContext& context, ScanRun& run)

@@ -32,8 +32,9 @@ ScanRun::ScanRun(db::ClientContext& context, const db::TableFunctionInitInput& i
 
 db::idx_t ScanRun::MaxThreads() const {
   if (data_.settings.verifies) {
-    return 1;  // So that it skips exactly what the verified run skipped.
+    return 1;  // With one thread, the scan skips exactly what the verified run skipped.
   }
+  // Four batches. With fewer rows, a thread's set-up would be a large part of its work.
   constexpr db::idx_t kRowsWorthAThread = 8192;
   return std::max<db::idx_t>(counters_->files_total, data_.estimated_rows / kRowsWorthAThread);
 }

@@ -35,7 +35,7 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
   const Predicate wanted = Predicate::AllOf({filters_.CurrentHint().value_or(Predicate()), request_.AllFilters()});
   table_->List(request_, wanted, *this, counters_);
   if (table_->files().total_file_count() > kMaxFiles) {
-    table_->files().ListAllFiles(nullptr);  // Only those count that the filters leave.
+    table_->files().ListAllFiles(nullptr);  // Only the files that the filters leave count toward the limit.
   }
   if (table_->files().file_count() > kMaxFiles) {
     throw db::InvalidInputException("Winnow can't scan over %llu files%s", kMaxFiles,
@@ -71,7 +71,8 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
                       .needs_no_nulls = ordering.needs_no_nulls,
                       .groups = ordering.groups,
                       .group_columns = ColumnsFor(ordering.group_keys)};
-    // DuckDB's aggregate looks a row up as fast as the scan can, so only other columns make that worth doing twice.
+    // DuckDB's aggregate finds a row's group as fast as the scan can. Doing so in the scan too pays only if it saves
+    // decoding other columns.
     const size_t keys = data.feedback.size() * ordering.keys.size() + ordering.group_keys.size();
     feedback.looks_up_rows = ordering.is_for_window || request_.output.size() > keys;
     request_.feedback.push_back(std::move(feedback));
@@ -94,19 +95,21 @@ std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {
 }
 
 uint64_t ScanSetup::ReadAheadBudget() {
+  // Reading further ahead hides more of a store's latency, but takes memory from the operators above.
   constexpr uint64_t kMaxBytes = uint64_t{256} << 20;
   return std::min(kMaxBytes, db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 8);
 }
 
 size_t ScanSetup::PageBudget() {
   const auto threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context_).NumberOfThreads());
+  // All threads together hold about a sixteenth of `memory_limit`, which leaves the rest to the operators above.
   return std::min<size_t>(ScanHost::PageBudget(),
                           db::BufferManager::GetBufferManager(context_).GetMaxMemory() / 16 / threads);
 }
 
 std::unique_ptr<HostExpression> ScanSetup::MakeExpression(size_t host_id) {
   ScanExpression expression = columns_.expression(host_id);
-  // See `Feedback`.
+  // Under feedback, keys are computed for rows that might never reach the top-N, so an error must give NULL.
   const auto is_this_filter = [&](const Filter& filter) { return !filter.join && filter.host_id == host_id; };
   if (!request_.feedback.empty() && std::ranges::none_of(request_.filters, is_this_filter)) {
     auto guarded = std::make_shared<db::BoundOperatorExpression>(db::ExpressionType::OPERATOR_TRY,

@@ -9,7 +9,7 @@
 
 namespace winnow::host {
 
-/// Puts a planned scan in the core's terms, and is the core's host for it.
+/// Turns a planned scan into the core's `ScanRequest`, and serves as the core's `ScanHost` for it.
 class ScanSetup final : private ScanHost {
  public:
   /// An empty `projection` stands for all the columns.

@@ -55,7 +55,8 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
   }
 }
 
-/// DuckDB's reader would fail too, but it takes this file for the first and would name it as such.
+/// Throws if the file lacks a column. DuckDB's reader would fail too, but it sees only this file, and its error would
+/// call it the first of the glob.
 void StockFileReader::RequireColumns(const parquet::Schema& schema) const {
   for (const ScanColumn& column : table_.columns()) {
     if (column.source == ScanColumn::Source::kStored && schema.Find(column.name) == nullptr &&
@@ -95,7 +96,7 @@ bool StockFileReader::Next(db::DataChunk& out) {
     return input.async_result.GetResultType() == db::AsyncResultType::HAVE_MORE_OUTPUT;
   }
   for (size_t column = 0; column < rows_.ColumnCount(); ++column) {
-    if (table_.IsConstant(column)) {  // DuckDB's reader takes this file for the first.
+    if (table_.IsConstant(column)) {  // DuckDB's reader sees only this file, and would number it 0.
       rows_.data[column].Reference(table_.ConstantValue(file_, column), db::count_t(rows_.size()));
     }
   }

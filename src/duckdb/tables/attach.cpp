@@ -24,7 +24,7 @@ struct FormatStorage final : db::StorageExtensionInfo {
 /// The options of an ATTACH that haven't been taken yet.
 class GivenOptions {
  public:
-  /// DuckDB shows what is left in `options` in `duckdb_databases()`, so nothing is.
+  /// Empties `options`, as DuckDB would show what is left there, such as a token, in `duckdb_databases()`.
   explicit GivenOptions(db::AttachOptions& options) {
     for (const auto& [name, value] : std::exchange(options.options, {})) {
       values_[FoldName(name)] = value;
@@ -49,7 +49,7 @@ class GivenOptions {
   std::map<std::string, db::Value> values_;
 };
 
-/// Holds a catalog's requests to the settings that DuckDB's own follow. All of them are the whole database's.
+/// Makes a catalog's requests obey the settings that DuckDB's own do. All of those apply to the whole database.
 class DatabaseNetwork final : public rest::Network {
  public:
   explicit DatabaseNetwork(db::DatabaseInstance& database) : database_(database) {}
@@ -87,8 +87,8 @@ bool IsSecretOf(const TableFormat& format, const db::BaseSecret& secret) {
                              [&](const std::string& type) { return secret.GetType() == type.c_str(); });
 }
 
-/// The longest of the secret's scopes that holds `url`. DuckDB's own match is by text, so that `/sales` would hold
-/// `/sales-test`, and `https://` or no scope at all would hold any catalog.
+/// Returns the longest of the secret's scopes that holds `url`. DuckDB's own match is by text, so that `/sales` would
+/// hold `/sales-test`, and `https://` or no scope at all would hold any catalog.
 std::optional<rest::Url> ScopeHolding(const db::BaseSecret& secret, const rest::Url& url) {
   std::optional<rest::Url> best;
   for (const std::string& text : secret.GetScope()) {
@@ -115,7 +115,8 @@ rest::BearerToken TokenOf(const TableFormat& format, const db::BaseSecret& secre
   return {.value = token.ToString(), .scope = std::move(scope)};
 }
 
-/// From the secret of this name, or else from the one whose scope holds the URL most closely, if there is one.
+/// Returns the token of the secret with this name. With no name, it takes the secret whose scope holds the URL most
+/// closely, if there is one.
 rest::BearerToken TokenFromSecret(db::ClientContext& context, const TableFormat& format, const std::string& name,
                                   const rest::Url& url) {
   db::SecretManager& secrets = db::SecretManager::Get(context);
@@ -141,7 +142,7 @@ rest::BearerToken TokenFromSecret(db::ClientContext& context, const TableFormat&
   return fitting.empty() ? rest::BearerToken() : TokenOf(format, *fitting.begin()->second, url);
 }
 
-/// Through DuckDB's file system, so that its settings decide whether the file may be read.
+/// Reads a CA file through DuckDB's file system, so that its settings decide whether the file may be read.
 std::string ReadCertificates(db::ClientContext& context, const std::string& path) {
   constexpr db::idx_t kMaxBytes = db::idx_t{16} << 20;
   const auto file = db::FileSystem::GetFileSystem(context).OpenFile(path, db::FileFlags::FILE_FLAGS_READ);

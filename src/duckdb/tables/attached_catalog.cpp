@@ -13,7 +13,7 @@
 namespace winnow::host {
 namespace {
 
-/// A catalog's names have a case, and DuckDB's haven't, so the name as it is written comes first.
+/// Finds a name in any case, as DuckDB does. A catalog's names are case-sensitive, so an exact match comes first.
 std::optional<std::string> FindName(const std::vector<std::string>& names, const std::string& wanted) {
   auto found = std::ranges::find(names, wanted);
   found = found == names.end() ? std::ranges::find(names, FoldName(wanted), FoldName) : found;
@@ -130,7 +130,7 @@ class AttachedSchema final : public ReadOnlySchema {
   winnow::Catalog& tables_;
   std::string name_;
   std::mutex mutex_;
-  std::map<std::string, db::idx_t> oids_;  ///< By name. SHOW joins the entries of two listings on them.
+  std::map<std::string, db::idx_t> oids_;  ///< Each table keeps its id, as SHOW joins two listings on it.
 };
 
 class AttachedCatalog final : public ReadOnlyCatalog {

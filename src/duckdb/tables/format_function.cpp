@@ -14,7 +14,8 @@
 namespace winnow::host {
 namespace {
 
-/// DuckDB copies a scan by serializing it. The copy finds the same snapshot under a number, while the first lives.
+/// DuckDB copies a scan by serializing it. This gives a source a number, under which the copy finds the same snapshot
+/// for as long as the original lives.
 class SourceNumbers {
  public:
   static SourceNumbers& Get() {
@@ -61,7 +62,7 @@ db::unique_ptr<db::FunctionData> Deserialize(db::Deserializer& in, db::BoundTabl
 void MakeCopyable(db::BaseTableFunction& function) {
   function.serialize = Serialize;
   function.deserialize = Deserialize;
-  function.verify_serialization = false;  // Or else DuckDB would merge equal scans, and none could skip for itself.
+  function.verify_serialization = false;  // If true, DuckDB merges equal scans, and none skips for itself.
 }
 
 struct FormatInfo final : db::TableFunctionInfo {

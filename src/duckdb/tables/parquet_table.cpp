@@ -12,7 +12,7 @@ namespace {
 
 using Reader = db::MultiFileReader;
 
-/// DuckDB declares it in the Parquet extension's own headers.
+/// The id of the hidden column with the row group's number. DuckDB declares it only in the Parquet extension's headers.
 constexpr db::column_t kRowGroupNumberId = 9'223'372'036'854'775'820U;
 
 ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBindData& stock) {
@@ -27,6 +27,7 @@ ScanColumn::Source SourceOf(const db::ColumnIndex& index, const db::MultiFileBin
                                                                 : ScanColumn::Source::kStored;
 }
 
+/// Lets each reader of a scan use the one open file to which the plan is tied.
 class SharedFile final : public InputFile {
  public:
   explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}

@@ -41,14 +41,14 @@ class ParquetTable final : public FileTable, public Table {
   db::ClientContext& context_;
   const ScanBindData& data_;
   std::shared_ptr<const FileList> list_;
-  std::vector<const std::string*> hive_keys_;  ///< By column; null for the others.
+  std::vector<const std::string*> hive_keys_;  ///< For each column, its Hive key or null.
   bool has_unlisted_folders_ = false;
 
   std::mutex mutex_;
-  std::vector<std::unordered_map<std::string_view, HiveValue>> hive_values_;  ///< By column, then folder.
+  std::vector<std::unordered_map<std::string_view, HiveValue>> hive_values_;  ///< Cached by column and folder.
 };
 
-/// The Hive key that a column of the bound table holds, or null.
+/// Returns the Hive key that a column of the bound table holds, or null.
 const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id);
 
 }  // namespace winnow::host

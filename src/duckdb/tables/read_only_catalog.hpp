@@ -56,7 +56,7 @@ class ReadOnlyCatalog : public db::Catalog {
 };
 // NOLINTEND(readability-named-parameter)
 
-/// It owns the entries that were made for it, as each stands for one snapshot.
+/// Owns the catalog entries that were looked up during a transaction. Each stands for one snapshot, so none is reused.
 class ReadingTransaction final : public db::Transaction {
  public:
   using Transaction::Transaction;

@@ -47,7 +47,7 @@ db::unique_ptr<db::GlobalTableFunctionState> ReadRows(db::ClientContext& context
                         .counters = *counters};
   auto run = db::make_uniq<SystemRun>();
   run->columns = input.column_ids;
-  std::erase(run->columns, db::COLUMN_IDENTIFIER_EMPTY);  // It comes alone, and nothing looks at it.
+  std::erase(run->columns, db::COLUMN_IDENTIFIER_EMPTY);  // The dummy of `count(*)` comes alone, and is never read.
   for (const db::column_t column : run->columns) {
     request.is_used.at(column) = true;
   }

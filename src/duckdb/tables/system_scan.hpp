@@ -6,10 +6,11 @@
 
 namespace winnow::host {
 
+/// The bind data of a scan of a system table, such as `t$files`.
 struct SystemScanData final : db::FunctionData {
   std::shared_ptr<const TableSource> source;
   RuleSet rules;
-  /// On the table's columns. The filters that it comes from stay in the plan, and decide.
+  /// A hint on the table's columns. The filters that it comes from stay in the plan, and test every row.
   Predicate predicate;
   bool is_reported = false;
 
@@ -21,7 +22,7 @@ struct SystemScanData final : db::FunctionData {
 /// Gives a function the callbacks of a scan of a system table. Its bind data must be a `SystemScanData`.
 void UseSystemScan(db::BaseTableFunction& function);
 
-/// Null unless it is such a scan.
+/// Returns the bind data of such a scan, or null for any other.
 SystemScanData* AsSystemScan(db::LogicalGet& scan);
 
 }  // namespace winnow::host

@@ -7,6 +7,7 @@
 
 namespace winnow::host {
 
+/// Returns the table of a bound scan, whether that reads a table format or plain Parquet. `data` must outlive it.
 inline std::unique_ptr<FileTable> TableOfScan(db::ClientContext& context, const ScanBindData& data,
                                               const db::vector<db::ColumnIndex>& columns) {
   return data.table ? MakeSnapshotTable(context, data, columns)

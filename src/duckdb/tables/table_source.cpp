@@ -13,7 +13,8 @@
 namespace winnow::host {
 namespace {
 
-/// A relation is bound outside any query, so the start of a query and the end of a transaction clear the tables too.
+/// Holds the snapshots that one query has opened. A relation of DuckDB's API is bound outside any query, so the start
+/// of a query and the end of a transaction clear them too.
 class PinnedTables final : public db::ClientContextState {
  public:
   using db::ClientContextState::QueryEnd;

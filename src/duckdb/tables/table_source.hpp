@@ -16,7 +16,7 @@ struct TableSource {
   /// Throws if DuckDB couldn't tell the columns' names apart.
   TableSource(std::string shown_name, std::shared_ptr<const TableSnapshot> its_snapshot, std::string its_system_table);
 
-  std::string name;  ///< As the query has it.
+  std::string name;  ///< The name or path as the query spells it.
   std::shared_ptr<const TableSnapshot> snapshot;
   std::string system_table;
   std::vector<TableColumn> columns;
@@ -39,7 +39,7 @@ using OpenSnapshot = std::function<std::shared_ptr<const TableSnapshot>()>;
 std::shared_ptr<const TableSnapshot> PinForQuery(db::ClientContext& context, const SnapshotKey& key,
                                                  const OpenSnapshot& open);
 
-/// Takes the value of `AT (VERSION => ...)` or `AT (TIMESTAMP => ...)`.
+/// Converts the value of `AT (VERSION => ...)` or `AT (TIMESTAMP => ...)`.
 TimeTravel ToTimeTravel(db::ClientContext& context, const db::Identifier& unit, const db::Value& value);
 
 }  // namespace winnow::host

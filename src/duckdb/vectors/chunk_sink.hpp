@@ -16,7 +16,7 @@ class ChunkSink final : public RowSink {
   ChunkSink(FileTable& table, std::vector<size_t> columns)
       : table_(table), columns_(std::move(columns)), writers_(columns_.size()), constants_(columns_.size()) {}
 
-  /// The chunk has been reset.
+  /// Directs the next rows into `chunk`, which must have been reset.
   void Attach(db::DataChunk& chunk) {
     chunk_ = &chunk;
     has_weights_ = false;
@@ -39,7 +39,7 @@ class ChunkSink final : public RowSink {
   std::vector<size_t> columns_;
   std::vector<VectorWriter> writers_;
   db::DataChunk* chunk_ = nullptr;
-  bool has_weights_ = false;  ///< If not, their column is the constant 1.
+  bool has_weights_ = false;  ///< If false, the weight column is the constant 1.
   std::vector<db::Value> constants_;
   std::optional<size_t> file_of_constants_;
 };

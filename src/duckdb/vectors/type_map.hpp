@@ -1,5 +1,7 @@
 #pragma once
 
+// Converts types, sort keys and values between DuckDB and the core.
+
 #include <optional>
 
 #include "duckdb/duckdb_api.hpp"
@@ -8,10 +10,10 @@
 
 namespace winnow::host {
 
-/// `kOther` if the type, or any part of it, is one that Winnow doesn't decode.
+/// Returns `kOther` if the type, or any part of it, is one that Winnow doesn't decode.
 ColumnType ToColumnType(const db::LogicalType& type);
 
-/// The other way. `kOther` is a BLOB.
+/// The inverse of `ToColumnType`. `kOther` becomes a BLOB.
 db::LogicalType ToLogicalType(const ColumnType& type);
 
 /// As `ToColumnType`, for the result of an expression, which can also have a few types that no file gives a column.
@@ -20,7 +22,7 @@ ColumnType ToResultType(const db::LogicalType& type);
 /// Gives nothing unless the key's result type is ordered.
 std::optional<SortKey> ToSortKey(const db::BoundOrderByNode& key);
 
-/// Of a value whose result type is ordered. NULL gives nothing.
+/// Converts a value whose result type is ordered. NULL gives nothing.
 std::optional<Scalar> ToScalar(const db::Value& value);
 
 }  // namespace winnow::host

@@ -93,7 +93,7 @@ void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out) {
       rows.ForEach([&](size_t i, size_t row) {
         if (!from.validity.RowIsValid(from.sel->get_index(row))) {
           ClearBitIf(validity, i, true);
-          std::memset(values + i * sizeof(T), 0, sizeof(T));  // DuckDB leaves anything there.
+          std::memset(values + i * sizeof(T), 0, sizeof(T));  // DuckDB leaves garbage under a NULL.
         }
       });
     }

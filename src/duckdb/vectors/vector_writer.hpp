@@ -12,7 +12,7 @@ namespace winnow::host {
 /// Lets the core decode straight into a DuckDB vector, whose layout is the core's `Storage`.
 class VectorWriter final : public ColumnWriter {
  public:
-  /// The vector is flat, and as a reset chunk leaves it.
+  /// Directs the next values into `vector`, which must be flat and empty, as a reset chunk leaves it.
   void Attach(db::Vector& vector) { vector_ = &vector; }
 
   void Start(size_t count) override;
@@ -34,7 +34,7 @@ class VectorWriter final : public ColumnWriter {
   bool dictionary_has_null_ = false;
 };
 
-/// The other way: writes `rows` of a vector whose type is ordered. Strings last as long as the vector's do.
+/// Copies `rows` of a DuckDB vector, whose type must be ordered, to the core. Strings last as long as the vector's do.
 void CopyRows(const db::Vector& vector, RowSet rows, ColumnWriter& out);
 
 /// The inverse of `ToScalar`, for a type that is no string.
