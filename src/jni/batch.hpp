@@ -13,21 +13,22 @@
 
 namespace winnow::jni {
 
-/// Where the JVM finds one column's batch, which it reads in place: see NativeVector.scala.
+/// Tells the JVM where one column's values are. NativeVector.scala reads them in place, and knows this layout.
 struct Slot {
   const uint8_t* values = nullptr;
   const uint64_t* validity = nullptr;  ///< Null if no row is NULL.
   size_t count = 0;
 };
 
-/// A batch of some of a scan's columns. It has a slot for each, followed by those of its children.
+/// Holds a batch of rows for some of a scan's columns, outside the JVM's heap. Each column has a slot, which is
+/// followed by the slots of its children.
 class Batch final : public RowSink {
  public:
-  /// `columns` must outlive it.
+  /// `chosen` has the numbers of the columns to hold. `columns` must outlive the batch.
   Batch(const std::vector<ScanColumn>& columns, std::span<const size_t> chosen);
 
   ColumnWriter* Writer(size_t position) override;
-  /// Fills in the columns that have no writer.
+  /// Fills in the file constants, such as partition keys. The scan leaves them out, as `Writer` gives null for them.
   void WriteConstants(Table& table, size_t file, size_t count);
 
   const Slot* slots() const { return slots_.data(); }
@@ -56,6 +57,7 @@ class Batch final : public RowSink {
   std::vector<size_t> chosen_;
   std::vector<Slot> slots_;
   std::deque<Vector> vectors_;
+  // The file whose constants the vectors hold, and for how many rows. Its later batches needn't write them again.
   size_t constants_file_ = 0;
   size_t constants_count_ = 0;
 };

@@ -21,10 +21,11 @@ constexpr std::string_view kChecksumMark("crc\0", 4);
 constexpr uint64_t kChecksumHeaderSize = 8;
 constexpr uint64_t kChecksumSize = 4;
 
-/// Copying so many bytes costs less than reading the blocks at their ends apart.
+/// Checksums cover whole blocks, so a read is widened to them and copied. Above this size the copy costs more than the
+/// extra reads that it saves, and only the partial blocks at the two ends are copied.
 constexpr uint64_t kMaxCopiedBytes = uint64_t{32} * 1024;
 
-uint32_t BigEndianAt(const uint8_t* bytes) { return __builtin_bswap32(Load<uint32_t>(bytes)); }
+uint32_t LoadBigEndianWord(const uint8_t* bytes) { return __builtin_bswap32(Load<uint32_t>(bytes)); }
 
 class ChecksummedFile final : public InputFile {
  public:
@@ -62,25 +63,25 @@ class ChecksummedFile final : public InputFile {
     std::memcpy(out, copy.data() + (range.offset - first), range.size);
   }
 
-  /// The range is of whole blocks, of which the file's last may be short.
+  /// Reads and checks a range of whole blocks. The file's last block may be short.
   void ReadBlocks(ByteRange range, uint8_t* out) {
     const ByteRange listed{.offset = kChecksumHeaderSize + range.offset / block_size_ * kChecksumSize,
                            .size = RoundUp(range.size) / block_size_ * kChecksumSize};
     if (listed.end() > sums_->size()) {
-      FailAt(range.offset);
+      ThrowMismatch(range.offset);
     }
     std::vector<uint8_t> sums(listed.size);
     sums_->Read(listed, sums.data());
     data_->Read(range, out);
     const std::string_view bytes(reinterpret_cast<const char*>(out), range.size);
     for (uint64_t block = 0; block * block_size_ < range.size; ++block) {
-      if (Crc32(bytes.substr(block * block_size_, block_size_)) != BigEndianAt(&sums[block * kChecksumSize])) {
-        FailAt(range.offset + block * block_size_);
+      if (Crc32(bytes.substr(block * block_size_, block_size_)) != LoadBigEndianWord(&sums[block * kChecksumSize])) {
+        ThrowMismatch(range.offset + block * block_size_);
       }
     }
   }
 
-  [[noreturn]] void FailAt(uint64_t offset) const {
+  [[noreturn]] void ThrowMismatch(uint64_t offset) const {
     throw FileError(FileError::Kind::kMalformed, path_,
                     "from byte " + std::to_string(offset) +
                         " it doesn't match the checksums in Hadoop's .crc file beside it. One of the two is damaged, "
@@ -118,7 +119,7 @@ std::unique_ptr<InputFile> WithHadoopChecksums(std::unique_ptr<InputFile> file, 
   if (std::memcmp(header.data(), kChecksumMark.data(), kChecksumMark.size()) != 0) {
     return file;
   }
-  const auto block_size = static_cast<int32_t>(BigEndianAt(&header[kChecksumMark.size()]));
+  const auto block_size = static_cast<int32_t>(LoadBigEndianWord(&header[kChecksumMark.size()]));
   if (block_size <= 0) {
     throw FileError(FileError::Kind::kMalformed, path, "Hadoop's .crc file beside it has no valid size of a block");
   }

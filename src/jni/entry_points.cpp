@@ -1,4 +1,4 @@
-// The methods of winnow.spark.Native.
+// Implements the native methods of `winnow.spark.Native`. Native.scala says what each one does.
 
 #include <array>
 #include <utility>
@@ -11,7 +11,7 @@
 namespace winnow::jni {
 namespace {
 
-/// One task's part of a join filter.
+/// Collects the join keys that one task sees, for its part of a join filter.
 struct JoinKeys {
   explicit JoinKeys(MessageReader& in)
       : types(in.List([&] { return ReadType(in); })), keys(types.size()), builder(Columns(types), {}) {}
@@ -28,7 +28,7 @@ struct JoinKeys {
   RuntimeFilterBuilder builder;
 };
 
-/// What the JVM holds by its address, and frees.
+/// The base of every object that the JVM holds by its address. `FreeHandle` deletes one without knowing its type.
 struct Handle {
   virtual ~Handle() = default;
 };
@@ -40,15 +40,15 @@ struct HandleOf final : Handle {
   T held;
 };
 
-Handle* HandleAt(jlong address) { return std::bit_cast<Handle*>(address); }
+Handle* ToHandle(jlong address) { return std::bit_cast<Handle*>(address); }
 
 template <class T>
-T& Held(jlong address) {
-  return static_cast<HandleOf<T>*>(HandleAt(address))->held;
+T& GetHeld(jlong address) {
+  return static_cast<HandleOf<T>*>(ToHandle(address))->held;
 }
 
 template <class T, class... Arguments>
-jlong Make(JNIEnv* env, jbyteArray message, Arguments... arguments) {
+jlong MakeHandle(JNIEnv* env, jbyteArray message, Arguments... arguments) {
   const std::string bytes = FromJava(env, message);
   MessageReader in(bytes);
   return std::bit_cast<jlong>(static_cast<Handle*>(new HandleOf<T>(in, std::move(arguments)...)));
@@ -63,7 +63,7 @@ jbyteArray Reply(JNIEnv* env, jbyteArray message, const Answer& answer) {
   });
 }
 
-Bytes CopyOfRows(JNIEnv* env, jbyteArray rows, jint size) {
+Bytes CopyJavaRows(JNIEnv* env, jbyteArray rows, jint size) {
   Buffer copy(Process::Get(), size);
   env->GetByteArrayRegion(rows, 0, size, copy.As<jbyte>());
   return Bytes(std::move(copy));
@@ -88,44 +88,44 @@ jbyteArray Rank(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray messag
 }
 
 jlong OpenTask(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
-  return Guarded(env, [&] { return Make<Task>(env, message, JavaObject(env, host)); });
+  return Guarded(env, [&] { return MakeHandle<Task>(env, message, JavaObject(env, host)); });
 }
 
-/// Returns the address of the batch's slots.
+/// Puts the step's kind, row count, file and address of weights in `out`. Returns the address of the batch's slots.
 jlong NextStep(JNIEnv* env, jobject /*native*/, jlong task, jlongArray out) {
   return Guarded(env, [&] {
-    const Scan::Step step = Held<Task>(task).Next();
+    const Scan::Step step = GetHeld<Task>(task).Next();
     const auto fields =
         std::to_array<jlong>({static_cast<jlong>(step.kind), static_cast<jlong>(step.rows),
-                              static_cast<jlong>(step.file), std::bit_cast<jlong>(Held<Task>(task).weights())});
+                              static_cast<jlong>(step.file), std::bit_cast<jlong>(GetHeld<Task>(task).weights())});
     env->SetLongArrayRegion(out, 0, fields.size(), fields.data());
-    return std::bit_cast<jlong>(Held<Task>(task).slots());
+    return std::bit_cast<jlong>(GetHeld<Task>(task).slots());
   });
 }
 
 jbyteArray TaskCounters(JNIEnv* env, jobject /*native*/, jlong task) {
   return Guarded(env, [&] {
     MessageWriter out;
-    Held<Task>(task).part().WriteCounters(out);
+    GetHeld<Task>(task).part().WriteCounters(out);
     return ToJava(env, out.bytes());
   });
 }
 
 jlong OpenJoinKeys(JNIEnv* env, jobject /*native*/, jbyteArray message) {
-  return Guarded(env, [&] { return Make<JoinKeys>(env, message); });
+  return Guarded(env, [&] { return MakeHandle<JoinKeys>(env, message); });
 }
 
 jint AddJoinKeys(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray rows, jint size, jint count) {
   return Guarded(env, [&] {
-    auto& [types, keys, builder] = Held<JoinKeys>(handle);
-    ReadUnsafeRows(CopyOfRows(env, rows, size), count, types, keys);
+    auto& [types, keys, builder] = GetHeld<JoinKeys>(handle);
+    ReadUnsafeRows(CopyJavaRows(env, rows, size), count, types, keys);
     builder.Add(keys);
     return count;
   });
 }
 
 jbyteArray FinishJoinKeys(JNIEnv* env, jobject /*native*/, jlong handle) {
-  return Guarded(env, [&] { return ToJava(env, std::move(Held<JoinKeys>(handle).builder).Finish().ToBytes()); });
+  return Guarded(env, [&] { return ToJava(env, std::move(GetHeld<JoinKeys>(handle).builder).Finish().ToBytes()); });
 }
 
 jbyteArray MergeJoinFilters(JNIEnv* env, jobject /*native*/, jbyteArray message) {
@@ -136,15 +136,15 @@ jbyteArray MergeJoinFilters(JNIEnv* env, jobject /*native*/, jbyteArray message)
 }
 
 jlong OpenGroupLimit(JNIEnv* env, jobject /*native*/, jbyteArray message) {
-  return Guarded(env, [&] { return Make<TaskGroupLimit>(env, message); });
+  return Guarded(env, [&] { return MakeHandle<TaskGroupLimit>(env, message); });
 }
 
-/// Lists the rows to pass on, and returns how many.
+/// Puts the positions of the rows to pass on in `out`, and returns how many there are.
 jint OfferToGroups(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray rows, jint size, jint count,
                    jintArray out) {
   return Guarded(env, [&] {
-    auto& limiter = Held<TaskGroupLimit>(handle);
-    ReadUnsafeRows(CopyOfRows(env, rows, size), count, limiter.key_types(), limiter.keys());
+    auto& limiter = GetHeld<TaskGroupLimit>(handle);
+    ReadUnsafeRows(CopyJavaRows(env, rows, size), count, limiter.key_types(), limiter.keys());
     const RowSet kept = limiter.Offer(count);
     std::array<jint, kBatchRows> positions;
     kept.ForEach([&](size_t i, size_t position) { positions[i] = static_cast<jint>(position); });
@@ -153,7 +153,7 @@ jint OfferToGroups(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray row
   });
 }
 
-void FreeHandle(JNIEnv* /*env*/, jobject /*native*/, jlong handle) { delete HandleAt(handle); }
+void FreeHandle(JNIEnv* /*env*/, jobject /*native*/, jlong handle) { delete ToHandle(handle); }
 
 jlong LiveBytes(JNIEnv* /*env*/, jobject /*native*/) { return Process::Get().live_bytes; }
 

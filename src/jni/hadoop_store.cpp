@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kNanosPerMilli = 1'000'000;
 
-/// The JVM keeps a few streams open, and closes the rest with the task.
+/// A file that is read through Hadoop. It holds no stream: Store.scala keeps a few open, until the task ends.
 class HadoopFile final : public InputFile {
  public:
   HadoopFile(JavaObject host, std::string path, FileVersion version)
@@ -34,12 +34,13 @@ class HadoopFile final : public InputFile {
 }  // namespace
 
 FileVersion HadoopStore::ReadVersion(MessageReader& in) {
-  // Stores stamp in whole seconds, by a clock of their own. One that gives no time gives nothing to cache under.
-  constexpr std::chrono::seconds kTimeToSettle{10};
+  // A store may stamp files in whole seconds, by a clock of its own, so a recent file could change again and keep its
+  // time. Only an older file is cacheable, and the margin allows for skew. A file with no time is never cacheable.
+  constexpr std::chrono::seconds kMinCacheableAge{10};
   FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli};
   const std::chrono::nanoseconds modified(version.modified_nanos);
   version.is_cacheable =
-      modified.count() > 0 && modified + kTimeToSettle < std::chrono::system_clock::now().time_since_epoch();
+      modified.count() > 0 && modified + kMinCacheableAge < std::chrono::system_clock::now().time_since_epoch();
   return version;
 }
 

@@ -11,15 +11,16 @@
 
 namespace winnow::jni {
 
-/// Files through Hadoop's `FileSystem`: see Store.scala. A path that starts with a slash is read directly.
+/// Reads files through Hadoop's `FileSystem`, by calls to Store.scala. A path that starts with a slash is local, and is
+/// read directly.
 class HadoopStore final : public ObjectStore {
  public:
   explicit HadoopStore(JavaObject host) : host_(std::move(host)) {}
 
   static bool IsLocal(const std::string& path) { return path.starts_with('/'); }
-  /// Of a file that Hadoop has described.
+  /// Reads a file's size and modification time, as Hadoop gave them, from a message.
   static FileVersion ReadVersion(MessageReader& in);
-  /// As Hadoop tells the time, or 0 if it isn't known.
+  /// Returns the modification time in Hadoop's unit, or 0 if it isn't known.
   static int64_t ModifiedMillis(const FileVersion& version);
 
   bool Exists(const std::string& file) override;

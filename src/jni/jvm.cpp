@@ -21,7 +21,8 @@ void RethrowPending(JNIEnv* env) {
   }
 }
 
-/// Frees the local references made within it. One entry point may call back any number of times.
+/// Frees the local references that are made during its life. They would otherwise pile up until the entry point
+/// returns, and one entry point may call the JVM any number of times.
 class LocalFrame {
  public:
   explicit LocalFrame(JNIEnv* env) : env_(env) {
@@ -36,12 +37,12 @@ class LocalFrame {
   JNIEnv* env_;
 };
 
-/// The text goes as bytes, as it needn't be the modified UTF-8 that JNI's strings must be.
+/// Raises a `WinnowException`. The text goes as bytes, as it may not be the modified UTF-8 that JNI's strings require.
 void RaiseText(JNIEnv* env, std::string_view text) noexcept {
   const auto size = static_cast<jsize>(text.size());
   jbyteArray bytes = env->NewByteArray(size);
   jclass type = bytes == nullptr ? nullptr : env->FindClass("winnow/spark/WinnowException");
-  if (type != nullptr) {  // Or else the JVM has an error of its own pending.
+  if (type != nullptr) {  // If it is null, the JVM already has an error of its own pending.
     env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(text.data()));
     if (jobject made = env->NewObject(type, env->GetMethodID(type, "<init>", "([B)V"), bytes)) {
       env->Throw(static_cast<jthrowable>(made));

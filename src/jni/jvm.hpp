@@ -10,10 +10,12 @@
 
 #include "encoding/message.hpp"
 
-// The core starts no thread, so all of this runs on the JVM's.
+// Passes bytes, calls and exceptions between the core and the JVM. The core starts no thread, so all of this runs on
+// the JVM's threads.
 
 namespace winnow::jni {
 
+/// Must be called once, when the library is loaded, before any `JavaObject` is used.
 void RememberVm(JavaVM* vm);
 
 std::string FromJava(JNIEnv* env, jbyteArray bytes);
@@ -25,7 +27,7 @@ class JavaObject {
   JavaObject(JNIEnv* env, jobject object);
 
   jobject get() const { return object_.get(); }
-  /// Calls a method that takes a message and returns one. Throws a `JavaException` if it does.
+  /// Calls a method that takes a message and returns one. If the method throws, this throws a `JavaException`.
   std::string Call(const char* method, const MessageWriter& arguments = {}) const;
 
  private:

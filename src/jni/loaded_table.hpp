@@ -9,17 +9,17 @@
 
 namespace winnow::jni {
 
-/// A table of some format as the driver found it when it was loaded. See SnapshotSource.scala.
+/// A table in any table format, at the snapshot that the driver found when it loaded it. See SnapshotSource.scala.
 struct LoadedTable {
   std::shared_ptr<const TableSnapshot> snapshot;
-  std::string system_table;
+  std::string system_table;  ///< Empty for the table itself.
 
   /// Looks for a table at the path that a message names. The reply says whether there is one, and if so has the bytes
   /// for `Restore` and the table's columns.
   static std::string Find(MessageReader& in, ObjectStore& store);
   static LoadedTable Restore(std::string_view saved);
 
-  /// Gives a scan's columns the table's own types, of which Spark lacks some.
+  /// Replaces the types that Spark gave a scan's columns with the table's own, as Spark lacks some, such as `TIME`.
   void Retype(std::vector<ScanColumn>& columns) const;
 };
 

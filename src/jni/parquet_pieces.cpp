@@ -8,7 +8,8 @@
 namespace winnow::jni {
 namespace {
 
-/// The first row group whose middle lies at or after `offset`, which is how parquet-java shares them among splits.
+/// Returns the first row group whose middle lies at or after `offset`. This is how parquet-java assigns row groups to
+/// splits, so the core and Spark's reader agree on what a range of bytes holds.
 uint32_t FirstRowGroupFrom(const parquet::Footer& footer, uint64_t offset) {
   const auto count = static_cast<uint32_t>(footer.row_groups().size());
   const size_t leaves = footer.schema()->leaves().size();
@@ -16,7 +17,7 @@ uint32_t FirstRowGroupFrom(const parquet::Footer& footer, uint64_t offset) {
     return 0;
   }
   for (uint32_t group = 0; group < count; ++group) {
-    // Only the one that holds the offset is worth parsing all its chunks for.
+    // A row group that ends by the offset has its middle before it, so its chunks needn't be parsed for their sizes.
     const uint64_t next_start = group + 1 < count ? footer.Chunk(group + 1, 0).range.offset : 0;
     if (next_start != 0 && next_start <= offset) {
       continue;
@@ -84,6 +85,7 @@ RowRange ParquetPieces::RowGroupsOf(size_t file, const parquet::Footer& footer) 
   }
   const Piece& piece = pieces_[file];
   const auto first_from = [&](uint64_t share) {
+    // A piece is measured in bytes if `whole` is the file's size, and otherwise in row groups.
     if (piece.whole == piece.listed.size && share < piece.whole) {
       return FirstRowGroupFrom(footer, share);
     }

@@ -12,15 +12,15 @@
 
 namespace winnow::jni {
 
-/// Parts of the Parquet files that Spark has listed: see `Piece` in Source.scala.
+/// A table that consists of parts of the Parquet files that Spark has listed. See `Piece` in Source.scala.
 class ParquetPieces final : public Table {
  public:
-  /// `columns` must outlive it.
+  /// `store` and `columns` must outlive the table.
   ParquetPieces(MessageReader& in, HadoopStore& store, const std::vector<ScanColumn>& columns);
 
   size_t file_count() const override { return pieces_.size(); }
   const std::string& Path(size_t file) const override { return pieces_[file].path; }
-  /// Throws unless that is still as it was listed.
+  /// Throws if a local file has changed since Spark listed it.
   FileVersion Version(size_t file) override;
   std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
   std::optional<Scalar> Constant(size_t file, size_t column) override {
@@ -45,9 +45,9 @@ class ParquetPieces final : public Table {
   HadoopStore& store_;
   const std::vector<ScanColumn>& columns_;
   SparkReading reading_;
-  bool verifies_checksums_;  ///< Of local files. Hadoop itself sees to those of all others.
+  bool verifies_checksums_;  ///< It applies to local files only, as Hadoop itself checks all others.
   bool reads_dates_;
-  std::vector<size_t> partition_key_;  ///< By column.
+  std::vector<size_t> partition_key_;  ///< For each column that is a partition key, its index in `Piece::partition`.
   std::vector<Piece> pieces_;
 };
 

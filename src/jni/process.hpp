@@ -10,10 +10,10 @@
 
 namespace winnow::jni {
 
-/// What the tasks of one JVM share. Thread-safe.
+/// Holds the caches and the allocator that the tasks of one JVM share. It is thread-safe.
 class Process final : public Allocator {
  public:
-  /// Never destroyed, as a task may still be running when the JVM exits.
+  /// The object is never destroyed, as a task may still be running when the JVM exits.
   static Process& Get() {
     static Process& process = *new Process();
     return process;
@@ -32,9 +32,10 @@ class Process final : public Allocator {
   const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(kCacheBytes);
   MetadataCache metadata{cache_memory};
   ManifestCache manifests{cache_memory};
-  std::atomic<int64_t> live_bytes = 0;  ///< Of pages, batches and groups: not of the caches.
+  std::atomic<int64_t> live_bytes = 0;  ///< Counts pages, batches and groups, but not the caches.
 
  private:
+  /// A larger cache spares more reads of footers and manifests, but each JVM needs room for it outside its heap.
   static constexpr size_t kCacheBytes = size_t{256} << 20;
 };
 

@@ -11,7 +11,7 @@
 namespace winnow::jni {
 namespace {
 
-/// One of Catalyst's, of a shape that Monotonic.scala knows.
+/// A Catalyst function that Monotonic.scala knows to be monotonic. The core calls the JVM to evaluate it at bounds.
 class JvmFunction final : public Function {
  public:
   struct Argument {

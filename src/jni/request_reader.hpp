@@ -8,15 +8,15 @@
 
 namespace winnow::jni {
 
-/// What Request.scala has written.
+/// A scan's request, as read from the message that Request.scala writes.
 struct SparkRequest {
   ScanRequest scan;
-  /// The inputs of each of the JVM's filters and computed columns, by `host_id`.
+  /// Lists the input columns of each filter and computed column that the JVM evaluates. It is indexed by `host_id`.
   std::vector<std::vector<size_t>> inputs;
-  /// Under a group limit. Its keys are the last of the scan's output.
+  /// Null unless the scan is under a group limit, whose keys are then the last columns of the scan's output.
   std::unique_ptr<TaskGroupLimit> groups = {};
 
-  /// `host` evaluates the functions in its formulas.
+  /// `host` is the `Host` of Host.scala, which evaluates the functions in the request's formulas.
   static SparkRequest Read(MessageReader& in, const JavaObject& host);
 };
 

@@ -61,7 +61,7 @@ class JvmExpression final : public HostExpression {
   const JavaObject& host_;
   size_t id_;
   Table& table_;
-  const ColumnType* type_ = nullptr;  ///< Of a computed column.
+  const ColumnType* type_ = nullptr;  ///< The result's type for a computed column, and null for a filter.
   Batch input_;
   ColumnBatch values_;
 };

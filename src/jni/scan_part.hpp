@@ -11,7 +11,8 @@
 
 namespace winnow::jni {
 
-/// A request, the files that one survey or one task is to run it on, and the JVM as their host. For one thread.
+/// The part of a scan that one survey or one task handles: the request, the files to run it on, and the JVM as their
+/// host. Only one thread may use it.
 class ScanPart final : public ScanHost {
  public:
   ScanPart(MessageReader& in, JavaObject host);
@@ -21,14 +22,14 @@ class ScanPart final : public ScanHost {
 
   const ScanRequest& request() const { return request_.scan; }
   TaskGroupLimit* groups() const { return request_.groups.get(); }
-  /// A system table has none, and has `ReadSystemTable` instead.
+  /// Returns null for a system table, whose rows come from `ReadSystemTable` instead.
   Table* files() { return files_.get(); }
   ScanEnvironment environment();
   SystemRows ReadSystemTable();
 
-  /// The zones that are left, as Work.scala reads them.
+  /// Reads footers or manifests, and returns the zones that can't be skipped, in a message for Work.scala.
   std::string Survey(size_t max_per_file);
-  /// As Counters.scala names them.
+  /// Writes the counters under the names that Counters.scala has for them.
   void WriteCounters(MessageWriter& out) const;
 
   Allocator& allocator() override { return Process::Get(); }
@@ -47,7 +48,8 @@ class ScanPart final : public ScanHost {
   std::unique_ptr<Table> files_;
 };
 
-/// Takes a request, zones from its surveys and keys from its tasks, and gives a boundary and the zones that contend.
+/// Reads a top-N's request, the zones from its surveys and the keys that its waves have found. Returns a message with
+/// the boundary and the candidate zones, best first.
 std::string RankSurveyedZones(MessageReader& in, const JavaObject& host);
 
 }  // namespace winnow::jni

@@ -20,7 +20,7 @@ void RequireLikeSpark(bool holds, const std::string& name) {
 std::optional<parquet::Conversion> ConversionOf(const parquet::Leaf& leaf, const ColumnType& wanted) {
   const TypeId stored = leaf.type.id;
   if (wanted.id == TypeId::kText || wanted.id == TypeId::kBinary) {
-    // Spark's strings are any bytes.
+    // Spark's strings may hold any bytes, so they are read as binary, with no check for UTF-8.
     const bool fits = leaf.physical == PhysicalType::kByteArray || wanted.id == TypeId::kBinary;
     return fits ? parquet::Conversion::AsDeclared(leaf, {.id = TypeId::kBinary}) : std::nullopt;
   }
@@ -40,7 +40,7 @@ const Field* FindLikeSpark(const std::vector<Field>& siblings, const std::string
   if (found != siblings.end()) {
     return &*found;
   }
-  // Spark ignores the case of any letter, and Winnow only that of ASCII's.
+  // Spark ignores the case of any letter and Winnow only that of ASCII letters, so Spark might still find a match.
   const bool is_ascii = std::ranges::all_of(name, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
   RequireLikeSpark(is_case_sensitive || is_ascii, name);
   return nullptr;

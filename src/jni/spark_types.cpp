@@ -7,7 +7,8 @@
 namespace winnow::jni {
 namespace {
 
-/// The core's types by their names on the JVM. Spark has no times of day or nanoseconds, and shows those as numbers.
+/// Pairs Spark's type names with the core's types. The first match counts, in either direction. Spark is given times of
+/// day and nanosecond timestamps as plain numbers.
 constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, TypeId>>({
     {"void", TypeId::kNull},
     {"boolean", TypeId::kBoolean},

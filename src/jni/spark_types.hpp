@@ -5,7 +5,7 @@
 
 namespace winnow::jni {
 
-// A column's type in a message, as `dataType` in Message.scala writes and reads it.
+// These read and write a column's type in a message. `dataType` in Message.scala is the other end.
 ColumnType ReadType(MessageReader& in);
 void WriteType(const ColumnType& type, MessageWriter& out);
 

@@ -9,16 +9,16 @@
 
 namespace winnow::jni {
 
-/// Reads one of Spark's input partitions, a batch at a time. For one thread.
+/// Reads one of Spark's input partitions, a batch at a time. Only one thread may use it.
 class Task final : private RowSink {
  public:
   Task(MessageReader& in, JavaObject host);
 
-  /// A batch lasts until the next call.
+  /// Advances the scan by a step. The batch in `slots` and `weights` stays valid until the next call.
   Scan::Step Next();
 
   const Slot* slots() const { return output_.slots(); }
-  /// How many rows each row of the batch stands for, in 64 bits each. Null if each stands for itself.
+  /// Returns how many rows each row of the batch stands for, as 64-bit integers. It is null if each stands for itself.
   const uint8_t* weights() const { return has_weights_ ? weights_.values() : nullptr; }
   const ScanPart& part() const { return part_; }
 
@@ -28,7 +28,7 @@ class Task final : private RowSink {
   Scan::Step NextOfSystemTable();
 
   ScanPart part_;
-  size_t shown_columns_;  ///< The rest of the scan's output are the keys of its group limit.
+  size_t shown_columns_;  ///< How many output columns Spark sees. The rest are the keys of the group limit.
   Batch output_;
   ColumnBatch weights_;
   bool has_weights_ = false;

@@ -8,7 +8,9 @@
 namespace winnow::jni {
 namespace {
 
-/// Spark doesn't tell a task how many rows it will get.
+/// `max_bytes` trades the number of groups that can be tracked against memory outside the heap, which each running task
+/// takes. `expected_rows` is a guess, as Spark doesn't tell a task how many rows it will get. A higher guess makes the
+/// throttle more hopeful that groups will fill up.
 constexpr GroupBoundaries::Options kOptionsOfTask{.max_bytes = size_t{64} << 20, .expected_rows = 4'000'000};
 
 }  // namespace

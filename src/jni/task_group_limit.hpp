@@ -18,11 +18,12 @@ class TaskGroupLimit {
   explicit TaskGroupLimit(MessageReader& in);
 
   const std::shared_ptr<GroupBoundaries>& boundaries() const { return limiter_.boundaries(); }
-  /// Those of the groups, and then those of the order.
+  /// Returns the types of the group keys, followed by those of the sort keys.
   std::span<const ColumnType> key_types() const { return types_; }
+  /// The caller writes a batch's keys here, in the order of `key_types`, before it calls `Offer`.
   std::span<ColumnBatch> keys() { return columns_; }
 
-  /// Takes the `count` rows in `keys`, and gives the positions of those that are to be passed on.
+  /// Takes the `count` rows in `keys`, and returns the positions of those to pass on. They last until the next call.
   RowSet Offer(size_t count);
 
  private:

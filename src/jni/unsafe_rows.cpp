@@ -5,9 +5,10 @@
 namespace winnow::jni {
 namespace {
 
-/// A row is a mask of its NULLs, a word for each field, and then the bytes of those that need more.
+/// An `UnsafeRow` has a mask of its NULLs, an 8-byte word for each field, and then the bytes of strings and wide
+/// decimals. The word of such a field holds its size and its offset in the row. A wide decimal is big-endian.
 template <class T>
-T FieldAt(const uint8_t* row, const uint8_t* word) {
+T ReadUnsafeField(const uint8_t* row, const uint8_t* word) {
   if constexpr (sizeof(T) <= sizeof(uint64_t)) {
     return Load<T>(word);
   } else {
@@ -42,7 +43,7 @@ void ReadUnsafeRows(const Bytes& rows, size_t count, std::span<const ColumnType>
     VisitStorage(StorageOf(types[field]), [&]<class T>(std::type_identity<T>) {
       for (size_t i = 0; i < count; ++i) {
         const bool is_null = (starts[i][field / 8] >> (field % 8) & 1) != 0;
-        Store(is_null ? T{} : FieldAt<T>(starts[i], starts[i] + word), column.Values() + i * sizeof(T));
+        Store(is_null ? T{} : ReadUnsafeField<T>(starts[i], starts[i] + word), column.Values() + i * sizeof(T));
         if (is_null) {
           ClearBitIf(column.Validity(), i, true);
         }
