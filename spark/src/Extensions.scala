@@ -3,7 +3,7 @@ package winnow.spark
 import org.apache.spark.sql.{SparkSessionExtensions, SparkSessionExtensionsProvider}
 import org.apache.spark.sql.classic.SparkSession
 
-/** Spark finds this in the jar by itself. Applying it twice changes nothing. */
+/** Adds Winnow's rules to a session. Spark finds this class in the jar by itself. Applying it twice is harmless. */
 final class Extensions extends SparkSessionExtensionsProvider {
   override def apply(extensions: SparkSessionExtensions): Unit = {
     extensions.injectPreCBORule { session =>

@@ -8,10 +8,10 @@ import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec
 
-/** For `winnow.spark.scans` in Python. */
+/** Reports what scans have done. Python's `winnow.spark.scans` calls it. */
 object Report extends AdaptiveSparkPlanHelper {
 
-  /** The metrics of each of Winnow's scans in a dataset that has been collected. */
+  /** Returns the metrics of each of Winnow's scans in a dataset that has been collected. */
   def scans(dataset: Dataset[_]): util.List[util.Map[String, Long]] =
     collectWithSubqueries(dataset.queryExecution.executedPlan) {
       case scan: BatchScanExec if scan.scan.isInstanceOf[WinnowScan] =>
@@ -19,6 +19,6 @@ object Report extends AdaptiveSparkPlanHelper {
         (counted + ("rows_out" -> scan.metrics("numOutputRows").value)).asJava
     }.asJava
 
-  /** The bytes that the tasks in this JVM hold outside its heap. */
+  /** Returns the bytes that the tasks in this JVM hold outside its heap. */
   def liveBytes: Long = Native.core.liveBytes()
 }

@@ -20,7 +20,7 @@ final case class Settings(
 
   def uses(rule: String): Boolean = !disabledRules(rule)
 
-  /** The core refuses a name that is no rule's. */
+  /** Lists the disabled rules for the core. It leaves out Spark's own rule, as the core refuses an unknown name. */
   def disabledInCore: String = (disabledRules - Settings.Waves).mkString(",")
 }
 

@@ -9,14 +9,14 @@ import org.apache.spark.sql.execution.vectorized.WritableColumnVector
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.StructType
 
-/** All that Winnow uses of what Spark keeps to its own packages. */
+/** Exposes the package-private parts of Spark that Winnow uses, which is why it is in one of Spark's packages. */
 object SparkInternals {
   def checkInterrupt(): Unit = Option(TaskContext.get()) match {
     case Some(task) => task.killTaskIfInterrupted()
     case None => if (Thread.interrupted()) throw new InterruptedException
   }
 
-  /** For `input_file_name()`. */
+  /** Sets what `input_file_name()` returns on this thread. */
   def setInputFile(url: String, size: Long): Unit = InputFileBlockHolder.set(url, 0, size)
 
   def toSourceFilter(filter: Expression): Option[Filter] =

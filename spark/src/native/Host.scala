@@ -12,14 +12,17 @@ import org.apache.spark.sql.catalyst.expressions.{BasePredicate, BoundReference,
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.unsafe.Platform
 
-/** Evaluates for the core what it has no kernel for, by Catalyst's own code. For one thread. */
+/**
+ * Evaluates with Catalyst the expressions that the core has no kernel for. The core calls these methods by name through
+ * JNI, and each takes and returns a message. Only one thread may use it.
+ */
 final class Host(request: Request, configuration: => Configuration, zone: ZoneId) extends Store(configuration, zone) {
   private val inputs = request.expressions.map(expression => new NativeVector.Batch(expression.inputs))
   private val filters = mutable.Map.empty[Int, BasePredicate]
   private val projections = mutable.Map.empty[Int, UnsafeProjection]
   private lazy val results = new RowBuffer
 
-  /** Lists the rows of a batch that pass a filter. */
+  /** Writes the positions of the rows that pass a filter into the core's memory, and returns their count. */
   def select(call: Array[Byte]): Array[Byte] = answer(call) { (in, out) =>
     val (id, batch) = readBatch(in)
     val positions = in.number()
@@ -34,7 +37,7 @@ final class Host(request: Request, configuration: => Configuration, zone: ZoneId
     out.number(count)
   }
 
-  /** Computes a column for a batch. */
+  /** Computes a column for a batch, and returns its values as the bytes of a `RowBuffer`. */
   def evaluate(call: Array[Byte]): Array[Byte] = {
     val (id, batch) = readBatch(new MessageReader(call))
     val project = projections.getOrElseUpdate(id, UnsafeProjection.create(request.expressions(id).bound))

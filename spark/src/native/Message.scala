@@ -8,7 +8,8 @@ import java.nio.charset.StandardCharsets.UTF_8
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.UTF8String
 
-// The other end of src/encoding/message.hpp. Values are in Catalyst's internal forms.
+// Messages are the byte arrays that cross JNI, and src/encoding/message.hpp is their other end. They have no field
+// names, so both ends must agree on the order. Values are in Catalyst's internal forms.
 
 private object ValueTag {
   final val Null = 0L
@@ -23,7 +24,7 @@ final class MessageWriter {
 
   def result: Array[Byte] = out.toByteArray
 
-  /** A part that has been written before. */
+  /** Appends bytes that another writer has produced, with no length before them. */
   def append(part: Array[Byte]): this.type = {
     out.writeBytes(part)
     this
@@ -84,7 +85,7 @@ final class MessageReader(message: Array[Byte]) {
     read
   }
 
-  /** Of a number, a date or a time. Throws an `ArithmeticException` if it lies outside its type. */
+  /** Reads a number, a date or a time. Throws an `ArithmeticException` if the value lies outside its type. */
   def value(of: DataType): Any = number() match {
     case ValueTag.Null => null
     case ValueTag.Float =>

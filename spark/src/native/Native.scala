@@ -8,44 +8,48 @@ import scala.util.Using
 
 import org.apache.spark.TaskContext
 
-/** An error of the core's. It names the file, if there is one to blame. */
+/** An error that the core has raised. It names the file, if there is one to blame. */
 final class WinnowException(text: Array[Byte]) extends RuntimeException(new String(text, UTF_8)) {
   def this(text: String) = this(text.getBytes(UTF_8))
 }
 
 /**
- * The core: see src/jni/entry_points.cpp. A `store` is a `Store`, a `host` a `Host`, and a `handle` a `Handle`'s
- * address.
+ * The core's entry points, which src/jni/entry_points.cpp implements. A `store` is a `Store`, a `host` is a `Host`, and
+ * a `handle` is the address that an `open` method has returned, which a `Handle` should own.
  */
 final class Native private () {
+  // These plan a scan. See `SnapshotSource.find`, `Work.survey` and `Work.rank`.
   @native def findTable(store: AnyRef, message: Array[Byte]): Array[Byte]
   @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
 
+  // These run one task's scan. See `CoreReader`.
   @native def openTask(host: AnyRef, message: Array[Byte]): Long
   @native def nextStep(handle: Long, step: Array[Long]): Long
   @native def taskCounters(handle: Long): Array[Byte]
 
+  // These build a join filter in parts, and merge the parts. See `BuildSide`.
   @native def openJoinKeys(message: Array[Byte]): Long
   @native def addJoinKeys(handle: Long, rows: Array[Byte], size: Int, count: Int): Int
   @native def finishJoinKeys(handle: Long): Array[Byte]
   @native def mergeJoinFilters(message: Array[Byte]): Array[Byte]
 
+  // These run a group limit on rows that come from Spark. See `WinnowGroupLimitExec`.
   @native def openGroupLimit(message: Array[Byte]): Long
   @native def offerToGroups(handle: Long, rows: Array[Byte], size: Int, count: Int, kept: Array[Int]): Int
 
   @native def free(handle: Long): Unit
 
-  /** The bytes that this JVM's tasks hold outside its heap. */
+  /** Returns the bytes that this JVM's tasks hold outside its heap. */
   @native def liveBytes(): Long
 }
 
 object Native {
 
-  /** The most rows in one of the core's batches. */
+  /** The maximum number of rows in a batch. It must equal the core's `kBatchRows`. */
   val BatchRows = 2048
 
-  /** Or why it can't be loaded. */
+  /** Holds the core, or the reason why its library can't be loaded. */
   lazy val loaded: Either[String, Native] = {
     val processor = System.getProperty("os.arch").replace("amd64", "x86_64")
     val platform = s"${System.getProperty("os.name")}-$processor"
@@ -71,7 +75,7 @@ object Native {
   }
 }
 
-/** An object of the core's. It is freed when it is closed, or else when the task that made it ends in any way. */
+/** Owns an object in the core. The object is freed on `close`, or else when the task that made it ends in any way. */
 final class Handle(private var address: Long) extends AutoCloseable {
   private var borrower: Option[Thread] = None
   TaskContext.get().addTaskCompletionListener[Unit](_ => close())
@@ -83,7 +87,10 @@ final class Handle(private var address: Long) extends AutoCloseable {
     call(Native.core, address)
   }
 
-  /** The same, for a call after which the caller reads the object's memory. */
+  /**
+   * Is like `use`, for a caller that goes on to read the object's memory. If another thread closes the handle, the
+   * memory is kept until the caller's thread has ended.
+   */
   def borrow[T](call: (Native, Long) => T): T = synchronized {
     borrower = Some(Thread.currentThread)
     use(call)

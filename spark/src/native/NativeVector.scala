@@ -16,7 +16,7 @@ final class NativeVector(of: DataType) extends ColumnVector(of) {
   private var validity = 0L
   private var count = 0
 
-  /** Returns the address of the slot after its children's. */
+  /** Points this vector and its children at consecutive slots, and returns the address of the next slot. */
   private def attach(slot: Long): Long = {
     values = Platform.getLong(null, slot)
     validity = Platform.getLong(null, slot + 8)
@@ -72,15 +72,15 @@ final class NativeVector(of: DataType) extends ColumnVector(of) {
 
   override def getChild(ordinal: Int): ColumnVector = children(ordinal)
 
-  /** The memory is the core's. */
+  /** There is nothing to free, as the core owns the memory. */
   override def close(): Unit = ()
 }
 
 object NativeVector {
-  private final val SlotBytes = 24
-  private final val InlineBytes = 12
+  private final val SlotBytes = 24 // The size of a `Slot` in src/jni/batch.hpp.
+  private final val InlineBytes = 12 // The core's `StringRef` holds a string up to this size in place of a pointer.
 
-  /** A view of the core's successive batches of some columns. */
+  /** Shows the core's batches to Spark, one at a time. Each call of `at` reuses the same `ColumnarBatch`. */
   final class Batch(types: Seq[DataType]) {
     private val vectors = types.map(new NativeVector(_)).toArray
     private val batch = new ColumnarBatch(vectors.toArray[ColumnVector])

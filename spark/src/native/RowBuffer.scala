@@ -5,7 +5,7 @@ import java.util.Arrays
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.unsafe.Platform
 
-/** Copies of up to a batch of rows, as src/jni/unsafe_rows.hpp takes them. */
+/** Holds copies of up to a batch of rows, in the form that src/jni/unsafe_rows.hpp reads. */
 final class RowBuffer {
   private val starts = new Array[Int](Native.BatchRows)
   var bytes = new Array[Byte](1 << 16)
@@ -38,5 +38,7 @@ final class RowBuffer {
 }
 
 private object RowBuffer {
+
+  /** A batch of wide rows ends early at this size, which bounds the buffer at the cost of more calls to the core. */
   private val EnoughBytes = 4 << 20
 }

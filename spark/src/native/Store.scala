@@ -12,7 +12,10 @@ import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.execution.SparkInternals
 import org.apache.spark.unsafe.Platform
 
-/** Answers src/jni/hadoop_store.hpp through Hadoop's `FileSystem`. For one thread. */
+/**
+ * Serves the file requests of src/jni/hadoop_store.hpp through Hadoop's `FileSystem`. The core calls these methods by
+ * name through JNI, and each takes and returns a message. Only one thread may use it.
+ */
 class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable {
   import Store._
 
@@ -84,7 +87,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
 
   private def open(path: Path, size: Long, modified: Long): FSDataInputStream = {
     if (!streams.contains(path)) {
-      if (streams.size == MostStreams) streams.remove(streams.head._1).foreach(_.close())
+      if (streams.size == MaxStreams) streams.remove(streams.head._1).foreach(_.close())
       val files = path.getFileSystem(hadoop)
       val status = files.getFileStatus(path)
       requireUnchanged(status, size, modified)
@@ -96,16 +99,20 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
 }
 
 object Store {
-  private val MostStreams = 8
+
+  /** An open stream spares opening its file again, but may hold one of the store's connections. */
+  private val MaxStreams = 8
+
+  /** A read is copied through a buffer of up to this size. A larger one would take fewer requests but more heap. */
   private val BytesPerRead = 4 << 20
 
-  /** The core's name for a path. It reads those without a scheme by itself. */
+  /** Returns the core's name for a path. A local path loses its scheme, which tells the core to read it directly. */
   def nameOf(qualified: Path): String =
     if (qualified.toUri.getScheme == "file") qualified.toUri.getPath else qualified.toString
 
   def toPath(name: String): Path = if (name.startsWith("/")) new Path("file", "", name) else new Path(name)
 
-  /** In whole seconds, as an object store's listing may have milliseconds that the object's own header lacks. */
+  /** Compares times in whole seconds, as a store's listing may have milliseconds that the object's header lacks. */
   def requireUnchanged(now: FileStatus, size: Long, modified: Long): Unit =
     if (now.getLen != size || (modified != 0 && now.getModificationTime / 1000 != modified / 1000))
       throw changed(nameOf(now.getPath))

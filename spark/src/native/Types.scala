@@ -2,10 +2,10 @@ package winnow.spark
 
 import org.apache.spark.sql.types._
 
-/** Which of Spark's types the core knows. */
+/** Says which of Spark's types the core can read and compare. */
 object Types {
 
-  /** Whether the core compares its values as Spark does. A collation it doesn't. */
+  /** Whether the core compares values of this type as Spark does. It doesn't for strings with a collation. */
   def isOrdered(of: DataType): Boolean = of match {
     case BooleanType | ByteType | ShortType | IntegerType | LongType | FloatType | DoubleType => true
     case DateType | TimestampType | TimestampNTZType | BinaryType | StringType => true
@@ -22,7 +22,7 @@ object Types {
 
   def isFloat(of: DataType): Boolean = of == FloatType || of == DoubleType
 
-  /** As the core has them: a map is a list of pairs. */
+  /** Returns a type's children as the core sees them, for which a map is a list of pairs. */
   def children(of: DataType): Seq[DataType] = of match {
     case struct: StructType => struct.map(_.dataType)
     case ArrayType(element, _) => Seq(element)
@@ -32,7 +32,7 @@ object Types {
 
   def leaves(of: DataType): Seq[DataType] = if (children(of).isEmpty) Seq(of) else children(of).flatMap(leaves)
 
-  /** A collation changes no bytes, and Spark converts only rows without one to columns. */
+  /** Strips collations, which change no bytes. Spark's converter from rows to columns takes no type that has one. */
   def uncollated(of: DataType): DataType = of match {
     case _: StringType => StringType
     case struct: StructType => StructType(struct.map(field => field.copy(dataType = uncollated(field.dataType))))

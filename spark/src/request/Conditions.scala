@@ -4,7 +4,10 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{BooleanType, StringType}
 import org.apache.spark.unsafe.types.UTF8String
 
-/** Spells a filter as a `Condition`: see src/prune/condition.hpp. `columnOf` numbers what it tests. */
+/**
+ * Writes a filter as the core's `Condition`: see src/prune/condition.hpp. `columnOf` gives the column number of each
+ * expression that the filter tests.
+ */
 final class Conditions(out: MessageWriter, columnOf: Expression => Int) extends PredicateHelper {
   import Conditions._
 
@@ -35,10 +38,10 @@ final class Conditions(out: MessageWriter, columnOf: Expression => Int) extends 
 
 object Conditions {
 
-  /** In the order of the core's `Comparison`. */
+  /** These are in the order of the core's `Comparison`. */
   private val Comparisons = Seq("=", "<>", "<", "<=", ">", ">=")
 
-  /** Whether it may be put to rows that an earlier filter would have dropped. */
+  /** Whether a filter can't raise an error, and so may see rows that an earlier filter would have dropped. */
   def cannotFail(filter: Expression): Boolean = !filter.exists {
     case _: Field | _: Literal | _: And | _: Or | _: Not | _: IsNull | _: IsNotNull => false
     case cast: Cast => !Cast.canUpCast(cast.child.dataType, cast.dataType)
@@ -46,11 +49,13 @@ object Conditions {
     case _ => true
   }
 
+  /** Matches an expression whose range in a zone follows from the zone's bounds. */
   private object Ranged {
     def unapply(tested: Expression): Option[Expression] =
       Option.when(Types.isOrdered(tested.dataType) && Monotonic.hasRange(tested))(tested)
   }
 
+  /** Matches a comparison that has its literal on the left, and swaps the sides. */
   private object Reversed {
     def unapply(filter: Expression): Option[Expression] = Some(filter).collect {
       case EqualTo(constant: Literal, Ranged(tested)) => EqualTo(tested, constant)

@@ -16,7 +16,10 @@ object Demand {
 
   object TopN {
 
-    /** By as many of the first keys as the core can take. An absent key is one that is not the scan's. */
+    /**
+     * Makes a top-N on as many leading keys as the core can compare. `None` stands for a key that the scan can't
+     * compute. If any key is left out, ties are kept, as that key may be what decides among them.
+     */
     def of(order: Seq[Option[SortOrder]], count: Int, keepsTies: Boolean, settings: Settings): Option[TopN] = {
       val usable = order.takeWhile(_.exists(key => Field.isKey(key.child))).flatten
       val keys = if (settings.uses("top_n_further_keys")) usable else usable.take(1)
@@ -24,14 +27,14 @@ object Demand {
     }
   }
 
-  /** The rows that rank within `count` in their group. */
+  /** Only the rows that rank within `count` in their group are needed. */
   final case class GroupLimit(groups: Seq[Expression], order: Seq[SortOrder], count: Int, rank: Expression)
       extends Demand {
     def keys: Seq[Expression] = groups ++ order.map(_.child)
 
     override def toString: String = s"Top $count by ${order.mkString(", ")} of each ${groups.mkString("(", ", ", ")")}"
 
-    /** As src/jni/task_group_limit.cpp reads it. The last number is the core's `RankKind`. */
+    /** Writes the limit as src/jni/task_group_limit.cpp reads it. The last number is the core's `RankKind`. */
     def write(out: MessageWriter): MessageWriter = {
       def writeKey(key: SortOrder) = writeDirection(key, out.dataType(key.dataType))
       out.list(groups.map(SortOrder(_, Ascending)))(writeKey).list(order)(writeKey).number(count)
@@ -43,7 +46,10 @@ object Demand {
     }
   }
 
-  /** Each row is its own partial result, and may stand for many: see `Summary` in src/scan/request.hpp. */
+  /**
+   * Only these aggregates are needed. The scan delivers each row as a partial result, and a synthetic row may stand for
+   * many. See `Aggregation` in src/scan/request.hpp.
+   */
   final case class Aggregates(groups: Seq[Field], functions: Seq[Aggregate]) extends Demand {
     def inputs: Seq[Field] = (groups ++ functions.flatMap(_.input)).distinct
 

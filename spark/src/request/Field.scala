@@ -3,7 +3,10 @@ package winnow.spark
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{DataType, StructType}
 
-/** A table's column, or a field within its structs, by name. So two scans that do the same compare as equal. */
+/**
+ * A table's column, or a field within its structs. Unlike an attribute it has only a name and no id, so two scans that
+ * do the same work compare as equal.
+ */
 final case class Field(path: Seq[String], dataType: DataType) extends LeafExpression with Unevaluable {
   override def nullable: Boolean = true
   override def toString: String = path.mkString(".")
@@ -22,14 +25,14 @@ object Field {
 
   def in(expression: Expression): Seq[Field] = expression.collect { case field: Field => field }.distinct
 
-  /** Puts fields in the place of attributes, whose names must be the table's own. */
+  /** Replaces attributes with fields. The attributes' names must be the table's own. */
   def replacing(expression: Expression): Expression = expression.transformUp {
     case column: AttributeReference => Field(Seq(column.name), column.dataType)
     case get @ GetStructField(Field(path, struct: StructType), ordinal, _) =>
       Field(path :+ struct(ordinal).name, get.dataType)
   }
 
-  /** The reverse. */
+  /** Replaces fields with the attributes in `columns`, which undoes `replacing`. */
   def resolving(expression: Expression, columns: Seq[Attribute]): Expression = expression.transformUp {
     case Field(path, _) =>
       path.tail.foldLeft[Expression](columns.find(_.name == path.head).get) { (struct, name) =>
@@ -37,13 +40,13 @@ object Field {
       }
   }
 
-  /** Whether a scan can evaluate it, on any rows and any number of times. */
+  /** Whether a scan can evaluate the expression, on any rows and any number of times. */
   def isEvaluable(expression: Expression): Boolean = expression.deterministic && !expression.exists {
     case field: Field => !Types.isFlat(field.dataType)
     case _: Unevaluable | _: PlanExpression[_] | _: UserDefinedExpression | _: NonSQLExpression => true
     case _ => false
   }
 
-  /** Whether the core can also compare its values. */
+  /** Whether a scan can evaluate the expression, and the core can compare its values. */
   def isKey(expression: Expression): Boolean = Types.isOrdered(expression.dataType) && isEvaluable(expression)
 }

@@ -5,7 +5,7 @@ import scala.collection.mutable
 import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression}
 import org.apache.spark.sql.types.DataType
 
-/** What a scan is to do, in terms of `Field`s. Spark applies the `hints` again, and not the `filters`. */
+/** What a scan is to do, in terms of `Field`s. The scan must apply `filters` exactly. Spark applies `hints` again. */
 final case class Query(
     output: Seq[Expression],
     filters: Seq[Expression],
@@ -22,12 +22,14 @@ final class Request(
     extends Serializable
 
 object Request {
+
+  /** A filter or computed column that the `Host` evaluates. It is bound to a row that has only its `inputs`. */
   final case class Evaluated(bound: Expression, inputs: Seq[DataType])
 
   def apply(query: Query, joinKeys: Seq[Seq[Field]], source: Source, settings: Settings): Request =
     new Builder(source, settings).build(query, joinKeys)
 
-  // The core's `ScanColumn::Source`.
+  // These are values of the core's `ScanColumn::Source`.
   private val Stored = 0
   private val FileConstant = 1
   private val Computed = 4
@@ -39,12 +41,12 @@ object Request {
     private val functions = mutable.Buffer.empty[Expression]
 
     def build(query: Query, joinKeys: Seq[Seq[Field]]): Request = {
-      // The core takes a system table's columns by their places, so all come first, used or not.
+      // The core finds a system table's columns by position, so all of them come first, whether used or not.
       if (source.isSystemTable) Field.all(source.schema).foreach(columnOf)
       val joinColumns = joinKeys.map(_.map(columnOf))
       val body = new MessageWriter().numbers(query.output.map(columnOf))
       body.list(query.filters.map((_, false)) ++ query.hints.map((_, true))) { case (filter, isHint) =>
-        new Conditions(body.number(expressionOf(filter)), columnOf).write(filter).flag(isHint)
+        new Conditions(body.number(addExpression(filter)), columnOf).write(filter).flag(isHint)
       }
       writeDemand(query.demand, body)
 
@@ -79,7 +81,7 @@ object Request {
       }
     }
 
-    /** A computed column comes after its inputs. */
+    /** Returns an expression's column number, and adds the column if it is new. Its inputs are added before it. */
     private def columnOf(expression: Expression): Int = {
       if (!columnNumbers.contains(expression)) {
         val out = new MessageWriter
@@ -88,7 +90,7 @@ object Request {
             out.text(field.path.head).dataType(field.dataType)
             out.number(if (source.isPartitionKey(field)) FileConstant else Stored).list(field.path.tail)(out.text)
           case _ =>
-            out.text("").dataType(expression.dataType).number(Computed).numbers(Nil).number(expressionOf(expression))
+            out.text("").dataType(expression.dataType).number(Computed).numbers(Nil).number(addExpression(expression))
             writeFormula(expression, out)
         }
         columnNumbers(expression) = columns.size
@@ -97,7 +99,7 @@ object Request {
       columnNumbers(expression)
     }
 
-    private def expressionOf(expression: Expression): Int = {
+    private def addExpression(expression: Expression): Int = {
       val inputs = Field.in(expression)
       val bound = expression.transform { case field: Field =>
         BoundReference(inputs.indexOf(field), field.dataType, nullable = true)

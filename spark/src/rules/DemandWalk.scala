@@ -5,19 +5,33 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
 
-/** Matches a scan that can be told what is needed of it. */
+// Tells scans what the operators above them need. For example:
+//
+//   SELECT url, year(ts) AS y FROM events ORDER BY y DESC LIMIT 10
+//
+//   Before                            After
+//   Limit 10                          Limit 10
+//     Sort y DESC                       Sort y DESC
+//       Project url, year(ts) AS y        Project url, year(ts) AS y
+//         WinnowScan                        WinnowScan Demand: [Top 10 by year(ts) DESC]
+
+/** Matches one of Winnow's scans, if it accepts demands. */
 object Scanned {
   def unapply(plan: LogicalPlan): Option[(DataSourceV2ScanRelation, WinnowScan)] = Some(plan).collect {
     case relation: DataSourceV2ScanRelation => (relation, relation.scan)
   }.collect { case (relation, scan: WinnowScan) if scan.acceptsDemands => (relation, scan) }
 
+  /** Rewrites an expression on a scan's output in terms of `Field`s. */
   def inFields(expression: Expression, relation: DataSourceV2ScanRelation): Expression =
     Field.replacing(expression.transform { case column: Attribute =>
       relation.output.find(_.exprId == column.exprId).get
     })
 }
 
-/** After Spark's own passes, carries sort keys, group limits and join keys down to scans. They are right without it. */
+/**
+ * Runs after Spark's own passes, and carries sort keys, group limits and join keys down to scans. A scan gives the
+ * right rows without it.
+ */
 object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   override def apply(plan: LogicalPlan): LogicalPlan = {
     lazy val settings = Settings.current
@@ -26,22 +40,25 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft || Partitions.areShown(plan)) plan
     else
       WindowLimits(markAggregated(plan), settings).transformUp {
-        case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = underLimit(child, count, settings))
+        case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = pushTopN(child, count, settings))
         case limit: WindowGroupLimit if settings.uses("group_boundary") =>
           val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
-          limit.copy(child = carry(limit.child, keys)(ofGroups(limit, _, settings)))
+          limit.copy(child = carry(limit.child, keys)(makeGroupDemand(limit, _, settings)))
         case join: Join if settings.uses("join_filter") => joinFilters(join)
       }
   }
 
-  /** Whether all of a plan's rows come from scans that keep to a demand. */
+  /** Whether all of a plan's rows come from scans that already apply a top-N or a group limit. */
   def isServed(plan: LogicalPlan): Boolean = plan match {
     case _: Project | _: Union => plan.children.forall(isServed)
     case Scanned(_, scan) => scan.demand.isInstanceOf[Demand.GroupLimit] || scan.demand.isInstanceOf[Demand.TopN]
     case _ => false
   }
 
-  /** In subqueries too, as dynamic pruning needs its copy of a join's small side to stay equal to that side. */
+  /**
+   * Marks the scans whose partitions an aggregate hides: see `Partitions.areErasedBy`. It marks those in subqueries
+   * too, as dynamic pruning needs its copy of a join's small side to stay equal to that side.
+   */
   private def markAggregated(plan: LogicalPlan): LogicalPlan = {
     def mark(input: LogicalPlan): LogicalPlan = input match {
       case _: Project | _: Filter | _: Union | _: Expand | _: Generate => input.mapChildren(mark)
@@ -53,28 +70,29 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     }
   }
 
-  private def underLimit(plan: LogicalPlan, count: Int, settings: Settings): LogicalPlan = plan match {
-    case project: Project => project.copy(child = underLimit(project.child, count, settings))
+  private def pushTopN(plan: LogicalPlan, count: Int, settings: Settings): LogicalPlan = plan match {
+    case project: Project => project.copy(child = pushTopN(project.child, count, settings))
     case sort: Sort if sort.global =>
       sort.copy(child = carry(sort.child, sort.order.map(_.child)) { keys =>
-        Demand.TopN.of(ordered(sort.order, keys).map(Some(_)), count, keepsTies = false, settings)
+        Demand.TopN.of(replaceSortKeys(sort.order, keys).map(Some(_)), count, keepsTies = false, settings)
       })
     case _ => plan
   }
 
-  private def ofGroups(limit: WindowGroupLimit, keys: Seq[Expression], settings: Settings): Option[Demand] = {
+  private def makeGroupDemand(limit: WindowGroupLimit, keys: Seq[Expression], settings: Settings): Option[Demand] = {
     val (groups, rest) = keys.splitAt(limit.partitionSpec.size)
-    val order = ordered(limit.orderSpec, rest)
+    val order = replaceSortKeys(limit.orderSpec, rest)
     val rank = limit.rankLikeFunction.mapChildren(_ => Literal(0))
+    // With no groups this is a top-N, except that `dense_rank` counts distinct keys and not rows.
     if (groups.isEmpty && !rank.isInstanceOf[DenseRank])
       Demand.TopN.of(order.map(Some(_)), limit.limit, keepsTies = rank.isInstanceOf[Rank], settings)
     else Option.when(keys.forall(Field.isKey) && order.nonEmpty)(Demand.GroupLimit(groups, order, limit.limit, rank))
   }
 
-  private def ordered(order: Seq[SortOrder], keys: Seq[Expression]): Seq[SortOrder] =
+  private def replaceSortKeys(order: Seq[SortOrder], keys: Seq[Expression]): Seq[SortOrder] =
     order.lazyZip(keys).map((old, key) => SortOrder(key, old.direction, old.nullOrdering, Nil))
 
-  /** Follows keys through the operators that neither drop nor add a row. */
+  /** Follows keys down through operators that neither drop nor add rows, and gives each scan the demand on them. */
   private def carry(
       plan: LogicalPlan,
       keys: Seq[Expression])(demandOn: Seq[Expression] => Option[Demand]): LogicalPlan =

@@ -6,7 +6,18 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
-/** Spark would offer a source `count(DISTINCT 1)` as `count(*)`, and get a wrong answer. This hides the constant. */
+/**
+ * Hides the constant in a distinct count. Spark would otherwise offer the aggregate to the source as `count(*)`, and
+ * get a wrong answer.
+ *
+ * {{{
+ * SELECT count(DISTINCT 1) FROM events
+ *
+ * Before                         After
+ * Aggregate count(DISTINCT 1)    Aggregate count(DISTINCT knownnotnull(1))
+ *   Relation events                Relation events
+ * }}}
+ */
 object DistinctCounts extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan =
     if (!plan.exists(isWinnows)) plan

@@ -9,7 +9,22 @@ import org.apache.spark.sql.execution.{SparkPlan, SparkStrategy, UnaryExecNode}
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.execution.window.{Final, Partial, WindowGroupLimitExec}
 
-/** The rule `group_limit`: Spark's own limit sorts all of a task's rows first, so the core's goes before it. */
+/**
+ * The rule `group_limit`. Spark's own limit per group first sorts all of a task's rows, so this puts the core's limit
+ * below that sort. It isn't needed where the scan itself applies the limit.
+ *
+ * {{{
+ * SELECT * FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY v) AS r FROM a JOIN b USING (id)) WHERE r <= 3
+ *
+ * Before                          After
+ * WindowGroupLimit 3, Final       WindowGroupLimit 3, Final
+ *   Sort, Exchange                  Sort, Exchange
+ *     WindowGroupLimit 3, Partial     WindowGroupLimit 3, Partial
+ *       Sort k, v                       Sort k, v
+ *         Join                            WinnowGroupLimit 3
+ *                                           Join
+ * }}}
+ */
 object GroupLimitStrategy extends SparkStrategy {
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
     case WindowGroupLimit(groups, order, rank, count, child)
@@ -52,6 +67,7 @@ final case class WinnowGroupLimitExec(
   }
 }
 
+/** Buffers a task's rows a batch at a time, sends their keys to the core, and delivers the rows that it keeps. */
 private final class BestSoFar(
     input: Iterator[InternalRow],
     limit: Array[Byte],

@@ -11,17 +11,29 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation
 import org.apache.spark.sql.types.{ByteType, DataType, IntegerType, LongType, ShortType}
 
-/** The rule `join_filter`, for one plan: gives a large scan the keys of a join's small side. */
+/**
+ * The rule `join_filter` gives a large scan the keys of a join's small side. One instance serves one plan.
+ *
+ * {{{
+ * SELECT * FROM events JOIN flagged USING (event_id)
+ *
+ * Before                  After
+ * Join on event_id        Join on event_id
+ *   WinnowScan events       WinnowScan events JoinFilters: [(event_id)]
+ *   WinnowScan flagged      WinnowScan flagged
+ * }}}
+ */
 final class JoinFilters(settings: Settings) extends PredicateHelper {
   import JoinFilters._
 
-  /** A query often joins the same small side in several places. */
+  /** A query often joins the same small side in several places. They share one `BuildSide`, so that it runs once. */
   private val buildSides = mutable.Map.empty[BuildSide, BuildSide]
 
   def apply(join: Join): LogicalPlan = join match {
     case ExtractEquiJoinKeys(kind, leftKeys, rightKeys, _, _, left, right, _) if join.getTagValue(IsDone).isEmpty =>
       def filter(probed: LogicalPlan, keys: Seq[Key], built: LogicalPlan) =
         carry(probed, keys.filter(key => Field.isKey(Field.replacing(key.built))), new Rerun(built, settings))
+      // A side may be filtered only if the join drops its rows that have no match.
       val dropsBoth = kind.isInstanceOf[InnerLike] || kind == LeftSemi
       val (dropsLeft, dropsRight) =
         (dropsBoth || kind == RightOuter, dropsBoth || kind == LeftOuter || kind == LeftAnti)
@@ -33,28 +45,31 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
     case _ => join
   }
 
-  /** Follows keys through the operators above which a row that is left out below changes only rows with its keys. */
+  /**
+   * Follows keys down to scans. It passes an operator only if leaving out an input row changes no output rows but those
+   * with the same keys, which the join drops anyway.
+   */
   private def carry(plan: LogicalPlan, carried: Seq[Key], built: Rerun): LogicalPlan = {
     val keys = carried.filter(key => key.probed.references.nonEmpty && key.probed.references.subsetOf(plan.outputSet))
-    def into(child: LogicalPlan, own: Seq[Key] = keys) = carry(child, own, built)
-    def inTermsOf(aliases: AttributeMap[Alias]) = keys.map(key => key.copy(probed = replaceAlias(key.probed, aliases)))
+    def descend(child: LogicalPlan, own: Seq[Key] = keys) = carry(child, own, built)
+    def unalias(aliases: AttributeMap[Alias]) = keys.map(key => key.copy(probed = replaceAlias(key.probed, aliases)))
     plan match {
       case _ if keys.isEmpty || !plan.expressions.forall(_.deterministic) => plan
-      case project: Project => project.copy(child = into(project.child, inTermsOf(getAliasMap(project))))
-      case Filter(condition, child) => withoutSparksKeys(condition, into(child))
+      case project: Project => project.copy(child = descend(project.child, unalias(getAliasMap(project))))
+      case Filter(condition, child) => dropRepeatedPruning(condition, descend(child))
       case aggregate: Aggregate =>
         val isGrouped = (key: Key) => aggregate.groupingExpressions.exists(_.semanticEquals(key.probed))
-        aggregate.copy(child = into(aggregate.child, inTermsOf(getAliasMap(aggregate)).filter(isGrouped)))
-      case join @ Join(left, right, _: InnerLike, _, _) => join.copy(left = into(left), right = into(right))
-      case join @ Join(left, _, LeftOuter | LeftSemi | LeftAnti, _, _) => join.copy(left = into(left))
-      case join @ Join(_, right, RightOuter, _, _) => join.copy(right = into(right))
+        aggregate.copy(child = descend(aggregate.child, unalias(getAliasMap(aggregate)).filter(isGrouped)))
+      case join @ Join(left, right, _: InnerLike, _, _) => join.copy(left = descend(left), right = descend(right))
+      case join @ Join(left, _, LeftOuter | LeftSemi | LeftAnti, _, _) => join.copy(left = descend(left))
+      case join @ Join(_, right, RightOuter, _, _) => join.copy(right = descend(right))
       case Scanned(relation, scan) if scan.demand == Demand.AllRows && built.paysFor(scan) =>
-        relation.copy(scan = scan.copy(joinFilters = scan.joinFilters ++ filterOn(relation, scan, keys, built.plan)))
+        relation.copy(scan = scan.copy(joinFilters = scan.joinFilters ++ makeFilter(relation, scan, keys, built.plan)))
       case _ => plan
     }
   }
 
-  private def filterOn(relation: DataSourceV2ScanRelation, scan: WinnowScan, keys: Seq[Key], built: LogicalPlan) = {
+  private def makeFilter(relation: DataSourceV2ScanRelation, scan: WinnowScan, keys: Seq[Key], built: LogicalPlan) = {
     val (fields, values) = keys.flatMap(key => fieldOf(key.probed, relation).map(_ -> key.built)).unzip
     Option.when(fields.nonEmpty) {
       val side = new BuildSide(scan.source.session, built, BindReferences.bindReferences(values, built.output))
@@ -62,8 +77,11 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
     }
   }
 
-  /** Spark's own list of a join's keys would only repeat the filter. One on a partition key spares listing, and stays. */
-  private def withoutSparksKeys(condition: Expression, child: LogicalPlan): LogicalPlan = {
+  /**
+   * Removes Spark's dynamic pruning on a key that has a join filter, which it would only repeat. Pruning on a partition
+   * key stays, as it spares listing files.
+   */
+  private def dropRepeatedPruning(condition: Expression, child: LogicalPlan): LogicalPlan = {
     def isRepeated(part: Expression) = (part, child) match {
       case (pruning: DynamicPruningSubquery, Scanned(relation, scan)) =>
         val filtered = scan.joinFilters.flatMap(_.keys).filterNot(scan.source.isPartitionKey)
@@ -78,13 +96,16 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
 
 private object JoinFilters {
 
-  /** Spark repeats its rules until the plan stays as it is. */
+  /** Marks a join that has been handled, as Spark repeats its rules until the plan stops changing. */
   private val IsDone = TreeNodeTag[Unit]("winnow_join_filters")
 
-  /** `probed` is in terms of the plan that it is carried down. */
+  /** The two sides of a join key. `probed` is rewritten for each operator that it is carried through. */
   private final case class Key(probed: Expression, built: Expression)
 
-  /** The core compares integers of any width, and takes all NaNs and both zeros for one. */
+  /**
+   * Returns the field that a key reads. It looks through widening casts and normalized floats, as the core compares
+   * integers of any width, and treats all NaNs as equal and both zeros as equal.
+   */
   private def fieldOf(key: Expression, relation: DataSourceV2ScanRelation): Option[Field] = key match {
     case KnownFloatingPointNormalized(NormalizeNaNAndZero(child)) => fieldOf(child, relation)
     case cast: Cast if widensInteger(cast.child.dataType, cast.dataType) => fieldOf(cast.child, relation)

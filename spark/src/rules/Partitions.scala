@@ -7,20 +7,31 @@ import org.apache.spark.sql.catalyst.trees.TreePattern.PLAN_EXPRESSION
 import org.apache.spark.sql.internal.SQLConf
 
 /**
- * Where it matters which rows a partition has, and in what order. A seeded `sample` or `rand` starts afresh in each
- * partition and draws once for each row, so it repeats only on the very partitions that Spark's reader gives.
+ * Finds the plans whose result depends on which rows each Spark partition has, and in what order. A seeded `sample` or
+ * `rand` starts afresh in each partition and draws once for each row, so it gives the same result only on the very
+ * partitions that Spark's reader gives. This is no rule itself: it holds `Takeover` and `DemandWalk` back.
+ *
+ * {{{
+ * SELECT * FROM events TABLESAMPLE (10 PERCENT) REPEATABLE (7) JOIN flagged USING (event_id)
+ * }}}
+ *
+ * The plan of this query is the same before and after those rules, with Spark's own scans.
  */
 object Partitions {
 
-  /** Whether the plan's own rows depend on them. */
+  /** Whether the plan's result depends on its partitions. */
   def areShown(plan: LogicalPlan): Boolean = plan.collectWithSubqueries { case node if shows(node) => node }.nonEmpty
 
-  /** Spark sets this while it plans a frame for its cache, whose partitions any later query may show. */
+  /**
+   * Whether Spark is planning a frame for its cache, on whose partitions any later query may depend. Spark switches
+   * this setting off while it does so.
+   */
   def areKept: Boolean = !SQLConf.get.getConf(SQLConf.ADAPTIVE_EXECUTION_APPLY_FINAL_STAGE_SHUFFLE_OPTIMIZATIONS)
 
   /**
-   * Whether they matter, and only Spark's own scans are sure to give them. It chooses a join's strategy by what its scans
-   * estimate and deliver, and a random filter draws once for each row that its reader has not skipped.
+   * Whether the partitions matter, and only Spark's own scans are sure to give the same ones. Spark chooses a join's
+   * strategy by what its scans estimate and deliver, and a random filter draws once for each row that the reader has
+   * not skipped.
    */
   def needSparksScans(plan: LogicalPlan): Boolean = {
     lazy val hasJoin = plan.exists(_.isInstanceOf[Join]) || plan.containsPattern(PLAN_EXPRESSION)
@@ -28,7 +39,7 @@ object Partitions {
     if (areShown(plan)) hasJoin || hasRandomFilter else areKept && hasJoin
   }
 
-  /** Whether it gives one row, which but for rounding is the same however its input is shared among tasks. */
+  /** Whether the aggregate gives one row that is the same, but for rounding, however its input is partitioned. */
   def areErasedBy(aggregate: Aggregate): Boolean =
     aggregate.groupingExpressions.isEmpty && !aggregate.aggregateExpressions.exists(_.exists {
       case _: Count | _: Min | _: Max | _: Sum | _: Average => false

@@ -6,7 +6,10 @@ import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
 
-/** Whether to run a join's small side a second time, for a filter of its keys. */
+/**
+ * Decides for `JoinFilters` whether to run a join's small side a second time, to build a filter of its keys. The second
+ * run must give the same rows, and be cheap beside the scan that it filters. It changes no plan itself.
+ */
 final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHelper {
   import Rerun._
 
@@ -27,11 +30,19 @@ final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHe
 
 private object Rerun {
 
-  /** A whole table is most often a dimension, which every row matches, so its job must be slight beside the scan. */
+  /**
+   * Raises the minimum scan size where the small side has no selective filter. Such a side is most often a dimension
+   * table that every row matches, so the extra job must be negligible beside the scan.
+   */
   private val WholeTableFactor = 8
 
-  // How many times as much the scan must read as the small side does.
+  /**
+   * The scan must read this many times the bytes of the small side. A filter that drops nothing then adds at most a
+   * quarter to the scan's reading. A higher ratio would risk less, but miss more filters that pay.
+   */
   private val Ratio = 4
+
+  /** Replaces `Ratio` if the small side has a join or an aggregate, which costs far more than reading its input. */
   private val ShufflingRatio = 64
 
   /** Whether a second run is sure to give the same rows as the join's own. */
@@ -47,7 +58,7 @@ private object Rerun {
     !isKnown || node.isStreaming || !node.expressions.forall(isRepeatable)
   }
 
-  /** A sum of floats depends on the order of its rows. */
+  /** The only aggregates that pass are `count`, `min` and `max`. A sum of floats, say, depends on row order. */
   private def isRepeatable(expression: Expression): Boolean = expression.deterministic && !expression.exists {
     case _: Count | _: Min | _: Max | _: DynamicPruningSubquery => false
     case _: AggregateFunction | _: PlanExpression[_] | _: UserDefinedExpression => true

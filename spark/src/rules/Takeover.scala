@@ -9,18 +9,32 @@ import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-/** Puts Winnow's source in the place of Spark's Parquet scans, just before Spark offers sources their pushdowns. */
+/**
+ * Replaces Spark's Parquet scans with Winnow's source, just before Spark offers sources their pushdowns. Spark then
+ * turns the new relation into a `WinnowScan`, through `Pushdown`.
+ *
+ * {{{
+ * SELECT * FROM parquet.`events` WHERE status = 500
+ *
+ * Before                         After
+ * Filter status = 500            Filter status = 500
+ *   LogicalRelation (Parquet)      DataSourceV2Relation (ParquetTable)
+ * }}}
+ */
 object Takeover extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = {
     val showsPartitions = Partitions.areShown(plan)
-    val unnamed = asSparksScans(plan, source => showsPartitions || Partitions.areKept || isOnlyForSpark(source))
+    val unnamed = restoreSparksScans(plan, source => showsPartitions || Partitions.areKept || isOnlyForSpark(source))
     if (Partitions.needSparksScans(unnamed)) unnamed else takeOver(unnamed, showsPartitions)
   }
 
   private def isOnlyForSpark(source: ParquetSource): Boolean = source.ignoresBadFiles || source.readsArchives
 
-  /** So that Parquet which is read by Winnow's name is taken over, or not, like any other. */
-  private def asSparksScans(plan: LogicalPlan, applies: ParquetSource => Boolean): LogicalPlan = plan.transformUp {
+  /**
+   * Turns Parquet that was loaded with `format("winnow")` back into Spark's own scans, where `applies` holds. They are
+   * then taken over, or not, like any other.
+   */
+  private def restoreSparksScans(plan: LogicalPlan, applies: ParquetSource => Boolean): LogicalPlan = plan.transformUp {
     case named: DataSourceV2Relation =>
       named.table match {
         case ParquetTable(source, _) if applies(source) =>
@@ -30,7 +44,7 @@ object Takeover extends Rule[LogicalPlan] {
   }
 
   private def takeOver(plan: LogicalPlan, showsPartitions: Boolean): LogicalPlan = {
-    lazy val settings = Settings.current // A bad one mustn't fail the SET that would mend it.
+    lazy val settings = Settings.current // It is lazy, so that a bad setting can't fail the SET that mends it.
     if (!plan.exists(_.isInstanceOf[LogicalRelation]) || !settings.isEnabled || asksForSplits(plan)) plan
     else {
       val smallSides = smallSidesOfJoins(plan)
@@ -64,7 +78,7 @@ object Takeover extends Rule[LogicalPlan] {
       scan.isStreaming || hasMetadataColumn || hasBetterStatistics || isOnlyForSpark(source)
     }
 
-  /** Delta and its kin bring a format or an index of their own, and buckets spare a shuffle. */
+  /** Delta and the like bring their own file format or index. Bucketed tables stay too, as buckets spare a shuffle. */
   private def isPlainParquet(files: HadoopFsRelation): Boolean =
     files.fileFormat.getClass == classOf[ParquetFileFormat] && files.bucketSpec.isEmpty &&
       (files.location.isInstanceOf[PartitioningAwareFileIndex] || files.location.isInstanceOf[CatalogFileIndex])

@@ -6,7 +6,12 @@ import org.apache.spark.sql.execution.vectorized.{ConstantColumnVector, OnHeapCo
 import org.apache.spark.sql.types.{DataType, LongType}
 import org.apache.spark.sql.vectorized.{ColumnarBatch, ColumnVector}
 
-/** Presents each row as the partial aggregates of the rows that it stands for. Spark merges them. */
+/**
+ * Presents each row as the partial aggregates of the rows that it stands for. Spark merges them.
+ *
+ * @param owesZeros
+ *   whether it must first deliver the aggregates of no rows: see `Task.addsZeros`
+ */
 final class AggregateReader(rows: BatchReader, aggregates: Demand.Aggregates, private var owesZeros: Boolean)
     extends PartitionReader[ColumnarBatch] {
 
@@ -20,7 +25,7 @@ final class AggregateReader(rows: BatchReader, aggregates: Demand.Aggregates, pr
     else if (rows.next()) {
       val read = rows.get()
       val column = (field: Field) => read.column(inputs.indexOf(field))
-      // A batch is of one file, and so of one group.
+      // Groups are partition keys and a batch comes from one file, so all its rows are in one group.
       batch = if (onlyCountsRows) present(column, 1, _ => rows.totalWeight)
       else present(column, read.numRows, rows.weight)
     } else batch = null

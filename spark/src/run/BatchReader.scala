@@ -16,9 +16,9 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
   private var fromSpark = leftToSpark.iterator.flatMap(readBySpark)
   private var batch: ColumnarBatch = _
 
-  private var weights = 0L
+  private var weights = 0L // The address of the batch's weights, or 0 if it has none.
 
-  /** How many rows a row of the batch stands for. */
+  /** Returns how many rows a row of the batch stands for. Only a synthetic row stands for more than itself. */
   def weight(row: Int): Long = if (weights == 0) 1 else Platform.getLong(null, weights + 8L * row)
 
   def totalWeight: Long = if (weights == 0) batch.numRows.toLong else (0 until batch.numRows).map(weight).sum
@@ -57,15 +57,15 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
   }
 }
 
-/** Drives src/jni/task.hpp. */
+/** Reads some pieces through the core's `Task`, which is in src/jni/task.hpp. */
 private final class CoreReader(work: Work, pieces: IndexedSeq[Piece]) extends AutoCloseable {
   import CoreReader._
 
   private val host = work.newHost()
   private val handle =
     try new Handle(Native.core.openTask(host, work.message(pieces).result))
-    finally host.close() // If it has opened any stream, it opens that again.
-  // The last listener runs first, and so keeps the counters before the handle is freed.
+    finally host.close() // This leaks no stream if opening fails. The host reopens those that it needs.
+  // Listeners run in reverse order, so this one saves the counters before the handle's own listener frees it.
   TaskContext.get().addTaskCompletionListener[Unit](_ => close())
   private val view = new NativeVector.Batch(work.request.output)
   private val step = new Array[Long](4)
@@ -110,7 +110,7 @@ private object CoreReader {
   final case class Rows(batch: ColumnarBatch, weights: Long) extends Step
   final case class LeftToSpark(piece: Piece) extends Step
 
-  // The core's `Scan::Step::Kind`.
+  // These are values of the core's `Scan::Step::Kind`.
   private final val HasRows = 0L
   private final val HasHostFile = 1L
 }

@@ -2,7 +2,7 @@ package winnow.spark
 
 import org.apache.spark.sql.connector.metric.{CustomMetric, CustomSumMetric, CustomTaskMetric}
 
-/** Some of a scan's work, by the names of its SQL metrics. */
+/** Counts some of a scan's work, under the names of its SQL metrics. */
 final case class Counters(values: Map[String, Long]) {
   def +(other: Counters): Counters = Counters(values ++ other.values.map { case (name, value) =>
     name -> (value + values.getOrElse(name, 0L))
@@ -42,7 +42,7 @@ object Counters {
 
 final class CounterMetric(val name: String) extends CustomSumMetric {
 
-  /** Spark's user interface makes one by its class, only to add up. */
+  /** Spark's user interface creates an instance by reflection, only to add up values. */
   def this() = this("")
 
   override def description(): String = name.replace('_', ' ')

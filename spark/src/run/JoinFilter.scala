@@ -12,15 +12,15 @@ import org.apache.spark.sql.execution.QueryExecution
 final case class JoinFilter(keys: Seq[Field], built: BuildSide)
 
 /**
- * A join's small side, which is run once more for a filter of its keys, whatever the join's strategy. It is run with all
- * its columns, as those may decide which rows of a CSV file are malformed.
+ * A join's small side, which is run once more to build a filter of its keys, whatever the join's strategy. It is run
+ * with all its columns, as those may decide which rows of a CSV file are malformed.
  *
  * @param keys
  *   bound to the plan's output
  */
 final class BuildSide(session: SparkSession, private val plan: LogicalPlan, private val keys: Seq[Expression]) {
 
-  /** In the wire format. Each task makes a filter of its own rows, and they are merged. */
+  /** The serialized filter. Its first use runs a job, whose tasks each build a part, and merges the parts. */
   lazy val filter: Array[Byte] = {
     val bound = keys // The tasks must not capture the plan.
     val rows = QueryExecution.prepareExecutedPlan(session, plan).execute()

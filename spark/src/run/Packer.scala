@@ -5,11 +5,11 @@ import scala.collection.mutable
 import org.apache.spark.sql.classic.SparkSession
 
 /**
- * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order. The files of one
- * split move up to the first of them, and stay in one task.
+ * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order. The exception is that
+ * the files of one split are gathered at the first of them, and stay in one task.
  *
  * @param isReducing
- *   whether a task delivers few rows however much it is given, so that larger ones do less in all
+ *   whether a task delivers few rows however much it is given, so that fewer and larger tasks do less work in all
  */
 final class Packer(session: SparkSession, isReducing: Boolean) {
   private val conf = session.sessionState.conf
@@ -17,16 +17,18 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
   def pack(pieces: Seq[Piece]): Seq[IndexedSeq[Piece]] = {
     val joined = Packer.joinNeighbours(Packer.gatherSplits(pieces))
     val total = joined.map(cost).sum
-    val leastTasks = conf.filesMinPartitionNum.getOrElse(session.sparkContext.defaultParallelism)
+    val minTasks = conf.filesMinPartitionNum.getOrElse(session.sparkContext.defaultParallelism)
     val largest =
-      if (isReducing) conf.filesMaxPartitionBytes.min(Long.MaxValue / 32) * 32 else conf.filesMaxPartitionBytes
-    val even = (total / leastTasks + 1).max(conf.filesOpenCostInBytes).min(largest)
+      if (isReducing) conf.filesMaxPartitionBytes.min(Long.MaxValue / Packer.ReducingFactor) * Packer.ReducingFactor
+      else conf.filesMaxPartitionBytes
+    val even = (total / minTasks + 1).max(conf.filesOpenCostInBytes).min(largest)
     val target = even.max(conf.filesMaxPartitionNum.fold(1L)(total / _ + 1))
 
     val tasks = mutable.Buffer.empty[mutable.Buffer[Piece]]
     var room = 0L
     for (piece <- joined.flatMap(split(_, target))) {
       val continuesSplit = piece.file.split.nonEmpty && tasks.lastOption.exists(_.last.file.split == piece.file.split)
+      // A piece joins the current task if at least half of it fits.
       if (!continuesSplit && (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2))) {
         tasks += mutable.Buffer.empty
         room = target
@@ -48,6 +50,13 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
 }
 
 object Packer {
+
+  /**
+   * A reducing task may get this many times `maxPartitionBytes`. Tasks share no boundary while they run, so a larger
+   * task skips more of its input. But it also runs longer where nothing can be skipped, and costs more to retry.
+   */
+  private val ReducingFactor = 32
+
   private def gatherSplits(pieces: Seq[Piece]): Seq[Piece] = {
     val firstPlaces = mutable.Map.empty[Split, Int]
     val places = pieces.zipWithIndex.map { case (piece, place) =>

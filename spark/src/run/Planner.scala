@@ -20,11 +20,14 @@ final class Planner(
       case _ => true
     })
 
-  /** Spark's partitions cost a task each, however few rows are left in them, but a later `sample` may show them. */
+  /**
+   * Whether to partition as Spark's reader does. Each partition then costs a task, however few of its rows are left,
+   * but a later `sample` may depend on them: see `Partitions`.
+   */
   private val keepsSparksPartitions = source.isInstanceOf[ParquetSource] && !isAggregated && joins.isEmpty &&
     !query.demand.isInstanceOf[Demand.TopN] && !query.demand.isInstanceOf[Demand.GroupLimit]
   private val isLocal = source.isInstanceOf[ParquetSource] && files.forall(_.isLocal)
-  private val zonesPerFile = (MostZones / files.size.max(1)).max(1)
+  private val zonesPerFile = (MaxZones / files.size.max(1)).max(1)
 
   /** The work that planning has done. */
   var counters: Counters = Counters.Zero
@@ -40,12 +43,12 @@ final class Planner(
 
   def plan(): Seq[InputPartition] = source match {
     case table: SnapshotSource if table.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
-    case _: SnapshotSource => planZones(note(work.survey(Vector.empty, 1)), hasFooters = false)
+    case _: SnapshotSource => planZones(recordSurvey(work.survey(Vector.empty, 1)), hasFooters = false)
     case _ =>
       val pieces = files.map(Piece.all(_))
       val areFew = files.size.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
       val stopsAtOnce = query.demand.isInstanceOf[Demand.Limit] && query.filters.isEmpty
-      if (areFew && !stopsAtOnce) planZones(note(work.survey(pieces, zonesPerFile)), hasFooters = true)
+      if (areFew && !stopsAtOnce) planZones(recordSurvey(work.survey(pieces, zonesPerFile)), hasFooters = true)
       else if (topN.nonEmpty) planZones(surveyOnExecutors(pieces), hasFooters = true)
       else tasks(Some(work), pieces, mayNeedSpark = true, countsFooters = true)
   }
@@ -57,26 +60,26 @@ final class Planner(
     val (bounded, left) = topN.fold((work, zones)) { top =>
       val keys = Query(top.order.map(_.child), query.filters, query.hints, top.copy(keepsTies = false))
       val waves = new Waves(context, work.copy(request = Request(keys, Nil, source, settings)), top.count, settings)
-      val (boundary, contenders) = waves.run(zones)
+      val (boundary, candidates) = waves.run(zones)
       counters += (if (hasFooters) waves.counters.without("files_opened") else waves.counters)
-      (work.copy(boundary = boundary), contenders)
+      (work.copy(boundary = boundary), candidates)
     }
     tasks(Some(bounded), left.map(_.piece), left.exists(_.piece.isLeftToSpark), countsFooters = !hasFooters)
   }
 
-  /** Each task sends back only the zones that its own row counts leave. */
+  /** Reads the footers in a job. Each task sends back only the zones that its own row counts can't rule out. */
   private def surveyOnExecutors(pieces: IndexedSeq[Piece]): IndexedSeq[Zone] = {
-    val filesPerTask = (pieces.size / context.defaultParallelism + 1).min(MostFilesPerSurvey)
-    val (shares, shipped, mostPerFile) = (pieces.grouped(filesPerTask).toSeq, work, zonesPerFile)
+    val filesPerTask = (pieces.size / context.defaultParallelism + 1).min(MaxFilesPerSurvey)
+    val (shares, shipped, maxPerFile) = (pieces.grouped(filesPerTask).toSeq, work, zonesPerFile)
     counters += Counters.of("survey_tasks", shares.size)
     val surveys = context.parallelize(shares, shares.size.max(1)).map { share =>
-      val (zones, counted) = shipped.survey(share, mostPerFile)
+      val (zones, counted) = shipped.survey(share, maxPerFile)
       (shipped.rank(zones, Nil)._2.sorted.map(zones), counted)
     }
-    surveys.collect().toVector.flatMap(note)
+    surveys.collect().toVector.flatMap(recordSurvey)
   }
 
-  private def note(survey: (IndexedSeq[Zone], Counters)): IndexedSeq[Zone] = {
+  private def recordSurvey(survey: (IndexedSeq[Zone], Counters)): IndexedSeq[Zone] = {
     counters += survey._2
     survey._1
   }
@@ -87,13 +90,13 @@ final class Planner(
         counters = counters.without("files_total") + Counters.of("files_total", files.size)
         SparkReader(parquet, query)
     }
-    val packed = if (keepsSparksPartitions) asSparkPacks(pieces, isLeftToSpark = work.isEmpty) else packer.pack(pieces)
+    val packed = if (keepsSparksPartitions) packLikeSpark(pieces, isLeftToSpark = work.isEmpty) else packer.pack(pieces)
     val shares = packed.map { share =>
       if (share.isEmpty) Task(None, None, query.demand, share)
       else Task(work, sparkReader, query.demand, share, countsFooters)
     }
     query.demand match {
-      // Spark sums the counts, and a sum of none would be NULL.
+      // Spark sums the partial counts, and a sum of no rows would be NULL, so one task adds a row of zeros.
       case Demand.Aggregates(Nil, _) =>
         val first = shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty))
         first.copy(addsZeros = true) +: shares.drop(1)
@@ -101,8 +104,11 @@ final class Planner(
     }
   }
 
-  /** The core itself hands back each file that it can't read when its turn comes, which keeps the rows in order. */
-  private def asSparkPacks(left: Seq[Piece], isLeftToSpark: Boolean): Seq[IndexedSeq[Piece]] = {
+  /**
+   * Gives Spark's own partitions, without the files that were skipped. Files that the core can't read aren't marked
+   * here: the core hands each back when its turn comes, which keeps the rows in order.
+   */
+  private def packLikeSpark(left: Seq[Piece], isLeftToSpark: Boolean): Seq[IndexedSeq[Piece]] = {
     val isWanted = left.map(_.file.name).toSet
     val shares = SparksPartitions.of(source.session, files).map { share =>
       share.filter(piece => isWanted(piece.file.name)).map(_.copy(isLeftToSpark = isLeftToSpark))
@@ -114,10 +120,18 @@ final class Planner(
 
 private object Planner {
 
-  /** How many local footers are read in the time of one from a store. */
+  /** A remote footer counts as this many local ones towards `driverFooters`, as the driver waits for each request. */
   private val RemoteFooterCost = 500
-  private val MostFilesPerSurvey = 2000
 
-  /** The driver holds no more zones than this, or than there are files, however many row groups those have. */
-  private val MostZones = 100000
+  /**
+   * A survey task reads its footers one by one. More files would spread the cost of starting the task, but make it
+   * slower to finish or retry, and its result larger.
+   */
+  private val MaxFilesPerSurvey = 2000
+
+  /**
+   * The driver holds at most this many zones, or one for each file if that is more. Past it, neighbouring row groups
+   * share a zone, which saves the driver's memory but ranks them less finely.
+   */
+  private val MaxZones = 100000
 }

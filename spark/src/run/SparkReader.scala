@@ -55,7 +55,8 @@ final class SparkReader private (
     private lazy val opened = {
       val now = path.toPath.getFileSystem(hadoop.value.value).getFileStatus(path.toPath)
       Store.requireUnchanged(now, file.size, file.modified)
-      if (piece.whole != file.size) throw Store.changed(file.name) // A survey had found that the core can read it.
+      // A survey has measured this piece in row groups, so the core could read the file then.
+      if (piece.whole != file.size) throw Store.changed(file.name)
       SparkInternals.setInputFile(path.urlEncoded, file.size)
       read(PartitionedFile(file.partition, path, piece.first, piece.end - piece.first, fileSize = file.size))
     }
@@ -78,7 +79,7 @@ object SparkReader {
     val input = DataTypeUtils.toAttributes(StructType(stored ++ source.partitionSchema))
     def bind(expression: Expression) = BindReferences.bindReference(Field.resolving(expression, input), input)
 
-    // Spark's reader would trust a float's bounds, which leave NaN out.
+    // Filters on floats aren't pushed down, as Spark's reader would trust bounds that leave NaN out.
     val skipsBy = query.filters.filterNot(Field.in(_).exists(field => Types.isFloat(field.dataType)))
     val read = relation.fileFormat.buildReaderWithPartitionValues(
       source.session,

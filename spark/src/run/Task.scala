@@ -6,14 +6,14 @@ import org.apache.spark.sql.connector.read.{InputPartition, PartitionReader, Par
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
 /**
- * It depends on no other task and on no earlier attempt, so a retry gives the same rows.
+ * One task's share of a scan. It depends on no other task and on no earlier attempt, so a retry gives the same rows.
  *
  * @param work
- *   absent if all the pieces are left to Spark
+ *   absent if the core has nothing to read, as when all the pieces are left to Spark
  * @param countsFooters
- *   whether no survey has counted them already
+ *   whether it counts the footers that it reads, which it doesn't if a survey has counted them
  * @param addsZeros
- *   whether it adds the partial aggregates of no rows
+ *   whether it adds the partial aggregates of no rows, so that a count over an empty scan is 0 and not NULL
  */
 final case class Task(
     work: Option[Work],
@@ -39,7 +39,7 @@ final class Readers(isColumnar: Boolean) extends PartitionReaderFactory {
     }
   }
 
-  /** For columns of types that only Spark's reader has. */
+  /** Reads row by row, for a scan that has a column of a type that only Spark's reader supports. */
   override def createReader(partition: InputPartition): PartitionReader[InternalRow] =
     new PartitionReader[InternalRow] {
       private val task = partition.asInstanceOf[Task]

@@ -7,7 +7,7 @@ import scala.util.Using
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.util.SerializableConfiguration
 
-/** A piece that a survey has left. Its `standing` under a top-N is the core's to read. */
+/** A piece that a survey couldn't skip. `standing` is its serialized `ZoneRank`, which only the core reads. */
 final case class Zone(piece: Piece, standing: Array[Byte])
 
 /**
@@ -16,9 +16,9 @@ final case class Zone(piece: Piece, standing: Array[Byte])
  * @param hadoop
  *   absent if the core reads all files by itself
  * @param joinFilters
- *   in the wire format
+ *   serialized, in the order of the request's `joinColumns`
  * @param boundary
- *   of a top-N, as `rank` gave it
+ *   a top-N's boundary as `rank` gave it, or by default an empty key, which rules nothing out
  */
 final case class Work(
     request: Request,
@@ -32,9 +32,9 @@ final case class Work(
 
   def message(pieces: Seq[Piece]): MessageWriter = layout.write(pieces, requestMessage.bytes(boundary))
 
-  /** Reads the footers or manifests, and gives what the filters leave. */
-  def survey(pieces: IndexedSeq[Piece], mostPerFile: Int): (IndexedSeq[Zone], Counters) = {
-    val out = message(pieces).number(mostPerFile)
+  /** Reads the footers or manifests, and returns the zones that the filters can't rule out. */
+  def survey(pieces: IndexedSeq[Piece], maxPerFile: Int): (IndexedSeq[Zone], Counters) = {
+    val out = message(pieces).number(maxPerFile)
     val in = new MessageReader(Using.resource(newHost())(Native.core.survey(_, out.result)))
     val readFile = layout.fileReader(pieces, in)
     val zones = in.list {
@@ -44,7 +44,7 @@ final case class Work(
     (zones, Counters.read(in))
   }
 
-  /** A top-N's boundary, given the keys `found` so far, and the places of the zones within it, best first. */
+  /** Returns a top-N's boundary, given the keys `found` so far, and the indices of the candidate zones, best first. */
   def rank(zones: Seq[Zone], found: Seq[Array[Byte]]): (Array[Byte], IndexedSeq[Int]) = {
     val out = requestMessage
     out.list(zones)(zone => out.bytes(zone.standing)).list(found)(out.bytes)

@@ -12,7 +12,7 @@ import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, Parqu
 import org.apache.spark.sql.execution.streaming.runtime.MetadataLogFileIndex
 import org.apache.spark.sql.types.{DataType, StructType}
 
-/** Parquet files. Spark lists them, finds their partitions and infers their schema, as it does for its own reader. */
+/** A table of plain Parquet files. Spark lists them and infers their partitions and schema, as for its own reader. */
 final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   override def session: SparkSession = relation.sparkSession.asInstanceOf[SparkSession]
   override def name: String = relation.location.rootPaths.take(3).mkString(", ")
@@ -21,16 +21,16 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   override def options: Map[String, String] = relation.options
   override def isSystemTable: Boolean = false
 
-  /** Winnow gives no partial result. */
+  /** Whether Spark is told to pass over corrupt or missing files. Winnow never gives such a partial result. */
   def ignoresBadFiles: Boolean = {
     val parsed = new FileSourceOptions(options)
     parsed.ignoreCorruptFiles || parsed.ignoreMissingFiles
   }
 
-  /** Spark then takes the entries of a tar or zip file for files. */
+  /** Whether Spark is told to read the entries of a tar or zip archive as files. */
   def readsArchives: Boolean = new FileSourceOptions(options).archiveFormatEnabled
 
-  /** Why all the files are left to Spark's reader, if they are. */
+  /** Returns the reason why the whole scan must be left to Spark's reader, if there is one. */
   def obstacle(columns: Seq[DataType], settings: Settings): Option[String] = {
     def switch = Switches.changed(session.sessionState.conf, currentHadoop, columns)
     Seq(
@@ -52,7 +52,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     case _ => false
   }
 
-  /** To the core the two zeros are one. */
+  /** The core doesn't tell -0.0 from 0.0 in a constant, so it would deliver such a partition key without its sign. */
   private lazy val hasNegativeZero = partitionSchema.exists(key => Types.isFloat(key.dataType)) &&
     files(Nil).exists(_.partition.toSeq(partitionSchema).exists(value => s"$value" == "-0.0"))
 
@@ -86,7 +86,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   }
 }
 
-/** See src/jni/parquet_pieces.cpp. */
+/** Describes pieces of Parquet files, as src/jni/parquet_pieces.cpp reads them. */
 private final case class ParquetLayout(
     keys: StructType,
     isCaseSensitive: Boolean,

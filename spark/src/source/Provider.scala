@@ -19,7 +19,7 @@ import org.apache.spark.sql.sources.DataSourceRegister
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-/** `spark.read.format("winnow")`. Spark makes one for each load. */
+/** The source behind `spark.read.format("winnow")`. Spark makes an instance for each load. */
 final class Provider extends TableProvider with DataSourceRegister {
   private var inferred: Option[Table] = None
 
@@ -59,6 +59,7 @@ final class Provider extends TableProvider with DataSourceRegister {
   }
 }
 
+/** Presents a `SnapshotSource` to Spark as a table. */
 final case class SnapshotTable(source: SnapshotSource) extends SupportsRead {
   override def name(): String = source.name
   override def schema(): StructType = source.schema
@@ -66,7 +67,7 @@ final case class SnapshotTable(source: SnapshotSource) extends SupportsRead {
   override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, Surroundings())
 }
 
-/** It is a `FileTable` so that `Dataset.inputFiles` finds its files. */
+/** Presents a `ParquetSource` to Spark. It is a `FileTable` so that `Dataset.inputFiles` finds its files. */
 final case class ParquetTable(source: ParquetSource, surroundings: Surroundings = Surroundings())
     extends FileTable(source.session, CaseInsensitiveStringMap.empty, Nil, Some(source.schema)) {
 

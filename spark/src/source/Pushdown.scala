@@ -14,7 +14,7 @@ import org.apache.spark.sql.types.StructType
  * @param inSubqueryFilters
  *   the columns of the filters that Spark holds back for their subqueries, if they are known
  * @param mayPruneOthers
- *   whether it is a join's small side, by which Spark prunes the other only if it sees a filter above it
+ *   whether the scan is a join's small side. Spark prunes the other side by it only if a filter stays above it.
  * @param showsPartitions
  *   see `Partitions.areShown`. Spark would offer a top-N even from above a `rand`, which must see every row.
  */
@@ -23,7 +23,10 @@ final case class Surroundings(
     mayPruneOthers: Boolean = false,
     showsPartitions: Boolean = false)
 
-/** Takes what Spark offers a source. Filters are applied exactly; all else Spark does again on what is left. */
+/**
+ * Takes the pushdowns that Spark offers a source, and builds the `WinnowScan`. The scan applies the filters that it
+ * takes exactly. Limits, top-Ns and aggregates are partial, and Spark finishes them.
+ */
 final class Pushdown(source: Source, surroundings: Surroundings)
     extends SupportsPushDownCatalystFilters
     with SupportsPushDownRequiredColumns
@@ -34,7 +37,7 @@ final class Pushdown(source: Source, surroundings: Surroundings)
 
   private val settings = Settings.current
 
-  /** Whether Spark keeps a filter, which may be what keeps a later one from failing. */
+  /** Whether a filter has been left to Spark. It may be what keeps a later filter from raising an error. */
   private var isGuarded = surroundings.inSubqueryFilters.exists(_.nonEmpty)
   private var columns = source.schema
   private var filters = Vector.empty[Expression]
@@ -47,12 +50,12 @@ final class Pushdown(source: Source, surroundings: Surroundings)
       hints = offered.map(Field.replacing).filter(filter => Field.isEvaluable(filter) && Conditions.cannotFail(filter))
       offered
     } else {
-      forListing ++= offered.flatMap(onPartitions)
+      forListing ++= offered.flatMap(derivePartitionFilter)
       offered.filter(filter => !take(Field.replacing(filter)) || surroundings.mayPruneOthers)
     }
 
-  /** What a filter implies of the partition keys. Spark lists by that, and sizes its tasks by what it has listed. */
-  private def onPartitions(filter: Expression): Option[Expression] = {
+  /** Returns what a filter implies of the partition keys. Spark lists files by that, and sizes its tasks by them. */
+  private def derivePartitionFilter(filter: Expression): Option[Expression] = {
     val keys = filter.references.filter(column => source.partitionSchema.fieldNames.contains(column.name))
     Option
       .when(filter.deterministic)(filter)
@@ -62,13 +65,13 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   }
 
   private def take(filter: Expression): Boolean = {
-    val isOnPartitions = Field.in(filter).forall(source.isPartitionKey) // Spark too puts those first.
+    val isOnPartitions = Field.in(filter).forall(source.isPartitionKey) // Spark too applies those first.
     val isTaken = Field.isEvaluable(filter) && (!isGuarded || isOnPartitions || Conditions.cannotFail(filter))
     if (isTaken) filters :+= filter else isGuarded = true
     isTaken
   }
 
-  /** The scan's description shows them. */
+  /** Reports none, as the scan's description already shows its filters. */
   override def pushedFilters: Array[v2.filter.Predicate] = Array.empty
 
   /** A struct stays whole if a filter looks into it, or if it is a table format's, whose fields go by their ids. */
@@ -119,7 +122,7 @@ final class Pushdown(source: Source, surroundings: Surroundings)
     accepted.nonEmpty
   }
 
-  /** Only arithmetic and casts, which are sure to come back as they were. `DemandWalk` brings any other key. */
+  /** Converts only arithmetic and casts, which are sure to come back unchanged. `DemandWalk` brings other keys. */
   private def toCatalyst(expression: v2.Expression): Option[Expression] = V2ExpressionUtils
     .toCatalyst(expression)
     .map(_.transformUp {

@@ -25,8 +25,8 @@ final case class SnapshotSource(
 object SnapshotSource {
 
   /**
-   * The table at `location`, which may end in `$partitions` or the like. If there is none, the result has the names of the
-   * formats that were tried.
+   * Finds the table at `location`, which may end in `$partitions` or the like. If there is none, it returns the names
+   * of the formats that were tried.
    */
   def find(session: SparkSession, location: String, options: CaseInsensitiveMap[String]): Either[String, SnapshotSource] = {
     val hadoop = session.sessionState.newHadoopConfWithOptions(options.originalMap)
@@ -56,7 +56,7 @@ object SnapshotSource {
     }
 }
 
-/** See src/jni/loaded_table.hpp. With no pieces, the core plans the whole table. */
+/** Holds a saved snapshot: see src/jni/loaded_table.hpp. Given no pieces, the core plans the whole table. */
 final case class SnapshotLayout(table: ArraySeq[Byte]) extends Layout {
   override def write(pieces: Seq[Piece], out: MessageWriter): MessageWriter = {
     out.text("snapshot").bytes(table.toArray)

@@ -5,12 +5,13 @@ import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types._
 
 /**
- * The settings of Spark and of parquet-java that change what Spark's reader believes of a file, or makes of it. Most are
- * the way round false metadata, of which the core uses far more than Spark does, so the scan stays with Spark's reader.
+ * The settings of Spark and of parquet-java that change which metadata Spark's reader trusts, or how it reads values.
+ * Users set most of them to work around false metadata. The core relies on metadata far more than Spark does, so under
+ * any of them the scan stays with Spark's reader.
  */
 object Switches {
 
-  /** The first that bears on a scan of `columns` and is not as the core assumes. */
+  /** Returns the first setting that affects a scan of `columns` and is not as the core assumes. */
   def changed(conf: SQLConf, hadoop: Configuration, columns: Seq[DataType]): Option[String] = {
     val types = columns.flatMap(Types.leaves)
     val hasInstants = types.contains(TimestampType)
@@ -35,6 +36,6 @@ object Switches {
 
   private val Skipping = Seq("stats", "columnindex", "bloom", "dictionary").map(kind => s"parquet.filter.$kind.enabled")
 
-  /** By these a user gives parquet-java a filter that Spark knows nothing of. */
+  /** With these settings, a user gives parquet-java a filter that Spark knows nothing of. */
   private val OwnFilters = Seq("parquet.read.filter", "parquet.private.read.filter.predicate")
 }

@@ -17,7 +17,7 @@ import org.apache.spark.sql.types.{LongType, StructField, StructType}
  * @param partitionFilters
  *   what all the filters above it imply of the partition keys, whether it has taken them or not
  * @param isAggregated
- *   see `Partitions.areErasedBy`
+ *   whether an aggregate above it makes its partitions irrelevant: see `Partitions.areErasedBy`
  */
 final case class WinnowScan(
     source: Source,
@@ -34,7 +34,10 @@ final case class WinnowScan(
     with SupportsReportStatistics
     with SupportsRuntimeCatalystFiltering {
 
-  /** Spark gives them just before it asks for partitions, and one scan may stand in several places of a plan. */
+  /**
+   * Spark gives these just before it asks for partitions. They are kept for each thread, as one scan may stand in
+   * several places of a plan.
+   */
   private val runtimeFilters = ThreadLocal.withInitial[Seq[Expression]](() => Nil)
   @volatile private var planningCounters = Counters.Zero
 
@@ -48,7 +51,7 @@ final case class WinnowScan(
     case _ => None
   }
 
-  /** Spark's own listing applies those on the partitions of Parquet files. */
+  /** Whether a filter uses only partition keys of Parquet files, so that Spark's own listing applies it. */
   private def isForListing(filter: Expression) =
     source.isInstanceOf[ParquetSource] && Field.in(filter).nonEmpty && Field.in(filter).forall(source.isPartitionKey)
 
@@ -59,14 +62,14 @@ final case class WinnowScan(
 
   private lazy val listed = list(Nil)
 
-  /** The bytes of all its files. */
+  /** Estimates the bytes of all the scan's files. */
   lazy val storedSize: BigInt = source match {
     case table: SnapshotSource => table.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
     case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }
 
-  /** Those of the columns that it delivers, roughly. */
+  /** Estimates the bytes of the columns that the scan delivers. As in Spark, a row has 8 bytes of overhead. */
   def usedSize: BigInt = storedSize * (8 + readSchema().defaultSize) / (8 + source.schema.defaultSize)
 
   def acceptsDemands: Boolean = !source.isSystemTable && obstacle.isEmpty
@@ -92,7 +95,7 @@ final case class WinnowScan(
     }.mkString
   }
 
-  /** As for Spark's own reader, so that it plans the same joins. */
+  /** Estimates as Spark does for its own reader, so that Spark plans the same joins. */
   override def estimateStatistics(): Statistics = new Statistics {
     override def numRows(): OptionalLong = OptionalLong.empty
     override def sizeInBytes(): OptionalLong = OptionalLong.of(usedSize.max(1).min(Long.MaxValue).toLong)
@@ -104,11 +107,11 @@ final case class WinnowScan(
   }
 
   override def filter(offered: Array[Expression]): Unit = {
-    val settled = offered.toSeq.map(_.transformUp {
+    val evaluated = offered.toSeq.map(_.transformUp {
       case scalar: ScalarSubquery => scalar.toLiteral
       case in: InSubqueryExec if in.values().nonEmpty => InSet(in.child, in.values().get.toSet)
     })
-    runtimeFilters.set(settled.map(Field.replacing).filter(Field.isEvaluable).filter { filter =>
+    runtimeFilters.set(evaluated.map(Field.replacing).filter(Field.isEvaluable).filter { filter =>
       isForListing(filter) || (settings.uses("host_hints") && WinnowScan.suitsTasks(filter))
     })
   }
@@ -139,11 +142,11 @@ final case class WinnowScan(
 
 object WinnowScan {
 
-  /** A hint is sent along with each task. */
-  private val MostListedValues = 10000
+  /** A hint with a longer IN list is dropped. It might skip more, but it would be sent along with every task. */
+  private val MaxListedValues = 10000
 
   private def suitsTasks(hint: Expression): Boolean = Conditions.cannotFail(hint) && !hint.exists {
-    case InSet(_, values) => values.size > MostListedValues
+    case InSet(_, values) => values.size > MaxListedValues
     case _ => false
   }
 }
