@@ -13,7 +13,7 @@ from bench import groups, growth, lake, partitions, s3, spark, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import NESTED, QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
-from bench.rounds import MOST_RUNS, best, best_of_rounds, median_of_rounds, started
+from bench.rounds import MAX_RUNS, best, best_of_rounds, median_of_rounds, started
 from bench.worker import Run, Worker
 
 _PARTS = [
@@ -50,7 +50,7 @@ def _warm(engines: list[str], queries: list[str], tables: dict[str, Table]) -> N
             times = [ms(run.seconds) for run in runs.values()]
             print_row([f"`{name}`", *times, speed_up(runs), mb(runs["winnow"].bytes_read), first, rules_off])
         pair = [name for name in ("latest", "latest_true_filter") if name in queries]
-        rounds = [[winnow.run(QUERIES[name].sql).seconds for name in pair] for _ in range(2 * MOST_RUNS + 1)]
+        rounds = [[winnow.run(QUERIES[name].sql).seconds for name in pair] for _ in range(2 * MAX_RUNS + 1)]
         for name, seconds in zip(pair, zip(*rounds, strict=True), strict=True):
             print(f"\nMedian of `{name}`, interleaved: {ms(statistics.median(seconds))} ms")
 
@@ -69,7 +69,7 @@ def _cold(engines: list[str], events: Table) -> None:
 
 
 def _first_floats(events: Table) -> None:
-    """What it costs to look for NaN, which the warm runs have paid before they get to this query."""
+    """Times the search for NaN, which the warm runs have already done by the time they get to this query."""
     ways = {
         "winnow": ("winnow", ""),
         "with `can_have_nan = false`": ("winnow", ", can_have_nan = false"),

@@ -24,7 +24,7 @@ _BAR = 0.27
 
 
 def warm_times() -> dict[str, list[float]]:
-    """By query, in the order of `_COLOURS`."""
+    """Returns each query's times in milliseconds, in the order of `_COLOURS`."""
     section = (_DOCS / "benchmarks.md").read_text().partition("## Warm")[2].partition("\n## ")[0]
     head, _, *rows = ([cell.strip(" `") for cell in line.split("|")] for line in section.splitlines() if "|" in line)
     times = {}

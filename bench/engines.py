@@ -1,4 +1,4 @@
-"""Each engine at its best settings, behind one interface. Each imports its library only once it is used."""
+"""Puts each engine, at its best settings, behind one interface. An engine imports its library only when it is used."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ Rows = list[tuple[Any, ...]]
 @dataclass(frozen=True)
 class Table:
     folder: Path
-    pattern: str  # Of its files within the folder.
-    endpoint: str = ""  # Of the S3 server that has the folder, if one has.
+    pattern: str  # This glob matches the table's files within the folder.
+    endpoint: str = ""  # This is the URL of the S3 server that has the folder, or empty for a local one.
 
     @property
     def glob(self) -> str:
@@ -35,14 +35,18 @@ def _arrow_rows(table: Any) -> Rows:
 
 
 class Engine(ABC):
+    """One connection to an engine. One thread uses it, and any error that it raises ends the benchmark."""
+
     @abstractmethod
-    def register(self, name: str, table: Table) -> None: ...
+    def register(self, name: str, table: Table) -> None:
+        """Makes a table's files available to SQL under `name`, without loading their rows."""
 
     @abstractmethod
     def fetch(self, sql: str) -> Any:
         """Runs a query to its end, and returns the result in the engine's cheapest form. This is what is timed."""
 
     def rows(self, result: Any) -> Rows:
+        """Converts what `fetch` returned to tuples, outside the timing. By default it expects an Arrow table."""
         return _arrow_rows(result)
 
 
@@ -70,7 +74,7 @@ class DuckDb(Engine):
         return list(result)
 
     def stream(self, sql: str) -> Iterable[Any]:
-        """The result as Arrow batches."""
+        """Yields the result as Arrow batches."""
         yield from self.con.sql(sql).to_arrow_reader(100_000)
 
 
@@ -115,7 +119,7 @@ class DataFusion(Engine):
         if sql not in self.fail_with_pushdown:
             try:
                 return self.context.sql(sql).collect()
-            except Exception:  # It raises no narrower type. A top-N on a sum of columns fails so.
+            except Exception:  # DataFusion raises no narrower type. A top-N on a sum of columns fails here.
                 self.fail_with_pushdown.add(sql)
         setting = "SET datafusion.optimizer.enable_topk_dynamic_filter_pushdown"
         self.context.sql(f"{setting} = false").collect()

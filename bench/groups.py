@@ -1,4 +1,4 @@
-"""The best rows of each group, against stock DuckDB."""
+"""Times queries for the best rows of each group, against stock DuckDB."""
 
 from __future__ import annotations
 

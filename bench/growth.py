@@ -1,4 +1,4 @@
-"""How time and memory grow with ten or a hundred times the files, bytes, columns and row groups."""
+"""Measures how time and memory grow with ten or a hundred times the files, bytes, columns and row groups."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from bench.worker import Worker
 _FILES_PER_DAY = 10
 _ROWS_PER_SMALL_FILE = 100
 _SECONDS_PER_QUERY = 3
-_MOST_RUNS = 25
+_MAX_RUNS = 25
 _LATEST = "FROM t ORDER BY ts DESC LIMIT 10"
 _EVERYTHING = "SELECT sum(COLUMNS(*)) FROM t"
 
@@ -42,7 +42,7 @@ def _write_one(folder: Path, row_groups: int, rows: int, columns: int) -> None:
             writer.write_table(pa.table({"ts": np.arange(number * rows, (number + 1) * rows)} | noise))
 
 
-# What grows, its two sizes, how to write that much, and the queries.
+# Each case has what grows, its two sizes, a function that writes that much, and the queries.
 _CASES: list[tuple[str, tuple[int, int], Callable[[Path, int], None], dict[str, str]]] = [
     (
         "files",
@@ -72,7 +72,7 @@ _CASES: list[tuple[str, tuple[int, int], Callable[[Path, int], None], dict[str, 
 
 
 def _measure(folder: Path, sql: str) -> tuple[float, int]:
-    """The best warm time, and the process's peak memory."""
+    """Returns the best warm time, and the process's peak memory."""
     is_tree = not (folder / "one.parquet").exists()
     source = literal(Table(folder, "*/*.parquet" if is_tree else "one.parquet").glob)
     options = ", hive_types = {'day': DATE}" if is_tree else ""
@@ -80,7 +80,7 @@ def _measure(folder: Path, sql: str) -> tuple[float, int]:
         worker.run(f"CREATE VIEW t AS FROM read_parquet({source}{options})")
         worker.run(sql)
         times: list[float] = []
-        while len(times) < _MOST_RUNS and sum(times) < _SECONDS_PER_QUERY:
+        while len(times) < _MAX_RUNS and sum(times) < _SECONDS_PER_QUERY:
             times.append(worker.run(sql).seconds)
         return min(times), worker.peak()
 

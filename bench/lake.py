@@ -32,7 +32,7 @@ _URL_PREFIX = "https://example.com/items/"
 
 
 def events(file_number: int, rows: int) -> pa.Table:
-    """The rows of one file, which covers six hours."""
+    """Generates the rows of one file, which covers six hours."""
     rng = np.random.default_rng([_SEED, file_number])
     start = np.datetime64(FIRST_DAY, "us") + file_number * _MICROS_PER_FILE
     country = np.minimum(rng.geometric(0.25, rows), len(_COUNTRIES)) - 1
@@ -77,7 +77,7 @@ def _write_with_polars(table: pa.Table, path: Path) -> None:
 
 
 def _write_with_polars_1(table: pa.Table, path: Path) -> None:
-    """Its files give no version, so their statistics are doubtful. `make bench` installs it beside the current one."""
+    """Uses Polars 1, which `make bench` also installs. Its files name no version, so their bounds are doubtful."""
     pq.write_table(table, path)
     rewrite = (
         "import sys, polars; polars.read_parquet(sys.argv[1], memory_map=False).rechunk().write_parquet(sys.argv[1])"
@@ -117,14 +117,14 @@ def once(folder: Path, write: Callable[[], None]) -> None:
 
 
 def events_lake(data: Path, scale: float) -> Path:
-    """The folder that holds `events/`, `users.parquet` and `flagged.parquet`."""
+    """Returns the folder that holds `events/`, `users.parquet` and `flagged.parquet`."""
     root = data / f"lake-{scale:g}"
     once(root, lambda: _write_events(root, scale))
     return root
 
 
 def writer_lake(data: Path, writer: str, scale: float) -> Path:
-    """A folder of the same kind of rows, as `writer` lays them out by default."""
+    """Returns a folder of events, as `writer` lays them out by default."""
     root = data / f"{writer}-{scale:g}"
     rows = max(1, round(WRITER_ROWS_PER_FILE * scale))
 
@@ -137,7 +137,7 @@ def writer_lake(data: Path, writer: str, scale: float) -> Path:
 
 
 def nested_lake(data: Path, scale: float) -> Path:
-    """A folder with one file of a list and a struct, as DuckDB writes them."""
+    """Returns a folder with one file, which has a list and a struct as DuckDB writes them."""
     import duckdb
 
     root = data / f"nested-{scale:g}"
@@ -149,7 +149,7 @@ def nested_lake(data: Path, scale: float) -> Path:
 
 
 def tpc_tables(data: Path, benchmark: str, scale: float, only: list[str] | None = None) -> Path:
-    """A folder with a file for each table of `tpch` or `tpcds`."""
+    """Returns a folder with a file for each table of `tpch` or `tpcds`."""
     root = data / "-".join([benchmark, f"{scale:g}", *(only or [])])
     command = [Path(sys.executable).with_name("tpcgen-cli"), benchmark, "parquet", "-s", f"{scale:g}", "-o", root]
     command += [f"--tables={','.join(only)}"] if only else []

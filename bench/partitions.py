@@ -1,4 +1,4 @@
-"""Paimon's `$partitions` beside Java Paimon in a warm JVM, and the latest rows of a table of many files."""
+"""Times Paimon's `$partitions` against Java Paimon in a warm JVM, and a top-N on a Paimon table of many files."""
 
 from __future__ import annotations
 
@@ -24,10 +24,10 @@ _ROWS_PER_FILE = 100
 _FILES_PER_COMMIT = 100
 _NAMES_IN_LIST = 5
 _RULE = "system_table_pushdown"
-_WARM_UP_SECONDS = 3  # For the JVM to compile what it runs.
+_WARM_UP_SECONDS = 3  # This gives the JVM time to compile what it runs.
 _SECONDS_PER_ENGINE = 1
-_LEAST_ROUNDS = 3
-_MOST_ROUNDS = 101
+_MIN_ROUNDS = 3
+_MAX_ROUNDS = 101
 
 
 class _Reader(Winnow):
@@ -49,11 +49,11 @@ class _Reader(Winnow):
 
 
 def _medians(*engines: Callable[[], float]) -> list[float]:
-    """The engines take turns, each until it has had its time. A turn starts with a run that wakes the engine up."""
+    """Returns each engine's median time. The engines take turns, and a turn starts with an untimed run to warm up."""
     times: list[list[float]] = [[] for _ in engines]
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         for engine, done in zip(engines, times, strict=True):
-            if len(done) < _LEAST_ROUNDS or sum(done) < _SECONDS_PER_ENGINE:
+            if len(done) < _MIN_ROUNDS or sum(done) < _SECONDS_PER_ENGINE:
                 engine()
                 done.append(engine())
     return [statistics.median(done) for done in times]
@@ -73,8 +73,8 @@ def _add_partitions(table: Table, start: int, stop: int) -> None:
         table.write([(p, p) for p in commit])
 
 
-def _kept(java: Java, folder: Path, write: Callable[[Catalog], None]) -> Table:
-    """The table `t` of a warehouse that is written once."""
+def _open_or_write(java: Java, folder: Path, write: Callable[[Catalog], None]) -> Table:
+    """Returns the table `t` of a warehouse, which it writes unless an earlier run has done so."""
     catalog = java.warehouse(folder, cached=True)
     once(folder, partial(write, catalog))
     return catalog.table("t")
@@ -146,7 +146,10 @@ def _print_header(path: str, work: str) -> None:
 
 
 def _manifest_path(java: Java, data: Path, counts: list[int]) -> None:
-    tables = [_kept(java, data / f"paimon-partitions-{count}", partial(_write_partitioned, count)) for count in counts]
+    tables = [
+        _open_or_write(java, data / f"paimon-partitions-{count}", partial(_write_partitioned, count))
+        for count in counts
+    ]
     _warm_up(tables[-1])
     _print_header("manifests", "manifests read, cold: rule on / off")
     for table, count in zip(tables, counts, strict=True):
@@ -165,7 +168,7 @@ def _catalog_path(java: Java, data: Path, counts: list[int]) -> None:
 
 
 def _latest_rows(java: Java, data: Path, files: int) -> None:
-    table = _kept(java, data / f"paimon-files-{files}", partial(_write_events, files))
+    table = _open_or_write(java, data / f"paimon-files-{files}", partial(_write_events, files))
     sql = f"FROM {table.sql} ORDER BY ts DESC LIMIT 10"
     print_header("The latest 10 rows of a Paimon table, in ms", ["rules", "files", "opened", "cold", "warm median"])
     for label, disabled in ("on", ""), ("top-N off", "top_n_counted,top_n_order,top_n_boundary,host_hints"):

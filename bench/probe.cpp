@@ -19,7 +19,7 @@ std::vector<uint64_t> RandomHashes(size_t count, uint64_t seed) {
   return hashes;
 }
 
-/// The best of several runs, in millions a second.
+/// Returns the best rate of several runs, in millions of probes a second.
 double ProbeRate(const winnow::Kernels& kernels, const winnow::BloomFilter& filter,
                  const std::vector<uint64_t>& hashes) {
   double best = 0;

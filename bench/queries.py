@@ -6,9 +6,9 @@ from typing import NamedTuple
 class Query(NamedTuple):
     sql: str
     rules: str = ""
-    # Whether all that can be known of its rows is their number, as with a LIMIT and no ORDER BY.
+    # If set, only the number of rows is compared, as any rows are right under a LIMIT with no ORDER BY.
     only_counted: bool = False
-    memory_limit: str = ""  # Winnow's alone.
+    memory_limit: str = ""  # It applies only to Winnow.
 
 
 _TOP_N = "top_n_counted,top_n_order,top_n_boundary,host_hints"

@@ -10,10 +10,11 @@ from bench.queries import Query
 from bench.report import compare
 from bench.worker import Run, Worker
 
-MOST_RUNS = 15
-_LEAST_RUNS = 2
+# More runs make the best time steadier and the benchmark longer. The first run may only warm the caches.
+MAX_RUNS = 15
+_MIN_RUNS = 2
 _SECONDS_PER_ENGINE = 4  # An engine that has spent this long on a query runs it no more.
-_SECONDS_FOR_ONE_RUN = 60  # No cache would win back enough of so long a run.
+_SECONDS_FOR_ONE_RUN = 60  # A first run this long isn't repeated, as warm caches would change it little.
 
 
 @contextmanager
@@ -28,9 +29,9 @@ def best(runs: list[Run]) -> Run:
 
 def best_of_rounds(workers: dict[str, Worker], name: str, query: Query) -> dict[str, Run]:
     runs: dict[str, list[Run]] = {engine: [] for engine in workers}
-    for _ in range(MOST_RUNS):
+    for _ in range(MAX_RUNS):
         for engine, done in runs.items():
-            budget = _SECONDS_FOR_ONE_RUN if len(done) < _LEAST_RUNS else _SECONDS_PER_ENGINE
+            budget = _SECONDS_FOR_ONE_RUN if len(done) < _MIN_RUNS else _SECONDS_PER_ENGINE
             if sum(run.seconds for run in done) < budget:
                 done.append(workers[engine].run(query.sql, memory_limit=query.memory_limit))
     fastest = {engine: best(done) for engine, done in runs.items()}
@@ -39,7 +40,7 @@ def best_of_rounds(workers: dict[str, Worker], name: str, query: Query) -> dict[
 
 
 def median_of_rounds(workers: dict[str, Worker], name: str, sql: str, rounds: int) -> dict[str, Run]:
-    """For margins of a few in a hundred. A first round warms up."""
+    """Returns each engine's median run, for differences of a few percent. An extra first round warms up."""
     runs = [{engine: worker.run(sql) for engine, worker in workers.items()} for _ in range(1 + rounds)][1:]
     medians = {
         engine: sorted((each[engine] for each in runs), key=lambda run: run.seconds)[rounds // 2] for engine in workers

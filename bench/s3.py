@@ -1,4 +1,4 @@
-"""The lake on an S3 server on the loopback interface, behind a proxy that adds a delay, against stock DuckDB."""
+"""Times Winnow and stock DuckDB on an S3 server on the loopback interface, behind a proxy that adds a delay."""
 
 from __future__ import annotations
 

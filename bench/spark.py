@@ -1,4 +1,4 @@
-"""Stock Spark and Winnow, in turn in one `local[2]` session."""
+"""Times stock Spark and Winnow in turn, in one `local[2]` session."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _USUAL = ["latest", "latest_errors", "join_sparse", "window_limit", "full_agg"]
-_LEAST_RUNS = 2
-_MOST_RUNS = 7
+_MIN_RUNS = 2
+_MAX_RUNS = 7
 _SECONDS_PER_ENGINE = 30
 
 
@@ -42,9 +42,9 @@ def _run(spark: SparkSession, engine: str, sql: str) -> tuple[Run, int]:
 def _report(spark: SparkSession, name: str, query: Query) -> None:
     runs: dict[str, list[Run]] = {"winnow": [], "spark": []}
     shuffled = {}
-    for _ in range(_MOST_RUNS):
+    for _ in range(_MAX_RUNS):
         for engine, done in runs.items():
-            if len(done) < _LEAST_RUNS or sum(each.seconds for each in done) < _SECONDS_PER_ENGINE:
+            if len(done) < _MIN_RUNS or sum(each.seconds for each in done) < _SECONDS_PER_ENGINE:
                 latest, shuffled[engine] = _run(spark, engine, query.sql)
                 done.append(latest)
     fastest = {engine: best(done) for engine, done in runs.items()}

@@ -1,4 +1,4 @@
-"""TPC-H and TPC-DS, where little can be skipped, against stock DuckDB."""
+"""Times TPC-H and TPC-DS, where little can be skipped, against stock DuckDB."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ from bench.worker import Worker
 
 _ENGINES = ["winnow", "duckdb"]
 _DOWNLOADS = Path(__file__).resolve().parent.parent / "build" / "downloads"
-_MARGIN = 1.1
+_MARGIN = 1.1  # A query counts as a loss only above this ratio, as a smaller difference may be noise.
 _FURTHER_ROUNDS = 30
 
-Measure = Callable[[int], list[float]]  # Each engine's median of that many rounds.
+Measure = Callable[[int], list[float]]  # It returns each engine's median time over that many rounds.
 
 
 def queries(benchmark: str) -> dict[str, str]:
-    """DuckDB's own, by number, from the source package that the build has fetched."""
+    """Returns DuckDB's copies of the queries by number, from the source package that the build has fetched."""
     found = {}
     with tarfile.open(next(_DOWNLOADS.glob("duckdb-*.tar.gz"))) as package:
         for member in package:

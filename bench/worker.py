@@ -18,16 +18,16 @@ from bench.engines import ENGINES, LIBRARIES, DuckDb, Engine, Rows, Table, Winno
 class Run:
     seconds: float
     rows: Rows
-    bytes_read: int | None = None  # Winnow's.
-    peak_growth: int | None = None  # Of a cold run: resident bytes above the idle connection.
+    bytes_read: int | None = None  # Only Winnow reports this.
+    peak_growth: int | None = None  # A cold run sets this to its peak resident bytes above the idle connection.
 
 
 @dataclass
 class Stream:
     first_seconds: float
     seconds: float
-    checksum: int  # Of the first column, in its order.
-    peak: int  # Resident bytes.
+    checksum: int  # It covers the first column, in the order of the rows.
+    peak: int  # This is in resident bytes.
 
 
 _engine: Engine
@@ -80,18 +80,18 @@ def _start(name: str, tables: dict[str, Table], first_sql: str) -> Run:
 class Worker:
     def __init__(self, engine: str, tables: dict[str, Table], first_sql: str = "") -> None:
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        # From before the connection is opened to the end of the first query. Imports are left out.
+        # The cold run lasts from before the connection is opened to the end of the first query. It leaves out imports.
         self.cold = self._process.submit(_start, engine, tables, first_sql).result()
 
     def run(self, sql: str, disabled_rules: str = "", memory_limit: str = "") -> Run:
-        """The settings are for Winnow alone."""
+        """Runs and times a query. The two settings apply only to Winnow."""
         return self._process.submit(_run, sql, disabled_rules, memory_limit).result()
 
     def stream(self, sql: str, settings: str) -> Stream:
         return self._process.submit(_stream, sql, settings).result()
 
     def peak(self) -> int:
-        """Resident bytes."""
+        """Returns the process's peak resident bytes."""
         return self._process.submit(_resident, "VmHWM").result()
 
     def close(self) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 try:
     __version__ = version("duckdb-winnow")
-except PackageNotFoundError:  # Run from a checkout.
+except PackageNotFoundError:  # The package is being run from a checkout.
     __version__ = "0+unknown"
 
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
     "spark",
 ]
 
-# Imported when they are first used, as that takes longer than many a query.
+# These are imported on first use, as importing them takes longer than many queries do.
 _REPORTS = {"Advice": "advice", "advise": "advice", "Explanation": "explanation", "explain": "explanation"}
 
 

@@ -15,7 +15,7 @@ _ROUNDED_SIZE = re.compile(r"^(\d+\.\d)( [KMGTP]iB)$")
 _SETTINGS = "SELECT name, value FROM duckdb_settings(include_all := true)"
 _USERS = "NOT internal AND database_name IN ('memory', 'temp')"
 
-# The kind, the name and the definition of everything that DuckDB lists.
+# This query gives the kind, the name and the definition of everything that DuckDB lists.
 _INVENTORY = f"""
     SELECT 'attached database', database_name, path FROM duckdb_databases() WHERE database_name <> 'memory'
     UNION ALL SELECT 'schema', schema_name, comment FROM duckdb_schemas() WHERE {_USERS}
@@ -35,7 +35,7 @@ _INVENTORY = f"""
 
 
 class CannotCarryOver(Exception):
-    """Its text says what."""
+    """Something can't be copied. The message names it."""
 
 
 def _inventory(con: duckdb.DuckDBPyConnection) -> set[tuple[str, str, str | None]]:
@@ -57,7 +57,10 @@ def _require_no_hidden_state(old: duckdb.DuckDBPyConnection) -> None:
 
 
 def _copy_data(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -> None:
-    """Through DuckDB's own file format, which alone holds every type. It leaves out what is temporary."""
+    """Copies the data through DuckDB's own file format, the only one that holds every type.
+
+    `COPY FROM DATABASE` leaves out temporary tables and variables, so those go through a second file.
+    """
     temporary = run(old, "SELECT table_name, sql FROM duckdb_tables() WHERE temporary ORDER BY table_oid")
     variables = [name for (name,) in run(old, "SELECT name FROM duckdb_variables()")]
     stored = [
@@ -96,7 +99,7 @@ def _detach(con: duckdb.DuckDBPyConnection) -> None:
 
 
 def _definitions(old: duckdb.DuckDBPyConnection) -> Iterator[tuple[str, str]]:
-    """What a copy of the database lacks, and the statement that makes it."""
+    """Yields a description of each object that a copy of the database lacks, and the statement that creates it."""
     yield from run(
         old,
         """SELECT 'index ' || index_name, sql FROM duckdb_indexes() WHERE database_name = 'temp'
@@ -109,13 +112,13 @@ def _definitions(old: duckdb.DuckDBPyConnection) -> Iterator[tuple[str, str]]:
 
 
 def _copy_settings(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection, scope: str) -> None:
-    """In the order of their names, one at a time, as some follow from others."""
+    """Copies the settings that differ, one at a time in the order of their names, as setting one may change others."""
     wanted = dict(run(old, _SETTINGS))
     names = sorted(wanted)
     current = dict(run(new, _SETTINGS))
     for name in names:
         if current.get(name) != wanted[name]:
-            # DuckDB shows a size rounded down to a tenth, and would show that very size as a tenth less.
+            # DuckDB shows a size rounded down to a tenth. Set to exactly that, it would show a tenth less, so add a 1.
             value = wanted[name] and _ROUNDED_SIZE.sub(r"\g<1>1\2", wanted[name])
             run(new, f"SET {scope} {identifier(name)} = ?", value)
             current = dict(run(new, _SETTINGS))
@@ -124,7 +127,7 @@ def _copy_settings(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnectio
 
 
 def carry_over(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -> None:
-    """Leaves `old` as it is. If `new` then lacks anything of it, raises `CannotCarryOver` or DuckDB's error."""
+    """Copies `old` into `new`, and leaves `old` as it is. Raises `CannotCarryOver` or DuckDB's error if it can't."""
     _require_no_hidden_state(old)
     for (extension,) in run(old, "SELECT extension_name FROM duckdb_extensions() WHERE loaded"):
         run(new, f"LOAD {identifier(extension)}")
@@ -140,7 +143,7 @@ def carry_over(old: duckdb.DuckDBPyConnection, new: duckdb.DuckDBPyConnection) -
         except duckdb.Error as error:
             raise CannotCarryOver(what) from error
     missing = {f"{kind} {name}" for kind, name, _ in inventory - _inventory(new)}
-    # Only `old` is asked, as the question freezes the settings of secrets.
+    # Only `old` is asked for its secrets, as listing them freezes a database's settings for secrets.
     missing |= {f"secret {name}" for (name,) in run(old, "SELECT name FROM duckdb_secrets() WHERE NOT persistent")}
     if missing:
         raise CannotCarryOver(", ".join(sorted(missing)))

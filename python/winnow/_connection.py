@@ -43,10 +43,10 @@ def _allows_unsigned(con: duckdb.DuckDBPyConnection) -> bool:
     return run(con, f"SELECT current_setting('{_UNSIGNED}')") == [(True,)]
 
 
-def _adapted(con: duckdb.DuckDBPyConnection, filesystem: Any) -> Any:
+def _wrap_in_adapter(con: duckdb.DuckDBPyConnection, filesystem: Any) -> Any:
     fsspec = sys.modules.get("fsspec")
     if not fsspec or not isinstance(filesystem, fsspec.AbstractFileSystem) or filesystem.protocol in (None, "abstract"):
-        return filesystem  # For DuckDB to refuse.
+        return filesystem  # DuckDB will refuse it with its own error.
     from winnow._fsspec import Adapter
 
     with con.cursor() as cursor:  # The connection itself may have rows to fetch.
@@ -60,7 +60,7 @@ def _adapt_file_systems() -> None:
 
     def register_filesystem(self: duckdb.DuckDBPyConnection, filesystem: Any) -> None:
         """Register a fsspec compliant filesystem"""
-        register(self, _adapted(self, filesystem))
+        register(self, _wrap_in_adapter(self, filesystem))
 
     def register_by_default(filesystem: Any, *, connection: duckdb.DuckDBPyConnection | None = None) -> None:
         """Register a fsspec compliant filesystem"""
@@ -71,7 +71,7 @@ def _adapt_file_systems() -> None:
 
 
 def _load_unchecked(con: duckdb.DuckDBPyConnection) -> None:
-    # The extension links nothing: it finds DuckDB in the Python module, once that one's symbols are global.
+    # The extension isn't linked to DuckDB. It finds DuckDB's symbols in the Python module, once they are global.
     ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
     run(con, f"LOAD {literal(_EXTENSION)}")
     _adapt_file_systems()
@@ -91,7 +91,7 @@ def load(con: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     return con
 
 
-def _join(path: str, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+def _connect_to_open_database(path: str, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPyConnection:
     """Connects to a database that this process has open already. DuckDB then wants the settings that it has now."""
     try:
         return load(duckdb.connect(path, read_only, {_UNSIGNED: False} | config))
@@ -103,7 +103,7 @@ def _join(path: str, read_only: bool, config: dict[str, Any]) -> duckdb.DuckDBPy
 
 
 def split_config(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The settings with which to open a database, and those that must wait until Winnow is loaded."""
+    """Returns the settings with which to open a database, and those that must wait until Winnow is loaded."""
     _require_matching_duckdb()
     first = {name.lower(): value for name, value in config.items()}
     later = {name: first.pop(name) for name in list(first) if name.startswith("winnow_")}
@@ -114,7 +114,8 @@ def split_config(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
 
 
 def finish_opening(con: duckdb.DuckDBPyConnection, later: Mapping[str, Any]) -> None:
-    _load_unchecked(con)  # The checks would take longer than the loading.
+    """Loads Winnow, and applies the settings that `split_config` held back."""
+    _load_unchecked(con)  # The checks in `load` would take longer than the loading itself.
     for name, value in later.items():
         run(con, f"SET GLOBAL {identifier(name)} = ?", value)
 
@@ -122,13 +123,13 @@ def finish_opening(con: duckdb.DuckDBPyConnection, later: Mapping[str, Any]) -> 
 def connect(
     database: str | os.PathLike[str] = ":memory:", read_only: bool = False, config: Mapping[str, Any] | None = None
 ) -> duckdb.DuckDBPyConnection:
-    """As `duckdb.connect`, with Winnow loaded. Other unsigned extensions are refused unless `config` allows them."""
+    """Connects like `duckdb.connect`, and loads Winnow. Other unsigned extensions load only if `config` allows it."""
     path = os.fspath(database)
     first, later = split_config(config or {})
     try:
         con = duckdb.connect(path, read_only, first)
     except duckdb.ConnectionException:
-        return _join(path, read_only, dict(config or {}))
+        return _connect_to_open_database(path, read_only, dict(config or {}))
     try:
         finish_opening(con, later)
     except BaseException:

@@ -1,6 +1,6 @@
 """Gives the extension what DuckDB doesn't ask of an fsspec file system: fresh listings, and reads of one version.
 
-A file system is registered behind an `Adapter`, which passes DuckDB's own calls on, past any cached listing. It also
+A file system is registered behind an `Adapter`, which forwards DuckDB's calls and bypasses cached listings. It also
 has a second protocol, such as `winnow+s3`, through which the extension asks. There a file is named `size/tag/path`, and
 a tag that starts with `~` is too weak to be trusted beyond a query. A tag ends in `@` and a name for the adapter's
 present login. All caches go by the tag, so none serves what another store, or other credentials, have read.
@@ -8,8 +8,8 @@ present login. All caches go by the tag, so none serves what another store, or o
     glob  files/GLOB[\\0FOLDER...]    the files that match, within the folders if any are given
     glob  folders/GLOB               the folders that match
     glob  version/PATH               that file, if it exists
-    glob  exists/PATH                the question itself, if that file exists
-    open  read/FILE, bind/FILE       that version of it; what is read under `bind` is remembered
+    glob  exists/PATH                the request itself, if that file exists
+    open  read/FILE, bind/FILE       that version of the file; what is read under `bind` is cached
 """
 
 from __future__ import annotations
@@ -25,18 +25,19 @@ from winnow._stores import Store, Version, store_for
 
 _PREFIX = "winnow+"
 _PASSED_ON = ("mkdir", "mv", "rm", "touch")
+# Each bind of a query reads the same footer again. Caching those reads spares requests, for at most 64 MiB in all.
 _REMEMBERED_READS = 64
 _LARGEST_REMEMBERED_READ = 1 << 20
 
 
 def _parse(path: str) -> tuple[str, str, Version]:
-    """The verb, and the file's own path and version."""
+    """Splits a path in the second protocol into its verb, the file's own path, and the file's version."""
     verb, size, tag, plain = path.partition("://")[2].split("/", 3)
     return verb, plain, Version(int(size), tag)
 
 
 class _File:
-    """As much of a file as DuckDB uses to read a range."""
+    """Implements just the part of a file object that DuckDB uses to read a range."""
 
     def __init__(self, adapter: Adapter, path: str) -> None:
         self._adapter = adapter
@@ -58,6 +59,8 @@ class _File:
 
 
 class Adapter(AbstractFileSystem):  # type: ignore[misc]
+    """Wraps an fsspec file system, and adds the second protocol that is described above."""
+
     cachable = False
 
     def __init__(self, inner: AbstractFileSystem) -> None:
@@ -77,16 +80,16 @@ class Adapter(AbstractFileSystem):  # type: ignore[misc]
             self._login = (client, uuid.uuid4().hex)
         return self._login[1]
 
-    def _afresh(self, path: str) -> AbstractFileSystem:
-        """The file system, once it has forgotten its listings of a path and of the folder that holds it."""
+    def _forget_listings(self, path: str) -> AbstractFileSystem:
+        """Drops the cached listings of a path and of the folder that holds it, and returns the file system."""
         self.inner.invalidate_cache(self.inner._strip_protocol(path))
         self.inner.invalidate_cache(self.inner._parent(path))
         return self.inner
 
     def _exists(self, path: str) -> bool:
-        """Unlike `isfile`, it doesn't take a failure for an absence."""
+        """Returns whether a file exists. Unlike `isfile`, it doesn't mistake a failed request for a missing file."""
         try:
-            return bool(self._afresh(path).info(path)["type"] != "directory")
+            return bool(self._forget_listings(path).info(path)["type"] != "directory")
         except (FileNotFoundError, NotADirectoryError):
             return False
 
@@ -95,15 +98,17 @@ class Adapter(AbstractFileSystem):  # type: ignore[misc]
 
     def isfile(self, path: str) -> bool:
         # The extension asks this to find the adapter.
-        return path.startswith(_PREFIX) or self._afresh(path).isfile(path)
+        return path.startswith(_PREFIX) or self._forget_listings(path).isfile(path)
 
     def isdir(self, path: str) -> bool:
-        return bool(self._afresh(path).isdir(path))
+        return bool(self._forget_listings(path).isdir(path))
 
     def ls(self, path: str) -> list[dict[str, Any]]:
         """DuckDB needs details, which s3fs leaves out unless asked. Some stores list a folder's own marker too."""
         folder = self.inner._strip_protocol(path).rstrip("/")
-        return [info for info in self._afresh(path).ls(path, detail=True) if info["name"].rstrip("/") != folder]
+        return [
+            info for info in self._forget_listings(path).ls(path, detail=True) if info["name"].rstrip("/") != folder
+        ]
 
     def open(self, path: str, mode: str) -> Any:
         return _File(self, path) if path.startswith(_PREFIX) else self.inner.open(path, mode)

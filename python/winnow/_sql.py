@@ -16,10 +16,10 @@ def identifier(name: str) -> str:
 
 
 def run(con: duckdb.DuckDBPyConnection, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-    """Fetches even where there is nothing to fetch, as an unfinished result would block the user's next query."""
+    """Runs a statement and always fetches its rows, as an unfinished result would block the user's next query."""
     return con.execute(sql, parameters).fetchall()
 
 
 def in_transaction(con: duckdb.DuckDBPyConnection) -> bool:
-    """Outside of one, each statement has a transaction of its own."""
+    """Returns whether a transaction is open. If none is, two statements get different transaction ids."""
     return run(con, "SELECT current_transaction_id()") == run(con, "SELECT current_transaction_id()")

@@ -1,4 +1,4 @@
-"""Lists and reads an fsspec file system by versions, past any cache of its own."""
+"""Lists the files of an fsspec file system with their versions, and reads a given version. It bypasses all caches."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from fsspec.utils import glob_translate
 
 Info = dict[str, Any]
 
+# A strong tag changes whenever the file does. A weak one may not, so it is trusted only within a query.
 _STRONG_TAGS = ("ETag", "etag", "generation", "VersionId", "version_id")
 _WEAK_TAGS = ("mtime", "LastModified", "last_modified", "modificationTime", "updated", "created", "ino")
-_LISTINGS_AT_ONCE = 16
+_LISTINGS_AT_ONCE = 16  # More would hide more latency, but each takes a thread and a connection.
 _CHANGED = "it changed while the query was reading it"
 
 
@@ -47,38 +48,46 @@ def _matching(infos: Iterable[Info], glob: str) -> list[Info]:
     return [info for info in infos if pattern.match(info["name"].rstrip("/"))]
 
 
-def _for_all(folders: list[str], list_one: Callable[[str], list[Info]]) -> list[Info]:
+def _list_in_parallel(folders: list[str], list_one: Callable[[str], list[Info]]) -> list[Info]:
     with ThreadPoolExecutor(_LISTINGS_AT_ONCE) as pool:
         return [info for infos in (pool.map if len(folders) > 1 else map)(list_one, folders) for info in infos]
 
 
 class Store:
-    """Any file system. A read takes a second request, to see that the file is still the same."""
+    """Works on any file system. Each read takes a second request, to check that the file is still the same.
+
+    A subclass may override `read`, `_info`, `_list` and the two globs to save requests. Several threads may call them
+    at once, and none may answer from a cache. For a missing path, `_info` raises FileNotFoundError and `_list` returns
+    an empty list.
+    """
 
     def __init__(self, fs: AbstractFileSystem) -> None:
         self.fs = fs
 
     def files(self, glob: str, *folders: str) -> dict[str, Version]:
+        """Returns the version of each file that matches. If `folders` are given, it lists only those."""
         if not has_magic(glob):
             return self.file(glob)
         if not folders:
             return _versions(self._glob(glob))
-        return _versions(_matching(_for_all(list(folders), self._list), self.fs._strip_protocol(glob)))
+        return _versions(_matching(_list_in_parallel(list(folders), self._list), self.fs._strip_protocol(glob)))
 
     def folders(self, glob: str) -> list[str]:
-        """In the order of their files."""
+        """Returns the folders that match, in the order in which the paths of their files would sort."""
         names = {info["name"].rstrip("/") for info in self._glob_folders(glob) if info["type"] == "directory"}
         return sorted(names, key=lambda name: name + "/")
 
     def file(self, path: str) -> dict[str, Version]:
+        """Returns the version of one file under its name, or an empty dict if the file or its size is missing."""
         try:
             return _versions([self._info(path) | {"name": self.fs._strip_protocol(path)}])
         except FileNotFoundError:
             return {}
 
     def read(self, path: str, version: Version, start: int, end: int) -> bytes:
+        """Returns the bytes from `start` up to `end`. Raises OSError if the file no longer has this version."""
         data: bytes = self.fs.cat_file(path, start, end)
-        # Some describe a file otherwise in a listing than alone.
+        # Some file systems describe a file differently in a listing than when they are asked for it alone.
         if _version_of(self._info(path)) != version and self._listed_version(path) != version:
             raise OSError(_CHANGED)
         return data
@@ -106,7 +115,7 @@ class Store:
 
 
 class S3Store(Store):
-    """s3fs, with a request for each read, and one for a thousand files in place of one for each folder."""
+    """Saves requests on s3fs: a read takes one, and a listing takes one for a thousand files, not for each folder."""
 
     def read(self, path: str, version: Version, start: int, end: int) -> bytes:
         data: bytes = sync(self.fs.loop, self._get, path, version, start, end)
@@ -153,7 +162,7 @@ class S3Store(Store):
         parent = glob.rpartition("/")[0]
         if not parent:
             return super()._glob(glob)
-        return _matching(_for_all(self.folders(parent) if has_magic(parent) else [parent], self._list), glob)
+        return _matching(_list_in_parallel(self.folders(parent) if has_magic(parent) else [parent], self._list), glob)
 
 
 def store_for(fs: AbstractFileSystem) -> Store:

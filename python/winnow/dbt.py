@@ -11,9 +11,10 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 
 from winnow._connection import finish_opening, split_config
 
-_HISTORY_SIZE = 10_000
-# dbt sets these up before it calls a plugin. Extensions would then load unchecked, as those that a secret needs
-# would, and file systems would lack Winnow's adapter. So they are hidden from it, and set up once Winnow is loaded.
+_HISTORY_SIZE = 10_000  # A dbt run has many queries, so it trades some memory for a longer history of scans.
+# dbt sets these up before it calls a plugin, while unsigned extensions are still allowed. Extensions, including those
+# that a secret needs, would then load unchecked, and file systems would lack Winnow's adapter. So the plugin hides
+# these fields from dbt, and sets them up itself once Winnow is loaded.
 _PUT_OFF = ("extensions", "_secrets", "filesystems")
 
 

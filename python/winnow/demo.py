@@ -60,7 +60,7 @@ def _files_in(folder: Path) -> str:
 
 
 def _bytes_read_by_process() -> int | None:
-    """From the kernel, so that both readers are measured in the same way."""
+    """Asks the kernel how much this process has read, so that both readers are measured in the same way."""
     try:
         return int(Path("/proc/self/io").read_text().split()[1])
     except OSError:
@@ -80,7 +80,7 @@ def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measure
 
 
 def run(keep: Path | None = None) -> None:
-    """The lake is temporary, unless `keep` names a folder for it."""
+    """Runs the demo. The lake is temporary, unless `keep` names a folder for it."""
     place = nullcontext(str(keep)) if keep else tempfile.TemporaryDirectory()
     with place as name, duckdb.connect() as stock, winnow.connect() as con:
         folder = Path(name).absolute()

@@ -16,7 +16,7 @@ _EXTENSIONS = "winnow.spark.Extensions"
 
 
 def jar() -> Path:
-    """The jar, for `spark-submit --jars`."""
+    """Returns the path of Winnow's jar, as for `spark-submit --jars`."""
     if not _JAR.exists():
         raise LoadError(
             "This Winnow was built without its jar for Spark, which needs a JDK (17 or later) and Maven. "
@@ -42,6 +42,6 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
 
 
 def scans(frame: DataFrame) -> list[dict[str, int]]:
-    """The counters of each of Winnow's scans in a DataFrame on which `collect()` has been called."""
+    """Returns the counters of each of Winnow's scans in a DataFrame on which `collect()` has been called."""
     jvm: Any = frame.sparkSession._jvm
     return [dict(scan) for scan in jvm.winnow.spark.Report.scans(frame._jdf)]

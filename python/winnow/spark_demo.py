@@ -23,7 +23,7 @@ _QUERIES = (
 
 
 def local_builder(master: str = "local[*]") -> SparkSession.Builder:
-    """For a quiet Spark that listens on the loopback interface alone."""
+    """Returns a builder for a quiet Spark session that listens only on the loopback interface."""
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
     return SparkSession.builder.master(master).config(
         map={

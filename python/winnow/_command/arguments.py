@@ -14,7 +14,7 @@ from winnow._command.output import is_same_file
 from winnow._command.sql_text import file_of
 
 _EXIT_CODES = "exit codes: 0 done, 1 an error in the SQL or a file, 2 wrong arguments, 130 Ctrl-C"
-# By command: what it does, and the rest of its help.
+# For each command, this has its description and the text that ends its help.
 _HELP = {
     "": (
         "Runs SQL on DuckDB, reading only the Parquet pages that can change the answer.",
@@ -93,7 +93,10 @@ def _require_writable(path: Path, arguments: argparse.Namespace) -> None:
 
 
 def _is_taken(folder: Path) -> bool:
-    """False if it can't be looked at: writing there then fails with the system's own reason."""
+    """Returns whether the path is a file, or a folder that isn't empty.
+
+    A path that can't be inspected counts as free, so that writing there fails with the system's own reason.
+    """
     try:
         return any(folder.iterdir())
     except OSError as error:

@@ -19,7 +19,7 @@ _OTHER_PACKAGINGS = (".zip", ".tar", ".tgz", ".7z", ".lz4", ".br", ".snappy", ".
 
 
 def compression_of(path: Path) -> str:
-    """Its suffix, or nothing."""
+    """Returns the path's compression suffix, such as `.gz`, or an empty string."""
     return path.suffix.lower() if path.suffix.lower() in _COMPRESSIONS else ""
 
 
@@ -28,11 +28,12 @@ def _suffix(path: Path) -> str:
 
 
 def names_rows(path: Path) -> bool:
+    """Returns whether the path's suffix names a format for rows, such as `.csv`."""
     return _suffix(path) in _BY_SUFFIX
 
 
 def format_for(path: Path, asked: str | None) -> str:
-    """Raises ValueError rather than write a file that is not what its name says."""
+    """Chooses the output's format. Raises ValueError rather than write a file that is not what its name says."""
     suffix = _suffix(path)
     named = _BY_SUFFIX.get(suffix)
     if named and asked and named != asked:

@@ -19,11 +19,11 @@ from winnow._command.formats import compression_of
 from winnow._sql import literal, run
 
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_PIECE_BYTES = 1 << 18
+_PIECE_BYTES = 1 << 18  # Larger pieces make fewer temporary files, but DuckDB holds many of them in memory at once.
 
 
 def _write_zstd(source: IO[bytes], target: IO[bytes]) -> None:
-    """Python has no zstd. DuckDB's is fed from pieces, as it reads each file into memory."""
+    """Compresses with DuckDB, as Python has no zstd. The input is cut into pieces, as DuckDB reads a file whole."""
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as con:
         Path(folder, f"{0:012}.piece").touch()
         for number, piece in enumerate(iter(lambda: source.read(_PIECE_BYTES), b"")):
@@ -46,7 +46,7 @@ def _write(source: IO[bytes], target: IO[bytes], compression: str) -> None:
 
 
 def _replace(source: IO[bytes], path: Path) -> None:
-    """By a rename, so that a full disk or a Ctrl-C leaves the old file whole."""
+    """Replaces the file by a rename, so that a full disk or a Ctrl-C leaves the old one whole."""
     final = path.resolve()
     draft = final.with_name(f".winnow-{secrets.token_hex(8)}")
     try:
@@ -62,13 +62,13 @@ def _replace(source: IO[bytes], path: Path) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """`/dev/stdout` may stand for a file that the shell has opened."""
+    """Returns whether to append to the path rather than replace it. `/dev/stdout` may be a file the shell opened."""
     return path.absolute().parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
 
 
 @contextmanager
 def held_back(to: Path | IO[bytes]) -> Iterator[IO[bytes]]:
-    """Work that fails part of the way through prints nothing, and leaves a file as it was."""
+    """Buffers output until the block ends, so that work which fails prints nothing and leaves a file as it was."""
     with tempfile.TemporaryFile() as held:
         yield held
         held.seek(0)
@@ -89,7 +89,7 @@ def is_same_file(path: Path, other: str | Path) -> bool:
 
 
 def _inputs(con: duckdb.DuckDBPyConnection) -> Iterator[str]:
-    """The files that DuckDB has opened, and those that Winnow's scans match, read or skipped."""
+    """Yields the files that DuckDB has opened, and those that Winnow's scans match, whether read or skipped."""
     opened = run(con, "SELECT DISTINCT path FROM duckdb_logs_parsed('FileSystem')")
     yield from (path for (path,) in opened)
     for (pattern,) in run(
@@ -103,7 +103,7 @@ def _inputs(con: duckdb.DuckDBPyConnection) -> Iterator[str]:
 
 @contextmanager
 def sparing_inputs(con: duckdb.DuckDBPyConnection, outputs: Sequence[Path]) -> Iterator[None]:
-    """Fails at its end if the SQL has read any of the files that are about to be replaced."""
+    """Raises an error at the end of the block if the SQL has read a file that is about to be replaced."""
     replaced = [path for path in outputs if path.exists() and not _is_stream(path)]
     if replaced:
         run(con, "CALL enable_logging('FileSystem'); SET winnow_history_size = 1_000_000")

@@ -1,4 +1,4 @@
-"""Waits for long work, with a progress bar on a terminal and an ear for Ctrl-C."""
+"""Waits for long work, shows a progress bar on a terminal, and stops the work on Ctrl-C."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ import duckdb
 
 Result = TypeVar("Result")
 
-_QUIET_SECONDS = 1
+_QUIET_SECONDS = 1  # Shorter work gets no bar, which would only flicker.
 _CELLS = 30
 
 
 def _bar(percent: float, seconds: float) -> str:
-    """While no query can tell how far it is, a mark moves along."""
+    """Draws the bar. While the progress is unknown, a single mark moves along it."""
     if percent > 0:
         return f"[{'#' * round(_CELLS * percent / 100):<{_CELLS}}] {percent:3.0f}%  {seconds:.0f} s"
     return f"[{' ' * (round(seconds * 10) % _CELLS) + '#':<{_CELLS}}]       {seconds:.0f} s"
@@ -57,5 +57,5 @@ def watched(con: duckdb.DuckDBPyConnection, work: Callable[[], Result]) -> Resul
 
 
 def follow_progress(con: duckdb.DuckDBPyConnection) -> None:
-    """DuckDB would draw its own bar into the output."""
+    """Has DuckDB track its progress without drawing its own bar, which would go into the output."""
     con.execute(f"SET enable_progress_bar = {sys.stderr.isatty()}; SET enable_progress_bar_print = false").fetchall()

@@ -1,1 +1,1 @@
-"""`explain` and `advise`: what they learn from a traced query, and how they put it."""
+"""Implements `explain` and `advise`, which trace a query and report on its scans."""

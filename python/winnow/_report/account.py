@@ -1,4 +1,4 @@
-"""All that `explain` has to say of a query, before it is put as text or as a page."""
+"""Holds what `explain` has found out about a query, before it is rendered as text or HTML."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Line(NamedTuple):
 @dataclass
 class ScanAccount:
     source: str
-    funnel: Funnel | None  # None if it was left to DuckDB, or is of a Paimon system table.
+    funnel: Funnel | None  # It is None if the scan was left to DuckDB, or read a system table.
     obstacles: list[str]
     trace: Scan
 
@@ -40,7 +40,7 @@ class ScanAccount:
         )
 
     def demands(self) -> str:
-        """What the operators above asked of it."""
+        """Returns a sentence on what the operators above the scan asked of it."""
         scan = self.trace
         keys = {role: ", ".join(key.sql for key in scan.keys if key.role == role) for role in ("group", "join")}
         parts = []

@@ -1,4 +1,4 @@
-"""`winnow.advise`."""
+"""Implements `winnow.advise`, which recommends a table layout for a workload."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from winnow._report.trace import Scan, trace
 from winnow._report.words import bullet, counted, printable, shortened, size, table
 from winnow._report.writers import Wishes, settings_for
 
-_MOST_CANDIDATES = 4
-_FINALISTS = 3
-_WORTH_A_COLUMN = 0.9  # A longer order must leave no more than this of the bytes,
-_WORTH_A_REWRITE = 0.7  # and the new layout no more than this.
+_MAX_CANDIDATES = 4  # The sample is sorted by each pair of these columns, so the time grows with their square.
+_FINALISTS = 3  # Only this many orders have their compression measured, as each takes writing the sample to a file.
+_WORTH_A_COLUMN = 0.9  # A further sort column complicates the advice, so it must cut the bytes read to this share.
+_WORTH_A_REWRITE = 0.7  # A rewrite is costly and the prediction rough, so it must cut the bytes read to this share.
 
 
 class QueryCost(NamedTuple):
@@ -50,7 +50,7 @@ class TableAdvice:
 
 @dataclass(repr=False)
 class Advice:
-    """Prints as text."""
+    """Holds the advice for each table of a workload. It prints as text."""
 
     tables: list[TableAdvice]
 
@@ -78,16 +78,19 @@ def _paragraphs(advice: TableAdvice) -> Iterator[str]:
 
 
 def _candidates(scans: list[Scan]) -> list[str]:
-    """The columns of the keys, first those of the scans that read most."""
+    """Returns the columns that are worth sorting by, first those in the keys of the scans that read most."""
     weights: Counter[str] = Counter()
     for scan in scans:
         keys = [key for key in scan.keys if key.has_range and key.role != "further order"]
         weights.update({column: bytes_read_now(scan) for key in keys for column in key.columns if column})
-    return [column for column, _ in weights.most_common(_MOST_CANDIDATES)]
+    return [column for column, _ in weights.most_common(_MAX_CANDIDATES)]
 
 
 def _best_order(sample: Sample, scans: list[Scan]) -> tuple[tuple[str, ...], list[int]]:
-    """And the bytes that each scan would read. Orders are first ranked as if they left the columns' sizes alone."""
+    """Returns the best sort order, and the bytes that each scan would read under it.
+
+    Orders are first ranked as if sorting didn't change how columns compress. Only the finalists are measured.
+    """
     predictions = [Prediction(sample, scan) for scan in scans]
     sample.sort(())
     unsorted_sizes = sample.sizes()
@@ -151,7 +154,7 @@ def _advise_table(
     rows = sum(row_group.rows for row_group in scan.row_groups)
     parts = [counted(rows, "row"), counted(len(scan.row_groups), "row group"), counted(len(scan.files), "file")]
     advice = TableAdvice(scan.source, f"{', '.join(parts)}, {size(sum(file.bytes for file in scan.files))}.")
-    with con.cursor() as own:  # Its temporary tables end with it.
+    with con.cursor() as own:  # The sample's temporary tables are dropped with this cursor.
         own.execute("SET enable_progress_bar = false; SET preserve_insertion_order = true")
         sample = Sample(own, scans) if scan.call else None
         advice.columns = columns_of(scans, sample)

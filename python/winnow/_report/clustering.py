@@ -1,4 +1,4 @@
-"""How well the zones of a table keep the values of a key apart."""
+"""Measures how well a table is clustered by a key."""
 
 from __future__ import annotations
 
@@ -9,22 +9,26 @@ from typing import Any
 
 from winnow._report.trace import RowGroup
 
-CLUSTERED = 0.1  # An overlap below this.
+CLUSTERED = 0.1  # A key counts as clustered if its overlap is below this, which lets a lookup skip most row groups.
 
 
 def ranges_of(row_groups: Iterable[RowGroup], key: int) -> list[tuple[Any, Any]]:
-    """Those that are known."""
+    """Returns a key's min and max in each row group that has both."""
     ranges = (row_group.keys[key].range for row_group in row_groups)
     return [(lower.order, upper.order) for lower, upper in ranges if lower and upper]
 
 
 def overlap(ranges: Sequence[tuple[Any, Any]]) -> float:
-    """The share of the pairs of ranges that do more than touch: 0 if the table is sorted, and 1 if it is shuffled."""
+    """Returns the share of the pairs of ranges that overlap: 0 for a sorted table, and 1 for a shuffled one.
+
+    Ranges that only touch at an end don't count.
+    """
     if len(ranges) < 2:
         return 0
     lowers, uppers = sorted(lower for lower, _ in ranges), sorted(upper for _, upper in ranges)
     points = Counter(lower for lower, upper in ranges if lower == upper)
-    # Those that start before its end, but for those that end by its start. A point's twins are among the latter only.
+    # A range overlaps those that start before its end, less those that end by its start, and less itself. A range of
+    # one value, and each that equals it, is in the second set but not in the first, so those are added back.
     others = sum(
         bisect_left(lowers, upper) - bisect_right(uppers, lower) + (points[lower] if lower == upper else -1)
         for lower, upper in ranges

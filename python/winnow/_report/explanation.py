@@ -1,4 +1,4 @@
-"""`winnow.explain`."""
+"""Implements `winnow.explain`, which reports what a query's scans skipped."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from winnow._report.statements import profile, queries, switched
 from winnow._report.trace import trace
 from winnow._report.words import bullet, printable, shortened, table
 
-_TIMED_RUNS = 2
+_TIMED_RUNS = 2  # The first run may only warm the caches. More would be steadier, but keep the user waiting.
 
 
 @dataclass(repr=False)
 class Explanation:
-    """Prints as text, and shows in a notebook with a map of each scan."""
+    """Holds the report on some queries. It prints as text, and shows in a notebook with a map of each scan."""
 
     queries: list[QueryAccount]
     _rules: dict[str, str]
@@ -31,7 +31,7 @@ class Explanation:
         return [scan for query in self.queries for scan in query.scans]
 
     def to_html(self) -> str:
-        """A whole page, which needs no other file."""
+        """Returns a whole HTML page, which needs no other file."""
         return page.document(self.queries, self._rules)
 
     def _repr_html_(self) -> str:
@@ -56,7 +56,7 @@ def _paragraphs(query: QueryAccount) -> Iterator[str]:
 
 
 def _time(con: duckdb.DuckDBPyConnection, query: str, parameters: object) -> tuple[float, int]:
-    """The best time, and the most bytes that went through DuckDB's own file system."""
+    """Returns the best time of the runs, and the most bytes that one read through DuckDB's own file system."""
     runs = []
     for _ in range(_TIMED_RUNS):
         start = time.perf_counter()

@@ -1,4 +1,4 @@
-"""What is good and bad in a table's files, for the scans of a workload."""
+"""Finds what helps and what hinders a workload's scans in a table's files."""
 
 from __future__ import annotations
 
@@ -11,11 +11,13 @@ from winnow._report.sample import Sample
 from winnow._report.trace import Chunk, Key, Scan
 from winnow._report.words import code, counted, percent, size
 
+# Below this size a file's footer and request weigh much beside its data, but that matters only if there are many.
 _SMALL_FILE_BYTES = 1_000_000
 _MANY_FILES = 10
+# The limit on rows is just above pyarrow's default of 1,048,576, so that a default layout draws no complaint.
 _OVERSIZED_ROWS = 1_100_000
 _OVERSIZED_BYTES = 256_000_000
-_FEWEST_RANGES = 8
+_MIN_RANGES = 8  # Fewer row groups say too little about clustering, so the sample is used instead.
 
 
 class Column(NamedTuple):
@@ -44,9 +46,9 @@ def _uses(key: Key) -> list[str]:
 
 
 def _overlap(scan: Scan, number: int, sample: Sample | None) -> float | None:
-    """From the row groups' bounds, or if those are few, from blocks of the sample."""
+    """Measures a key's overlap from the row groups' bounds, or if those are few, from blocks of the sample."""
     ranges, sql = ranges_of(scan.row_groups, number), scan.keys[number].sql
-    if len(ranges) < _FEWEST_RANGES and sample and sample.can_evaluate(sql):
+    if len(ranges) < _MIN_RANGES and sample and sample.can_evaluate(sql):
         ranges = sample.ranges(sql)
     return overlap(ranges) if len(ranges) > 1 else None
 
@@ -66,7 +68,7 @@ def columns_of(scans: list[Scan], sample: Sample | None) -> list[Column]:
     return columns
 
 
-def _of_files(scan: Scan) -> Iterator[str]:
+def _describe_files(scan: Scan) -> Iterator[str]:
     small = [file.bytes for file in scan.files if file.bytes < _SMALL_FILE_BYTES]
     if len(small) >= _MANY_FILES and len(small) * 2 > len(scan.files):
         yield (
@@ -102,7 +104,7 @@ def findings_of(scan: Scan, columns: list[Column]) -> list[str]:
     stored = [column for column in columns if any(chunk.pages for chunk in column.chunks)]
     scattered = [column for column in stored if column.is_looked_up and not column.is_clustered]
     return [
-        *_of_files(scan),
+        *_describe_files(scan),
         *_missing(
             "statistics",
             "No row group can be skipped by such a column.",

@@ -1,4 +1,4 @@
-"""From all of a scan's files, row groups, pages and bytes down to those that it read."""
+"""Accounts for the files, row groups, pages and bytes that a scan didn't read, by the rule that skipped them."""
 
 from __future__ import annotations
 
@@ -17,22 +17,22 @@ LOOKED_AT = "metadata and probes"
 class Amount:
     files: int = 0
     row_groups: int = 0
-    pages: int = 0  # Of the columns that the query uses.
+    pages: int = 0  # It counts only the columns that the query uses.
     bytes: int = 0
 
 
 @dataclass
 class Funnel:
-    """`total`, less all that is `removed`, and with what was `looked_at` to that end, is what was `read`."""
+    """The amounts balance: `total`, minus all that is `removed`, plus `looked_at`, equals `read`."""
 
     total: Amount
-    removed: dict[str, Amount]  # By rule, or by one of the causes above.
+    removed: dict[str, Amount]  # The key is a rule, or one of the causes above.
     looked_at: Amount
     read: Amount
 
 
 def _credit_pages(row_group: RowGroup, rule_for_rest: str, removed: dict[str, Amount]) -> None:
-    """Shares out what was left unread of a row group that was read. A rule has as much as its rows are of all."""
+    """Credits the unread pages of a partly read row group to rules, in proportion to the rows that each skipped."""
     pages = max(0, row_group.pages - row_group.pages_read)
     unread = max(0, row_group.bytes - row_group.bytes_read)
     for rule, rows in [*row_group.rows_in_skipped_pages, (rule_for_rest, row_group.rows)]:
@@ -51,7 +51,8 @@ def _credit_files(scan: Scan, removed: dict[str, Amount]) -> None:
             removed[cause].bytes += file.bytes if file.obstacle else 0
         if not file.obstacle:
             removed[UNUSED].bytes += file.bytes - sum(row_group.bytes for row_group in file.row_groups)
-    # Paimon rules out some files before they are listed. Manifests come last, as they count deleted files too.
+    # A table format rules out some files before they are listed. `manifest_bounds` is credited last, as its count
+    # includes deleted files.
     unlisted = scan.counters["files_total"] - len(scan.files)
     for rule in sorted(scan.counters["skipped"], key="manifest_bounds".__eq__):
         files = min(unlisted, scan.counters["skipped"][rule]["files"] - removed[rule].files)
@@ -60,7 +61,7 @@ def _credit_files(scan: Scan, removed: dict[str, Amount]) -> None:
 
 
 def funnel_of(scan: Scan, rules: list[str]) -> Funnel:
-    """What is removed comes in the order of `rules`."""
+    """Builds a scan's funnel, which lists what was removed in the order of `rules`."""
     removed: dict[str, Amount] = defaultdict(Amount, {cause: Amount() for cause in [UNUSED, *rules]})
     _credit_files(scan, removed)
     for row_group in scan.row_groups:

@@ -1,4 +1,4 @@
-"""The layout that `advise` recommends, but for its order, and the `COPY` that writes it."""
+"""Defines the sizes that `advise` recommends, and builds the `COPY` that writes a table with them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from winnow._sql import identifier, literal
 
+# Smaller row groups and pages are skipped more precisely, but need more metadata. The rows are DuckDB's default.
 ROW_GROUP_ROWS = 122_880
 PAGE_BYTES = 65_536
-FILE_BYTES = 512_000_000
+FILE_BYTES = 512_000_000  # Large files mean few footers to fetch.
 
 _QUOTED = re.compile(r"""("(?:[^"]|"")*"|'(?:[^']|'')*')""")
 
@@ -25,7 +26,7 @@ def copy_options() -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    """A string constant that spells out the bytes which a terminal would obey, hide or change."""
+    """Returns a SQL string with escapes for the bytes that a terminal would obey, hide or change."""
     plain = (
         char if char.isprintable() else "".join(f"\\x{byte:02x}" for byte in char.encode())
         for char in text.replace("\\", "\\\\")
@@ -39,13 +40,13 @@ def _respelled(quoted: re.Match[str]) -> str:
 
 
 def order_by(order: Sequence[str]) -> str:
-    """A quoted name has no escapes, so one that needs them is given as a string."""
+    """Returns an ORDER BY clause. A quoted name can't have escapes, so a name that needs them is given as a string."""
     keys = (identifier(name) if name.isprintable() else f"COLUMNS([{_escaped(name)}])" for name in order)
     return f" ORDER BY {', '.join(keys)}" if order else ""
 
 
 def copy_statement(call: str, order: Sequence[str], folder: str) -> str:
-    """It has only printable characters, so it runs the same when it is pasted from a terminal."""
+    """Returns the `COPY`. It has only printable characters, so it runs the same when it is pasted from a terminal."""
     source = _QUOTED.sub(_respelled, call)
     target = literal(folder) if folder.isprintable() else f"({_escaped(folder)})"  # Bare, it would lose its escapes.
     options = [*copy_options(), f"FILE_SIZE_BYTES {FILE_BYTES}", "PRESERVE_ORDER true"]

@@ -8,11 +8,13 @@ from winnow._report.words import printable
 
 
 class Markup(str):
+    """A string that is already HTML, and so isn't escaped again."""
+
     __slots__ = ()
 
 
 def element(tag: str, *children: str, **attributes: object) -> Markup:
-    """An attribute's name has `_` for `-`, and may end in one more."""
+    """Builds an element. In an attribute's name, `_` stands for `-`, and a final one is dropped, as in `class_`."""
     named = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{escape(str(value))}"' for name, value in attributes.items()
     )

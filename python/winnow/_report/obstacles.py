@@ -17,17 +17,17 @@ _OPERATORS = {
     "PROJECTION": "a projection that is volatile or too large",
     "WINDOW": "a window function",
 }
-_LARGE_ROW_GROUP = 200_000
+_LARGE_ROW_GROUP = 200_000  # Up to this many rows, a row group that is a single page isn't worth a remark.
 
 
-def _of_fallback(scan: Scan) -> Iterator[str]:
+def _explain_fallback(scan: Scan) -> Iterator[str]:
     if left := scan.counters["files_left_to_duckdb"]:
         yield f"{counted(left, 'file')} fell back to DuckDB's reader. The first is {scan.counters['reason']}."
     elif scan.counters["reason"]:
         yield f"The whole scan fell back to DuckDB's reader: {scan.counters['reason']}."
 
 
-def _of_query(scan: Scan) -> Iterator[str]:
+def _explain_query(scan: Scan) -> Iterator[str]:
     for condition in scan.filters_without_range:
         yield f"The filter {code(condition)} has no range, so no bounds can rule it out and it is tested row by row."
     for key in scan.keys:
@@ -35,8 +35,8 @@ def _of_query(scan: Scan) -> Iterator[str]:
             yield f"The sort key {code(key.sql)} has no range: it doesn't follow from its columns' bounds."
 
 
-def _of_rules(scan: Scan) -> Iterator[str]:
-    """Leaves out the stops that nearly every query has, such as a sum that statistics can't answer."""
+def _explain_rules(scan: Scan) -> Iterator[str]:
+    """Says why plan rules stopped, but not for causes that most queries have, such as a sum that needs the rows."""
     for stop in scan.stops:
         if stop.rule == "filter_in_scan":
             yield f"The filter {code(stop.subject)} can't move into the scan, so it skips nothing: {stop.reason}."
@@ -45,14 +45,14 @@ def _of_rules(scan: Scan) -> Iterator[str]:
         elif stop.rule in ("group_limit", "window_limit"):
             yield f"The window gets all rows, because {stop.reason}."
     operators = [stop.subject for stop in scan.stops if stop.rule == "top_n_boundary"]
-    for operator in operators[-1:]:  # That of the top-N which is nearest to the scan.
+    for operator in operators[-1:]:  # Only the top-N that is nearest to the scan is reported.
         if operator in ("GET", "TOP_N"):
             yield "The scan can't skip by the top-N's first key, as with one that is volatile, nested or an INTERVAL."
         else:
             yield f"The top-N can't pass {_OPERATORS.get(operator, f'a {operator}')} on its way to the scan."
 
 
-def _of_statistics(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
+def _explain_statistics(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
     for number, key in enumerate(scan.keys):
         lacking = [row_group for row_group in read if not row_group.keys[number].has_statistics]
         if lacking and key.has_range and not key.is_partition:
@@ -67,11 +67,11 @@ def _of_statistics(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
         )
 
 
-def _of_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
+def _explain_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
     rows = sum(row_group.rows for row_group in read)
     rows_in_pages = rows - sum(skipped for row_group in read for _, skipped in row_group.rows_in_skipped_pages)
     if scan.counters["rows_out"] * 2 > rows_in_pages and not scan.best_rows:
-        return  # No layout would spare it much.
+        return  # Most rows that were read were wanted, so no layout would save much.
     is_much = len(read) > 1 and (len(read) > 10 or len(read) * 10 >= len(scan.row_groups))
     for number, key in enumerate(scan.keys):
         chunks = [row_group.keys[number] for row_group in read]
@@ -92,9 +92,9 @@ def _of_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
 
 
 def obstacles_of(scan: Scan) -> list[str]:
-    found = [*_of_fallback(scan), *_of_query(scan), *_of_rules(scan)]
+    found = [*_explain_fallback(scan), *_explain_query(scan), *_explain_rules(scan)]
     if read := [row_group for row_group in scan.row_groups if row_group.pages_read]:
-        found += [*_of_statistics(scan, read), *_of_layout(scan, read)]
+        found += [*_explain_statistics(scan, read), *_explain_layout(scan, read)]
         if not found and not scan.keys and not scan.has_limit:
             found.append("The query uses every row: no filter, top-N or LIMIT reaches this scan.")
     return found

@@ -1,4 +1,4 @@
-"""An explanation as HTML. It has no script, and all that comes from users goes through `element` as text."""
+"""Renders an explanation as HTML. The page has no script, and `element` escapes all text that comes from users."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _CAUSES = {
 
 
 def _funnel(scan: ScanAccount, meanings: dict[str, str]) -> Markup:
-    """Each bar is its line's share of the bytes, and starts where the one above ends."""
+    """Draws the funnel. Each bar shows its line's share of the bytes, and starts where the one above ends."""
     lines = scan.lines()
     total = max(1, lines[0].amount.bytes, lines[-1].amount.bytes)
     left = lines[0].amount.bytes
@@ -65,7 +65,7 @@ def _scan(scan: ScanAccount, meanings: dict[str, str]) -> Markup:
 
 
 def fragment(queries: list[QueryAccount], rules: dict[str, str]) -> Markup:
-    """It takes its colours from the text around it."""
+    """Returns HTML to embed, as in a notebook. It takes its colours from the text around it."""
     parts = []
     for query in queries:
         parts.append(element("pre", query.sql))

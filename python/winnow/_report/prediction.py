@@ -1,6 +1,6 @@
 """Predicts the bytes that a scan would read if its table were in the order of the sorted sample.
 
-Keys that the order clusters leave some runs of rows, which are found from the bounds of the sample's blocks. Within the
+Keys that the order clusters narrow the scan to runs of rows, found from the bounds of the sample's blocks. Within the
 runs, the rows that pass the other keys are taken to lie at random, and a column costs the pages that hold any of them.
 """
 
@@ -17,15 +17,16 @@ from winnow._report.sample import ColumnSize, Sample, Sizes
 from winnow._report.trace import Bound, Key, Scan
 from winnow._sql import literal
 
+# A block stands for a page. Smaller blocks place a run more finely, but too few rows would give too narrow bounds.
 _SAMPLE_ROWS_PER_BLOCK = 16
-_FEWEST_ROWS_PER_BLOCK = 2048
-_MOST_WINNERS = 100_000
-_MOST_RANGES = 256  # Past this, a key is taken to rule nothing out.
-_INDEX_BYTES_PER_PAGE = 40
+_MIN_ROWS_PER_BLOCK = 2048  # This counts rows of the table, not of the sample.
+_MAX_TOP_ROWS = 100_000  # It bounds the list that `min(x, n)` builds to estimate a boundary.
+_MAX_RANGES = 256  # A filter with more ranges is assumed to rule nothing out, which keeps the SQL small.
+_INDEX_BYTES_PER_PAGE = 40  # This is roughly a page's min, max, NULL count and location in the page index.
 
 
 def bytes_read_now(scan: Scan) -> int:
-    """As a new connection would count them: with the footers, cached or not, but for the one that the bind reads."""
+    """Returns the bytes that a new connection would read. Cached footers count too, except the one the bind reads."""
     footers = sum(file.footer_bytes for file in scan.files[1:]) * scan.counters["files_opened"] // len(scan.files)
     return int(max(scan.counters["bytes_read"], footers + sum(row_group.bytes_read for row_group in scan.row_groups)))
 
@@ -34,16 +35,16 @@ def _value(bound: Bound, key: Key) -> str:
     return f"TRY_CAST({literal(bound.text)} AS {key.type})"
 
 
-def _may_pass(key: Key, least: str, most: str) -> str:
-    """SQL for whether a filter may pass a value from `least` to `most`."""
-    if not key.is_filtered or len(key.wanted) > _MOST_RANGES:
+def _may_pass(key: Key, minimum: str, maximum: str) -> str:
+    """Returns SQL for whether the key's filter may pass some value from `minimum` to `maximum`, both included."""
+    if not key.is_filtered or len(key.wanted) > _MAX_RANGES:
         return "true"
     ranges = [
-        f"{f'{most} >= {_value(lower, key)}' if lower else 'true'} AND "
-        f"{f'{least} <= {_value(upper, key)}' if upper else 'true'}"
+        f"{f'{maximum} >= {_value(lower, key)}' if lower else 'true'} AND "
+        f"{f'{minimum} <= {_value(upper, key)}' if upper else 'true'}"
         for lower, upper in key.wanted
     ]
-    return f"coalesce({' OR '.join(ranges) or 'false'}, false) OR ({key.null_passes} AND {least} IS NULL)"
+    return f"coalesce({' OR '.join(ranges) or 'false'}, false) OR ({key.null_passes} AND {minimum} IS NULL)"
 
 
 class _Run(NamedTuple):
@@ -52,12 +53,12 @@ class _Run(NamedTuple):
 
 
 def _touched(pieces: float, rows: float) -> float:
-    """The share of some pieces that hold any of some rows that lie at random."""
+    """Returns the expected share of `pieces` that hold at least one of `rows` randomly placed rows."""
     return rows / pieces if rows <= 1 else float(1 - (1 - 1 / pieces) ** rows)
 
 
 def _widened(run: _Run, piece_rows: float, table_rows: int) -> float:
-    """The rows of the pieces that a run lies in. Each row group starts a new piece, so its last one is short."""
+    """Returns a run's rows once it is widened to whole pages or row groups. No page spans two row groups."""
 
     def snapped(place: float, rounding: Callable[[float], int]) -> float:
         within = place % ROW_GROUP_ROWS
@@ -68,7 +69,7 @@ def _widened(run: _Run, piece_rows: float, table_rows: int) -> float:
 
 
 def _cost(size: ColumnSize, runs: list[_Run], rows: float, table_rows: int) -> float:
-    """Of reading `rows` of a column, which lie at random in the runs."""
+    """Returns the bytes that it takes to read `rows` rows of a column, if they lie at random in the runs."""
     density = rows / sum(run.rows for run in runs)
 
     def rows_in_touched(piece_rows: float) -> float:
@@ -83,25 +84,25 @@ def _cost(size: ColumnSize, runs: list[_Run], rows: float, table_rows: int) -> f
 @dataclass
 class _Demand:
     key: Key
-    passes: str  # SQL for whether a row does.
-    share: float  # Of the rows that pass.
+    passes: str  # This SQL tests whether a row passes.
+    share: float  # This share of the rows passes.
 
 
 class Prediction:
-    """For one scan. What doesn't depend on the order is worked out once."""
+    """Predicts the reads of one scan. What doesn't depend on the sort order is worked out once."""
 
     def __init__(self, sample: Sample, scan: Scan) -> None:
         self._sample, self._scan = sample, scan
         keys = [key for key in scan.keys if key.has_range and sample.can_evaluate(key.sql)]
         self._groups = [key for key in keys if key.role == "group"]
         self._order = next((key for key in keys if key.role == "order" and scan.best_rows), None)
-        self._cutoff = ""
+        self._boundary = ""
         filters = {key.sql: f"({_may_pass(key, key.sql, key.sql)})" for key in keys if key.is_filtered}
         passes = " AND ".join(filters.values()) or "true"
         if self._order and not self._order.boundary and not self._groups and scan.counters["rows_out"] < scan.best_rows:
-            self._order = None  # It never has enough rows to skip by.
+            self._order = None  # The top-N never fills up, so it has no boundary to skip by.
         if self._order:
-            self._cutoff = self._find_cutoff(self._order, passes)
+            self._boundary = self._estimate_boundary(self._order, passes)
             filters[self._order.sql] = f"{filters.get(self._order.sql, 'true')} AND {self._wins(self._order.sql)}"
         self._demands = [
             _Demand(key, filters[key.sql], self._count(filters[key.sql]) / sample.rows)
@@ -111,12 +112,13 @@ class Prediction:
         self._hits = self._count(" AND ".join(filters.values()) or "true")
         self._matches = self._count_matches()
         for demand in self._demands:
-            if demand.key is self._order and not self._groups:  # The cutoff may be looser than the real boundary.
+            # The estimated boundary may be looser than the real one.
+            if demand.key is self._order and not self._groups:
                 demand.share = min(demand.share, self._matches / max(self._matches, self._count(passes) * sample.scale))
 
     def _rows(self, table: str) -> str:
-        cutoff = f", {self._cutoff} AS winnow_cutoff" if self._order else ""
-        return f"(SELECT *{cutoff} FROM {table})"
+        boundary = f", {self._boundary} AS winnow_cutoff" if self._order else ""
+        return f"(SELECT *{boundary} FROM {table})"
 
     def _count(self, condition: str) -> int:
         [(count,)] = self._sample.con.execute(
@@ -127,8 +129,8 @@ class Prediction:
     def _wins(self, value: str) -> str:
         return f"{value} {'>=' if self._order and self._order.descending else '<='} winnow_cutoff"
 
-    def _find_cutoff(self, key: Key, passes: str) -> str:
-        """The real boundary may lie beyond all the sample's rows, so its own best stand for the winners."""
+    def _estimate_boundary(self, key: Key, passes: str) -> str:
+        """Returns SQL for the boundary. The real one may beat all sampled rows, so the sample's best always pass."""
         best, worse = ("max", "least") if key.descending else ("min", "greatest")
         if self._groups:
             groups = ", ".join(group.sql for group in self._groups)
@@ -136,17 +138,17 @@ class Prediction:
         if key.boundary:
             return f"{worse}((SELECT {best}({key.sql}) FROM sample), {_value(key.boundary, key)})"
         few = math.ceil(self._scan.best_rows / self._sample.scale)
-        return f"(SELECT {best}({key.sql}, {min(few, _MOST_WINNERS)})[-1] FROM sample WHERE {passes})"
+        return f"(SELECT {best}({key.sql}, {min(few, _MAX_TOP_ROWS)})[-1] FROM sample WHERE {passes})"
 
     def _count_matches(self) -> float:
-        """The rows that the scan hands on. Under a top-N or an aggregate, today's number rests on today's order."""
+        """Estimates the rows that the scan would deliver. Under a top-N or an aggregate, that depends on the order."""
         delivered = max(0.01, self._scan.counters["rows_out"])
         if self._order:
             return float(min(delivered, self._scan.best_rows * (max(1, self._hits) if self._groups else 1)))
         return float(max(delivered, self._hits * self._sample.scale) if self._scan.has_aggregation else delivered)
 
     def _is_clustered(self, key: Key) -> bool:
-        """In the whole table, or within the values that are looked up of the columns sorted by before it."""
+        """Returns whether the order clusters a key, overall or within the looked-up values of earlier sort columns."""
         order, looked_up = self._sample.order, [each.key.columns for each in self._demands if each.key.is_looked_up]
         if any(
             key.columns == [name] and all([each] in looked_up for each in order[:n]) for n, name in enumerate(order)
@@ -155,11 +157,11 @@ class Prediction:
         return overlap(self._sample.ranges(key.sql, "sorted")) < CLUSTERED * 3
 
     def _runs(self, clustered: list[_Demand]) -> list[_Run]:
-        """A run may cover next to nothing of its first and last blocks, so the rows that pass say where it lies."""
+        """Finds the runs of blocks that can't be skipped. The rows that pass show where in a block a run ends."""
         sample, scale = self._sample, self._sample.scale
         if not clustered:
             return [_Run(0, sample.table_rows)]
-        block = max(_SAMPLE_ROWS_PER_BLOCK, round(_FEWEST_ROWS_PER_BLOCK / scale))
+        block = max(_SAMPLE_ROWS_PER_BLOCK, round(_MIN_ROWS_PER_BLOCK / scale))
         tests = [_may_pass(each.key, f"min({each.key.sql})", f"max({each.key.sql})") for each in clustered]
         tests += [f"bool_or({self._wins(each.key.sql)})" for each in clustered if each.key is self._order]
         passes = " AND ".join(each.passes for each in clustered)
@@ -172,8 +174,8 @@ class Prediction:
                    greatest(max(last), max(middle) - {block / 2})
             FROM (SELECT *, block - row_number() OVER (ORDER BY block) AS run FROM blocks) GROUP BY run""").fetchall()
         spans = spans or [(sample.rows / 2, 0)]
-        least = max(1, self._matches / len(spans))
-        return [_Run(first * scale, max(least, (last - first + 1) * scale)) for first, last in spans]
+        min_rows = max(1, self._matches / len(spans))
+        return [_Run(first * scale, max(min_rows, (last - first + 1) * scale)) for first, last in spans]
 
     def _runs_that_are_read(self, clustered: list[_Demand], is_proven: bool) -> list[_Run]:
         runs = self._runs(clustered)
@@ -186,7 +188,7 @@ class Prediction:
         return runs
 
     def bytes_read(self, sizes: Sizes) -> int:
-        """For the order that the sample was last sorted in."""
+        """Returns the predicted bytes for the order in which the sample was last sorted."""
         scan, table_rows, matches = self._scan, self._sample.table_rows, self._matches
         clustered = [demand for demand in self._demands if self._is_clustered(demand.key)]
         scattered = sorted((demand for demand in self._demands if demand not in clustered), key=lambda each: each.share)

@@ -14,26 +14,28 @@ from winnow._report.layout import PAGE_BYTES, ROW_GROUP_ROWS, copy_options
 from winnow._report.trace import Scan
 from winnow._sql import identifier, literal
 
-_MOST_ROWS, _MOST_BYTES = 400_000, 64e6
-_MOST_BYTES_READ = 512e6
-_FEWEST_ROW_GROUPS = 16
-_BLOCKS = 64
-_PLACE = "row_number() OVER () - 1 AS winnow_place"  # Not `rowid`, which a column may be named.
+# A larger sample predicts better, but it is sorted once for each order that is tried.
+_MAX_ROWS, _MAX_BYTES = 400_000, 64e6
+# Row groups are left out to keep to this much reading, but enough of them stay to represent the whole table.
+_MAX_BYTES_READ = 512e6
+_MIN_ROW_GROUPS = 16
+_BLOCKS = 64  # Overlap is measured on this many blocks. More would be finer, but leave fewer rows in each.
+_PLACE = "row_number() OVER () - 1 AS winnow_place"  # It avoids `rowid`, which a column may be named.
 
 
 class ColumnSize(NamedTuple):
     page_rows: float
-    bytes_per_row: float  # Without the dictionary.
-    dictionary_bytes: float  # In each row group.
+    bytes_per_row: float  # This leaves out the dictionary.
+    dictionary_bytes: float  # This is for one row group.
 
 
 class Sizes(NamedTuple):
     columns: dict[str, ColumnSize]
-    footer_bytes: float  # For each row group.
+    footer_bytes: float  # This is for one row group.
 
 
 def _order_by(order: Sequence[str]) -> str:
-    """A sort keeps no order among ties, so neither does the sample."""
+    """Returns the sample's sort keys. A real sort keeps no order among ties, so a hash shuffles them here."""
     return ", ".join([*map(identifier, order), "hash(winnow_place)"]) if order else "winnow_place"
 
 
@@ -49,8 +51,8 @@ class Sample:
             sum(file.bytes for file in scans[0].files),
             sum(row_group.bytes for scan in scans for row_group in scan.row_groups),
         )
-        spacing = max(1, min(math.ceil(used / _MOST_BYTES_READ), len(scans[0].row_groups) // _FEWEST_ROW_GROUPS))
-        thinning = math.ceil(max(self.table_rows / _MOST_ROWS, used / _MOST_BYTES) / spacing)
+        spacing = max(1, min(math.ceil(used / _MAX_BYTES_READ), len(scans[0].row_groups) // _MIN_ROW_GROUPS))
+        thinning = math.ceil(max(self.table_rows / _MAX_ROWS, used / _MAX_BYTES) / spacing)
         con.execute(f"""
             CREATE OR REPLACE TEMP TABLE sample AS
             SELECT {_PLACE}, {", ".join(map(identifier, self.columns))} FROM {scans[0].call}
@@ -75,7 +77,7 @@ class Sample:
         self.con.execute(f"CREATE OR REPLACE TEMP TABLE sorted AS SELECT * REPLACE ({_PLACE}) FROM ({rows})")
 
     def ranges(self, sql: str, table: str = "sample") -> list[tuple[Any, Any]]:
-        """Of an expression, in blocks of rows. Values are given as their ranks among the bounds."""
+        """Returns an expression's min and max in each block of rows, as their ranks among all those bounds."""
         return self.con.execute(f"""
             WITH blocks AS (
                 SELECT winnow_place * {_BLOCKS} // {self.rows} AS block, [min({sql}), max({sql})] AS ends
@@ -103,7 +105,7 @@ class Sample:
 
     def _size(self, row_groups: int, unpacked: int, packed: int, dictionaries: int) -> ColumnSize:
         width = unpacked * (1 - dictionaries / packed) / self.rows
-        if dictionaries:  # DuckDB fills a page as if each code took whole bytes, and its dictionaries need no third.
+        if dictionaries:  # DuckDB fills a page as if each dictionary code took whole bytes, and two always suffice.
             width = min(2, math.ceil(width))
         page_rows = min(ROW_GROUP_ROWS, PAGE_BYTES / width)
         return ColumnSize(page_rows, (packed - dictionaries) / self.rows, dictionaries / row_groups)

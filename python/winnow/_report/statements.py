@@ -1,6 +1,6 @@
 """Runs the SQL that a report is about, without its rows and without changing any data.
 
-What a statement may do is for `src/duckdb/plan/write_guard.cpp` to say, which sees it bound.
+`src/duckdb/plan/write_guard.cpp` decides what a statement may do, as it sees the statement after binding.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ def _refusal(sql: str, cause: str) -> duckdb.Error:
 
 @contextmanager
 def _guarded(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[None]:
-    """For one statement, so that none can switch the guard off for the next."""
+    """Guards one statement against writing. The guard is set anew for each, so none can switch it off for the next."""
     run(con, f"SET SESSION {_GUARD} = true")
     try:
         yield
@@ -85,7 +85,7 @@ def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Iterator[str]]
 
 
 def _roll_back(con: duckdb.DuckDBPyConnection) -> bool:
-    """Whether there was a transaction."""
+    """Rolls back, and returns whether there was a transaction."""
     try:
         con.rollback()
     except duckdb.TransactionException:
@@ -102,7 +102,10 @@ def profile(con: duckdb.DuckDBPyConnection, query: str, parameters: object) -> d
 
 @contextmanager
 def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool) -> Iterator[None]:
-    """Changes one of Winnow's switches for a while. Afterwards a failed transaction would answer no question."""
+    """Changes one of Winnow's boolean settings for the block.
+
+    It works out beforehand how to restore the setting, as a transaction that has failed would answer no query.
+    """
     current = f"SELECT current_setting('{setting}')"
     [(before,)] = run(con, current)
     run(con, f"RESET SESSION {setting}")

@@ -1,4 +1,4 @@
-"""What a query's scans could have read, and what became of it. `src/duckdb/report/traced_scan.cpp` is the other end."""
+"""Reads the trace of what a query's scans read and skipped, which `src/duckdb/report/traced_scan.cpp` writes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from winnow._report.statements import profile, switched
 
 class Bound(NamedTuple):
     text: str
-    place: float | None = None  # Strings have none.
+    place: float | None = None  # This is the value as a number, to sort and draw by. Strings have none.
 
     @property
     def order(self) -> Any:
@@ -22,7 +22,7 @@ class Bound(NamedTuple):
 
 
 class Range(NamedTuple):
-    """Both ends belong to it. One that is absent is open, or unknown."""
+    """A range that includes both ends. An absent end is unbounded or unknown."""
 
     lower: Bound | None
     upper: Bound | None
@@ -49,13 +49,13 @@ class Key:
 
     @property
     def is_looked_up(self) -> bool:
-        """Whether it must equal one of some values."""
+        """Whether the filter passes only single values, as `=` and `IN` do."""
         return bool(self.wanted) and all(lower and lower == upper for lower, upper in self.wanted)
 
 
 @dataclass(slots=True)
 class Chunk:
-    """A key within a row group."""
+    """Describes one key within one row group."""
 
     range: Range
     has_statistics: bool
@@ -69,7 +69,7 @@ class RowGroup:
     path: str
     number: int
     rows: int
-    bytes: int  # Of the columns that the scan uses, and so are the pages.
+    bytes: int  # This and `pages` count only the columns that the scan uses.
     pages: int
     keys: list[Chunk]
     skipped_by: str | None
@@ -87,7 +87,7 @@ class File:
     path: str
     bytes: int
     footer_bytes: int
-    obstacle: str  # Why Winnow can't read it.
+    obstacle: str  # This says why Winnow can't read the file, and is empty if it can.
     skipped_by: str | None
     row_groups: list[RowGroup]
 
@@ -103,7 +103,7 @@ class Stop:
 
 @dataclass
 class Scan:
-    counters: dict[str, Any]  # Its row of winnow_last_scans(). A scan that has no trace has only this.
+    counters: dict[str, Any]  # This is its row of winnow_last_scans(). A scan with no trace has only this.
     call: str = ""
     columns: list[str] = field(default_factory=list)
     keys: list[Key] = field(default_factory=list)
@@ -131,22 +131,24 @@ def _range(ends: list[Any]) -> Range:
     return Range(*map(_bound, ends))
 
 
-def _with(fields: dict[str, Any], **parsed: Any) -> dict[str, Any]:
+def _replace_fields(fields: dict[str, Any], **parsed: Any) -> dict[str, Any]:
     return fields | parsed
 
 
 def _key(fields: dict[str, Any]) -> Key:
-    return Key(**_with(fields, wanted=list(map(_range, fields["wanted"])), boundary=_bound(fields["boundary"])))
+    return Key(
+        **_replace_fields(fields, wanted=list(map(_range, fields["wanted"])), boundary=_bound(fields["boundary"]))
+    )
 
 
 def _row_group(path: str, number: int, fields: dict[str, Any]) -> RowGroup:
-    chunks = [Chunk(**_with(chunk, range=_range(chunk["range"]))) for chunk in fields["keys"]]
-    return RowGroup(path, number, **_with(fields, keys=chunks))
+    chunks = [Chunk(**_replace_fields(chunk, range=_range(chunk["range"]))) for chunk in fields["keys"]]
+    return RowGroup(path, number, **_replace_fields(fields, keys=chunks))
 
 
 def _file(fields: dict[str, Any]) -> File:
     row_groups = [_row_group(fields["path"], *numbered) for numbered in enumerate(fields["row_groups"])]
-    return File(**_with(fields, row_groups=row_groups))
+    return File(**_replace_fields(fields, row_groups=row_groups))
 
 
 def _scan(counters: dict[str, Any]) -> Scan:
@@ -164,7 +166,8 @@ def _take(con: duckdb.DuckDBPyConnection) -> list[Scan]:
 
 
 def trace(con: duckdb.DuckDBPyConnection, query: str, parameters: object = None) -> list[Scan]:
-    _take(con)  # Those of a query that failed.
+    """Runs a query without returning its rows, and returns the trace of each of its scans."""
+    _take(con)  # This discards any traces that a failed query has left.
     with switched(con, "winnow_trace", True):
         profile(con, query, parameters)
     return _take(con)

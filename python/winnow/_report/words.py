@@ -1,4 +1,4 @@
-"""Numbers and users' text, as the reports print them."""
+"""Formats numbers and users' text for the reports."""
 
 from __future__ import annotations
 
@@ -23,20 +23,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounds nothing to 0% or 100% that isn't."""
+    """Formats a share, and shows 0% or 100% only if it is exactly that."""
     if 0 < share < 0.001:
         return "under 0.1%"
     return f"{min(share, 0.999):.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def shortened(text: str, most: int) -> str:
-    """On one line, and without its middle if it is too long."""
+def shortened(text: str, max_length: int) -> str:
+    """Puts text on one line, and cuts out its middle if it is too long."""
     text = " ".join(text.split())
-    return text if len(text) <= most else text[: most // 2] + "…" + text[-((most - 1) // 2) :]
+    return text if len(text) <= max_length else text[: max_length // 2] + "…" + text[-((max_length - 1) // 2) :]
 
 
 def code(sql: str) -> str:
-    """An expression that DuckDB has printed, with the operators that people write."""
+    """Quotes an expression that DuckDB has printed, with `LIKE` and `ILIKE` in place of `~~` and `~~*`."""
     spelled = _LIKE.sub(lambda found: found[1] or f" {'NOT ' * len(found[2])}{'I' * len(found[3])}LIKE ", sql)
     return f"`{shortened(spelled, 120)}`"
 
@@ -53,7 +53,7 @@ def bullet(text: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first column is set to the left, and the others to the right."""
+    """Lays out a table, with the first column aligned left and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
     return "\n".join(("  " + "   ".join(cells)).rstrip() for cells in lines)

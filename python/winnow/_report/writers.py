@@ -1,4 +1,4 @@
-"""The recommended layout, in the terms of the writer that made a table."""
+"""Spells the recommended layout as settings for the writer that made a table."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import duckdb
 from winnow._report.layout import PAGE_BYTES, ROW_GROUP_ROWS, copy_options, order_by
 from winnow._sql import identifier
 
-_SPARK_BLOCK_BYTES = 16 << 20
+_SPARK_BLOCK_BYTES = 16 << 20  # Spark sizes row groups in bytes, and this stands in for `ROW_GROUP_ROWS`.
 
 
 class Wishes(NamedTuple):
@@ -92,7 +92,7 @@ def _any_writer(wishes: Wishes) -> str:
     )
 
 
-# By the start of a file's `created_by`.
+# A writer is recognized by the start of a file's `created_by`.
 _WRITERS: dict[str, tuple[str, Callable[[Wishes], str]]] = {
     "parquet-cpp": ("pyarrow", _pyarrow),
     "fastparquet": ("fastparquet", _fastparquet),
@@ -105,7 +105,7 @@ _WRITERS: dict[str, tuple[str, Callable[[Wishes], str]]] = {
 
 
 def settings_for(con: duckdb.DuckDBPyConnection, path: str, wishes: Wishes) -> tuple[str, str]:
-    """The name of the writer that made a file, and its settings."""
+    """Returns the name of the writer that made a file, and the settings to recommend for it."""
     unwild = ["".join(f"[{char}]" if char in "*?[" else char for char in path)]
     [(made_by,)] = con.execute("SELECT coalesce(created_by, '') FROM parquet_file_metadata(?)", unwild).fetchall()
     name, settings = next(

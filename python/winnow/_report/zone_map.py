@@ -11,7 +11,7 @@ from winnow._report.trace import Bound, Key, RowGroup, Scan
 from winnow._report.words import counted, shortened
 
 _WIDTH, _HEIGHT = 1000, 200
-_MOST_LANES = 100  # Past this, neighbours share a line.
+_MAX_LANES = 100  # More lines would be too thin to see, so neighbouring row groups then share one.
 _CLOSE_UP_MARGIN = 8
 
 
@@ -22,21 +22,22 @@ class _Zone(NamedTuple):
 
 
 def _choose_key(scan: Scan) -> int | None:
-    """That of the top-N, or else the one that parts the row groups best."""
+    """Chooses the key to draw: the top-N's, or else the one in which the row groups overlap least."""
     known = {number: ranges for number in range(len(scan.keys)) if (ranges := ranges_of(scan.row_groups, number))}
     return min(known, key=lambda number: (scan.keys[number].role != "order", overlap(known[number])), default=None)
 
 
 def _scale(zones: list[_Zone], marks: list[Bound]) -> Callable[[Bound], float]:
-    """Numbers and times keep their distances. Strings are spaced evenly."""
+    """Maps a bound to its x. Numbers and times keep their distances, and strings are evenly spaced."""
     ends = [bound for zone in zones for bound in (zone.lower, zone.upper)]
     ranks = {text: rank for rank, text in enumerate(sorted({b.text for b in ends + marks if b.place is None}))}
 
     def place(bound: Bound) -> float:
-        return (ranks[bound.text] if bound.place is None else bound.place) / 2  # Halves can't overflow.
+        # Halving keeps the difference of two floats from overflowing.
+        return (ranks[bound.text] if bound.place is None else bound.place) / 2
 
-    least, most = min(map(place, ends)), max(map(place, ends))
-    return lambda bound: _WIDTH * ((place(bound) - least) / (most - least) if most > least else 0.5)
+    low, high = min(map(place, ends)), max(map(place, ends))
+    return lambda bound: _WIDTH * ((place(bound) - low) / (high - low) if high > low else 0.5)
 
 
 def _tooltip(zones: list[_Zone], upper: Bound) -> str:
@@ -48,7 +49,7 @@ def _tooltip(zones: list[_Zone], upper: Bound) -> str:
 
 
 def _lines(zones: list[_Zone], x: Callable[[Bound], float]) -> Iterator[Markup]:
-    lanes = min(len(zones), _MOST_LANES)
+    lanes = min(len(zones), _MAX_LANES)
     pitch = _HEIGHT / lanes
     for was_read in (False, True):  # Those that were read lie on top, and never vanish.
         for lane in range(lanes):
@@ -81,8 +82,8 @@ def _marks(key: Key, x: Callable[[Bound], float]) -> Iterator[Markup]:
 
 def _figure(caption: str, zones: list[_Zone], key: Key) -> Markup:
     x = _scale(zones, [bound for bounds in [*key.wanted, [key.boundary]] for bound in bounds if bound])
-    if len(zones) > _MOST_LANES:
-        caption += f", about {len(zones) / _MOST_LANES:,.0f} to a line"
+    if len(zones) > _MAX_LANES:
+        caption += f", about {len(zones) / _MAX_LANES:,.0f} to a line"
     box = f"0 0 {_WIDTH} {_HEIGHT}"
     drawing = element(
         "svg",
@@ -108,7 +109,7 @@ def _legend(key: Key) -> Markup:
 
 
 def zone_maps(scan: Scan) -> list[Markup]:
-    """All the row groups, and a close-up if those that were read are a speck among them."""
+    """Draws all the row groups, and adds a close-up if those that were read are a small part of them."""
     number = _choose_key(scan)
     if number is None:
         return []
