@@ -192,8 +192,7 @@ Bytes Decompress(std::string_view codec, std::string_view block) {
 
 void Expect(const AvroValue& value, Kind kind) {
   if (value.type == nullptr || value.type->kind != kind) {
-    throw FormatError("its field " + std::string(value.name) +
-                      " is NULL, or has another type than in Paimon's manifests");
+    throw FormatError("its field " + std::string(value.name) + " is NULL, or has another type than it should");
   }
 }
 
@@ -231,7 +230,6 @@ const std::vector<AvroValue>& AvroValue::Items() const {
 }
 
 AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit) {
-  Require(!file.starts_with("ORC"), "Winnow doesn't read Paimon tables with ORC manifests");
   Require(file.starts_with("Obj\x01"), "it is not an Avro file");
   ByteCursor in(file.substr(4));
   std::map<std::string_view, std::string_view> header;

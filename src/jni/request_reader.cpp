@@ -121,7 +121,7 @@ class RequestReader {
       scan_.top_n = ReadTopN();
     } else if (demand == "groups") {
       ReadGroupLimit();
-    } else if (demand == "summary") {
+    } else if (demand == "aggregation") {
       scan_.aggregation = {
           .constants = in_.Sizes(), .minima = in_.Sizes(), .maxima = in_.Sizes(), .counted = in_.Sizes()};
     }

@@ -137,11 +137,11 @@ std::string ScanPart::Survey(size_t max_per_file) {
         out.Text(planned->SaveSplit(zone.file));
       }
     }
-    MessageWriter standing;
-    standing.Number(zone.standing.counted_rows);
-    standing.List(zone.standing.bounds, [&](const ColumnBounds& bounds) { WriteBounds(bounds, standing); });
+    MessageWriter rank;
+    rank.Number(zone.rank.counted_rows);
+    rank.List(zone.rank.bounds, [&](const ColumnBounds& bounds) { WriteBounds(bounds, rank); });
     out.Number(zone.row_groups.first).Number(zone.row_groups.end).Number(zone.all_row_groups);
-    out.Number(zone.is_left_to_host).Text(standing.bytes());
+    out.Number(zone.is_left_to_host).Text(rank.bytes());
   });
   WriteCounters(out);
   return out.bytes();

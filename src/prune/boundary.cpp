@@ -60,7 +60,7 @@ void RunningBoundary::KeepBest() {
   best_.erase(first + 1, best_.end());
 }
 
-bool RunningBoundary::Settle() {
+bool RunningBoundary::Update() {
   if (count_ == 0 || rows_ < count_ || offers_ == 0) {
     return false;
   }

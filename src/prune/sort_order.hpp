@@ -52,8 +52,8 @@ class SortOrder {
   /// Returns a key that no row of the zone is better than. Unlike `Worst`, it uses doubtful bounds too.
   Key Best(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/true); }
   /// Is like `Best`, but ignores a possible NaN. So it serves to order the visits to zones, and proves nothing.
-  Key BestPossibleKey(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
-  /// Orders the results of `Best` and `BestPossibleKey`. Of two that tie, the shorter is better, as a missing key may
+  Key LikelyBestKey(KeyBounds bounds) const { return BestOf(bounds, /*minds_nans=*/false); }
+  /// Orders the results of `Best` and `LikelyBestKey`. Of two that tie, the shorter is better, as a missing key may
   /// be as good as any.
   bool HasBetterBest(const Key& a, const Key& b) const;
 

@@ -174,10 +174,10 @@ TEST_CASE("A running boundary is the N-th best key offered, of rows or of groups
         offered.insert(offered.end(), rows, key);
       }
       if (running.is_due()) {
-        running.Settle();
+        running.Update();
       }
     }
-    running.Settle();
+    running.Update();
     for (const auto& [group, keys] : groups) {
       offered.push_back(Sorted(keys, order).front());
     }
@@ -200,7 +200,7 @@ TEST_CASE("A possible NaN is a zone's best, but not its promise") {
   const SortOrder order({{.storage = Storage::kDouble, .descending = true}});
   const std::vector<ColumnBounds> bounds = {{.upper = FloatKey(2), .may_have_nans = true}};
   CHECK(order.Best(bounds) == Key{kNanKey});
-  CHECK(order.BestPossibleKey(bounds) == Key{FloatKey(2)});
+  CHECK(order.LikelyBestKey(bounds) == Key{FloatKey(2)});
 }
 
 TEST_CASE("A zone knows nothing of the keys past its bounds") {
@@ -226,12 +226,12 @@ TEST_CASE("Ties with a counted boundary are kept until the rows have been read")
 TEST_CASE("A running boundary is due after a change, and says whether it moved") {
   RunningBoundary running(Ascending(1), 1);
   running.OfferGroup({Int128{4}}, 0);
-  CHECK(running.Settle());
+  CHECK(running.Update());
   running.OfferGroup({Int128{4}}, 0);
   CHECK(!running.is_due());
   running.OfferGroup({Int128{5}}, 1);
   CHECK(running.is_due());
-  CHECK(!running.Settle());
+  CHECK(!running.Update());
 }
 
 TEST_CASE("Zones that touch are runs of their own, unless a further key may overlap") {

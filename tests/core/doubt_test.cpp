@@ -42,13 +42,13 @@ TEST_CASE("Doubt spreads to the bounds that are made of it") {
 TEST_CASE("Trust goes by the writer's name and release") {
   const parquet::Leaf text{.element = {}, .physical = parquet::PhysicalType::kByteArray, .type = {.id = TypeId::kText}};
   const auto trust = [&](std::string_view writer) { return parquet::Writer(writer).TrustIn(text, true); };
-  CHECK(trust("parquet-cpp-arrow version 12.0.0").is_earned);
-  CHECK(trust("parquet-mr version 1.13.1 (build db4183109d5b734ec5930d870cdae161e408ddba)").is_earned);
+  CHECK(trust("parquet-cpp-arrow version 12.0.0").is_trusted);
+  CHECK(trust("parquet-mr version 1.13.1 (build db4183109d5b734ec5930d870cdae161e408ddba)").is_trusted);
   CHECK(trust("parquet-cpp-arrow version 10.0.1").has_false_chunk_bounds);
   CHECK(trust("parquet-cpp-arrow version 5.0.0").has_false_null_counts);
   for (const char* writer : {"", "parquet-mr", "parquet-mr version (build 1.13)", "parquet-cpp-arrow version ",
                              "parquet-cpp-arrow version 99999999999", "not parquet-mr version 1.13.1"}) {
-    CHECK(!trust(writer).is_earned);
+    CHECK(!trust(writer).is_trusted);
   }
 }
 

@@ -250,7 +250,7 @@ struct GroupedScan {
 
   /// For a zone with the groups from `first` to `last`. Empty if there is none.
   Key BoundaryFor(int first, int last) {
-    const auto boundary = boundaries.ByBounds({{ColumnBounds::Between(Int128{first}, Int128{last})}});
+    const auto boundary = boundaries.FindByBounds({{ColumnBounds::Between(Int128{first}, Int128{last})}});
     return boundary ? boundary->key : Key();
   }
 
@@ -327,9 +327,9 @@ TEST_CASE("A row group with no bounds has its groups from its dictionary") {
     GroupedScan scan(ContentsOf(path));
     RowGroupReader reader({.file = std::make_shared<ScanFile>(scan.context, 0), .satisfied = {}});
     scan.least.Offer({RowOf(0, 5), {.group = {Cell()}, .key = KeyOf(6)}});  // With no statistics, NULL may be one.
-    CHECK(scan.boundaries.ByDictionaries(reader) == nullptr);
+    CHECK(scan.boundaries.FindByDictionaries(reader) == nullptr);
     scan.least.Offer({RowOf(10, 7)});
-    const auto boundary = scan.boundaries.ByDictionaries(reader);
+    const auto boundary = scan.boundaries.FindByDictionaries(reader);
     REQUIRE(boundary != nullptr);
     CHECK(boundary->key == KeyOf(7));
   }

@@ -43,7 +43,7 @@ struct LoneChunk {
   explicit LoneChunk(Input& in)
       : leaf(TakeLeaf(in)),
         chunk({"\0", 1}, {.leaf = leaf, .rows = 0, .has_known_order = true, .writer = {}, .memory_used = memory_used}) {
-    chunk.trust.is_earned = true;
+    chunk.trust.is_trusted = true;
     chunk.lists_dictionary = true;
     chunk.codec = static_cast<Codec>(in.Take<uint8_t>());
     chunk.rows = 1 + in.Take<uint32_t>() % ((1U << 31) - 1);

@@ -28,7 +28,7 @@ def daily(warehouse, request):
         ("FROM t ORDER BY day, id LIMIT 10", 3),
         ("FROM t WHERE id % 10 = 1 ORDER BY day DESC LIMIT 2", 2),
         ("FROM t WHERE day < 20 ORDER BY day + 1 DESC, id LIMIT 4", 1),
-        ("SELECT min(day), max(day) FROM t", 2),
+        ("SELECT min(day), max(day) FROM t", 3),
         ("SELECT DISTINCT day FROM t ORDER BY day DESC LIMIT 2", 2),
     ],
 )

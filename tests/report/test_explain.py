@@ -109,7 +109,8 @@ def test_a_limit_that_reaches_the_scan_through_a_window_is_not_said_to_stop_ther
 )
 def test_a_rule_records_why_it_stopped_unless_it_is_off(t, sql, rule):
     for disabled, stops in ("", [rule]), (rule, []):
-        t.set(winnow_trace=True, winnow_disabled_rules=disabled).rows(sql)
+        t.set(winnow_trace=True, winnow_disabled_rules=disabled)
+        t.rows(sql)
         [(trace,)] = t.rows("SELECT trace FROM winnow_take_traces()")
         assert [stop["rule"] for stop in json.loads(trace)["stops"] if stop["reason"]] == stops
 

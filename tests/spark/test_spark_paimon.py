@@ -100,7 +100,9 @@ def test_the_driver_plans_once_and_no_merge_is_repeated(spark, warehouse):
     scans = {}
     for tasks in 1, 14, 100:
         with spark.using({"spark.sql.files.minPartitionNum": tasks, "spark.sql.files.maxPartitionBytes": "1g"}):
-            rows, [scans[tasks]] = spark.run("SELECT sum(v), count(DISTINCT spark_partition_id()) FROM t")
+            rows, [scans[tasks]] = spark.run(
+                "SELECT sum(v), count(DISTINCT task) FROM (SELECT v, spark_partition_id() AS task FROM t)"
+            )
         assert rows == [(str(1 + 2 * 298), str(min(tasks, 14)))]
     assert len({(scan.pages_read, scan.manifests_read) for scan in scans.values()}) == 1
 

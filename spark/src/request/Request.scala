@@ -73,7 +73,7 @@ object Request {
           writeColumns(limit.groups)
           writeColumns(limit.order.map(_.child))
         case Demand.Aggregates(groups, aggregates) =>
-          out.text("summary")
+          out.text("aggregation")
           writeColumns(groups)
           writeColumns(aggregates.collect { case Demand.Min(of) => of })
           writeColumns(aggregates.collect { case Demand.Max(of) => of })

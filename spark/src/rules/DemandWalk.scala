@@ -37,7 +37,7 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
     lazy val settings = Settings.current
     lazy val joinFilters = new JoinFilters(settings)
     val isOfInterest = plan.exists(node => node.isInstanceOf[Window] || node.isInstanceOf[DataSourceV2ScanRelation])
-    if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft || Partitions.areShown(plan)) plan
+    if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft || Partitions.affectResult(plan)) plan
     else
       WindowLimits(markAggregated(plan), settings).transformUp {
         case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = pushTopN(child, count, settings))
@@ -56,7 +56,7 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   }
 
   /**
-   * Marks the scans whose partitions an aggregate hides: see `Partitions.areErasedBy`. It marks those in subqueries
+   * Marks the scans whose partitions an aggregate hides: see `Partitions.areHiddenBy`. It marks those in subqueries
    * too, as dynamic pruning needs its copy of a join's small side to stay equal to that side.
    */
   private def markAggregated(plan: LogicalPlan): LogicalPlan = {
@@ -66,7 +66,7 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
       case _ => input
     }
     plan.transformUpWithSubqueries {
-      case aggregate: Aggregate if Partitions.areErasedBy(aggregate) => aggregate.mapChildren(mark)
+      case aggregate: Aggregate if Partitions.areHiddenBy(aggregate) => aggregate.mapChildren(mark)
     }
   }
 

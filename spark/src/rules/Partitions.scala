@@ -20,13 +20,13 @@ import org.apache.spark.sql.internal.SQLConf
 object Partitions {
 
   /** Whether the plan's result depends on its partitions. */
-  def areShown(plan: LogicalPlan): Boolean = plan.collectWithSubqueries { case node if shows(node) => node }.nonEmpty
+  def affectResult(plan: LogicalPlan): Boolean = plan.collectWithSubqueries { case node if shows(node) => node }.nonEmpty
 
   /**
    * Whether Spark is planning a frame for its cache, on whose partitions any later query may depend. Spark switches
    * this setting off while it does so.
    */
-  def areKept: Boolean = !SQLConf.get.getConf(SQLConf.ADAPTIVE_EXECUTION_APPLY_FINAL_STAGE_SHUFFLE_OPTIMIZATIONS)
+  def areCached: Boolean = !SQLConf.get.getConf(SQLConf.ADAPTIVE_EXECUTION_APPLY_FINAL_STAGE_SHUFFLE_OPTIMIZATIONS)
 
   /**
    * Whether the partitions matter, and only Spark's own scans are sure to give the same ones. Spark chooses a join's
@@ -36,11 +36,11 @@ object Partitions {
   def needSparksScans(plan: LogicalPlan): Boolean = {
     lazy val hasJoin = plan.exists(_.isInstanceOf[Join]) || plan.containsPattern(PLAN_EXPRESSION)
     lazy val hasRandomFilter = plan.exists(node => node.isInstanceOf[Filter] && shows(node))
-    if (areShown(plan)) hasJoin || hasRandomFilter else areKept && hasJoin
+    if (affectResult(plan)) hasJoin || hasRandomFilter else areCached && hasJoin
   }
 
   /** Whether the aggregate gives one row that is the same, but for rounding, however its input is partitioned. */
-  def areErasedBy(aggregate: Aggregate): Boolean =
+  def areHiddenBy(aggregate: Aggregate): Boolean =
     aggregate.groupingExpressions.isEmpty && !aggregate.aggregateExpressions.exists(_.exists {
       case _: Count | _: Min | _: Max | _: Sum | _: Average => false
       case other => other.isInstanceOf[AggregateFunction] || other.isInstanceOf[UserDefinedExpression]

@@ -23,8 +23,8 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap
  */
 object Takeover extends Rule[LogicalPlan] {
   override def apply(plan: LogicalPlan): LogicalPlan = {
-    val showsPartitions = Partitions.areShown(plan)
-    val unnamed = restoreSparksScans(plan, source => showsPartitions || Partitions.areKept || isOnlyForSpark(source))
+    val showsPartitions = Partitions.affectResult(plan)
+    val unnamed = restoreSparksScans(plan, source => showsPartitions || Partitions.areCached || isOnlyForSpark(source))
     if (Partitions.needSparksScans(unnamed)) unnamed else takeOver(unnamed, showsPartitions)
   }
 

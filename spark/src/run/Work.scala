@@ -7,8 +7,8 @@ import scala.util.Using
 import org.apache.spark.broadcast.Broadcast
 import org.apache.spark.util.SerializableConfiguration
 
-/** A piece that a survey couldn't skip. `standing` is its serialized `ZoneRank`, which only the core reads. */
-final case class Zone(piece: Piece, standing: Array[Byte])
+/** A piece that a survey couldn't skip. `ranking` is its serialized `ZoneRank`, which only the core reads. */
+final case class Zone(piece: Piece, ranking: Array[Byte])
 
 /**
  * All that the driver or an executor needs to have the core run a request on some pieces.
@@ -47,7 +47,7 @@ final case class Work(
   /** Returns a top-N's boundary, given the keys `found` so far, and the indices of the candidate zones, best first. */
   def rank(zones: Seq[Zone], found: Seq[Array[Byte]]): (Array[Byte], IndexedSeq[Int]) = {
     val out = requestMessage
-    out.list(zones)(zone => out.bytes(zone.standing)).list(found)(out.bytes)
+    out.list(zones)(zone => out.bytes(zone.ranking)).list(found)(out.bytes)
     val in = new MessageReader(Using.resource(newHost())(Native.core.rank(_, out.result)))
     (in.bytes(), in.list(in.int()))
   }

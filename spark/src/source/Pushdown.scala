@@ -16,7 +16,7 @@ import org.apache.spark.sql.types.StructType
  * @param mayPruneOthers
  *   whether the scan is a join's small side. Spark prunes the other side by it only if a filter stays above it.
  * @param showsPartitions
- *   see `Partitions.areShown`. Spark would offer a top-N even from above a `rand`, which must see every row.
+ *   see `Partitions.affectResult`. Spark would offer a top-N even from above a `rand`, which must see every row.
  */
 final case class Surroundings(
     inSubqueryFilters: Option[Set[String]] = None,

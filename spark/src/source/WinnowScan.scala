@@ -17,7 +17,7 @@ import org.apache.spark.sql.types.{LongType, StructField, StructType}
  * @param partitionFilters
  *   what all the filters above it imply of the partition keys, whether it has taken them or not
  * @param isAggregated
- *   whether an aggregate above it makes its partitions irrelevant: see `Partitions.areErasedBy`
+ *   whether an aggregate above it makes its partitions irrelevant: see `Partitions.areHiddenBy`
  */
 final case class WinnowScan(
     source: Source,

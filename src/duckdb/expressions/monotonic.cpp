@@ -157,14 +157,12 @@ ValueSet AllButNan(const db::LogicalType& type) {
   return type.IsFloating() ? ValueSet::Below(Int128{kNanKey}) : ValueSet::Everything();
 }
 
-/// Whether DuckDB's own reader rules out row groups by the range of this call. It does so only for the functions that
-/// declare their monotonicity, and for casts that can't fail.
+/// Whether DuckDB's own reader rules out row groups by the range of this call. It does so for arithmetic, for casts
+/// and for the functions that declare their monotonicity, but not for text that they make, nor in a time zone.
 bool IsPrunedByDuckDb(const db::BoundFunctionExpression& call, const Operands& operands, size_t operand) {
-  const db::LogicalType& type = operands[operand]->GetReturnType();
-  if (db::BoundCastExpression::IsCast(call)) {
-    return type.IsNumeric() && db::CastRules::ImplicitCast(type, call.GetReturnType()) >= 0;
-  }
-  return !IsZoned(call, operands) && db::IsKnownMonotonic(call.Function().GetArgProperties(operand).monotonicity);
+  return !IsZoned(call, operands) && call.GetReturnType().id() != Id::VARCHAR &&
+         (db::BoundCastExpression::IsCast(call) || operands[operand]->GetReturnType().IsNumeric() ||
+          db::IsKnownMonotonic(call.Function().GetArgProperties(operand).monotonicity));
 }
 
 }  // namespace

@@ -93,7 +93,7 @@ void DeliverDemand(const RuleRunner& runner, db::unique_ptr<db::LogicalOperator>
     runner.Run(rule, DeliverFeedback, *chain, demand->orderings);
   }
   if (!data.top_n && data.feedback.empty()) {
-    NoteTopNStop(runner, *plan, "the scan can't skip by its first key");
+    NoteTopNStop(runner, *plan, "the scan can't skip by its keys, or takes no feedback there");
   } else if (demand->is_below_operators) {
     runner.Run(Rule::kTopNThroughOperators, note_applied);
   }

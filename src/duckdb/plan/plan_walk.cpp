@@ -188,7 +188,7 @@ void Apply(const RuleRunner& runner, const Visit& visit) {
   } else {
     own = InsertFeedbackOperators(op, visit.below);
   }
-  BoundBuildKey(runner.context(), op);
+  AddBuildKeyBounds(runner.context(), op);
   if (!visit.place.is_repeated) {
     runner.Run(Rule::kJoinFilter, SendJoinFilters, op);
     runner.Run(Rule::kMinMaxColumns, FeedBackExtremes, op);

@@ -93,7 +93,7 @@ std::vector<ColumnBounds> ParseColumnIndex(std::string_view bytes, const ColumnC
     if (page.is_all_null) {
       Require(nulls.value_or(rows) == rows && chunk.stated.bounds.may_have_nulls, kContradiction);
       bounds.push_back(chunk.trust.has_false_null_counts ? ColumnBounds{} : ColumnBounds::Exactly(std::nullopt));
-      bounds.back().is_doubtful = !chunk.trust.is_earned;
+      bounds.back().is_doubtful = !chunk.trust.is_trusted;
     } else {
       Require(nulls != rows, kContradiction);
       bounds.push_back(page.statistics.ToPageBounds(chunk.leaf, rows, chunk.trust));

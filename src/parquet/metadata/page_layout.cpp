@@ -19,7 +19,7 @@ const PageDirectory& PageLayout::Directory() {
   return indexed != nullptr ? *indexed : LoadWalkedDirectory();
 }
 
-const PageDirectory* PageLayout::InPlaceOfIndex(const PageDirectory& suspect) {
+const PageDirectory* PageLayout::FallBackToHeaders(const PageDirectory& suspect) {
   const PageDirectory& walked = LoadWalkedDirectory();
   if (std::ranges::equal(suspect.pages, walked.pages, {}, &ByteRange::offset, &ByteRange::offset) &&
       suspect.first_rows == walked.first_rows) {
@@ -86,7 +86,7 @@ Bytes PageLayout::ReadIndex(ByteRange range) const {
   return is_in_file ? ByteWindow(context_).Read(range) : Bytes();
 }
 
-bool PageLayout::TrustsHeaders() const { return chunk_.trust.is_earned && !chunk_.trust.has_false_page_headers; }
+bool PageLayout::TrustsHeaders() const { return chunk_.trust.is_trusted && !chunk_.trust.has_false_page_headers; }
 
 const PageDirectory* PageLayout::LoadIndexedDirectory() {
   const auto& indexed = chunk_.indexed_pages.Get([&]() -> std::optional<PageDirectory> {

@@ -29,7 +29,7 @@ class PageLayout {
   const PageDirectory& Directory();
   /// Is called when a page doesn't match `suspect`. Returns the directory from the page headers, or null if that is no
   /// different. Throws if rows may already have been chosen by a false index.
-  const PageDirectory* InPlaceOfIndex(const PageDirectory& suspect);
+  const PageDirectory* FallBackToHeaders(const PageDirectory& suspect);
   PageZones ZonesFromIndex();
   PageZones ZonesFromHeaders();
   bool HasOnlyDictionaryPages();

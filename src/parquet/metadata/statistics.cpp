@@ -118,7 +118,7 @@ ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, const Trust& 
       .may_have_values = leaf.max_definition == 0 || leaf.max_repetition > 0 || nulls != rows || has_range,
       .may_have_nulls = is_nested || (leaf.max_definition > 0 && nulls != 0),
       .may_have_nans = leaf.type.is_float() && nan_count != 0,
-      .is_doubtful = !trust.is_earned};
+      .is_doubtful = !trust.is_trusted};
   // A decimal too wide for 128 bits is read as a double, and rounding needn't keep its order.
   if (uses_range && (leaf.type.id != TypeId::kDouble || leaf.physical == PhysicalType::kDouble)) {
     SetRange(*this, leaf, bounds);
@@ -128,7 +128,7 @@ ColumnBounds Statistics::ToBounds(const Leaf& leaf, uint32_t rows, const Trust& 
 
 ChunkSummary Statistics::ToSummary(const Leaf& leaf, uint32_t rows, const Trust& trust) const {
   ChunkSummary summary{.bounds = ToBounds(leaf, rows, trust, !trust.has_false_chunk_bounds)};
-  if (!trust.is_earned) {
+  if (!trust.is_trusted) {
     return summary;
   }
   // Only strings are ever truncated without the file saying so.

@@ -25,6 +25,7 @@ enum class Columns : uint8_t {
   kDecimalBytes,
   kVaryingDecimals,
   kBytes,
+  kRawBytes,  ///< Those that are not text.
   kDictionaries,
   kDictionaryBytes,
   kPlainBytes,
@@ -102,7 +103,7 @@ constexpr auto kFindings = std::to_array<WriterFinding>({
     // With `has_nulls=False`, NaT is stored as a value and left out of the bounds.
     {"fastparquet-python", kFirst, kUnmended, Columns::kRequiredTimes, Finding::kFalseBounds},
     // Ran 0.8.3, 2024.11 and 2026.11.
-    {"fastparquet-python", {0, 8, 3}, {2027}, Columns::kAll, Finding::kRight},
+    {"fastparquet-python", {0, 8, 3}, {2026, 12}, Columns::kAll, Finding::kRight},
 
     // Both were compared in the wrong order (apache/arrow-rs#1621).
     {"parquet-rs", kFirst, {15}, Columns::kWideUnsigned, Finding::kFalseBounds},
@@ -135,6 +136,11 @@ constexpr auto kFindings = std::to_array<WriterFinding>({
 
     // A decimal's bounds are the bytes of a float (hyparam/hyparquet-writer#38). It gives no version.
     {"hyparquet", kFirst, kUnmended, Columns::kDecimals, Finding::kFalseBounds},
+    // Bytes are compared as text, and a long maximum is cut short. Ran 0.6.1 and 0.12.3; 0.17 is right.
+    {"hyparquet", kFirst, kUnmended, Columns::kBytes, Finding::kFalseBounds},
+    // It gives no version either. Bytes are compared as text, and the index numbers rows wrongly. Ran 1.8.7.
+    {"@dsnp/parquetjs", kFirst, kUnmended, Columns::kRawBytes, Finding::kFalseBounds},
+    {"@dsnp/parquetjs", kFirst, kUnmended, Columns::kAll, Finding::kFalsePageIndex},
     // Those of 64 bits have the bounds 0 and 0 (rapidsai/cudf#15281).
     {"cudf", kFirst, {24, 4}, Columns::kDecimals, Finding::kFalseBounds},
 });
@@ -170,6 +176,7 @@ bool IsAmong(Columns columns, const Leaf& leaf, bool has_dictionary) {
     case kDecimalBytes:    return is_decimal && IsByteArray(leaf.physical);
     case kVaryingDecimals: return is_decimal && varies;
     case kBytes:           return IsByteArray(leaf.physical);
+    case kRawBytes:        return leaf.type.id == TypeId::kBinary;
     case kDictionaries:    return has_dictionary;
     case kDictionaryBytes: return varies && has_dictionary;
     case kPlainBytes:      return varies && !has_dictionary;
@@ -202,7 +209,7 @@ Trust Writer::TrustIn(const Leaf& leaf, bool has_dictionary) const {
   }
   const auto has = [&](Finding finding) { return (found >> static_cast<int>(finding) & 1) != 0; };
   const bool has_false_chunk_bounds = has(kFalseBounds) || has(kFalseChunkBounds);
-  return {.is_earned = has(kRight) && !has(kLooseBounds) && !has_false_chunk_bounds && !has(kFalseNullCounts),
+  return {.is_trusted = has(kRight) && !has(kLooseBounds) && !has_false_chunk_bounds && !has(kFalseNullCounts),
           .has_false_chunk_bounds = has_false_chunk_bounds,
           .has_false_page_bounds = has(kFalseBounds),
           .has_false_null_counts = has(kFalseNullCounts),

@@ -9,7 +9,7 @@ namespace winnow::parquet {
 
 /// How far the statistics of one chunk can be relied on. By default they are doubtful: see `ColumnBounds`.
 struct Trust {
-  bool is_earned = false;
+  bool is_trusted = false;
 
   // What is known to be wrong is not used at all.
   bool has_false_chunk_bounds = false;

@@ -62,7 +62,7 @@ const ChunkReader::LocatedPage& ChunkReader::PageOf(uint32_t row) {
 }
 
 bool ChunkReader::TryHeadersInPlaceOfIndex() {
-  const PageDirectory* walked = layout_.InPlaceOfIndex(*directory_);
+  const PageDirectory* walked = layout_.FallBackToHeaders(*directory_);
   // The rows that have been read must have been the right ones.
   const auto agrees = [&](const std::vector<uint32_t>& first_rows) {
     return first_rows.size() >= pages_decoded_up_to_ &&

@@ -110,7 +110,7 @@ ColumnChunk::ColumnChunk(std::string_view entry, const Place& place)
   if (trust.has_false_bloom_filter) {
     bloom_filter.reset();
   }
-  if (!trust.is_earned && only_dictionary_pages == true) {
+  if (!trust.is_trusted && only_dictionary_pages == true) {
     only_dictionary_pages.reset();  // The pages' headers will tell.
   }
   memory_used += sizeof(ColumnChunk) + stated.bounds.memory_used() - sizeof(ColumnBounds);

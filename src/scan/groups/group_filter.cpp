@@ -30,7 +30,7 @@ RowSet GroupFilter::SelectFor(size_t number, RowGroupReader& reader, RowMatcher&
   const auto boundary = ranking_.FindBoundary(number, bounds);
   const Verdict verdict = boundary ? Judge(boundary->may_win, KeyZone(ranking_.Part(bounds, number))) : Verdict::kAll;
   if (verdict == Verdict::kSome) {
-    rows = matcher.Within(reader, rows, *boundary, ordering.columns, boundary->keeps_ties);
+    rows = matcher.SelectWithinBoundary(reader, rows, *boundary, ordering.columns, boundary->keeps_ties);
   }
   if (verdict == Verdict::kNone || rows.empty()) {
     return {};

@@ -10,7 +10,7 @@ namespace {
 
 /// Remembering more searches would spare a few repeats, but every call compares its bounds with all that are kept.
 constexpr size_t kMaxKnown = 16;
-/// A call of `ByBounds` stands for a batch of rows or more, and so pays for looking up this many groups.
+/// A call of `FindByBounds` stands for a batch of rows or more, and so pays for looking up this many groups.
 constexpr size_t kGroupsPerCall = 256;
 /// With fewer rows than this for each entry, a dictionary takes about as long to look up as the rows do.
 constexpr size_t kMinRowsPerEntry = 8;
@@ -130,7 +130,7 @@ ZoneBoundaries::Known ZoneBoundaries::Search(KeyBounds bounds, uint64_t version)
   return {.bounds = {bounds.begin(), bounds.end()}, .version = version, .boundary = WorstAmong(axes)};
 }
 
-std::shared_ptr<const Boundary> ZoneBoundaries::ByBounds(KeyBounds bounds) {
+std::shared_ptr<const Boundary> ZoneBoundaries::FindByBounds(KeyBounds bounds) {
   const uint64_t version = boundaries_->version();
   const std::scoped_lock lock(mutex_);
   if (boundaries_->full_groups() == 0) {
@@ -154,7 +154,7 @@ std::shared_ptr<const Boundary> ZoneBoundaries::ByBounds(KeyBounds bounds) {
   return Inherited(bounds);
 }
 
-std::shared_ptr<const Boundary> ZoneBoundaries::ByDictionaries(RowGroupReader& reader) const {
+std::shared_ptr<const Boundary> ZoneBoundaries::FindByDictionaries(RowGroupReader& reader) const {
   const RowGroupTask& task = reader.task();
   const size_t most = std::min<size_t>(boundaries_->full_groups(), task.rows());
   if (most == 0 || !context_.Uses(Rule::kDictionary)) {

@@ -21,9 +21,9 @@ class ZoneBoundaries {
   ZoneBoundaries(const ScanContext& context, const Feedback& ordering);
 
   /// Returns the boundary for a zone with these bounds on the group keys, or null.
-  std::shared_ptr<const Boundary> ByBounds(KeyBounds bounds);
+  std::shared_ptr<const Boundary> FindByBounds(KeyBounds bounds);
   /// Returns the boundary for a row group, or null. Its dictionaries list its groups where its bounds allow too many.
-  std::shared_ptr<const Boundary> ByDictionaries(RowGroupReader& reader) const;
+  std::shared_ptr<const Boundary> FindByDictionaries(RowGroupReader& reader) const;
 
  private:
   /// The values that one of the groups' keys can have.
@@ -53,7 +53,7 @@ class ZoneBoundaries {
   /// The union of the bounds of the zones that were judged before any group was full, as all row groups usually are.
   std::vector<ColumnBounds> hull_;
   std::deque<Known> known_;     ///< The newest first. Boundaries only tighten, so an old boundary still holds.
-  Backoff backoff_;             ///< Pauses searches that lead to no skip. It counts calls of `ByBounds`.
+  Backoff backoff_;             ///< Pauses searches that lead to no skip. It counts calls of `FindByBounds`.
   uint64_t zones_skipped_ = 0;  ///< How many zones the scan had skipped by the last search.
 };
 

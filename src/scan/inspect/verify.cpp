@@ -95,7 +95,7 @@ class RowCheck {
     // that is checked skips as the real one will.
     ForEachRow(request_, keys_, environment_, [](const Row& /*row*/) {});
     ForEachRow(request_, keys_, environment_, [&](const Row& row) { NoteDelivered(row); });
-    last_needed_.Settle();
+    last_needed_.Update();
 
     ScanRequest unpruned = request_;
     unpruned.rules = RuleSet::None();
@@ -123,7 +123,7 @@ class RowCheck {
     if (top_n_ && top_n_->count != TopN::kAllRows) {
       last_needed_.OfferRows(row.keys, 1);
       if (last_needed_.is_due()) {
-        last_needed_.Settle();
+        last_needed_.Update();
       }
     }
     if (top_n_ && top_n_->is_sorted) {

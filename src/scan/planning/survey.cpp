@@ -12,20 +12,20 @@ namespace winnow {
 namespace {
 
 ZoneRank RankZone(const ScanContext& context, const Zone& zone, const SatisfiedFilters& satisfied, uint64_t rows) {
-  ZoneRank standing{.counted_rows = context.IsFullMatch(satisfied) ? rows : 0, .bounds = {}};
+  ZoneRank rank{.counted_rows = context.IsFullMatch(satisfied) ? rows : 0, .bounds = {}};
   if (const auto& top_n = context.request().top_n) {
     for (const size_t column : top_n->columns) {
-      standing.bounds.push_back(context.WithComputed(zone).Bounds(column).Proven());
+      rank.bounds.push_back(context.WithComputed(zone).Bounds(column).Proven());
     }
   }
-  return standing;
+  return rank;
 }
 
 void Absorb(const SurveyedZone& next, SurveyedZone& zone) {
   zone.row_groups.end = next.row_groups.end;
-  zone.standing.counted_rows += next.standing.counted_rows;
-  for (size_t key = 0; key < zone.standing.bounds.size(); ++key) {
-    zone.standing.bounds[key].Widen(next.standing.bounds[key]);
+  zone.rank.counted_rows += next.rank.counted_rows;
+  for (size_t key = 0; key < zone.rank.bounds.size(); ++key) {
+    zone.rank.bounds[key].Widen(next.rank.bounds[key]);
   }
 }
 
@@ -42,7 +42,7 @@ void SurveyRowGroups(ScanContext& context, size_t file, const SatisfiedFilters& 
     SurveyedZone zone{.file = file,
                       .row_groups = {.first = row_group, .end = row_group + 1},
                       .all_row_groups = static_cast<uint32_t>(task.file->footer().row_groups().size()),
-                      .standing = RankZone(context, RowGroupZone(task), task.satisfied, task.rows())};
+                      .rank = RankZone(context, RowGroupZone(task), task.satisfied, task.rows())};
     if (i % min_per_zone != 0 || (i > 0 && !context.request().top_n && zones.back().row_groups.end == row_group)) {
       Absorb(zone, zones.back());
     } else {
@@ -57,7 +57,7 @@ void SurveyFile(ScanContext& context, size_t file, RowMatcher& matcher, size_t m
   const FileInfo info = context.table.Info(file);
   if (satisfied && info.is_described()) {
     zones.push_back(
-        {.file = file, .standing = RankZone(context, UnopenedZone(context, file), *satisfied, info.rows.value_or(0))});
+        {.file = file, .rank = RankZone(context, UnopenedZone(context, file), *satisfied, info.rows.value_or(0))});
   } else if (satisfied) {
     NamingFile(context.table.Path(file), [&] { SurveyRowGroups(context, file, *satisfied, max_zones, zones); });
   }
@@ -76,7 +76,7 @@ Key ProveBoundary(const TopN& top_n, const RuleSet& rules, std::span<const ZoneR
   for (Key& key : found) {
     running.OfferRows(std::move(key), 1);
   }
-  if (running.Settle()) {
+  if (running.Update()) {
     counted.push_back({.worst = running.boundary(), .rows = top_n.count});
   }
   return CountedBoundary(top_n.order, std::move(counted), top_n.count);
@@ -114,7 +114,7 @@ std::vector<SurveyedZone> Survey(ScanContext& context, size_t max_per_file) {
     listed += best.size();
     survey(context.ListFiles(best));
     std::vector<ZoneRank> ranks(zones.size());
-    std::ranges::transform(zones, ranks.begin(), &SurveyedZone::standing);
+    std::ranges::transform(zones, ranks.begin(), &SurveyedZone::rank);
     if (const Key key = ProveBoundary(*top_n, context.request().rules, ranks, {}); !key.empty()) {
       ranking->ordering(0).boundary->SetCounted(key);
     }
@@ -132,7 +132,7 @@ CandidateZones RankZones(const TopN& top_n, const RuleSet& rules, std::span<cons
   for (size_t i = 0; i < zones.size(); ++i) {
     if (Judge(may_win, KeyZone(zones[i].bounds)) != Verdict::kNone) {
       candidates.zones.push_back(i);
-      best_keys[i] = top_n.order.BestPossibleKey(zones[i].bounds);
+      best_keys[i] = top_n.order.LikelyBestKey(zones[i].bounds);
     }
   }
   if (rules.Has(Rule::kTopNOrder)) {

@@ -24,7 +24,7 @@ struct SurveyedZone {
   RowRange row_groups = {.end = 1};
   uint32_t all_row_groups = 1;  ///< A file whose footer wasn't read counts as one.
   bool is_left_to_host = false;
-  ZoneRank standing = {};
+  ZoneRank rank = {};
 };
 
 /// Returns the zones that the filters leave, judged by the table's manifests or else by its footers. It reads no page.

@@ -1,5 +1,6 @@
 #include "scan/read/join_filter.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace winnow {
@@ -32,7 +33,8 @@ Filter MakeJoinFilter(std::shared_ptr<const RuntimeFilter> filter, const std::ve
   return {.predicate = Predicate::AllOf(std::move(tests)),
           .columns = keys,
           .is_hint = true,
-          .takes_doubtful_bounds = false,
+          // DuckDB's own joins rule out row groups by the bounds of a bare column, but not of an expression.
+          .takes_doubtful_bounds = std::ranges::none_of(keys, [&](size_t key) { return columns[key].is_computed(); }),
           .join = std::move(join)};
 }
 

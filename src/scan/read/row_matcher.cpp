@@ -63,7 +63,7 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Satisfied
     // The boundary goes between the kernels, which are cheap, and the host's filters, which may be costly. A computed
     // key has to wait until after those, as they may drop the rows on which it would fail.
     if (step->needs_host && !is_cut && plain_keys > 0 && !rows.empty()) {
-      rows = Within(reader, rows, *boundary, key_columns.first(plain_keys), boundary->keeps_ties);
+      rows = SelectWithinBoundary(reader, rows, *boundary, key_columns.first(plain_keys), boundary->keeps_ties);
       is_cut = std::exchange(plain_keys, 0) == key_columns.size();
     }
     if (!rows.empty() && !satisfied.Has(step->filter)) {
@@ -71,7 +71,7 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Satisfied
     }
   }
   if (!is_cut && !rows.empty()) {
-    rows = Within(reader, rows, *boundary, key_columns, boundary->keeps_ties);
+    rows = SelectWithinBoundary(reader, rows, *boundary, key_columns, boundary->keeps_ties);
   }
   if (rows.size() < batch.size() && context_.Uses(Rule::kLateDecoding)) {
     context_.counters.By(Rule::kLateDecoding).rows += batch.size() - rows.size();
@@ -79,8 +79,8 @@ RowSet RowMatcher::Match(RowGroupReader& reader, RowRange batch, const Satisfied
   return rows;
 }
 
-RowSet RowMatcher::Within(RowGroupReader& reader, RowSet rows, const Boundary& boundary,
-                          std::span<const size_t> key_columns, bool or_equal) {
+RowSet RowMatcher::SelectWithinBoundary(RowGroupReader& reader, RowSet rows, const Boundary& boundary,
+                                        std::span<const size_t> key_columns, bool or_equal) {
   uint32_t* kept = NextBuffer();
   const KeyReader read = KeysOf(reader, key_columns);
   return RowSet::Ascending({kept, boundary.filter.Select(rows, key_columns.size(), or_equal, read, values_, kept)});

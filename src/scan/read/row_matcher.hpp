@@ -30,8 +30,8 @@ class RowMatcher {
 
   /// Returns the `rows` that beat a boundary, or with `or_equal` tie with it. The result is valid until the call after
   /// the next.
-  RowSet Within(RowGroupReader& reader, RowSet rows, const Boundary& boundary, std::span<const size_t> key_columns,
-                bool or_equal);
+  RowSet SelectWithinBoundary(RowGroupReader& reader, RowSet rows, const Boundary& boundary,
+                              std::span<const size_t> key_columns, bool or_equal);
 
   // These read any column. A computed one may throw, so `rows` must have passed the filters.
   void Read(RowGroupReader& reader, size_t column, RowSet rows, ColumnWriter& out);

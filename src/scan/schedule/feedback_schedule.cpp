@@ -21,7 +21,7 @@ bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nu
 class FeedbackCursor final : public Cursor {
  public:
   FeedbackCursor(const RowGroupTask& task, const Ranking& ranking, std::span<const size_t> key_columns)
-      : reader_(task), ranking_(ranking.Within(reader_)), walk_(reader_, ranking_, key_columns) {}
+      : reader_(task), ranking_(ranking.NarrowToRowGroup(reader_)), walk_(reader_, ranking_, key_columns) {}
 
   const RowGroupTask& task() const override { return reader_.task(); }
   bool is_done() const override { return walk_.is_done(); }

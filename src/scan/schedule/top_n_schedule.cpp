@@ -61,7 +61,7 @@ class TopNSchedule final : public RankedSchedule {
       } else if (waiting_.empty()) {
         break;
       } else {
-        search_.Settle();
+        search_.Update();
         return Fetch(lock, PopFront(waiting_), matcher);
       }
     }
@@ -74,7 +74,7 @@ class TopNSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kAskAgain};
     }
     FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
-    const bool is_best = searches_ended_ == 0 && !ranking().order().BestPossibleKey(zone.bounds).empty() &&
+    const bool is_best = searches_ended_ == 0 && !ranking().order().LikelyBestKey(zone.bounds).empty() &&
                          context_.Uses(Rule::kTopNOrder);
     Candidates found = RunUnlocked(lock, [&] {
       Candidates candidates = search_.Search(zone.task, is_best, matcher);

@@ -17,7 +17,7 @@ BestFirstWalk::BestFirstWalk(RowGroupReader& reader, const Ranking& ranking, std
   std::vector<std::pair<Key, Span>> ranked;
   ranked.reserve(spans_.size());
   for (Span& span : spans_) {
-    ranked.emplace_back(order.BestPossibleKey(ranking.Part(span.key_bounds, 0)), std::move(span));
+    ranked.emplace_back(order.LikelyBestKey(ranking.Part(span.key_bounds, 0)), std::move(span));
   }
   if (backwards_) {
     std::ranges::reverse(ranked);

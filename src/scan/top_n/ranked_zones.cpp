@@ -18,7 +18,7 @@ std::vector<const RankedZone*> SortBestFirst(const std::vector<const RankedZone*
   std::vector<std::pair<Key, const RankedZone*>> ranked;
   ranked.reserve(zones.size());
   for (const RankedZone* zone : zones) {
-    ranked.emplace_back(order.BestPossibleKey(ranking.Part(zone->bounds, ordering)), zone);
+    ranked.emplace_back(order.LikelyBestKey(ranking.Part(zone->bounds, ordering)), zone);
   }
   std::ranges::sort(ranked, [&](const auto& a, const auto& b) {
     if (a.first != b.first) {
@@ -119,7 +119,7 @@ void RankedZones::AddManifests(const Ranking& ranking) {
   }
   for (size_t ordering = 0; ordering < ranking.ordering_count(); ++ordering) {
     const auto has_bounds = [&](const RankedZone& zone) {
-      return !ranking.order(ordering).BestPossibleKey(ranking.Part(zone.bounds, ordering)).empty();
+      return !ranking.order(ordering).LikelyBestKey(ranking.Part(zone.bounds, ordering)).empty();
     };
     if (std::ranges::none_of(manifests, has_bounds)) {
       return;

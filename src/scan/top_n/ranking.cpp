@@ -41,11 +41,11 @@ std::shared_ptr<const Boundary> Ranking::FindBoundary(size_t ordering, KeyBounds
   if (!has_groups()) {
     return orderings_[ordering].boundary->Current();
   }
-  const auto own = zone_boundaries_[ordering]->ByBounds(GroupPart(bounds));
+  const auto own = zone_boundaries_[ordering]->FindByBounds(GroupPart(bounds));
   return own ? own : row_group_boundaries_[ordering];
 }
 
-Ranking Ranking::Within(RowGroupReader& reader) const {
+Ranking Ranking::NarrowToRowGroup(RowGroupReader& reader) const {
   Ranking within = *this;
   if (!has_groups()) {
     return within;
@@ -55,7 +55,7 @@ Ranking Ranking::Within(RowGroupReader& reader) const {
     const auto by_bounds = FindBoundary(ordering, bounds);
     const bool is_decided = by_bounds || orderings_[ordering].groups->throttle().is_paused();
     within.row_group_boundaries_[ordering] =
-        is_decided ? by_bounds : zone_boundaries_[ordering]->ByDictionaries(reader);
+        is_decided ? by_bounds : zone_boundaries_[ordering]->FindByDictionaries(reader);
   }
   return within;
 }

@@ -45,7 +45,7 @@ class Ranking {
   std::shared_ptr<const Boundary> FindBoundary(size_t ordering, KeyBounds bounds) const;
   Standing Judge(KeyBounds bounds) const;
   /// Returns the ranking for the parts of one row group, whose dictionaries may tell which groups it holds.
-  Ranking Within(RowGroupReader& reader) const;
+  Ranking NarrowToRowGroup(RowGroupReader& reader) const;
   /// Tells the groups' throttles how many rows the scan has skipped since the last call.
   void ReportSpared() const;
   /// Makes every row a winner. It must be called before the ranking is shared among threads.
@@ -59,8 +59,9 @@ class Ranking {
   bool ignores_boundaries_ = false;
 
   // These are set only under a group limit.
-  std::vector<std::shared_ptr<ZoneBoundaries>> zone_boundaries_;       ///< One for each ordering.
-  std::vector<std::shared_ptr<const Boundary>> row_group_boundaries_;  ///< One for each ordering, set by `Within`.
+  std::vector<std::shared_ptr<ZoneBoundaries>> zone_boundaries_;  ///< One for each ordering.
+  std::vector<std::shared_ptr<const Boundary>>
+      row_group_boundaries_;  ///< One for each ordering, set by `NarrowToRowGroup`.
   std::shared_ptr<Counter> rows_reported_;
 };
 

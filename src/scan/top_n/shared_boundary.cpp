@@ -28,7 +28,7 @@ void SharedBoundary::OfferRows(std::vector<std::pair<Key, uint64_t>> keys) {
     running_.OfferRows(std::move(key), rows);
   }
   if (running_.is_due()) {
-    SettleLocked();
+    UpdateLocked();
   }
 }
 
@@ -38,16 +38,16 @@ bool SharedBoundary::OfferGroups(std::vector<std::pair<Key, uint64_t>> keys) {
   for (auto& [key, group] : keys) {
     has_grown |= running_.OfferGroup(std::move(key), group);
   }
-  return (running_.is_due() && SettleLocked()) || has_grown;
+  return (running_.is_due() && UpdateLocked()) || has_grown;
 }
 
-void SharedBoundary::Settle() {
+void SharedBoundary::Update() {
   const std::scoped_lock lock(mutex_);
-  SettleLocked();
+  UpdateLocked();
 }
 
-bool SharedBoundary::SettleLocked() {
-  const bool has_moved = running_.Settle();
+bool SharedBoundary::UpdateLocked() {
+  const bool has_moved = running_.Update();
   // Only keys within a counted boundary are offered, so the running one is never the looser. And with N rows in hand,
   // one more that only ties is not needed.
   if (has_moved) {

@@ -48,10 +48,10 @@ class SharedBoundary {
   /// Returns whether that changed anything.
   bool OfferGroups(std::vector<std::pair<Key, uint64_t>> keys);
   /// Brings the boundary up to date with all keys that have been offered.
-  void Settle();
+  void Update();
 
  private:
-  bool SettleLocked();
+  bool UpdateLocked();
 
   SortOrder order_;
   uint64_t count_;

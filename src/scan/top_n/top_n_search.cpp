@@ -153,7 +153,8 @@ void TopNSearch::DropBeyondBoundary(Candidates& candidates, RowMatcher& matcher)
     const RowSet rows = all.Slice(done, kBatchRows).Before(all[done] + kBatchRows);
     // Rows that tie with the boundary may be the ones that set it.
     NamingFile(candidates.task.file->path(), [&] {
-      Append(matcher.Within(*candidates.reader, rows, *boundary, top_n_.columns, /*or_equal=*/true), kept);
+      Append(matcher.SelectWithinBoundary(*candidates.reader, rows, *boundary, top_n_.columns, /*or_equal=*/true),
+             kept);
     });
     done += rows.size();
     // The pages of the first rows that are left are about to be read again.

@@ -40,7 +40,7 @@ class TopNSearch {
   Candidates Search(const RowGroupTask& task, bool is_best, RowMatcher& matcher);
 
   /// Brings a boundary that lags behind its keys up to date.
-  void Settle() { boundary_->Settle(); }
+  void Update() { boundary_->Update(); }
   /// Drops the candidates that no longer meet the boundary, and makes sure that the rest have a reader.
   void DropBeyondBoundary(Candidates& candidates, RowMatcher& matcher) const;
 

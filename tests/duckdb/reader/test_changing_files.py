@@ -92,10 +92,15 @@ def tree(db, tmp_path):
 
 
 def test_a_copy_onto_its_own_source_never_succeeds_with_rows_missing(db, tmp_path, tree):
-    with pytest.raises(duckdb.IOException, match=r"data_0\.parquet"):
+    # DuckDB empties the folder while the scan starts, so either may come first.
+    try:
         db.rows(
             f"COPY (FROM {tree} JOIN names USING (p)) TO {quote(tmp_path)} (FORMAT parquet, PARTITION_BY p, OVERWRITE)"
         )
+    except duckdb.IOException as error:
+        assert "data_0.parquet" in str(error)
+    else:
+        assert db.rows(f"SELECT count(DISTINCT i) FROM {tree}") == [(600,)]
 
 
 def test_a_statement_that_writes_reads_the_files_of_its_bind(db, tmp_path, tree):

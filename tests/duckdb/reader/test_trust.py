@@ -60,8 +60,11 @@ def test_a_doubtful_writer_proves_nothing(db, file, writer, sql):
 @pytest.mark.parametrize(
     "condition",
     [
-        *("x * 2 < 5", "x * x < 5", "x // 10 = 0", "abs(x) < 5", "x::INT < 5", "sqrt(x) < 2", "x < g + 1"),
-        *("x < 5 OR g = 7", "x + 1 IN (FROM range(2, 3))", "(x, g) IN (SELECT 1, 1) OR x IS NULL"),
+        *("x < g + 1", "x < 5 OR g = 7", "x + 1 IN (FROM range(2, 3))", "(x, g) IN (SELECT 1, 1) OR x IS NULL"),
+        *(
+            "strftime(make_timestamp(x * 1000000), '%Y%m%d%H%M%S') = '19700101000001'",
+            "year(to_timestamp(x * 4e7)) < 1980",
+        ),
     ],
 )
 def test_doubtful_bounds_rule_out_no_more_than_they_do_on_stock(db, tmp_path, condition):
@@ -79,8 +82,18 @@ def test_a_doubtful_writer_skips_what_stock_skips(db, file, writer):
     db.open(sign(file, writer)).set(threads=1)
     assert db.check("FROM t WHERE x = 1500").pages_read == 2  # With the dictionary.
     assert db.check("FROM t ORDER BY x DESC LIMIT 3").row_groups_read == 1
-    for condition in "-x > -5", "floor(x / 2) < 1", "coalesce(x, 9999) < 5", "x::DOUBLE < 5", "x IN (FROM range(3))":
-        assert db.check(f"FROM t WHERE {condition}").row_groups_read == 1
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        *("-x > -5", "floor(x / 2) < 1", "x * 2 < 5", "x // 10 = 0", "abs(x) < 5", "coalesce(x, 9999) < 5"),
+        *("x::DOUBLE < 5", "x::INT < 5", "x IN (FROM range(3))"),
+    ],
+)
+def test_expressions_and_joins_skip_by_doubtful_bounds_as_on_stock(db, file, condition):
+    write(file, {"x": range(4000)}, row_group_size=1000)
+    assert db.open(sign(file, "some-new-writer")).check(f"FROM t WHERE {condition}").row_groups_read == 1
 
 
 @pytest.mark.parametrize(

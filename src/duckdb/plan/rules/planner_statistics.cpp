@@ -19,7 +19,7 @@
 
 namespace winnow::host {
 
-void BoundBuildKey(db::ClientContext& context, db::LogicalOperator& op) {
+void AddBuildKeyBounds(db::ClientContext& context, db::LogicalOperator& op) {
   if (op.type != db::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) {
     return;
   }

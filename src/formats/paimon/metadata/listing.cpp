@@ -31,6 +31,7 @@ Listing::Listing(ObjectStore& store, const PinnedTable& table, EntryFilter filte
         std::vector<ColumnBounds> bounds(keys.size());
         for (size_t key = 0; key < keys.size() && uses_bounds; ++key) {
           bounds[key] = info.partitions.Bounds(key, keys.size(), keys[key].type, entries);
+          bounds[key].may_have_nulls |= !bounds[key].lower;  // pypaimon 1.3 counts no NULL in a commit of only NULLs.
         }
         if (uses_bounds && !filter_.MayMatch(info, bounds)) {
           counters.By(Rule::kManifestBounds).files += entries;
@@ -52,13 +53,15 @@ void Listing::ReadAll(IoPool* pool) {
 void Listing::Read(std::vector<size_t> numbers, IoPool* pool) {
   std::erase_if(numbers, [&](size_t number) { return manifests_[number].manifest != nullptr; });
   counters_.manifests_read += numbers.size();
+  std::vector<std::shared_ptr<const Manifest>> loaded(numbers.size());
   RunTogether(pool, numbers.size(), [&](size_t i) {
     store_.CheckInterrupt();
-    Candidate& candidate = manifests_[numbers[i]];
-    candidate.manifest = table_.LoadManifest(store_, *candidate.list, *candidate.info, counters_.bytes_read);
+    const Candidate& candidate = manifests_[numbers[i]];
+    loaded[i] = table_.LoadManifest(store_, *candidate.list, *candidate.info, counters_.bytes_read);
   });
-  for (const size_t number : numbers) {
-    KeepMatchingPartitions(manifests_[number]);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    manifests_[numbers[i]].manifest = std::move(loaded[i]);
+    KeepMatchingPartitions(manifests_[numbers[i]]);
   }
 }
 

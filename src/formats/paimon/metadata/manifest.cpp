@@ -11,6 +11,11 @@ namespace {
 /// Larger blocks are fewer to judge, but each that can't be ruled out has more partitions to judge one by one.
 constexpr size_t kBlockPartitions = 64;
 
+AvroHeader ReadRecords(std::string_view file, const std::function<void(const AvroValue&)>& visit) {
+  Require(!file.starts_with("ORC"), "Winnow doesn't read Paimon tables with ORC manifests");
+  return ReadAvro(file, visit);
+}
+
 void RequireVersion(const AvroValue& record, int64_t known) {
   if (const int64_t version = record["_VERSION"].Number(); version != known) {
     throw FormatError("Winnow doesn't read Paimon manifests of version " + std::to_string(version));
@@ -162,7 +167,7 @@ void Totals::Add(const Totals& later) {
 
 ManifestList ManifestList::Parse(std::string_view file) {
   ManifestList list;
-  ReadAvro(file, [&](const AvroValue& record) {
+  ReadRecords(file, [&](const AvroValue& record) {
     RequireVersion(record, 2);
     list.manifests.push_back({.name = record["_FILE_NAME"].Bytes(),
                               .size = CountOf(record["_FILE_SIZE"]),
@@ -186,12 +191,13 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
   constexpr const char* kOtherCount = "it has another number of entries than its list says";
   const int64_t listed = info.added_files + info.deleted_files;
   int64_t entries = 0;
-  const AvroHeader header = ReadAvro(file, [&](const AvroValue& record) {
+  const AvroHeader header = ReadRecords(file, [&](const AvroValue& record) {
     RequireVersion(record, 2);
     const FileEntry& entry = by_row[record["_PARTITION"].Bytes()].emplace_back(ParseFileEntry(record));
     manifest.bytes +=
         sizeof(FileEntry) + 2 * entry.identity.size() + 2 * MemoryOf(entry.key_stats) + MemoryOf(entry.value_stats);
     Require(++entries <= listed, kOtherCount);
+    Require(entry.is_added || info.deleted_files > 0, "it deletes files, though its list says that it deletes none");
   });
   Require(entries == listed, kOtherCount);
 
@@ -221,7 +227,7 @@ Manifest Manifest::Parse(std::string_view file, const ManifestInfo& info,
 
 IndexManifest IndexManifest::Parse(std::string_view file) {
   IndexManifest manifest;
-  ReadAvro(file, [&](const AvroValue& record) {
+  ReadRecords(file, [&](const AvroValue& record) {
     RequireVersion(record, 1);
     constexpr std::string_view kRanges = "_DELETIONS_VECTORS_RANGES";
     if (record["_INDEX_TYPE"].Bytes() != "DELETION_VECTORS") {

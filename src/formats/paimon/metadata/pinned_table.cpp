@@ -72,7 +72,7 @@ std::shared_ptr<const ManifestList> PinnedTable::LoadList(ObjectStore& store, co
 
 std::shared_ptr<const Manifest> PinnedTable::LoadManifest(ObjectStore& store, const ManifestList& list,
                                                           const ManifestInfo& info, Counter& bytes_read) const {
-  std::string parse_key = std::to_string(info.added_files + info.deleted_files);
+  std::string parse_key = std::to_string(info.added_files).append(",").append(std::to_string(info.deleted_files));
   for (const DataField& key : schema.partition_keys) {
     parse_key.append(1, '\0').append(key.type.text);
   }
