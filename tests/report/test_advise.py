@@ -154,7 +154,7 @@ def test_tables_for_which_there_is_no_layout(db, file):
     empty, other = winnow.advise(db.con, f"FROM {quote(file)} WHERE n = 1; FROM {paimon} ORDER BY 1 LIMIT 1").tables
     assert "no advice" in empty.verdict
     assert "only for plain Parquet" in other.verdict
-    assert str(winnow.advise(db.con, "SELECT 1")) == "The queries ran no Parquet or Paimon scan."
+    assert str(winnow.advise(db.con, "SELECT 1")) == "The queries ran no scan of Parquet files."
     with pytest.raises(duckdb.InvalidInputException, match="could change data"):
         winnow.advise(db.con, f"COPY (SELECT 1) TO {quote(file)}")
 

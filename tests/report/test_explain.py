@@ -132,7 +132,7 @@ def test_parameters_several_queries_and_no_scan(t):
     assert only_scan(t, "FROM t WHERE ts < ?", [15_000]).funnel.read.files == 2
     report = winnow.explain(t.con, "CREATE TEMP VIEW v AS FROM t; -- Why\nFROM v LIMIT 1; SELECT 1;")
     assert [len(query.scans) for query in report.queries] == [1, 0]
-    assert "ran no Parquet or Paimon scan" in str(report)
+    assert "ran no scan of Parquet files" in str(report)
 
 
 def test_it_leaves_the_settings_as_they_were_even_after_an_error(t):

@@ -56,7 +56,7 @@ class Advice:
 
     def __repr__(self) -> str:
         paragraphs = [paragraph for advice in self.tables for paragraph in _paragraphs(advice)]
-        return printable("\n\n".join(paragraphs)) or "The queries ran no Parquet or Paimon scan."
+        return printable("\n\n".join(paragraphs)) or "The queries ran no scan of Parquet files."
 
 
 def _paragraphs(advice: TableAdvice) -> Iterator[str]:

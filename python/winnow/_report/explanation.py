@@ -84,7 +84,7 @@ def _account(con: duckdb.DuckDBPyConnection, query: str, parameters: object, com
         )
         for scan in traces
     ]
-    remarks = [] if scans else ["The query ran no Parquet or Paimon scan."]
+    remarks = [] if scans else ["The query ran no scan of Parquet files."]
     if disabled := [name for name, is_enabled in rules if not is_enabled]:
         remarks.append(f"These rules are switched off: {', '.join(disabled)}.")
     return QueryAccount(query, scans, remarks, _compare(con, query, parameters, scans) if compare else None)

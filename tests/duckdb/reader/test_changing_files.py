@@ -93,14 +93,14 @@ def tree(db, tmp_path):
 
 def test_a_copy_onto_its_own_source_never_succeeds_with_rows_missing(db, tmp_path, tree):
     # DuckDB empties the folder while the scan starts, so either may come first.
+    copy = f"COPY (FROM {tree} JOIN names USING (p)) TO {quote(tmp_path)} (FORMAT parquet, PARTITION_BY p, OVERWRITE)"
     try:
-        db.rows(
-            f"COPY (FROM {tree} JOIN names USING (p)) TO {quote(tmp_path)} (FORMAT parquet, PARTITION_BY p, OVERWRITE)"
-        )
+        db.rows(copy)
     except duckdb.IOException as error:
-        assert "data_0.parquet" in str(error)
+        outcome = str(error)
     else:
-        assert db.rows(f"SELECT count(DISTINCT i) FROM {tree}") == [(600,)]
+        outcome = db.rows(f"SELECT count(DISTINCT i) FROM {tree}")
+    assert outcome == [(600,)] or "data_0.parquet" in outcome
 
 
 def test_a_statement_that_writes_reads_the_files_of_its_bind(db, tmp_path, tree):
