@@ -38,7 +38,7 @@ include(cmake/codecs.cmake)
 # Files are compiled some at a time, as their headers take far longer than they do. So no two of a target may define the
 # same name, even in a namespace of their own.
 function(compile_together target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10 UNITY_BUILD_RELOCATABLE ON)
 endfunction()
 
 function(link_unsanitized target library)

@@ -8,6 +8,8 @@ export PYTHONPATH := $(CURDIR)/python
 # With ccache, a new clone on a machine that has built before compiles only what has changed. CI gets it from conda-forge.
 OWN_CCACHE := $(and $(CI),$(shell command -v micromamba),$(CURDIR)/build/ccache/bin/ccache)
 CCACHE := $(or $(OWN_CCACHE),$(shell command -v ccache))
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
 export CCACHE_DEPEND := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 

@@ -62,7 +62,7 @@ def _tidy(entry: dict[str, str]) -> bool:
 
 def _sources(unit: Path) -> list[Path]:
     """CMake's unit for some files that are compiled together only includes them."""
-    return list(map(Path, _INCLUDE.findall(unit.read_text()))) if unit.parent.name == "Unity" else [unit]
+    return [_ROOT / name for name in _INCLUDE.findall(unit.read_text())] if unit.parent.name == "Unity" else [unit]
 
 
 def main(build: str, *only: str) -> int:

@@ -12,7 +12,7 @@ function(compile_against_duckdb target)
   # Classes must have the layout that they have in DuckDB's release build.
   target_compile_definitions(${target} PRIVATE NDEBUG DUCKDB_BUILD_LOADABLE_EXTENSION)
   # DuckDB's build adds a C file to the target.
-  target_precompile_headers(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/src/duckdb/duckdb_api.hpp>)
+  target_precompile_headers(${target} PRIVATE [[$<$<COMPILE_LANGUAGE:CXX>:"duckdb/duckdb_api.hpp">]])
 endfunction()
 
 if(WINNOW_IS_INSIDE_DUCKDB)

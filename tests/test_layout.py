@@ -7,6 +7,7 @@ from support import ROOT
 
 SRC = ROOT / "src"
 SOURCES = sorted(SRC.rglob("*.?pp"))
+SCALA = sorted((ROOT / "spark" / "src").rglob("*.scala"))
 # A folder may include only those before it. The two hosts come last, and neither includes the other.
 CORE = ["types", "encoding", "io", "prune", "filter", "parquet", "lake", "rest", "scan", "formats"]
 HOSTS = ["duckdb", "jni"]
@@ -44,7 +45,5 @@ def test_no_folder_is_crowded():
 def test_only_a_formats_folder_and_the_list_name_it():
     assert FORMATS
     for name in FORMATS:
-        others = [
-            path for path in [*SOURCES, *ROOT.glob("spark/src/*/*.scala")] if SRC / "formats" / name not in path.parents
-        ]
+        others = [path for path in [*SOURCES, *SCALA] if SRC / "formats" / name not in path.parents]
         assert [path.name for path in others if name in path.read_text().lower()] == ["formats.cpp"]

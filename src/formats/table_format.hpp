@@ -1,6 +1,6 @@
 #pragma once
 
-// What the hosts know of table formats. A format implements `TableFormat`, `TableSnapshot`, `SnapshotFiles` and perhaps
+// What the hosts know of table formats. A format implements `TableFormat`, `TableSnapshot`, `SnapshotFiles` and
 // `Catalog`, and adds itself to the list in formats.cpp. Each host then has a table function, an ATTACH and a source
 // for it. All of these report bad input by throwing a `FileError` that names the file.
 

@@ -12,10 +12,10 @@ namespace winnow {
 /// leaves the rest to the host and to the files being read.
 class SpareDescriptor {
  public:
-  SpareDescriptor() : is_granted_(IsWithinShare(++taken_)) {}
+  SpareDescriptor() : is_granted_(IsWithinShare(++taken)) {}
   SpareDescriptor(const SpareDescriptor&) = delete;
   SpareDescriptor& operator=(const SpareDescriptor&) = delete;
-  ~SpareDescriptor() { --taken_; }
+  ~SpareDescriptor() { --taken; }
 
   bool is_granted() const { return is_granted_; }
 
@@ -29,7 +29,7 @@ class SpareDescriptor {
            (getrlimit(RLIMIT_NOFILE, &limit) == 0 && count <= std::min<size_t>(limit.rlim_cur / 4, kMax));
   }
 
-  static inline std::atomic<size_t> taken_ = 0;
+  static inline std::atomic<size_t> taken = 0;
   bool is_granted_;
 };
 

@@ -41,7 +41,8 @@ TEST_CASE("A field id decides where the file has ids, and the name where it has 
   const parquet::Schema with_ids({GroupElement("", 2), IntegerElement("a", 2), IntegerElement("b", 1)});
   const parquet::Schema without({GroupElement("", 2), IntegerElement("a"), IntegerElement("b")});
   const auto name_of = [&](const parquet::Schema& schema, const FieldMapping& mapping) -> std::string {
-    const parquet::Field* field = MatchColumn(schema, {&mapping, 1}, integer, ExactNames()).value().field;
+    const parquet::Field* field =
+        MatchColumn(schema, {&mapping, 1}, integer, ExactNames()).value_or(parquet::ColumnPlan()).field;
     return field == nullptr ? "none" : field->name;
   };
   CHECK(name_of(with_ids, {.name = "a", .field_id = 1}) == "b");
@@ -58,7 +59,8 @@ TEST_CASE("A struct's fields are matched one by one, as strictly as the rules sa
   const std::vector<FieldMapping> path{
       {.name = "s",
        .children = {{.name = "renamed", .field_id = 3}, {.name = "added", .field_id = 4, .default_value = Int128{7}}}}};
-  const parquet::ColumnPlan plan = MatchColumn(schema, path, wanted, ExactNames()).value();
+  const parquet::ColumnPlan plan = MatchColumn(schema, path, wanted, ExactNames()).value_or(parquet::ColumnPlan());
+  REQUIRE(plan.children.size() == 2);
   CHECK(plan.children[0].field->name == "y");
   CHECK((plan.children[1].field == nullptr && plan.children[1].constant == Cell(Int128{7})));
   CHECK(!MatchColumn(schema, path, wanted, ExactNames(MatchRules::Missing::kIsMismatch)));
@@ -73,7 +75,8 @@ class WorldWithDefault final : public World {
 
   std::optional<StoredColumn> Locate(size_t /*file*/, const parquet::Schema& schema, size_t /*column*/) const override {
     const FieldMapping mapping{.name = "added", .default_value = Int128{7}};
-    return StoredColumn{.plan = MatchColumn(schema, {&mapping, 1}, type_, ExactNames()).value()};
+    return StoredColumn{.plan =
+                            MatchColumn(schema, {&mapping, 1}, type_, ExactNames()).value_or(parquet::ColumnPlan())};
   }
 
  private:

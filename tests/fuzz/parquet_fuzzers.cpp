@@ -136,7 +136,8 @@ void CheckCodec(Codec codec, const Bytes& compressed, size_t size, Allocator& al
   Promised(plain.size() == size, "the size is exact");
   if (codec == Codec::kSnappy && size > 0) {
     std::string truth;
-    Promised(duckdb_snappy::Uncompress(compressed.view().data(), compressed.size(), &truth) && truth == plain.view(),
+    const std::string_view block = compressed.view();
+    Promised(duckdb_snappy::Uncompress(block.data(), block.size(), &truth) && truth == plain.view(),
              "Snappy's library reads the same");
   }
 }

@@ -44,6 +44,8 @@ def _explain_rules(scan: Scan) -> Iterator[str]:
             yield f"The join on {code(stop.subject)} sends no filter to the scan, because {stop.reason}."
         elif stop.rule in ("group_limit", "window_limit"):
             yield f"The window gets all rows, because {stop.reason}."
+        elif stop.rule not in ("metadata_aggregates", "sorted_runs", "top_n_boundary"):
+            yield f"The rule {stop.rule} stopped at {code(stop.subject)}, because {stop.reason}."
     operators = [stop.subject for stop in scan.stops if stop.rule == "top_n_boundary"]
     for operator in operators[-1:]:  # Only the top-N that is nearest to the scan is reported.
         if operator in ("GET", "TOP_N"):

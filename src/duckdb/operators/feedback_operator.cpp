@@ -54,7 +54,7 @@ class FeedbackState final : public db::OperatorState {
       if (is_sampled_ && input.size() > kBatchRows / 2) {
         backoff_.NoteFailure(kChunksPerSample);
       }
-    } else if ((fruitless_rows_ += input.size()) >= kRowsPerTry) {
+    } else if (fruitless_rows_ += input.size(); fruitless_rows_ >= kRowsPerTry) {
       fruitless_rows_ = 0;
       backoff_.NoteFailure(1);
     }

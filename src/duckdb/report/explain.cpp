@@ -39,6 +39,11 @@ bool HasWork(Rule rule, const ScanBindData& data) {
   }
 }
 
+bool Applies(const RuleInfo& info, const ScanBindData& data) {
+  return info.stage == RuleInfo::kPlan ? std::ranges::count(data.applied_rules, info.rule) > 0
+                                       : HasWork(info.rule, data);
+}
+
 void AddLine(std::string& lines, std::string_view line) { lines.append(lines.empty() ? "" : "\n").append(line); }
 
 std::string Describe(const SortOrder& order, const std::vector<ScanExpression>& keys) {
@@ -92,9 +97,7 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
     lines["Limit"] = std::to_string(data.limit->count);
   }
   for (const RuleInfo& info : kRules) {
-    const bool applies = info.stage == RuleInfo::kPlan ? std::ranges::count(data.applied_rules, info.rule) > 0
-                                                       : HasWork(info.rule, data);
-    if (data.settings.rules.Has(info.rule) && applies) {
+    if (data.settings.rules.Has(info.rule) && Applies(info, data)) {
       AddLine(lines["Winnow Rules"], info.name);
     }
   }

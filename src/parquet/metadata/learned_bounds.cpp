@@ -153,7 +153,8 @@ size_t LearnedBounds::Add(uint64_t offset, const DataPage& page) const {
   seen_.insert(std::ranges::lower_bound(seen_, offset), offset);
   so_far_.bounds.Widen(bounds);
   so_far_.null_count = so_far_.null_count.value_or(0) + nulls;
-  if ((rows_left_ -= page.entries) == 0) {
+  rows_left_ -= page.entries;
+  if (rows_left_ == 0) {
     Complete(so_far_);
     is_complete_.store(true, std::memory_order_release);
   }

@@ -44,6 +44,11 @@ std::optional<uint32_t> CountValues(const RowGroupTask& task, const ColumnBounds
   return is_counted ? std::optional(task.rows() - *chunk->null_count) : std::nullopt;
 }
 
+/// Returns one of the bounds if some row has just that value. A float bound doesn't tell which of the two zeros it has.
+Cell KeepIfExact(const ColumnType& type, const ColumnBounds& bounds, const Cell& bound, bool is_exact) {
+  return (is_exact || bounds.lower == bounds.upper) && !(type.is_float() && bound == Cell(Int128{0})) ? bound : Cell();
+}
+
 std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const Aggregation& aggregation,
                                                 size_t column) {
   const ScanRequest& request = task.file->context().request();
@@ -62,13 +67,10 @@ std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const 
     return SyntheticColumn{};
   }
   const auto values = IsColumnIn(aggregation.counted, column) ? CountValues(task, bounds, chunk) : task.rows();
-  // A float bound doesn't tell which of the two zeros the rows have.
-  const auto if_exact = [&](const Cell& bound, bool is_exact) {
-    return (is_exact || bounds.lower == bounds.upper) && !(type.is_float() && bound == Cell(Int128{0})) ? bound
-                                                                                                        : Cell();
-  };
-  const Cell lower = if_exact(bounds.lower, chunk == nullptr || chunk->is_lower_exact);
-  const Cell upper = bounds.may_have_nans ? Cell() : if_exact(bounds.upper, chunk == nullptr || chunk->is_upper_exact);
+  const Cell lower = KeepIfExact(type, bounds, bounds.lower, chunk == nullptr || chunk->is_lower_exact);
+  const Cell upper = bounds.may_have_nans
+                         ? Cell()
+                         : KeepIfExact(type, bounds, bounds.upper, chunk == nullptr || chunk->is_upper_exact);
 
   const bool wants_upper = IsColumnIn(aggregation.maxima, column);
   const bool wants_lower = IsColumnIn(aggregation.minima, column) || FeedsConstant(request, aggregation, column);

@@ -128,7 +128,7 @@ class ScanTrace::Writer {
         {"bytes", json_.Count(file.bytes)},
         {"footer_bytes", json_.Count(file.footer_bytes)},
         {"obstacle", json_.Text(file.obstacle)},
-        {"skipped_by", WriteRule(FindFate(number, kWholeFile).skipped_by)},
+        {"skipped_by", WriteRule(FindFate(number, /*row_group=*/kWholeFile).skipped_by)},
         {"row_groups", ListUpTo(file.row_groups.size(), write_row_group)},
     });
   }

@@ -135,7 +135,7 @@ void ScanFile::Finish(size_t row_group) {
   fetched_.Drop(row_group);
   const uint32_t rows = footer_->row_groups()[row_group].rows;
   context_.AddProgress(rows / static_cast<double>(footer_->rows()));
-  if ((rows_finished_ += rows) == footer_->rows() && is_pinned()) {
+  if (rows_finished_.fetch_add(rows) + rows == footer_->rows() && is_pinned()) {
     const std::scoped_lock lock(mutex_);
     held_open_.reset();
   }
