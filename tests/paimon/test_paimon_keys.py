@@ -167,6 +167,15 @@ def test_skipped_pages_shift_no_row(paimon, warehouse, option):
     paimon.same("FROM t ORDER BY v DESC LIMIT 100")
 
 
+def test_a_hint_on_another_column_skips_no_key_of_a_merge(paimon, warehouse):
+    table = warehouse.create(COLUMNS, key="id", options={"bucket": 1, "write-only": True})
+    table.write([(i, 1000 + i, "first") for i in range(10)])
+    table.write([(i, 0, "second") for i in range(5)])
+    paimon.open(table)
+    for condition in "v IN (1001, 1003, 1007)", "v = 1001 OR v = 1007", "v IN (SELECT 1001 + 6 * range FROM range(2))":
+        assert paimon.same(f"SELECT v FROM t WHERE {condition}") == 1
+
+
 @pytest.mark.parametrize("wide", [False, True])
 def test_deletion_vectors_of_an_append_table(paimon, warehouse, wide):
     table = warehouse.create(COLUMNS, options={"deletion-vectors.enabled": True, "deletion-vectors.bitmap64": wide})

@@ -77,6 +77,11 @@ def test_a_write_is_refused_and_spares_the_users_transaction(con, tmp_path, sql)
     assert con.execute("COMMIT; DELETE FROM kept").fetchall() == [(4,)]
 
 
+@pytest.mark.parametrize("source", ["summary((SELECT 1))", "range(1)", "unnest([1])", "duckdb_settings()"])
+def test_a_table_function_that_only_reads_is_allowed(con, source):
+    assert len(winnow.explain(con, f"FROM {source}").queries) == 1
+
+
 def test_parameters_hide_no_write(con):
     with pytest.raises(duckdb.InvalidInputException, match="could change data"):
         winnow.explain(con, "WITH gone AS (DELETE FROM kept WHERE n < ?) SELECT 1", [5], compare=True)

@@ -42,7 +42,7 @@ constexpr auto kReadingFunctions = std::to_array({
     "repeat*",
     "sniff_csv",
     "st_read*",
-    "aggregation",
+    "summary",
     "test_*_types",
     "unnest",
     "which_secret",

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "filter/keys/packed_keys.hpp"
+#include "formats/inner_scan.hpp"
 #include "formats/paimon/scan/stored_columns.hpp"
 #include "formats/paimon/values/cast.hpp"
-#include "scan/scan.hpp"
 
 namespace winnow::paimon {
 namespace {
@@ -82,47 +82,38 @@ MergePlan PlanMerge(const PinnedTable& table, const std::vector<ColumnTest>& key
 }
 
 /// Goes through the rows of one run, in the order of their keys.
-class RunReader final : private RowSink {
+class RunReader {
  public:
   RunReader(const TableScan& scan, const MergePlan& plan, std::vector<DataFile> files)
-      : outer_(scan),
-        plan_(plan),
+      : plan_(plan),
         files_(scan, plan.request.columns, std::move(files)),
-        scan_(plan.request, {.table = files_, .host = scan.host, .metadata = scan.metadata, .counters = counters_}),
-        worker_(scan_),
-        columns_(plan.request.output.size()),
+        scan_(scan, plan.request, files_),
         keys_(plan.keys, plan.sequence, scan.host.allocator()) {}
 
   /// Moves on to the next row, or the first. Returns false at the end.
   bool Next() {
-    for (++position_; position_ >= step_.rows; position_ = 0) {
-      outer_.host.CheckInterrupt();
-      step_ = worker_.Next(*this);
-      if (step_.kind == Scan::Step::Kind::kDone) {
-        outer_.counters.bytes_read += counters_.bytes_read;
-        outer_.counters.pages_read += counters_.pages_read;
-        return false;
-      }
-      if (step_.rows > 0) {
-        keys_.Read(RowSet::Run(0, step_.rows), [&](size_t i, RowSet /*all*/, ColumnBatch& out) { TakeKeys(i, out); });
-      }
+    if (++position_ < scan_.rows()) {
+      return true;
     }
+    position_ = 0;
+    if (!scan_.Next()) {
+      return false;
+    }
+    keys_.Read(RowSet::Run(0, scan_.rows()), [&](size_t i, RowSet /*all*/, ColumnBatch& out) { TakeKeys(i, out); });
     return true;
   }
 
   PackedKey key() const { return keys_.group(position_); }
   PackedKey sequence() const { return keys_.key(position_); }
   /// The kinds are +I, -U, +U and -D, from 0 to 3.
-  bool retracts() const { return columns_[columns_.size() - 2].values()[position_ * sizeof(int32_t)] % 2 == 1; }
-  size_t file() const { return step_.file; }
-  const std::string& path() const { return files_.Path(step_.file); }
-  uint64_t row() const { return Load<uint64_t>(columns_.back().values() + position_ * sizeof(uint64_t)); }
+  bool retracts() const { return scan_.columns().end()[-2].values()[position_ * sizeof(int32_t)] % 2 == 1; }
+  size_t file() const { return scan_.file(); }
+  const std::string& path() const { return files_.Path(scan_.file()); }
+  uint64_t row() const { return Load<uint64_t>(scan_.columns().back().values() + position_ * sizeof(uint64_t)); }
 
  private:
-  ColumnWriter* Writer(size_t position) override { return &columns_[position]; }
-
   void TakeKeys(size_t column, ColumnBatch& out) {
-    std::swap(out, columns_[column]);
+    std::swap(out, scan_.columns()[column]);
     if (const TypeId type = plan_.request.columns[column].type.id; type == TypeId::kFloat) {
       ToJavaOrder<float>(out);
     } else if (type == TypeId::kDouble) {
@@ -130,15 +121,10 @@ class RunReader final : private RowSink {
     }
   }
 
-  const TableScan& outer_;
   const MergePlan& plan_;
   DataFiles files_;
-  ScanCounters counters_;
-  Scan scan_;
-  Scan::Worker worker_;
-  std::vector<ColumnBatch> columns_;
+  InnerScan scan_;
   GroupedKeys keys_;
-  Scan::Step step_;
   size_t position_ = 0;
 };
 
