@@ -26,14 +26,14 @@ HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-install test-portable fuzz mutants lint format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
 	cp --remove-destination build/release/winnow.duckdb_extension python/winnow/
 
-demo: build
-	$(VENV)/bin/python -m winnow demo
+demo: build build/venv/demo.installed
+	$(VENV)/bin/python -m winnow demo --iceberg
 
 spark: build/release/build.ninja
 	$(NINJA) -C build/release jar
@@ -77,6 +77,10 @@ test-sanitized: build/release/build.ninja build/venv/test.installed
 # Installs old and current releases of Parquet writers, and checks Winnow's answers on their files.
 test-writers: build build/venv/test.installed
 	$(VENV)/bin/python tests/writers/run.py $(ARGS)
+
+# Has Spark's own Iceberg connector write tables, which takes another version of Spark.
+test-iceberg-spark: build build/venv/test.installed build/spark-iceberg/installed
+	$(VENV)/bin/pytest -q -m spark_writer
 
 # Builds the committed package once more, as pip does for a user.
 test-install: build/venv/test.installed
@@ -129,10 +133,19 @@ build/venv/%.installed: requirements/%.txt | build/venv/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --no-compile --requirement $<
 	touch $@
 
+build/venv/test.installed: requirements/demo.txt
+
 build/pypaimon/early: requirements/pypaimon.txt
 	$(PYTHON) -m venv --clear build/pypaimon
 	build/pypaimon/bin/pip install --quiet --no-compile --requirement $<
 	build/pypaimon/bin/pip install --quiet --no-compile --no-deps --target $@ pypaimon==1.3.2
+
+build/spark-iceberg/installed: requirements/spark-iceberg.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	$(MAVEN) org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=$(CURDIR)/$(@D) \
+	  -Dartifact=org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0
+	touch $@
 
 build/polars-1/installed: requirements/polars-1.txt | build/venv/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --no-compile --upgrade --target $(@D) --requirement $<

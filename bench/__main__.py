@@ -9,7 +9,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import groups, growth, lake, partitions, s3, spark, tpc
+from bench import groups, growth, iceberg, lake, partitions, s3, spark, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import NESTED, QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
@@ -24,6 +24,7 @@ _PARTS = [
     "nested",
     "groups",
     "partitions",
+    "iceberg",
     "s3",
     "growth",
     "spark",
@@ -154,6 +155,8 @@ def main() -> int:
         groups.tpcds_67_variant(data, arguments.scale)
     if "partitions" in arguments.parts:
         partitions.run(data, arguments.scale)
+    if "iceberg" in arguments.parts:
+        iceberg.run(data)
     if "s3" in arguments.parts:
         s3.run(events)
     if "growth" in arguments.parts:

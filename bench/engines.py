@@ -22,6 +22,11 @@ class Table:
         return ("s3://" if self.endpoint else "") + str(self.folder / self.pattern)
 
     @property
+    def is_iceberg(self) -> bool:
+        """The pattern of an Iceberg table is its metadata file."""
+        return self.pattern.endswith(".metadata.json")
+
+    @property
     def is_partitioned(self) -> bool:
         return "/" in self.pattern
 
@@ -65,7 +70,8 @@ class DuckDb(Engine):
             from tests.support import s3_server
 
             self.con.register_filesystem(s3_server.client(table.endpoint))
-        self.con.execute(f"CREATE VIEW {name} AS FROM read_parquet({literal(table.glob)})")
+        function = "read_iceberg" if table.is_iceberg else "read_parquet"
+        self.con.execute(f"CREATE VIEW {name} AS FROM {function}({literal(table.glob)})")
 
     def fetch(self, sql: str) -> Any:
         return self.con.execute(sql).fetchall()
@@ -139,10 +145,11 @@ class ClickHouse(Engine):
         self.session.query("SET session_timezone = 'UTC', output_format_arrow_compression_method = 'none'")
 
     def register(self, name: str, table: Table) -> None:
-        columns = "* EXCEPT day, day" if table.is_partitioned else "*"
-        self.session.query(
-            f"CREATE OR REPLACE VIEW {name} AS SELECT {columns} FROM file({literal(table.glob)}, Parquet)"
-        )
+        if table.is_iceberg:
+            rows = f"* FROM icebergLocal({literal(f'{table.folder}/')})"
+        else:
+            rows = f"{'* EXCEPT day, day' if table.is_partitioned else '*'} FROM file({literal(table.glob)}, Parquet)"
+        self.session.query(f"CREATE OR REPLACE VIEW {name} AS SELECT {rows}")
 
     def fetch(self, sql: str) -> Any:
         return self.session.query(sql, "ArrowStream").bytes()
@@ -162,7 +169,10 @@ class Polars(Engine):
     def register(self, name: str, table: Table) -> None:
         import polars
 
-        self.context.register(name, polars.scan_parquet(table.glob, hive_partitioning=table.is_partitioned))
+        if table.is_iceberg:
+            self.context.register(name, polars.scan_iceberg(table.glob))
+        else:
+            self.context.register(name, polars.scan_parquet(table.glob, hive_partitioning=table.is_partitioned))
 
     def fetch(self, sql: str) -> Any:
         return self.context.execute(sql).collect(engine="streaming")

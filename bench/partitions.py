@@ -16,7 +16,8 @@ from typing import Any
 from bench.engines import Winnow, literal
 from bench.lake import once
 from bench.report import disagreements, ms, print_header, print_row
-from tests.support.java_paimon import Catalog, Java, Table, missing_tools
+from tests.support.java_paimon import Catalog, Java, Table
+from tests.support.jvm import missing_tools
 
 _PARTITIONS = [100, 1_000, 5_000, 10_000]
 _FILES = 10_000

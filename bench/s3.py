@@ -15,7 +15,7 @@ from bench.worker import Run, Worker
 from tests.support import s3_server
 from tests.support.proxy import Proxy
 
-_DELAY_SECONDS = 0.03
+DELAY_SECONDS = 0.03
 _ENGINES = ["winnow", "duckdb"]
 _REPEATS = 3
 _ONE_DAY = "SELECT count(*), sum(bytes) FROM events WHERE day = '2025-01-09'"
@@ -36,7 +36,7 @@ def run(events: Table) -> None:
     with tempfile.TemporaryDirectory() as folder, closing(s3_server.S3Server(Path(folder))) as server:
         server.files.put(f"{events.folder}/", "lake/events/", recursive=True, batch_size=4)
         with Proxy(server.url, keeps_alive=True) as proxy:
-            proxy.intercept = lambda request: time.sleep(_DELAY_SECONDS)
+            proxy.intercept = lambda request: time.sleep(DELAY_SECONDS)
             print_header(
                 "On S3 at 30 ms a request, in ms", ["", *_ENGINES, "speed-up", "requests", "DuckDB's requests"]
             )

@@ -4,11 +4,13 @@ from contextlib import closing
 import pytest
 
 import winnow
+from iceberg.session import IcebergSession
 from paimon.session import PaimonSession
 from spark.session import started
-from support import Session
+from support import Session, java_iceberg
 from support.calendar_lake import write_calendar
-from support.java_paimon import Java, missing_tools
+from support.java_paimon import Java
+from support.jvm import missing_tools
 
 
 def pytest_collection_modifyitems(items):
@@ -45,13 +47,30 @@ def paimon():
         yield PaimonSession(con)
 
 
+@pytest.fixture
+def iceberg():
+    with winnow.connect() as con:
+        yield IcebergSession(con)
+
+
 @pytest.fixture(scope="session")
-def java():
+def jdk():
     if missing := missing_tools():
         assert not os.environ.get("CI"), f"{missing} are missing"
         pytest.skip(f"needs a JDK and Maven, and found no {' or '.join(missing)}")
+
+
+@pytest.fixture(scope="session")
+def java(jdk):
     with closing(Java()) as java:
         yield java
+
+
+@pytest.fixture(scope="session")
+def hadoop(jdk, tmp_path_factory):
+    """A warehouse of Iceberg tables in a folder."""
+    with closing(java_iceberg.Java()) as java:
+        yield java.warehouse(tmp_path_factory.mktemp("hadoop"))
 
 
 @pytest.fixture(scope="session")

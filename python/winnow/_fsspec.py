@@ -2,13 +2,15 @@
 
 A file system is registered behind an `Adapter`, which forwards DuckDB's calls and bypasses cached listings. It also
 has a second protocol, such as `winnow+s3`, through which the extension asks. There a file is named `size/tag/path`, and
-a tag that starts with `~` is too weak to be trusted beyond a query. A tag ends in `@` and a name for the adapter's
-present login. All caches go by the tag, so none serves what another store, or other credentials, have read.
+a tag that starts with `~` is too weak to be trusted beyond a query. One that starts with `=` is not the store's: a
+table says that it never rewrites the file. A tag ends in `@` and a name for the adapter's present login. All caches go
+by the tag, so none serves what another store, or other credentials, have read.
 
     glob  files/GLOB[\\0FOLDER...]    the files that match, within the folders if any are given
     glob  folders/GLOB               the folders that match
     glob  version/PATH               that file, if it exists
     glob  exists/PATH                the request itself, if that file exists
+    glob  login/                     the name of the present login
     open  read/FILE, bind/FILE       that version of the file; what is read under `bind` is cached
 """
 
@@ -128,6 +130,8 @@ class Adapter(AbstractFileSystem):  # type: ignore[misc]
             return list(self.inner.glob(path))
         protocol, _, question = path.partition("://")
         verb, _, argument = question.partition("/")
+        if verb == "login":
+            return [f"{protocol}://{self._login_name()}"]
         if verb == "exists":
             return [path] if self._exists(argument) else []
         if verb == "folders":

@@ -20,12 +20,18 @@ Info = dict[str, Any]
 _STRONG_TAGS = ("ETag", "etag", "generation", "VersionId", "version_id")
 _WEAK_TAGS = ("mtime", "LastModified", "last_modified", "modificationTime", "updated", "created", "ino")
 _LISTINGS_AT_ONCE = 16  # More would hide more latency, but each takes a thread and a connection.
+_OTHER_SIZE = "it has another size than its table's metadata says"
 _CHANGED = "it changed while the query was reading it"
 
 
 class Version(NamedTuple):
     size: int
     tag: str
+
+    @property
+    def is_assumed(self) -> bool:
+        """Whether a table's metadata gave the size, and promises that the file is never rewritten."""
+        return self.tag.startswith("=")
 
 
 def _version_of(info: Info) -> Version:
@@ -87,6 +93,10 @@ class Store:
     def read(self, path: str, version: Version, start: int, end: int) -> bytes:
         """Returns the bytes from `start` up to `end`. Raises OSError if the file no longer has this version."""
         data: bytes = self.fs.cat_file(path, start, end)
+        if version.is_assumed:
+            if len(data) != end - start:
+                raise OSError(_OTHER_SIZE)
+            return data
         # Some file systems describe a file differently in a listing than when they are asked for it alone.
         if _version_of(self._info(path)) != version and self._listed_version(path) != version:
             raise OSError(_CHANGED)
@@ -128,7 +138,10 @@ class S3Store(Store):
         while True:
             response = await self.fs._call_s3("get_object", **arguments)
             try:
-                if _version_of(response | {"size": version.size}) != version:
+                if version.is_assumed:
+                    if not response.get("ContentRange", f"/{response['ContentLength']}").endswith(f"/{version.size}"):
+                        raise OSError(_OTHER_SIZE)
+                elif _version_of(response | {"size": version.size}) != version:
                     raise OSError(_CHANGED)
                 try:
                     return bytes(await response["Body"].read())

@@ -55,6 +55,22 @@ def write_lake(folder: Path) -> None:
                 ) TO {literal(path)}""")
 
 
+def _write_iceberg_table(lake: Path, warehouse: Path) -> str:
+    """Has pyiceberg list the lake's files in a table, with a commit for each ten days. Returns its metadata file."""
+    import pyarrow.parquet as pq
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    print("\nAdding the same files to an Iceberg table that is partitioned by day(ts)...", flush=True)
+    files = sorted(lake.glob("*/*.parquet"))
+    with SqlCatalog("demo", uri="sqlite://", warehouse=f"file://{warehouse}") as catalog:
+        catalog.create_namespace("db")
+        table = catalog.create_table("db.events", pq.read_schema(files[0]))
+        table.update_spec().add_field("ts", "day").commit()
+        for first in range(0, len(files), 10):
+            table.add_files([f"file://{file}" for file in files[first : first + 10]], check_duplicate_files=False)
+        return table.metadata_location
+
+
 def _files_in(folder: Path) -> str:
     return literal(Path(glob.escape(str(folder)), "*", "*.parquet"))
 
@@ -67,9 +83,9 @@ def _bytes_read_by_process() -> int | None:
         return None
 
 
-def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measurement:
+def _measure(con: duckdb.DuckDBPyConnection, source: str, sql: str) -> _Measurement:
     con.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-    con.execute(f"CREATE OR REPLACE VIEW events AS FROM read_parquet({_files_in(folder)})")
+    con.execute(f"CREATE OR REPLACE VIEW events AS FROM {source}")
     runs = []
     for _ in range(_RUNS):
         before, start = _bytes_read_by_process(), time.perf_counter()
@@ -79,18 +95,29 @@ def _measure(con: duckdb.DuckDBPyConnection, folder: Path, sql: str) -> _Measure
     return min(runs, key=lambda run: run.seconds)
 
 
-def run(keep: Path | None = None) -> None:
+def _compare(sql: str, theirs: _Measurement, ours: _Measurement, reader: str) -> None:
+    if ours.rows != theirs.rows:
+        raise duckdb.Error(f"Winnow and stock DuckDB gave different rows for: {sql}")
+    print(f"\n{sql}\n  stock DuckDB {theirs}")
+    print(f"  {reader:12} {ours}   {theirs.seconds / ours.seconds:.1f}x as fast, same rows", flush=True)
+
+
+def run(keep: Path | None = None, with_iceberg: bool = False) -> None:
     """Runs the demo. The lake is temporary, unless `keep` names a folder for it."""
     place = nullcontext(str(keep)) if keep else tempfile.TemporaryDirectory()
     with place as name, duckdb.connect() as stock, winnow.connect() as con:
         folder = Path(name).absolute()
         write_lake(folder)
         print(f"Each time is the best of {_RUNS} runs.")
+        files = f"read_parquet({_files_in(folder)})"
         for sql in _QUERIES:
-            theirs, ours = _measure(stock, folder, sql), _measure(con, folder, sql)
-            if ours.rows != theirs.rows:
-                raise duckdb.Error(f"Winnow and stock DuckDB gave different rows for: {sql}")
-            print(f"\n{sql}\n  stock DuckDB {theirs}")
-            print(f"  Winnow       {ours}   {theirs.seconds / ours.seconds:.1f}x as fast, same rows", flush=True)
+            _compare(sql, _measure(stock, files, sql), _measure(con, files, sql), "Winnow")
+        if with_iceberg:
+            with tempfile.TemporaryDirectory() as warehouse:
+                table = f"read_iceberg({literal(_write_iceberg_table(folder, Path(warehouse)))})"
+                files = f"read_parquet({_files_in(folder)}, hive_partitioning = false)"
+                _compare(
+                    _QUERIES[1], _measure(stock, files, _QUERIES[1]), _measure(con, table, _QUERIES[1]), "read_iceberg"
+                )
     if keep:
         print(f"\nThe lake is kept. Query it as {_files_in(keep)}.")

@@ -47,6 +47,8 @@ void ForEachItem(ByteCursor& in, const Item& item) {
 
 class TypeParser {
  public:
+  explicit TypeParser(AvroFixed fixed) : fixed_(fixed) {}
+
   AvroType Parse(const Json& json) {
     Require(++types_ <= kMaxTypes, "its Avro schema is too large");
     if (json.is_array()) {
@@ -85,17 +87,20 @@ class TypeParser {
   AvroType ParseNamed(const std::string& kind, const Json& json) {
     AvroType type{.kind = kind == "enum" ? Kind::kNumber : Kind::kRecord};
     if (kind == "fixed") {
-      type = {.kind = Kind::kFixed, .size = static_cast<size_t>(json["size"].Integer())};
+      const bool has_size = fixed_ == AvroFixed::kWithSize && json["logicalType"].is_null();
+      type = {.kind = has_size ? Kind::kBytes : Kind::kFixed, .size = static_cast<size_t>(json["size"].Integer())};
     }
     for (const Json& field : json["fields"].Items()) {
       type.children.push_back(Parse(field["type"]));
       type.children.back().name = field["name"].Text();
+      type.children.back().id = field["field-id"].MaybeInteger().value_or(-1);
     }
     const std::string name = json["name"].Text();
     named_[name.substr(name.rfind('.') + 1)] = json;
     return type;
   }
 
+  AvroFixed fixed_;
   size_t types_ = 0;
   std::map<std::string, Json> named_;
 };
@@ -114,6 +119,7 @@ void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budg
     case Kind::kBytes:
     case Kind::kFixed:
       value.bytes = type.kind == Kind::kFixed ? Take(in, type.size) : TakeSized(in);
+      Require(type.size == 0 || value.bytes.size() == type.size, "an Avro value has another size than its type");
       break;
     case Kind::kUnion: {
       const auto branch = static_cast<uint64_t>(in.ZigZag());
@@ -131,6 +137,7 @@ void Decode(const AvroType& type, ByteCursor& in, AvroValue& value, size_t& budg
     case Kind::kRecord:
       for (size_t i = 0; i < type.children.size(); ++i) {
         value.items[i].name = type.children[i].name;
+        value.items[i].id = type.children[i].id;
         Decode(type.children[i], in, value.items[i], budget);
       }
   }
@@ -212,6 +219,17 @@ const AvroValue& AvroValue::Maybe(std::string_view field) const {
   return found == items.end() ? absent : *found;
 }
 
+const AvroValue& AvroValue::WithId(int64_t field_id) const {
+  static const AvroValue absent;
+  const auto found = std::ranges::find(items, field_id, &AvroValue::id);
+  return found == items.end() ? absent : *found;
+}
+
+std::string_view AvroValue::View() const {
+  Expect(*this, type != nullptr && type->kind == Kind::kFixed ? Kind::kFixed : Kind::kBytes);
+  return bytes;
+}
+
 int64_t AvroValue::Number() const {
   Expect(*this, Kind::kNumber);
   return number;
@@ -229,7 +247,7 @@ const std::vector<AvroValue>& AvroValue::Items() const {
   return items;
 }
 
-AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit) {
+AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroValue&)>& visit, AvroFixed fixed) {
   Require(file.starts_with("Obj\x01"), "it is not an Avro file");
   ByteCursor in(file.substr(4));
   std::map<std::string_view, std::string_view> header;
@@ -239,13 +257,15 @@ AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroVa
   });
   const std::string_view sync = Take(in, kSyncBytes);
   const Json schema = Json::Parse(header["avro.schema"]);
-  const AvroType type = TypeParser().Parse(schema);
+  const AvroType type = TypeParser(fixed).Parse(schema);
   const std::string_view codec = header["avro.codec"].empty() ? "null" : header["avro.codec"];
   AvroValue record;
+  size_t last_block_bytes = 0;
   while (in.left() > 0) {
     const auto count = static_cast<uint64_t>(in.ZigZag());
     const Bytes block = Decompress(codec, TakeSized(in));
     Require(Take(in, kSyncBytes) == sync && count <= block.size(), "an Avro block is corrupt");
+    last_block_bytes = block.size();
     ByteCursor records(block.view());
     size_t block_budget = kMaxTypes + kMaxValuesPerByte * block.size();
     for (uint64_t i = 0; i < count; ++i) {
@@ -257,7 +277,10 @@ AvroHeader ReadAvro(std::string_view file, const std::function<void(const AvroVa
     }
     Require(records.left() == 0, "an Avro block has more bytes than its records");
   }
-  return {.record_name = schema["name"].MaybeText().value_or(""), .is_compressed = codec != "null"};
+  return {.record_name = schema["name"].MaybeText().value_or(""),
+          .is_compressed = codec != "null",
+          .metadata = {header.begin(), header.end()},
+          .last_block_bytes = last_block_bytes};
 }
 
 }  // namespace winnow

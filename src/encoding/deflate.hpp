@@ -3,6 +3,7 @@
 // Wraps the parts of libdeflate that the Avro and Parquet readers share.
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 struct libdeflate_decompressor;  // NOLINT(readability-identifier-naming)
@@ -11,6 +12,9 @@ namespace winnow {
 
 /// Returns the calling thread's decompressor for gzip and raw DEFLATE.
 libdeflate_decompressor& Inflater();
+
+/// Decompresses a whole gzip file. Throws a `FormatError` if it is damaged, or would be larger than 1 GiB.
+std::string Gunzip(std::string_view file);
 
 /// Computes the CRC-32 that gzip, Parquet's pages and Hadoop's `.crc` files use.
 uint32_t Crc32(std::string_view bytes);

@@ -10,16 +10,23 @@ namespace winnow {
 
 void SystemRows::Column::Add(const std::string& text) { Add(std::ssize(bytes += AsUtf8(text))); }
 
-void SystemRows::Column::Add(const std::vector<std::string>& names) {
-  elements.resize(1);
-  for (const std::string& name : names) {
-    elements[0].Add(name);
+void SystemRows::Column::Add(const Struct& values) {
+  fields.resize(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    fields[i].push_back(values[i]);
   }
-  Add(std::ssize(elements[0].numbers));
+  Add(0);
 }
 
-void SystemRows::Column::Write(TypeId type, size_t first, size_t count, ColumnWriter& out) const {
+void SystemRows::Column::Write(const ColumnType& column_type, size_t first, size_t count, ColumnWriter& out) const {
+  const TypeId type = column_type.id;
   out.Start(count);
+  if (type == TypeId::kStruct) {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      WriteCells(StorageOf(column_type.children[i]), std::span(fields[i]).subspan(first, count), out.Child(i));
+    }
+    return;
+  }
   const auto store = [&, values = out.Values()](const auto& value_of) {
     for (size_t i = 0; i < count; ++i) {
       const auto value = value_of(first + i);
@@ -35,13 +42,13 @@ void SystemRows::Column::Write(TypeId type, size_t first, size_t count, ColumnWr
     store([&](size_t row) {
       return StringRef(copy->data() + StartOf(row) - start, static_cast<uint32_t>(numbers[row] - StartOf(row)));
     });
-  } else if (type == TypeId::kList) {
+  } else if (type == TypeId::kList || type == TypeId::kMap) {
     store([&](size_t row) {
       return ListEntry{.offset = static_cast<uint64_t>(StartOf(row) - start),
                        .length = static_cast<uint64_t>(numbers[row] - StartOf(row))};
     });
     if (end > start) {
-      elements[0].Write(TypeId::kText, start, end - start, out.Child(0));
+      elements[0].Write(column_type.children[0], start, end - start, out.Child(0));
     }
   } else if (type == TypeId::kBoolean) {
     store([&](size_t row) { return numbers[row] != 0; });
@@ -58,7 +65,7 @@ void SystemRows::Column::Write(TypeId type, size_t first, size_t count, ColumnWr
   }
 }
 
-void SystemRows::Write(size_t column, TypeId type, size_t first, size_t count, ColumnWriter& out) const {
+void SystemRows::Write(size_t column, const ColumnType& type, size_t first, size_t count, ColumnWriter& out) const {
   columns_[column].Write(type, first, count, out);
 }
 

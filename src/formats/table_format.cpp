@@ -2,6 +2,21 @@
 
 namespace winnow {
 
+TableName ParseSuffixes(std::string name, bool (*is_system_table)(const std::string& suffix)) {
+  constexpr std::string_view kBranch = "$branch_";
+  TableName parsed;
+  if (const size_t last = name.rfind('$'); last != std::string::npos && is_system_table(name.substr(last + 1))) {
+    parsed.system_table = name.substr(last + 1);
+    name.erase(last);
+  }
+  if (const size_t last = name.rfind(kBranch); last != std::string::npos && name.find('/', last) == std::string::npos) {
+    parsed.branch = name.substr(last + kBranch.size());
+    name.erase(last);
+  }
+  parsed.table = std::move(name);
+  return parsed;
+}
+
 void TableSnapshot::Refuse(const std::string& feature) const {
   throw FileError(FileError::Kind::kMalformed, location(),
                   "Winnow doesn't read " + format().names().title + " tables with " + feature);

@@ -5,6 +5,7 @@
 // for it. All of these report bad input by throwing a `FileError` that names the file.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -36,7 +37,12 @@ struct TableName {
   std::string table;
   std::string branch = {};        ///< Empty for the main one.
   std::string system_table = {};  ///< Empty for the table itself.
+  /// The values of the format's own options to its table function, as text: see `TableFormat::Names`.
+  std::map<std::string, std::string> options = {};
 };
+
+/// Takes a system table's name and a branch off the end of a name, as in `orders$branch_b$files`.
+TableName ParseSuffixes(std::string name, bool (*is_system_table)(const std::string& suffix));
 
 struct TableColumn {
   std::string name;
@@ -56,7 +62,9 @@ struct ScanServices {
 /// One reading of a system table, such as `t$files`.
 struct SystemRequest {
   ObjectStore& store;
-  /// On the system table's columns. The format may use it to read less. The host filters the rows again.
+  /// The system table's columns, and after them perhaps fields of its structs and computed columns.
+  std::vector<ScanColumn> columns;
+  /// On those columns. The format may use it to read less. The host filters the rows again.
   Predicate predicate;
   std::vector<bool> is_used;  ///< Whether the query uses each column. Any value will do for the others.
   RuleSet rules;
@@ -115,15 +123,38 @@ class TableSnapshot {
   void RequireReadableType(const TableColumn& column) const;
 };
 
+/// What a user has said of a REST catalog, in an ATTACH and its secret.
+struct CatalogLogin {
+  rest::Url url;
+  std::string warehouse;  ///< Chooses among those that the server has, and may be empty.
+  rest::Options options;
+  std::map<std::string, std::string> settings = {};  ///< Those of `TableFormat::Names::catalog_options` that are given.
+  std::vector<rest::Url> scopes = {};                ///< All URLs that the secret is for, if there is one.
+};
+
 /// A table format. There is one object for each, which has no state.
 class TableFormat {
  public:
+  /// An option of the table function, beside `version`, `timestamp` and `branch`.
+  struct FunctionOption {
+    std::string name;
+    std::string same_as = {};  ///< `version` or `timestamp`, or empty if the value goes to `TableName::options`.
+  };
+
+  /// An option of ATTACH and of CREATE SECRET, beside those that every REST catalog has.
+  struct CatalogOption {
+    std::string name;
+    bool is_secret = false;
+  };
+
   struct Names {
     std::string name;      ///< In lower case, as a catalog's type is shown.
     std::string title;     ///< As it stands in a sentence.
     std::string function;  ///< DuckDB's table function.
-    std::vector<std::string>
-        catalog_types;  ///< For ATTACH and CREATE SECRET. One that another extension has is left to it.
+    /// The types for ATTACH and CREATE SECRET. One that another extension has is left to it.
+    std::vector<std::string> catalog_types;
+    std::vector<FunctionOption> function_options = {};
+    std::vector<CatalogOption> catalog_options = {};
   };
 
   virtual ~TableFormat() = default;
@@ -140,9 +171,8 @@ class TableFormat {
 
   /// Opens a catalog whose tables lie below a folder.
   virtual std::shared_ptr<Catalog> OpenWarehouse(ObjectStore& store, const std::string& folder) const = 0;
-  /// Connects to a REST catalog. `warehouse` chooses among those that the server has, and may be empty.
-  virtual std::shared_ptr<Catalog> Connect(ObjectStore& store, const rest::Url& url, const std::string& warehouse,
-                                           rest::Options options) const = 0;
+  /// Connects to a REST catalog.
+  virtual std::shared_ptr<Catalog> Connect(ObjectStore& store, CatalogLogin login) const = 0;
 };
 
 /// Tables by name, in databases. It answers as of now, keeps no `store`, and any thread may call it.
@@ -153,6 +183,8 @@ class Catalog {
   // Both give sorted names.
   virtual std::vector<std::string> Databases(ObjectStore& store) = 0;
   virtual std::vector<std::string> Tables(ObjectStore& store, const std::string& database) = 0;
+  /// Whether a database has just this name, where that is quicker to ask than `Databases`. False may mean either.
+  virtual bool SurelyHas(ObjectStore& /*store*/, const std::string& /*database*/) { return false; }
   /// Returns null if there is no such table. It ignores the name's system table.
   virtual std::shared_ptr<const TableSnapshot> Open(ObjectStore& store, const std::string& database,
                                                     const TableName& name, const TimeTravel& travel) = 0;

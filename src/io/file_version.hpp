@@ -18,6 +18,8 @@ struct FileVersion {
 
   /// Whether every later change is sure to give another version. Only then may what was read outlive the query.
   bool is_cacheable = false;
+  /// Whether it was taken from a table's metadata, without asking the store: see `ObjectStore::AssumeVersion`.
+  bool is_assumed = false;
 
   bool SameAs(const FileVersion& other) const {
     return size == other.size && modified_nanos == other.modified_nanos && changed_nanos == other.changed_nanos &&

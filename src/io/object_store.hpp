@@ -3,7 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/file_version.hpp"
@@ -59,6 +62,30 @@ class ObjectStore : public TimeZone {
   /// must not outlive the store.
   virtual std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) = 0;
 
+  /// Returns a version of a file that is never rewritten, and that the table with this id says has `size` bytes. A
+  /// store may spare the request that `Version` takes. The query must have asked it for another of the table's files.
+  virtual FileVersion AssumeVersion(const std::string& file, uint64_t /*size*/, const std::string& /*table_id*/) {
+    return Version(file);
+  }
+  /// Returns a file whose path is `stem` and then one of `suffixes`, if there is any. A store may take one request.
+  virtual std::optional<std::string> FindAny(const std::string& stem, std::span<const std::string_view> suffixes) {
+    for (const std::string_view suffix : suffixes) {
+      if (std::string file = stem + std::string(suffix); Exists(file)) {
+        return file;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // These two are for a file that a format reads past the host, with keys from a catalog.
+  /// Throws the host's own error if its settings forbid the file.
+  virtual void RequireAccess(const std::string& /*file*/) {}
+  /// Returns the file behind the host's cache of remote bytes, if it has one.
+  virtual std::unique_ptr<InputFile> WithCache(const std::string& /*file*/, const FileVersion& /*version*/,
+                                               std::unique_ptr<InputFile> opened) {
+    return opened;
+  }
+
   /// Returns the host's cache of parsed files, which outlives the store and is shared with other queries.
   virtual ManifestCache& manifests() = 0;
   /// Throws the host's own error if the query has been cancelled.
@@ -72,7 +99,12 @@ class ObjectStore : public TimeZone {
   template <class T, class Parse>
   std::shared_ptr<const T> Load(const std::string& file, const std::string& parse_key, const Parse& parse,
                                 const FileVersion& referrer = {}) {
-    const FileVersion version = VersionOfImmutable(file, referrer);
+    return LoadVersion<T>(file, VersionOfImmutable(file, referrer), parse_key, parse);
+  }
+
+  template <class T, class Parse>
+  std::shared_ptr<const T> LoadVersion(const std::string& file, const FileVersion& version,
+                                       const std::string& parse_key, const Parse& parse) {
     const std::string key = file + '\0' + parse_key;
     auto known = std::dynamic_pointer_cast<const T>(manifests().Find(key));
     if (known && known->version.SameAs(version)) {

@@ -15,6 +15,15 @@ TimeTravel ReadTimeTravel(MessageReader& in) {
   return kind == "timestamp" ? TimeTravel(Moment{.millis = in.Number()}) : TimeTravel();
 }
 
+/// Spark has no UUIDs. It is given a column of them as text, and those within a nested column as their bytes.
+ColumnType WithoutUuids(ColumnType type, TypeId instead = TypeId::kText) {
+  type.id = type.id == TypeId::kUuid ? instead : type.id;
+  for (ColumnType& child : type.children) {
+    child = WithoutUuids(std::move(child), TypeId::kBinary);
+  }
+  return type;
+}
+
 }  // namespace
 
 std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
@@ -42,7 +51,7 @@ std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
   out.Text(MessageWriter().Number(format - formats.begin()).Text(snapshot->Save()).Text(name.system_table).bytes());
   out.Number(!name.system_table.empty()).Maybe(snapshot->estimated_rows(), [&](uint64_t rows) { out.Number(rows); });
   out.List(snapshot->Columns(name.system_table), [&](const TableColumn& column) {
-    WriteType(column.type, out.Text(column.name));
+    WriteType(WithoutUuids(column.type), out.Text(column.name));
     out.Number(column.is_file_constant);
   });
   return out.bytes();
@@ -62,7 +71,8 @@ void LoadedTable::Retype(std::vector<ScanColumn>& columns) const {
       continue;
     }
     snapshot->RequireReadableType(*found);
-    const ColumnType* type = &found->type;
+    const ColumnType whole = WithoutUuids(found->type);
+    const ColumnType* type = &whole;
     for (const std::string& field : column.fields) {
       type = &type->children.at(std::ranges::find(type->child_names, field) - type->child_names.begin());
     }

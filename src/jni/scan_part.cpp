@@ -108,6 +108,7 @@ SystemRows ScanPart::ReadSystemTable() {
     return {};
   }
   SystemRequest wanted{.store = store_,
+                       .columns = request().columns,
                        .predicate = request().AllFilters(),
                        .is_used = std::vector<bool>(request().columns.size()),
                        .rules = request().rules,

@@ -47,7 +47,7 @@ Scan::Step Task::NextOfSystemTable() {
   }
   for (size_t position = 0; position < request.output.size(); ++position) {
     const size_t column = request.output[position];
-    system_rows_.Write(column, request.columns[column].type.id, next_system_row_, count, *output_.Writer(position));
+    system_rows_.Write(column, request.columns[column].type, next_system_row_, count, *output_.Writer(position));
   }
   next_system_row_ += count;
   return {.kind = Scan::Step::Kind::kRows, .rows = count};

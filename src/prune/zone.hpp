@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
+#include <utility>
 
 #include "prune/predicate.hpp"
 #include "prune/verdict.hpp"
@@ -55,6 +57,17 @@ class Zone {
   /// Returns a verdict on the rows that are not NULL, which must be proven unless it is "some". The judge asks only
   /// when the bounds leave the test open, so this may do costly work such as reading a Bloom filter or a dictionary.
   virtual Verdict LookCloser(const ColumnTest& /*test*/) const { return Verdict::kSome; }
+};
+
+/// A zone whose bounds a function gives.
+class FunctionZone final : public Zone {
+ public:
+  explicit FunctionZone(std::function<ColumnBounds(size_t column)> bounds) : bounds_(std::move(bounds)) {}
+
+  ColumnBounds Bounds(size_t column) const override { return bounds_(column); }
+
+ private:
+  std::function<ColumnBounds(size_t column)> bounds_;
 };
 
 }  // namespace winnow

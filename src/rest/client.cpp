@@ -41,30 +41,43 @@ void Pause(milliseconds length, const CheckInterrupt& check_interrupt) {
   }
 }
 
-void RequireMaySend(const BearerToken& token, const Url& url) {
-  const std::string refusal = "Cannot send the token to \"" + url.Text() + "\": ";
-  if (std::ranges::any_of(token.value, IsControl)) {
+}  // namespace
+
+void RequireMaySend(const BearerToken& secret, const Url& url, const std::string& what) {
+  const std::string refusal = "Cannot send the " + what + " to \"" + url.Text() + "\": ";
+  if (std::ranges::any_of(secret.value, IsControl)) {
     throw Error(refusal + "it has control characters");
   }
-  if (token.scope && !token.scope->Holds(url)) {
+  if (secret.scope && !secret.scope->Holds(url)) {
     throw Error(refusal + "that is outside its scope");
   }
-  if (!token.scope && !url.origin.is_secure && !url.origin.IsLoopback()) {
-    throw Error(refusal +
-                "plain http would show it to the network. Use https, or keep the token in a secret with SCOPE '" +
-                url.Text() + "'");
+  if (!secret.scope && !url.origin.is_secure && !url.origin.IsLoopback()) {
+    throw Error(refusal + "plain http would show it to the network. Use https, or keep the " + what +
+                " in a secret with SCOPE '" + url.Text() + "'");
   }
 }
 
-}  // namespace
+std::string Reply::Header(const std::string& name) const {
+  const size_t line = Lower(head).rfind('\n' + name + ':');
+  const size_t start = line == std::string::npos ? line : head.find_first_not_of(" \t", line + name.size() + 2);
+  return start == std::string::npos ? "" : head.substr(start, head.find_first_of("\r\n", start) - start);
+}
 
 class Client::Impl {
  public:
   Impl(Url base, Options options)
       : base_(std::move(base)), options_(std::move(options)), trust_(options_.certificates) {
     if (!token().empty()) {
-      RequireMaySend(options_.token, base_);
+      RequireMaySend(options_.token, base_, "token");
       headers_["Authorization"] = "Bearer " + token();
+    }
+    secrets_ = options_.other_secrets;
+    secrets_.push_back(token());
+    if (const auto& signer = options_.signer) {
+      secrets_.insert(secrets_.end(), {signer->key_id, signer->secret_key, signer->session_token});
+      if (std::ranges::any_of(signer->key_id + signer->session_token + signer->region + signer->service, IsControl)) {
+        throw Error("Cannot sign a request to \"" + base_.Text() + "\": its keys or region have control characters");
+      }
     }
     curl::Library::Get();
   }
@@ -72,9 +85,11 @@ class Client::Impl {
   const std::string& token() const { return options_.token.value; }
 
   std::string Redact(std::string text) const {
-    for (const std::string& spelling : {token(), FormEncode(token())}) {
-      for (size_t at = 0; !spelling.empty() && (at = text.find(spelling, at)) != std::string::npos; at += 3) {
-        text.replace(at, spelling.size(), "***");
+    for (const std::string& secret : secrets_) {
+      for (const std::string& spelling : {secret, FormEncode(secret)}) {
+        for (size_t at = 0; !spelling.empty() && (at = text.find(spelling, at)) != std::string::npos; at += 3) {
+          text.replace(at, spelling.size(), "***");
+        }
       }
     }
     return text;
@@ -93,9 +108,11 @@ class Client::Impl {
     }
   }
 
-  Reply Send(const std::string& target, const std::optional<std::string>& body, const CheckInterrupt& check_interrupt) {
+  Reply Send(const std::string& target, Headers headers, const std::optional<std::string>& body,
+             const CheckInterrupt& check_interrupt) {
+    headers.insert(headers_.begin(), headers_.end());
     const Request request{.url = {.origin = base_.origin, .target = base_.target + target},
-                          .headers = headers_,
+                          .headers = std::move(headers),
                           .body = body,
                           .timeout = options_.timeout};
     try {
@@ -168,6 +185,13 @@ class Client::Impl {
     if (request.body && std::ranges::none_of(request.headers, is_type)) {
       request.headers["Content-Type"] = "application/json";
     }
+    if (options_.signer) {
+      if (auto bearer = request.headers.extract("Authorization")) {  // The signature takes its place, as in Java.
+        request.headers["Original-Authorization"] = bearer.mapped();
+      }
+      request.headers.merge(options_.signer->Sign(request.body ? "POST" : "GET", request.url, request.body.value_or(""),
+                                                  std::chrono::system_clock::now()));
+    }
     std::unique_ptr<Connection> connection = TakeConnection();
     Response response = connection->Exchange(request, check_interrupt);
     const std::scoped_lock lock(mutex_);
@@ -191,6 +215,7 @@ class Client::Impl {
   Url base_;
   Options options_;
   Trust trust_;
+  std::vector<std::string> secrets_;
   Headers headers_ = {{"Accept", "application/json"}, {"Accept-Encoding", "identity"}, {"User-Agent", "winnow"}};
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;  ///< A request has one to itself, and so never waits for another.
@@ -202,12 +227,12 @@ Client::~Client() = default;
 
 void Client::AddHeader(const std::string& name, const std::string& value) { impl_->AddHeader(name, value); }
 
-Reply Client::Get(const std::string& target, const CheckInterrupt& check_interrupt) {
-  return impl_->Send(target, std::nullopt, check_interrupt);
+Reply Client::Get(const std::string& target, const CheckInterrupt& check_interrupt, const Headers& more) {
+  return impl_->Send(target, more, std::nullopt, check_interrupt);
 }
 
-Reply Client::PostJson(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt) {
-  return impl_->Send(target, body, check_interrupt);
+Reply Client::Post(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt) {
+  return impl_->Send(target, {}, body, check_interrupt);
 }
 
 bool Client::has_token() const { return !impl_->token().empty(); }

@@ -2,10 +2,13 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "rest/aws_signer.hpp"
 #include "rest/url.hpp"
 
 namespace winnow::rest {
@@ -13,9 +16,16 @@ namespace winnow::rest {
 /// Throws to abandon a request. Called on the requesting thread, many times a second.
 using CheckInterrupt = std::function<void()>;
 
+/// Maps each header's name to its value.
+using Headers = std::map<std::string, std::string>;
+
 struct Reply {
   int status = 0;
   std::string body;
+  std::string head = {};  ///< The lines of its headers.
+
+  /// Returns the value of a header whose name is given in lower case, or an empty string.
+  std::string Header(const std::string& name) const;
 };
 
 struct BearerToken {
@@ -24,6 +34,9 @@ struct BearerToken {
   /// interface.
   std::optional<Url> scope = {};
 };
+
+/// Throws an `Error` unless a secret may go to this URL. `what` names it in the message, as in "token".
+void RequireMaySend(const BearerToken& secret, const Url& url, const std::string& what);
 
 struct Proxy {
   /// If empty, `http_proxy`, `https_proxy` and `all_proxy` decide. `no_proxy` holds either way.
@@ -52,6 +65,8 @@ struct Options {
   std::optional<std::string> certificates = {};
   /// Bounds each attempt as a whole, from looking the host up to the last byte of the reply.
   std::chrono::milliseconds timeout{30'000};
+  std::optional<AwsSigner> signer = {};
+  std::vector<std::string> other_secrets = {};  ///< Like the token, they are kept out of errors.
 };
 
 /// Talks to one server through the system's libcurl, and keeps its connections alive. Requests are thread-safe.
@@ -69,8 +84,9 @@ class Client {
   void AddHeader(const std::string& name, const std::string& value);
 
   /// `target` starts with '/', is already percent-encoded, and is sent as it is after the base's path.
-  Reply Get(const std::string& target, const CheckInterrupt& check_interrupt);
-  Reply PostJson(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt);
+  Reply Get(const std::string& target, const CheckInterrupt& check_interrupt, const Headers& more = {});
+  /// The body is JSON, unless a `Content-Type` has been added.
+  Reply Post(const std::string& target, const std::string& body, const CheckInterrupt& check_interrupt);
 
   bool has_token() const;
   /// Returns `text` without the token. A server may repeat what it was sent, so its words pass through here to an

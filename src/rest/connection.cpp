@@ -149,7 +149,8 @@ Response Connection::Exchange(const Request& request, const CheckInterrupt& chec
   }
   const char* location = Get<const char*>(curl::Info::kRedirectUrl);
   return {.reply = {.status = static_cast<int>(Get<long>(curl::Info::kResponseCode)),
-                    .body = std::move(buffers_->body.bytes)},
+                    .body = std::move(buffers_->body.bytes),
+                    .head = std::move(buffers_->headers.bytes)},
           .location = location ? location : "",
           .retry_after = std::chrono::seconds(Get<int64_t>(curl::Info::kRetryAfter))};
 }

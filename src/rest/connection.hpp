@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <map>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -30,9 +29,6 @@ class Dropped : public Failure {
  public:
   using Failure::Failure;
 };
-
-/// Maps each header's name to its value.
-using Headers = std::map<std::string, std::string>;
 
 struct Request {
   Url url;

@@ -31,6 +31,20 @@ bool MayClimb(std::string_view path) {
   return plain.find("/../") != std::string::npos;
 }
 
+std::string EncodeAllBut(std::string_view marks, std::string_view text) {
+  constexpr std::string_view kHex = "0123456789ABCDEF";
+  std::string encoded;
+  for (const char c : text) {
+    if (HasOnly({&c, 1}, marks)) {
+      encoded += c;
+    } else {
+      const auto byte = static_cast<uint8_t>(c);
+      encoded += {'%', kHex[byte >> 4], kHex[byte & 15]};
+    }
+  }
+  return encoded;
+}
+
 }  // namespace
 
 bool Origin::IsLoopback() const {
@@ -98,19 +112,26 @@ Url RequireBaseUrl(const std::string& text) {
 }
 
 std::string FormEncode(std::string_view text) {
-  constexpr std::string_view kHex = "0123456789ABCDEF";
-  std::string encoded;
-  for (const char c : text) {
-    if (HasOnly({&c, 1}, ".-*_")) {
-      encoded += c;
-    } else if (c == ' ') {
-      encoded += '+';
-    } else {
-      const auto byte = static_cast<uint8_t>(c);
-      encoded += {'%', kHex[byte >> 4], kHex[byte & 15]};
-    }
-  }
+  std::string encoded = EncodeAllBut(".-*_ ", text);
+  std::ranges::replace(encoded, ' ', '+');
   return encoded;
+}
+
+std::string PercentEncode(std::string_view text, std::string_view kept) {
+  return EncodeAllBut(std::string("-._~").append(kept), text);
+}
+
+std::string PercentDecode(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    uint8_t byte = 0;
+    const char* digits = text.data() + at + 1;
+    const bool is_escape =
+        text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += is_escape ? static_cast<char>(byte) : text[at];
+    at += is_escape ? 2 : 0;
+  }
+  return plain;
 }
 
 }  // namespace winnow::rest

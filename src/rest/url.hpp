@@ -43,5 +43,8 @@ Url RequireBaseUrl(const std::string& text);
 
 /// Encodes as Java's `URLEncoder` does: a space becomes '+'.
 std::string FormEncode(std::string_view text);
+/// Encodes all but `kept` and the characters that RFC 3986 leaves unreserved.
+std::string PercentEncode(std::string_view text, std::string_view kept = "");
+std::string PercentDecode(std::string_view text);
 
 }  // namespace winnow::rest

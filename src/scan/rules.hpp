@@ -48,6 +48,7 @@ enum class Rule : uint8_t {
   kSystemTablePushdown,
   kImpossibleAlternatives,
   kLearnedBounds,
+  kDeleteBounds,
 };
 
 struct RuleInfo {
@@ -100,6 +101,7 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kSystemTablePushdown, "system_table_pushdown", "Reads only the metadata that a filter on a system table can match"},
     {Rule::kImpossibleAlternatives, "impossible_alternatives", "Drops what a lone file's bounds rule out from an OR across tables, so that the rest can come before the join", RuleInfo::kPlan},
     {Rule::kLearnedBounds, "learned_bounds", "Uses the bounds and NULL counts that reads have shown, where the file's own are missing or doubtful"},
+    {Rule::kDeleteBounds, "delete_bounds", "Applies a delete file only to the data files and pages that its bounds and keys can touch"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)

@@ -4,8 +4,8 @@
 
 #include "encoding/avro.hpp"
 #include "encoding/deflate.hpp"
-#include "formats/paimon/scan/deletion_vector.hpp"
 #include "formats/paimon/system/partition_text.hpp"
+#include "formats/roaring_vector.hpp"
 #include "prune/judge.hpp"
 #include "prune/sort_order.hpp"
 #include "support.hpp"
@@ -35,7 +35,7 @@ std::string Framed(const std::string& bitmap) {
 
 std::set<uint64_t> DeletedBy(std::string_view vector, uint64_t rows) {
   RowMask mask;
-  const uint64_t count = paimon::MarkDeletedRows(vector, rows, mask);
+  const uint64_t count = MarkDeletedRows(vector, rows, mask);
   std::set<uint64_t> deleted;
   for (uint64_t row = 0; row < rows; ++row) {
     if (GetBit(mask.data(), row)) {

@@ -13,7 +13,7 @@ import pytest
 
 from generators.random_lake import write_lake
 from generators.random_query import Queries
-from support import PAIMON_RULES, last_scans, let_clock_tick, quote, write
+from support import TABLE_RULES, last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:35").split(":")))
 QUERIES_PER_LAKE = 36
@@ -93,7 +93,7 @@ def test_random_queries(db, tmp_path):
                 fired.update(rule for scan in reports for rule in scan.skipped)
                 scans += reports[0].source != str(marker)
     assert scans > 0.8 * 4 * len(SEEDS) * QUERIES_PER_LAKE
-    assert set(rules) - set(fired) == ENABLING_RULES | PAIMON_RULES
+    assert set(rules) - set(fired) == ENABLING_RULES | TABLE_RULES
 
 
 def with_an_option(db, root):

@@ -19,7 +19,8 @@ import pytest
 import winnow
 from paimon.session import SYSTEM_TABLES, PaimonSession, failure
 from support import Session, as_text, s3_server, write
-from support.java_paimon import ZONE, change
+from support.java_paimon import change
+from support.jvm import ZONE
 from support.manual import examples, run_python
 from support.proxy import Proxy, Reply
 

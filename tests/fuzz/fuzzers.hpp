@@ -20,6 +20,8 @@ void FuzzWholeFile(std::string_view input);
 void FuzzAvro(std::string_view input);
 void FuzzBinaryRow(std::string_view input);
 void FuzzDeletionVector(std::string_view input);
+void FuzzIcebergMetadata(std::string_view input);
+void FuzzIcebergManifest(std::string_view input);
 void FuzzRuntimeFilter(std::string_view input);
 
 class Input {

@@ -34,6 +34,8 @@ constexpr auto kFuzzers = std::to_array<Fuzzer>({
     {.name = "avro", .run = FuzzAvro},
     {.name = "binary_row", .run = FuzzBinaryRow},
     {.name = "deletion_vector", .run = FuzzDeletionVector},
+    {.name = "iceberg_metadata", .run = FuzzIcebergMetadata},
+    {.name = "iceberg_manifest", .run = FuzzIcebergManifest},
     {.name = "runtime_filter", .run = FuzzRuntimeFilter},
 });
 

@@ -6,7 +6,7 @@
 #include "encoding/deflate.hpp"
 #include "formats/paimon/metadata/binary_row.hpp"
 #include "formats/paimon/metadata/manifest.hpp"
-#include "formats/paimon/scan/deletion_vector.hpp"
+#include "formats/roaring_vector.hpp"
 #include "fuzzers.hpp"
 
 namespace winnow::fuzz {
@@ -50,7 +50,7 @@ void AppendBigEndian(uint32_t number, std::string& to) {
 
 void MarkRows(std::string_view entry, uint64_t rows) {
   RowMask deleted;
-  uint64_t count = paimon::MarkDeletedRows(entry, rows, deleted);
+  uint64_t count = MarkDeletedRows(entry, rows, deleted);
   for (const uint64_t word : deleted) {
     count -= std::popcount(word);
   }

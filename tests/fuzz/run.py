@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import filter_seeds
+import iceberg_seeds
 import parquet_seeds
 
 HERE = Path(__file__).resolve().parent
@@ -27,9 +28,11 @@ FUZZERS = {
     "runtime_filter": (1024, 5_000),
     "deletion_vector": (10_000, 5_000),
     "binary_row": (1024, 10_000),
+    "iceberg_metadata": (2048, 3_000),
+    "iceberg_manifest": (4096, 2_000),
 }
 # In MiB. Inputs this small need no more at once, unless they decompress to a block as large as Avro's may be.
-LARGEST_ALLOCATION = {"avro": 257}
+LARGEST_ALLOCATION = {"avro": 257, "iceberg_manifest": 257}
 USUAL_LARGEST_ALLOCATION = 32
 # GCC's UBSan is a library apart, and only by aborting does it get libFuzzer to save the input.
 SANITIZER_OPTIONS = {"UBSAN_OPTIONS": "abort_on_error=1:print_stacktrace=1"}
@@ -41,7 +44,8 @@ def write_seeds(folder):
         (folder / name).mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([BUILD / "pypaimon/bin/python", HERE / "paimon_seeds.py", scratch, folder], check=True)
-        for number, (name, seed) in enumerate([*parquet_seeds.seeds(Path(scratch)), *filter_seeds.seeds()]):
+        seeds = [*parquet_seeds.seeds(Path(scratch)), *filter_seeds.seeds(), *iceberg_seeds.seeds()]
+        for number, (name, seed) in enumerate(seeds):
             (folder / name / f"seed-{number}").write_bytes(seed)
 
 

@@ -278,9 +278,11 @@ def test_ctrl_c_as_the_work_starts_stops_it():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).stdout == b"stopped\n"
 
 
-def test_demo():
-    code, output, _ = winnow("demo")
-    assert code == 0
+def test_demo(monkeypatch, capsys):
+    monkeypatch.setattr("winnow.demo._DAYS", 12)
+    assert main(["demo", "--iceberg"]) == 0
+    output = capsys.readouterr().out
+    assert "read_iceberg" in output
     assert output.count("same rows") == output.count("stock DuckDB") == output.count("MB read") / 2 > 0
 
 

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from support import ROOT
-from support.java_paimon import missing_tools
+from support.jvm import missing_tools
 
 pytestmark = pytest.mark.install
 

@@ -62,8 +62,9 @@ def demo(tmp_path_factory):
 
 def test_no_example_is_left_out():
     here = {(page, "python") for page in ("README", "explain", "tools")}
-    here |= {(page, "sql") for page in ("reference", "paimon", *WORKED)}
+    here |= {(page, "sql") for page in ("reference", "paimon", "iceberg", *WORKED)}
     here |= {(page, language) for page in ("tutorial", "statistics") for language in ("python", "text")}
+    here.add(("architecture", "text"))  # It is a diagram.
     found = {(page.stem, language) for page in PAGES for language, _ in blocks(page) if language != "sh"}
     assert found == here | ELSEWHERE
 
@@ -198,6 +199,20 @@ def test_paimon(paimon, java, rest, tmp_path):
     ours = by_catalog.replace("https://catalog.example", rest.location).replace("'...'", token)
     paimon.rows("DETACH w;" + ours.replace("'sales'", warehouse))
     assert paimon.rows("FROM w.db.returns") == [(1, 2, "a")]
+
+
+def test_iceberg(iceberg, hadoop, tmp_path):
+    by_path, by_catalog = examples("iceberg", "sql")
+    columns = {"id": "int", "ts": "timestamp"}
+    served = hadoop.java.serve(tmp_path)
+    for catalog in hadoop.java.warehouse(tmp_path / "warehouse"), served:
+        events = catalog.create(columns, "day(ts)", name=["db", "events"])
+        events.call("tag", name="june", snapshot=events.append([{"id": 7, "ts": "2025-06-30T00:00:00"}]))
+        events.append([{"id": 8, "ts": "2025-07-01T00:00:00"}])
+    with chdir(tmp_path):
+        latest, _, tagged, partitions = (iceberg.rows(sql) for sql in by_path.split(";")[:-1])
+    assert ([row[0] for row in latest], len(tagged), len(partitions)) == ([8, 7], 1, 1)
+    assert len(iceberg.rows("DETACH w;" + by_catalog.replace("https://catalog.example", served.location))) == 2
 
 
 def test_a_new_user_reads_less_of_real_data(tmp_path):

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Java Paimon behind a pipe, for the tests and the benchmark. ../java_paimon.py builds and runs it. -->
+<!-- Java Paimon behind a pipe, for the tests and the benchmark. ../support/jvm.py builds and runs it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>winnow</groupId>

@@ -1,14 +1,14 @@
 """Compares Winnow's reading of a Paimon table with Java's."""
 
-import json
 import re
-from collections import Counter
 
 import duckdb
 import pytest
 
-from support import Session, as_text, last_scans, quote
-from support.java_paimon import TOKEN, ZONE
+from support import quote
+from support.java_paimon import TOKEN
+from support.jvm import ZONE
+from support.table_session import TableSession
 
 SYSTEM_TABLES = ["partitions", "buckets", "files", "manifests", "snapshots", "consumers", "tags"]
 
@@ -51,7 +51,7 @@ def failure(action, *arguments):
     return str(error.value).split("\nLINE ")[0]
 
 
-class PaimonSession(Session):
+class PaimonSession(TableSession):
     """A connection in which `t` is a view of a Paimon table, and `truth.t` a plain table of the rows that Java read."""
 
     def __init__(self, con):
@@ -71,38 +71,4 @@ class PaimonSession(Session):
 
     def view(self, source, java_reading):
         row_type, rows = java_reading
-        self.con.execute(
-            f"CREATE OR REPLACE TABLE truth.t AS SELECT unnest(?::JSON::{duckdb_type(row_type)}[], max_depth := 2)",
-            [json.dumps(rows)],
-        )
-        self.con.execute(f"CREATE OR REPLACE VIEW t AS FROM {source}")
-        assert self.columns("t") == self.columns("truth.t")
-        return self
-
-    def columns(self, source):
-        return [row[:2] for row in self.rows(f"DESCRIBE FROM {source}")]
-
-    def same(self, sql="FROM t"):
-        """Asserts that a query gives Java's rows, in any order, and returns how many those are."""
-        expected = self.truth(sql)
-        assert Counter(as_text(self.con, sql)) == Counter(expected), sql
-        return len(expected)
-
-    def measure(self, sql, off=""):
-        """The same with some rules off. Returns the report of the query's one scan."""
-        self.set(winnow_disabled_rules=off)
-        self.same(sql)
-        [scan] = last_scans(self.con)
-        self.set(winnow_disabled_rules="")
-        return scan
-
-    def same_for_each_value(self, column):
-        """Each value is looked for by every comparison, which wrong bounds would not survive."""
-        [type_] = [type_ for name, type_ in self.columns("t") if name == column]
-        values = self.truth(f'SELECT DISTINCT "{column}" FROM t WHERE "{column}" IS NOT NULL')
-        conditions = [f"{op} {quote(value)}::{type_}" for (value,) in values for op in ("=", "<", ">=")]
-        for condition in [*conditions, "IS NULL", "IS NOT NULL"]:
-            self.same(f'FROM t WHERE "{column}" {condition}')
-        self.same(f'SELECT min("{column}"), max("{column}"), count("{column}") FROM t')
-        for direction in "ASC", "DESC":
-            self.same(f'SELECT "{column}" FROM t ORDER BY 1 {direction} LIMIT 1')
+        return self.view_beside(source, duckdb_type(row_type), rows)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 import winnow
-from support.java_paimon import missing_tools
+from support.jvm import missing_tools
 
 # Stock Spark's own skipping trusts float bounds that leave NaN out.
 STOCK = {"spark.winnow.enabled": False, "spark.sql.parquet.filterPushdown": False}

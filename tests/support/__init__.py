@@ -12,8 +12,8 @@ import pytest
 from fastparquet import cencoding
 
 ROOT = Path(__file__).resolve().parents[2]
-# test_paimon_skipping.py and test_paimon_system.py show what these save.
-PAIMON_RULES = {"manifest_bounds", "bucket_hash", "system_table_pushdown"}
+# These need a table format. The tests of Paimon and Iceberg show what they save.
+TABLE_RULES = {"manifest_bounds", "bucket_hash", "system_table_pushdown", "delete_bounds"}
 NAN = float("nan")
 
 

@@ -1,28 +1,18 @@
-"""Java Paimon, which writes the tables of the tests and the benchmark, and whose reading of them is the truth.
-
-One JVM runs paimon/src/Driver.java for as long as it is needed, since Paimon takes seconds to load.
-"""
+"""Java Paimon, which writes the tables of the tests and the benchmark, and whose reading of them is the truth."""
 
 from __future__ import annotations
 
-import fcntl
 import itertools
-import json
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-ZONE = "Asia/Kolkata"  # The JVM's. It is not UTC, so that a wall clock can't pass for an instant.
+from .jvm import Jvm
+
 TOKEN = "sesame-7f3a"
 WAREHOUSE = "depot"
 
-_PROJECT = Path(__file__).resolve().parent.parent / "paimon"
-_BUILD = _PROJECT.parent.parent / "build" / "paimon"
-_QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"]
 _TABLE_NUMBERS = itertools.count()
 
 Type = str | dict[str, Any]  # As in a schema file.
@@ -50,52 +40,13 @@ def change(kind: str, *row: Any) -> dict[str, Any]:
     return {"kind": kind, "row": row}
 
 
-def missing_tools() -> list[str]:
-    return [tool for tool in ("java", "javac", "mvn") if not shutil.which(tool)]
-
-
-def _classpath() -> str:
-    jars = _BUILD / "classpath"
-    sources = [_PROJECT / "pom.xml", *_PROJECT.glob("src/*.java")]
-    _BUILD.mkdir(parents=True, exist_ok=True)
-    with (_BUILD / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # The tests run in several processes.
-        if not jars.exists() or jars.stat().st_mtime < max(source.stat().st_mtime for source in sources):
-            jars.unlink(missing_ok=True)
-            goals = ["compiler:compile", "dependency:build-classpath"]
-            subprocess.run(["mvn", "--batch-mode", "--quiet", *goals], cwd=_PROJECT, check=True)
-    return f"{_BUILD / 'classes'}:{jars.read_text()}"
-
-
 def _as_json(value: Any) -> str:
     return "".join(f"\\x{byte:02x}" for byte in value) if isinstance(value, bytes) else str(value)
 
 
-class JavaError(Exception):
-    """Holds Java's stack trace."""
-
-
-class Java:
+class Java(Jvm):
     def __init__(self, quick_start: bool = True) -> None:
-        """A quick start leaves out the optimising compiler, which a benchmark must not."""
-        self._spill = tempfile.TemporaryDirectory()
-        flags = [f"-Duser.timezone={ZONE}", f"-Djava.io.tmpdir={self._spill.name}", "-Dfile.encoding=UTF-8"]
-        self._process = subprocess.Popen(
-            ["java", *flags, *(_QUICK_START if quick_start else []), "-cp", _classpath(), "Driver"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-        )
-
-    def call(self, do: str, **arguments: Any) -> Any:
-        assert self._process.stdin
-        assert self._process.stdout
-        request = json.dumps({"do": do, **arguments}, default=_as_json)
-        print(request, file=self._process.stdin, flush=True)
-        reply = json.loads(self._process.stdout.readline() or '{"error": "the JVM has ended"}')
-        if "error" in reply:
-            raise JavaError(reply["error"])
-        return reply["result"]
+        super().__init__("paimon", quick_start, default=_as_json)
 
     def warehouse(self, folder: Path, cached: bool = False) -> Catalog:
         return Catalog(self, {"warehouse": str(folder), "cache-enabled": cached})
@@ -105,10 +56,6 @@ class Java:
         url = self.call("serve", folder=folder, token=TOKEN, warehouse=WAREHOUSE)
         options = {"metastore": "rest", "uri": url, "warehouse": WAREHOUSE, "token.provider": "bear", "token": TOKEN}
         return Catalog(self, options | {"cache-enabled": cached})
-
-    def close(self) -> None:
-        self._process.communicate()
-        self._spill.cleanup()
 
 
 @dataclass(frozen=True)

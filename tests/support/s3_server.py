@@ -18,8 +18,8 @@ _PACKAGE = "seaweedfs=4.18"
 _HOME = Path(__file__).resolve().parents[2] / "build" / "seaweedfs"
 _PROGRAM = _HOME / "bin" / "weed"
 _SECONDS_TO_START = 120
-_KEY = "loopback"
-_USER = {"name": "tests", "credentials": [{"accessKey": _KEY, "secretKey": _KEY}], "actions": ["Admin"]}
+KEY = "loopback"
+_USER = {"name": "tests", "credentials": [{"accessKey": KEY, "secretKey": KEY}], "actions": ["Admin"]}
 
 
 def is_available() -> bool:
@@ -27,7 +27,7 @@ def is_available() -> bool:
 
 
 def client(url: str, **options: Any) -> Any:
-    return s3fs.S3FileSystem(key=_KEY, secret=_KEY, endpoint_url=url, skip_instance_cache=True, **options)
+    return s3fs.S3FileSystem(key=KEY, secret=KEY, endpoint_url=url, skip_instance_cache=True, **options)
 
 
 def _install() -> None:

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 import winnow
@@ -61,6 +62,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"winnow {winnow.__version__}")
     if command == "demo":
         parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the lake in this new or empty folder")
+        parser.add_argument("--iceberg", action="store_true", help="also read it as an Iceberg table (needs pyiceberg)")
         return parser
     source = parser.add_mutually_exclusive_group()
     source.add_argument("sql", nargs="?", help="the SQL, or a .sql file; by default, standard input")
@@ -110,6 +112,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     if command == "demo":
         if arguments.keep and _is_taken(arguments.keep):
             parser.error(f"can't keep the lake in {arguments.keep}: it exists, and is not an empty folder")
+        if arguments.iceberg and not find_spec("pyiceberg"):
+            parser.error('--iceberg needs pyiceberg to write the table: pip install ".[demo]"')
         return arguments
     if arguments.sql is None and arguments.file is None and sys.stdin.isatty():
         parser.error("give the SQL as an argument, in a file or on standard input")

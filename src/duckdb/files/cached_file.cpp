@@ -64,14 +64,17 @@ class CachedFile final : public InputFile {
       : context_(context),
         path_(path),
         key_(path + '#' + version.tag + '#' + std::to_string(version.credentials)),
+        fetches_whole_(version.is_assumed && version.size <= kRemoteRequestCost),
         file_(std::move(file)) {}
 
   uint64_t size() const override { return file_->size(); }
   uint64_t request_cost() const override { return file_->request_cost(); }
 
   void Read(ByteRange range, uint8_t* out) override {
-    // The cache would fetch all of a small file, of which the footer may be all that is needed.
-    if (range.end() == size() && size() <= db::ExternalFileCache::Get(context_).GetCacheMaxBlockSize(key_)) {
+    // The cache would fetch all of a small file, of which the footer may be all that is needed. But a table that
+    // knows its files' sizes knows their bounds too, and so opens few in vain.
+    if (!fetches_whole_ && range.end() == size() &&
+        size() <= db::ExternalFileCache::Get(context_).GetCacheMaxBlockSize(key_)) {
       file_->Read(range, out);
       return;
     }
@@ -92,6 +95,7 @@ class CachedFile final : public InputFile {
   db::ClientContext& context_;
   std::string path_;
   std::string key_;
+  bool fetches_whole_;
   std::unique_ptr<InputFile> file_;
 };
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "duckdb/errors.hpp"
+#include "duckdb/files/cached_file.hpp"
 #include "duckdb/files/file_access.hpp"
 #include "duckdb/files/file_list.hpp"
 #include "duckdb/files/fsspec_store.hpp"
@@ -102,6 +103,50 @@ FileVersion DuckDbStore::Version(const std::string& file) {
 
 std::unique_ptr<InputFile> DuckDbStore::Open(const std::string& file, const FileVersion& version) {
   return OpenFile(context_, db::OpenFileInfo(Resolve(file)), version);
+}
+
+FileVersion DuckDbStore::AssumeVersion(const std::string& file, uint64_t size, const std::string& table_id) {
+  const auto store = table_id.empty() ? std::nullopt : FsspecStore::Of(context_, Resolve(file));
+  return store ? store->AssumeVersion(size, table_id) : Version(file);
+}
+
+std::optional<std::string> DuckDbStore::FindAny(const std::string& stem, std::span<const std::string_view> suffixes) {
+  const auto store = db::FileSystem::HasGlob(stem) ? std::nullopt : FsspecStore::Of(context_, Resolve(stem));
+  if (!store) {
+    return ObjectStore::FindAny(stem, suffixes);
+  }
+  // The longer the prefix of a listing, the fewer other objects it has to go through.
+  std::string_view shared = suffixes.front();
+  for (const std::string_view suffix : suffixes) {
+    shared = {shared.begin(), std::ranges::mismatch(shared, suffix).in1};
+  }
+  const std::vector<db::OpenFileInfo> files = store->Files(stem + std::string(shared) + '*');
+  for (const std::string_view suffix : suffixes) {
+    const std::string path = stem + std::string(suffix);
+    const std::string name = path.substr(path.rfind('/'));
+    if (std::ranges::any_of(files, [&](const db::OpenFileInfo& file) { return file.path.ends_with(name); })) {
+      return path;
+    }
+  }
+  return std::nullopt;
+}
+
+void DuckDbStore::RequireAccess(const std::string& file) {
+  db::FileSystem& files = db::FileSystem::GetFileSystem(context_);
+  // A path that no file system claims would count as local, so S3's is asked for by name.
+  if (files.SubSystemIsDisabled("S3FileSystem")) {
+    throw db::PermissionException("Cannot access \"%s\": its file system has been disabled by configuration",
+                                  AsValidText(file));
+  }
+  if (!db::DBConfig::GetConfig(context_).CanAccessFile(file, db::FileType::FILE_TYPE_REGULAR, nullptr)) {
+    throw db::PermissionException("Cannot access \"%s\": external access is disabled by configuration",
+                                  AsValidText(file));
+  }
+}
+
+std::unique_ptr<InputFile> DuckDbStore::WithCache(const std::string& file, const FileVersion& version,
+                                                  std::unique_ptr<InputFile> opened) {
+  return WithFileCache(context_, file, version, std::move(opened));
 }
 
 int64_t DuckDbStore::OffsetAt(int64_t instant) {

@@ -21,6 +21,11 @@ class DuckDbStore final : public ObjectStore {
   std::vector<std::string> List(const std::string& folder) override;
   FileVersion Version(const std::string& file) override;
   std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) override;
+  FileVersion AssumeVersion(const std::string& file, uint64_t size, const std::string& table_id) override;
+  std::optional<std::string> FindAny(const std::string& stem, std::span<const std::string_view> suffixes) override;
+  void RequireAccess(const std::string& file) override;
+  std::unique_ptr<InputFile> WithCache(const std::string& file, const FileVersion& version,
+                                       std::unique_ptr<InputFile> opened) override;
   ManifestCache& manifests() override { return database_.manifests; }
   void CheckInterrupt() override { context_.InterruptCheck(); }
   int64_t OffsetAt(int64_t instant) override;

@@ -25,6 +25,7 @@ bool HasWork(Rule rule, const ScanBindData& data) {
     case Rule::kBucketHash:
       return data.table && is_filtered;
     case Rule::kSystemTablePushdown:
+    case Rule::kDeleteBounds:
       return false;
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;

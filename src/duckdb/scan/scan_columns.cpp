@@ -57,10 +57,16 @@ ScanColumns::ScanColumns(db::ClientContext& context, const FileTable& table, con
       columns_(table.columns()),
       types_(table.types()) {}
 
-ScanColumns::ScanColumns(db::ClientContext& context, db::vector<db::LogicalType> types)
-    : context_(context), adds_columns_(false), types_(std::move(types)) {
-  for (const db::LogicalType& type : types_) {
-    columns_.push_back({.name = {}, .type = ToColumnType(type)});
+ScanColumns::ScanColumns(db::ClientContext& context, const std::vector<TableColumn>& table)
+    : context_(context), adds_columns_(false), has_all_fields_(true) {
+  for (const TableColumn& column : table) {
+    Add({.name = column.name, .type = column.type}, ToLogicalType(column.type));
+  }
+  for (const TableColumn& column : table) {
+    for (size_t i = 0; i < column.type.child_names.size(); ++i) {
+      const ColumnType& type = column.type.children[i];
+      Add({.name = column.name, .type = type, .fields = {column.type.child_names[i]}}, ToLogicalType(type));
+    }
   }
 }
 
@@ -68,6 +74,9 @@ std::optional<size_t> ScanColumns::For(const db::Expression& part, const std::ve
   if (const auto* reference = As<db::BoundReferenceExpression>(part)) {
     const size_t column = columns[reference->Index()];
     return columns_[column].type.is_ordered() ? std::optional(column) : std::nullopt;
+  }
+  if (has_all_fields_ && IsOrdered(part)) {
+    return FieldFor(part, columns);
   }
   if (!adds_columns_ || !IsOrdered(part) || part.IsVolatile() || !UsesColumns(part)) {
     return std::nullopt;

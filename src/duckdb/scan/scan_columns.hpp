@@ -6,6 +6,7 @@
 
 #include "duckdb/expressions/expressions.hpp"
 #include "duckdb/tables/file_table.hpp"
+#include "formats/table_format.hpp"
 
 namespace winnow::host {
 
@@ -14,8 +15,9 @@ namespace winnow::host {
 class ScanColumns {
  public:
   ScanColumns(db::ClientContext& context, const FileTable& table, const RuleSet& rules);
-  /// Makes the columns of a table that is built in memory, to which no further columns are added.
-  ScanColumns(db::ClientContext& context, db::vector<db::LogicalType> types);
+  /// Makes the columns of a table that is built in memory, and then one for each field of its structs. No further
+  /// columns are added.
+  ScanColumns(db::ClientContext& context, const std::vector<TableColumn>& table);
 
   const std::vector<ScanColumn>& columns() const { return columns_; }
   const db::LogicalType& type(size_t column) const { return types_[column]; }
@@ -42,6 +44,7 @@ class ScanColumns {
 
   db::ClientContext& context_;
   bool adds_columns_;
+  bool has_all_fields_ = false;
   std::vector<ScanColumn> columns_;
   std::vector<db::LogicalType> types_;
   std::vector<ScanExpression> expressions_;

@@ -100,25 +100,42 @@ std::optional<rest::Url> ScopeHolding(const db::BaseSecret& secret, const rest::
   return best;
 }
 
-rest::BearerToken TokenOf(const TableFormat& format, const db::BaseSecret& secret, const rest::Url& url) {
+/// Takes what the ATTACH itself has left open from a secret.
+void LogInWith(const TableFormat& format, const db::BaseSecret& secret, CatalogLogin& login) {
   const std::string& name = secret.GetName().GetIdentifierName();
-  const auto* values = dynamic_cast<const db::KeyValueSecret*>(&secret);
-  const db::Value token = values != nullptr && IsSecretOf(format, secret) ? values->TryGetValue("token") : db::Value();
-  if (token.IsNull()) {
+  const auto* values = IsSecretOf(format, secret) ? dynamic_cast<const db::KeyValueSecret*>(&secret) : nullptr;
+  const auto text_of = [&](const std::string& key) {
+    const db::Value value = values == nullptr ? db::Value() : values->TryGetValue(key.c_str());
+    return value.IsNull() ? std::nullopt : std::optional(value.ToString());
+  };
+  bool has_any = text_of("token").has_value();
+  for (const TableFormat::CatalogOption& option : format.names().catalog_options) {
+    if (const auto text = text_of(option.name)) {
+      login.settings.try_emplace(option.name, *text);
+      has_any = true;
+    }
+  }
+  if (!has_any) {
     throw db::InvalidInputException("The secret \"%s\" is not a %s secret with a TOKEN", name, format.names().title);
   }
-  auto scope = ScopeHolding(secret, url);
+  auto scope = ScopeHolding(secret, login.url);
   if (!scope && !std::ranges::all_of(secret.GetScope(), &std::string::empty)) {
     throw db::InvalidInputException(R"(The secret "%s" is not for "%s": its SCOPE must be that URL or one above it)",
-                                    name, url.Text());
+                                    name, login.url.Text());
   }
-  return {.value = token.ToString(), .scope = std::move(scope)};
+  login.options.token = {.value = text_of("token").value_or(""), .scope = std::move(scope)};
+  for (const std::string& text : secret.GetScope()) {
+    if (auto url = rest::Url::ParseBase(text)) {
+      login.scopes.push_back(std::move(*url));
+    }
+  }
 }
 
-/// Returns the token of the secret with this name. With no name, it takes the secret whose scope holds the URL most
+/// Logs in with the secret of this name. With no name, it takes the secret whose scope holds the URL most
 /// closely, if there is one.
-rest::BearerToken TokenFromSecret(db::ClientContext& context, const TableFormat& format, const std::string& name,
-                                  const rest::Url& url) {
+void LogInWithSecret(db::ClientContext& context, const TableFormat& format, const std::string& name,
+                     CatalogLogin& login) {
+  const rest::Url& url = login.url;
   db::SecretManager& secrets = db::SecretManager::Get(context);
   const auto transaction = db::CatalogTransaction::GetSystemCatalogTransaction(context);
   if (!name.empty()) {
@@ -126,7 +143,7 @@ rest::BearerToken TokenFromSecret(db::ClientContext& context, const TableFormat&
     if (!named) {
       throw db::InvalidInputException("There is no secret \"%s\"", name);
     }
-    return TokenOf(format, *named->secret, url);
+    return LogInWith(format, *named->secret, login);
   }
   // As in DuckDB, a tie goes to a temporary secret, and then to the first name.
   using Rank = std::tuple<size_t, bool, db::Identifier>;
@@ -139,7 +156,9 @@ rest::BearerToken TokenFromSecret(db::ClientContext& context, const TableFormat&
                           entry.secret.get());
     }
   }
-  return fitting.empty() ? rest::BearerToken() : TokenOf(format, *fitting.begin()->second, url);
+  if (!fitting.empty()) {
+    LogInWith(format, *fitting.begin()->second, login);
+  }
 }
 
 /// Reads a CA file through DuckDB's file system, so that its settings decide whether the file may be read.
@@ -155,15 +174,25 @@ std::string ReadCertificates(db::ClientContext& context, const std::string& path
 }
 
 std::shared_ptr<Catalog> Connect(db::ClientContext& context, const TableFormat& format, const rest::Url& url,
-                                 GivenOptions& given) {
+                                 std::string warehouse, GivenOptions& given) {
   constexpr double kLongestTimeout = 86'400;
-  rest::Options options{.network = std::make_shared<DatabaseNetwork>(*context.db),
-                        .token = {.value = given.TakeText("token")}};
+  CatalogLogin login{.url = url,
+                     .warehouse = std::move(warehouse),
+                     .options = {.network = std::make_shared<DatabaseNetwork>(*context.db),
+                                 .token = {.value = given.TakeText("token")}}};
+  rest::Options& options = login.options;
+  bool has_credentials = !options.token.value.empty();
+  for (const auto& [name, is_secret] : format.names().catalog_options) {
+    if (const auto value = given.Take(name.c_str())) {
+      login.settings[name] = value->ToString();
+      has_credentials |= is_secret;
+    }
+  }
   if (const std::string ca_file = given.TakeText("ca_file"); !ca_file.empty() && url.origin.is_secure) {
     options.certificates = ReadCertificates(context, ca_file);
   }
-  if (const std::string secret = given.TakeText("secret"); options.token.value.empty()) {
-    options.token = TokenFromSecret(context, format, secret, url);
+  if (const std::string secret = given.TakeText("secret"); !has_credentials) {
+    LogInWithSecret(context, format, secret, login);
   }
   if (const auto timeout = given.Take("timeout")) {
     const auto seconds = timeout->GetValue<double>();
@@ -172,10 +201,9 @@ std::shared_ptr<Catalog> Connect(db::ClientContext& context, const TableFormat& 
     }
     options.timeout = std::chrono::milliseconds(std::llround(seconds * 1000));
   }
-  const std::string warehouse = given.TakeText("warehouse");
   given.RequireNoMore(format, "REST catalog");
   DuckDbStore store(context);
-  return format.Connect(store, url, warehouse, std::move(options));
+  return format.Connect(store, std::move(login));
 }
 
 db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> storage, db::ClientContext& context,
@@ -186,8 +214,13 @@ db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> st
   database.SetReadOnlyDatabase();
   return WithDuckDbErrors([&] {
     if (const std::string url = FoldName(info.path); url.starts_with("http://") || url.starts_with("https://")) {
+      return MakeAttachedCatalog(
+          database, format, info.path,
+          Connect(context, format, rest::RequireBaseUrl(info.path), given.TakeText("warehouse"), given));
+    }
+    if (const std::string endpoint = given.TakeText("endpoint"); !endpoint.empty()) {
       return MakeAttachedCatalog(database, format, info.path,
-                                 Connect(context, format, rest::RequireBaseUrl(info.path), given));
+                                 Connect(context, format, rest::RequireBaseUrl(endpoint), info.path, given));
     }
     given.RequireNoMore(format, "warehouse in a folder");
     DuckDbStore store(context);
@@ -197,8 +230,16 @@ db::unique_ptr<db::Catalog> Attach(db::optional_ptr<db::StorageExtensionInfo> st
 
 db::unique_ptr<db::BaseSecret> NewSecret(db::ClientContext& /*context*/, db::CreateSecretInput& input) {
   auto secret = db::make_uniq<db::KeyValueSecret>(input.scope, input.type, input.provider, input.name);
+  const auto* format =
+      *std::ranges::find_if(TableFormats(), [&](const auto* each) { return IsSecretOf(*each, *secret); });
   secret->TrySetValue("token", input);
   secret->redact_keys = {"token"};
+  for (const auto& [name, is_secret] : format->names().catalog_options) {
+    secret->TrySetValue(name.c_str(), input);
+    if (is_secret) {
+      secret->redact_keys.emplace(name.c_str());
+    }
+  }
   return secret;
 }
 
@@ -224,10 +265,14 @@ void RegisterCatalog(db::ExtensionLoader& loader, db::DBConfig& config, const Ta
                                  .deserializer = db::KeyValueSecret::Deserialize<db::KeyValueSecret>,
                                  .default_provider = "config",
                                  .extension = ""});
-      loader.RegisterFunction(db::CreateSecretFunction{.secret_type = type,
-                                                       .provider = "config",
-                                                       .function = NewSecret,
-                                                       .named_parameters = {{"token", db::LogicalType::VARCHAR}}});
+      db::CreateSecretFunction create{.secret_type = type,
+                                      .provider = "config",
+                                      .function = NewSecret,
+                                      .named_parameters = {{"token", db::LogicalType::VARCHAR}}};
+      for (const TableFormat::CatalogOption& option : format.names().catalog_options) {
+        create.named_parameters[option.name.c_str()] = db::LogicalType::VARCHAR;
+      }
+      loader.RegisterFunction(std::move(create));
     }
   }
 }

@@ -152,8 +152,7 @@ class AttachedCatalog final : public ReadOnlyCatalog {
                                                         const db::EntryLookupInfo& lookup,
                                                         db::OnEntryNotFound if_not_found) override {
     const std::string& wanted = lookup.GetEntryName();
-    const auto name =
-        IsKnown(wanted) || !transaction.HasContext() ? wanted : FindName(List(transaction.GetContext()), wanted);
+    const auto name = IsKnown(wanted) || !transaction.HasContext() ? wanted : Find(transaction.GetContext(), wanted);
     if (name) {
       return &Database(*name);
     }
@@ -173,6 +172,11 @@ class AttachedCatalog final : public ReadOnlyCatalog {
   std::vector<std::string> List(db::ClientContext& context) {
     DuckDbStore store(context);
     return WithDuckDbErrors([&] { return tables_->Databases(store); });
+  }
+
+  std::optional<std::string> Find(db::ClientContext& context, const std::string& name) {
+    DuckDbStore store(context);
+    return WithDuckDbErrors([&] { return tables_->SurelyHas(store, name); }) ? name : FindName(List(context), name);
   }
 
   bool IsKnown(const std::string& name) {

@@ -81,17 +81,26 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
   const std::string path = input.inputs[0].ToString();
   TableName name = format.ParseName(path);
   TimeTravel travel;
-  for (const auto& [option, value] : input.named_parameters) {
+  std::string key = function + ' ' + name.table;
+  for (const auto& [given, value] : input.named_parameters) {
+    const std::string option = FoldName(given.GetIdentifierName());
+    const auto& own_options = format.names().function_options;
+    const auto own = std::ranges::find(own_options, option, &TableFormat::FunctionOption::name);
+    const db::Identifier unit(own == own_options.end() ? option : own->same_as);
+    if (value.IsNull()) {
+      continue;
+    }
     if (option == "branch") {
-      name.branch = value.IsNull() ? name.branch : value.ToString();
-    } else if (!value.IsNull() && std::exchange(travel, ToTimeTravel(context, option, value)) != TimeTravel()) {
+      name.branch = value.ToString();
+    } else if (unit == "") {
+      key.append(1, '\0').append(option).append(name.options[option] = value.ToString());
+    } else if (std::exchange(travel, ToTimeTravel(context, unit, value)) != TimeTravel()) {
       throw db::BinderException("%s takes a version or a timestamp, and not both", function);
     }
   }
   return WithDuckDbErrors([&] {
     DuckDbStore store(context);
-    auto snapshot = PinForQuery(context, {function + ' ' + name.table, name.branch, travel},
-                                [&] { return format.Open(store, name, travel); });
+    auto snapshot = PinForQuery(context, {key, name.branch, travel}, [&] { return format.Open(store, name, travel); });
     auto source = std::make_shared<const TableSource>(path, std::move(snapshot), name.system_table);
     source->Describe(types, names);
     return BindSnapshotScan(context, std::move(source), input.table_function);
@@ -105,10 +114,13 @@ db::TableFunction MakeFormatFunction(const TableFormat& format) {
   UseWinnowScan(function);
   MakeCopyable(function);
   function.function_info = db::make_shared_ptr<FormatInfo>(format);
-  function.GetSignature().WithTypedKwargs("options", [](db::TypedKwargs& options) {
+  function.GetSignature().WithTypedKwargs("options", [&](db::TypedKwargs& options) {
     options.Add("version", db::LogicalType::ANY);
     options.Add("timestamp", db::LogicalType::ANY);
     options.Add("branch", db::LogicalType::VARCHAR);
+    for (const TableFormat::FunctionOption& own : format.names().function_options) {
+      options.Add(db::Identifier(own.name), db::LogicalType::ANY);
+    }
   });
   return function;
 }

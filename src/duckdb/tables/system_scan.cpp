@@ -21,7 +21,7 @@ struct SystemRun final : db::GlobalTableFunctionState {
 void NoteFilters(db::ClientContext& context, db::LogicalGet& scan, db::FunctionData* bound,
                  db::vector<ExpressionPtr>& filters) {
   auto& data = bound->Cast<SystemScanData>();
-  ScanColumns columns(context, scan.returned_types);
+  ScanColumns columns(context, data.source->columns);
   for (const ExpressionPtr& filter : filters) {
     if (!UsesOnly(*filter, scan.GetColumnBindings())) {
       continue;
@@ -41,6 +41,7 @@ db::unique_ptr<db::GlobalTableFunctionState> ReadRows(db::ClientContext& context
                                          : std::make_shared<ScanCounters>();
   DuckDbStore store(context);
   SystemRequest request{.store = store,
+                        .columns = ScanColumns(context, source.columns).columns(),
                         .predicate = data.predicate,
                         .is_used = std::vector<bool>(source.columns.size()),
                         .rules = data.rules,
@@ -63,7 +64,7 @@ void NextRows(db::ClientContext& /*context*/, db::TableFunctionInput& input, db:
   for (size_t i = 0; i < run.columns.size() && count > 0; ++i) {
     VectorWriter writer;
     writer.Attach(chunk.data[i]);
-    run.rows.Write(run.columns[i], source.columns[run.columns[i]].type.id, run.next, count, writer);
+    run.rows.Write(run.columns[i], source.columns[run.columns[i]].type, run.next, count, writer);
   }
   run.next += count;
   chunk.SetChildCardinality(count);

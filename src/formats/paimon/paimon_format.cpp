@@ -92,20 +92,7 @@ class PaimonFormat final : public TableFormat {
   const Names& names() const override { return names_; }
 
   TableName ParseName(std::string name) const override {
-    constexpr std::string_view kBranch = "$branch_";
-    TableName parsed;
-    if (const size_t last = name.rfind('$');
-        last != std::string::npos && FindSystemTable(name.substr(last + 1)) != nullptr) {
-      parsed.system_table = name.substr(last + 1);
-      name.erase(last);
-    }
-    if (const size_t last = name.rfind(kBranch);
-        last != std::string::npos && name.find('/', last) == std::string::npos) {
-      parsed.branch = name.substr(last + kBranch.size());
-      name.erase(last);
-    }
-    parsed.table = std::move(name);
-    return parsed;
+    return ParseSuffixes(std::move(name), [](const std::string& suffix) { return FindSystemTable(suffix) != nullptr; });
   }
 
   bool IsTable(ObjectStore& store, const std::string& folder) const override {
@@ -134,9 +121,8 @@ class PaimonFormat final : public TableFormat {
     return OpenFolderWarehouse(store, folder);
   }
 
-  std::shared_ptr<Catalog> Connect(ObjectStore& store, const rest::Url& url, const std::string& warehouse,
-                                   rest::Options options) const override {
-    return std::make_shared<RestCatalog>(store, url, warehouse, std::move(options));
+  std::shared_ptr<Catalog> Connect(ObjectStore& store, CatalogLogin login) const override {
+    return std::make_shared<RestCatalog>(store, login.url, login.warehouse, std::move(login.options));
   }
 
  private:

@@ -64,7 +64,7 @@ std::optional<Json> RestCatalog::Call(ObjectStore& store, const std::string& tar
                                       const std::string& body) {
   const auto check_interrupt = [&] { store.CheckInterrupt(); };
   const rest::Reply reply =
-      body.empty() ? client_.Get(target, check_interrupt) : client_.PostJson(target, body, check_interrupt);
+      body.empty() ? client_.Get(target, check_interrupt) : client_.Post(target, body, check_interrupt);
   if (std::ranges::count(tolerated, reply.status) > 0) {
     return std::nullopt;
   }

@@ -24,7 +24,12 @@ class ColumnMatcher {
     if (path.size() == 1) {
       return MatchField(*field, path.front(), wanted);
     }
-    return field->id == TypeId::kStruct ? MatchPath(field->children, path.subspan(1), wanted) : std::nullopt;
+    auto plan = field->id == TypeId::kStruct ? MatchPath(field->children, path.subspan(1), wanted) : std::nullopt;
+    if (plan && plan->constant && plan->field == nullptr && field->definition > 0 && !field->children.empty()) {
+      plan->field = field;
+      plan->children = {PlanFirstLeaf(*field)};
+    }
+    return plan;
   }
 
  private:
@@ -33,6 +38,14 @@ class ColumnMatcher {
       return parent.children[child];
     }
     return {.name = child < wanted.child_names.size() ? wanted.child_names[child] : ""};
+  }
+
+  ColumnPlan PlanFirstLeaf(const Field& field) const {
+    if (!field.children.empty()) {
+      return PlanFirstLeaf(field.children.front());
+    }
+    const Leaf& leaf = schema_.leaves()[field.leaf];
+    return {.type = &leaf.type, .field = &field, .conversion = Conversion(leaf)};
   }
 
   const Field* Find(const std::vector<Field>& siblings, const FieldMapping& mapping) const {

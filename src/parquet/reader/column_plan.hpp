@@ -16,6 +16,8 @@ struct ColumnPlan {
   const Field* field = nullptr;               ///< Null if the file lacks the column, so that every row is `constant`.
   std::optional<Conversion> conversion = {};  ///< Only a leaf has one.
   std::vector<ColumnPlan> children = {};
+  /// A flat column may have both this and a `field`, which is then the struct that lacks it. It is NULL where that
+  /// struct is, as the one leaf in `children` shows.
   Cell constant = {};
 
   bool is_leaf() const { return conversion.has_value(); }

@@ -27,6 +27,10 @@ void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
     WriteConstant(*plan_.type, plan_.constant, rows.size(), out);
   } else if (leaf_) {
     leaf_->Read(rows, out);
+  } else if (plan_.constant) {
+    WriteConstant(*plan_.type, plan_.constant, rows.size(), out);
+    FindEntryRuns(rows);
+    WriteOwnLevel({}, rows.size(), out);
   } else if (plan_.field->id == TypeId::kStruct) {
     ReadStruct(rows, out);
   } else {
@@ -68,6 +72,15 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   leaf.FindEntryRuns(rows);
   if (std::ranges::any_of(leaf.entry_runs_, [](const EntryRun& run) { return bool{run.page->validity}; })) {
     WriteOwnLevel({}, rows.size(), out);
+    ClearDefaults(rows.size(), out);
+  }
+}
+
+void ColumnReader::ClearDefaults(size_t count, ColumnWriter& out) {
+  for (size_t i = 0; i < children_.size() && count > 0; ++i) {
+    if (children_[i].plan_.constant) {
+      std::copy_n(out.Validity(), MaskWords(count), out.Child(i).Validity());
+    }
   }
 }
 
@@ -130,6 +143,7 @@ void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   for (size_t i = 0; i < children_.size(); ++i) {
     children_[i].Write(is_list ? ElementLevel() : level, is_list ? elements : count, out.Child(i));
   }
+  ClearDefaults(count, out);
 }
 
 ColumnReader::Level ColumnReader::ElementLevel() const {

@@ -57,6 +57,8 @@ class ColumnReader {
   };
 
   void ReadStruct(RowSet rows, ColumnWriter& out);
+  /// Makes a struct's fields that the file lacks NULL where the struct is, as the levels do for the others.
+  void ClearDefaults(size_t count, ColumnWriter& out);
   ColumnReader& FirstLeaf();
   Level ElementLevel() const;
   void FindEntryRuns(RowSet rows);

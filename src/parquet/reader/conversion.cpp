@@ -207,11 +207,13 @@ std::optional<Conversion> Conversion::AsDeclared(const Leaf& leaf, const ColumnT
   };
   const auto micros = {TypeId::kTimestamp, TypeId::kTimestampTz};
   const auto nanos = {TypeId::kTimestampNanos, TypeId::kTimestampTzNanos};
-  const auto strings = {TypeId::kText, TypeId::kBinary};
+  const auto strings = {TypeId::kText, TypeId::kJson, TypeId::kBinary};
+  const auto uuids = {TypeId::kUuid, TypeId::kBinary};
   const bool is_wider_decimal = are_among({TypeId::kDecimal}, {TypeId::kDecimal}) && leaf.type.scale == wanted.scale &&
                                 leaf.type.precision <= wanted.precision;
   const bool fits = is_wider_decimal || are_among(micros, micros) || are_among(nanos, nanos) ||
-                    are_among(strings, strings) ||
+                    are_among(strings, strings) || (leaf.width() == sizeof(Int128) && are_among(uuids, uuids)) ||
+                    are_among({TypeId::kUInt8, TypeId::kUInt16}, {TypeId::kInt32, TypeId::kInt64}) ||
                     (leaf.physical == PhysicalType::kInt96 && are_among(micros, nanos)) ||
                     (leaf.element.unit != TimeUnit::kNanos && are_among({TypeId::kTimeTz}, {TypeId::kTime}));
   if (!fits) {

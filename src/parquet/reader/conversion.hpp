@@ -25,8 +25,10 @@ class Conversion {
   static std::optional<Conversion> AsDeclared(const Leaf& leaf, const ColumnType& wanted);
 
   /// Whether the leaf's bounds hold for the result. They don't for an INT96 read as nanoseconds, as its bounds are in
-  /// microseconds.
-  bool keeps_bounds() const { return step_ != Step::kInt96Nanos; }
+  /// microseconds, nor between a UUID and its bytes.
+  bool keeps_bounds() const {
+    return step_ != Step::kInt96Nanos && (step_ == Step::kUuid) == (leaf_->type.id == TypeId::kUuid);
+  }
   Storage storage() const { return storage_; }
   size_t width() const { return width_; }
   /// Whether the physical bytes are already the result.

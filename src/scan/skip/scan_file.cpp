@@ -70,7 +70,8 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
                                           : Chunk(row_group, column);
   if (chunk == nullptr) {
     // Other nested columns are never judged, so the file lacks this column.
-    return ColumnBounds::Exactly(plan(column).constant);
+    const bool may_be_in_null_struct = plan(column).constant && plan(column).field != nullptr;
+    return may_be_in_null_struct ? ColumnBounds{} : ColumnBounds::Exactly(plan(column).constant);
   }
   return BoundsIn(*chunk, SummaryOf(*chunk));
 }

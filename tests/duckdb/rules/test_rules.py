@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from support import PAIMON_RULES, let_clock_tick, write
+from support import TABLE_RULES, let_clock_tick, write
 
 FILES = 8
 ROWS_PER_FILE = 4000
@@ -212,7 +212,7 @@ def test_learned_bloom_filter(db, tmp_path, as_type):
 
 
 def test_every_rule_is_tested_here(db):
-    tested = set(CASES) | PAIMON_RULES | {name.removeprefix("test_") for name in globals()}
+    tested = set(CASES) | TABLE_RULES | {name.removeprefix("test_") for name in globals()}
     assert {name for (name,) in db.rows("SELECT name FROM winnow_rules()")} <= tested
 
 
