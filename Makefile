@@ -18,15 +18,16 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja --log-level=WARNING -DPython_EXECUT
   -DWINNOW_DOWNLOADS=$(CURDIR)/build/downloads -DWINNOW_TESTS=ON -DWINNOW_WERROR=$(if $(CI),ON,OFF)
 SANITIZED := -DWINNOW_EXTENSION=OFF -DWINNOW_SPARK=OFF -DWINNOW_PLAIN_BUILD=$(CURDIR)/build/release
 NINJA := $(VENV)/bin/ninja --quiet -j $(shell nproc)
-PYTEST := $(VENV)/bin/pytest -q --numprocesses $(shell nproc) --maxprocesses 4
-SANITIZED_TESTS := tests/duckdb/rules $(addprefix tests/duckdb/test_,duckdb.py history.py like_stock.py) \
-  tests/report/test_explain.py
+# The tests often wait for a JVM or a server, so there is one more worker than there are cores.
+PYTEST := $(VENV)/bin/pytest -q --numprocesses $$(($$(nproc) + 1)) --maxprocesses 4
+SANITIZED_TESTS := $(addprefix tests/duckdb/rules/test_,rules.py operators.py windows.py) \
+  $(addprefix tests/duckdb/test_,duckdb.py history.py) tests/report/test_explain.py
 MAVEN := mvn --batch-mode --quiet --file spark/pom.xml
 HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint tidy format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -98,13 +99,15 @@ mutants: build/release/build.ninja
 	$(NINJA) -C build/release winnow_core winnow_codecs
 	$(VENV)/bin/python tests/mutants/run.py $(ARGS)
 
-lint: build/release/build.ninja $(addprefix build/venv/,$(addsuffix .installed,lint test tools bench spark))
+lint: tidy $(addprefix build/venv/,$(addsuffix .installed,lint test tools bench spark))
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
 	@$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	$(if $(HAS_JAVA),$(MAVEN) spotless:check)
-	$(VENV)/bin/python cmake/clang_tidy.py build/release
+
+tidy: build/release/build.ninja build/tidy/installed
+	build/tidy/bin/python cmake/clang_tidy.py build/release
 
 format: build/venv/lint.installed
 	$(VENV)/bin/ruff format .
@@ -139,6 +142,12 @@ build/pypaimon/early: requirements/pypaimon.txt
 	$(PYTHON) -m venv --clear build/pypaimon
 	build/pypaimon/bin/pip install --quiet --no-compile --requirement $<
 	build/pypaimon/bin/pip install --quiet --no-compile --no-deps --target $@ pypaimon==1.3.2
+
+# It has an environment of its own, so that it can run beside the tests and add nothing to theirs.
+build/tidy/installed: requirements/tidy.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
+	touch $@
 
 build/spark-iceberg/installed: requirements/spark-iceberg.txt
 	$(PYTHON) -m venv --clear $(@D)

@@ -136,8 +136,9 @@ def _at_scale(tables: tuple[Table, Table]) -> None:
             with Proxy(server.url, keeps_alive=True) as proxy:
                 proxy.intercept = lambda request: time.sleep(DELAY_SECONDS)
                 on_s3 = {"events": Table(Path("lake/events"), table.pattern, endpoint=proxy.url)}
-                with closing(Worker("winnow", on_s3, _QUERIES["latest_errors"].sql)) as worker:
-                    cells = [f"{manifests:,}", ms(worker.cold.seconds), str(len(proxy.requests))]
+                with closing(Worker("winnow", on_s3)) as worker:
+                    first = worker.run(_QUERIES["latest_errors"].sql)
+                cells = [f"{manifests:,}", ms(first.seconds), str(len(proxy.requests))]
             with closing(Worker("winnow", {"events": table}, _ONE_DAY)) as worker:
                 print_row([*cells, ms(worker.cold.seconds), mb(worker.peak())])
 

@@ -18,7 +18,7 @@ _PRECOMPILED_HEADER = re.compile(r" -include (\"[^\"]+\"|\S+)")
 _INCLUDE = re.compile(r'#include "(.+)"')
 _PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "winnow" / "clang-tidy"
 # These fix the checks, the version of clang-tidy and the headers of libraries.
-_PINS = [_ROOT / name for name in (".clang-tidy", "requirements/lint.txt", "cmake/sources.cmake")]
+_PINS = [_ROOT / name for name in (".clang-tidy", "requirements/tidy.txt", "cmake/sources.cmake")]
 
 
 def _add_own_files(path: Path, search: list[Path], found: dict[Path, str]) -> None:

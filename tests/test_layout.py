@@ -12,6 +12,8 @@ SCALA = sorted((ROOT / "spark" / "src").rglob("*.scala"))
 CORE = ["types", "encoding", "io", "prune", "filter", "parquet", "lake", "rest", "scan", "formats"]
 HOSTS = ["duckdb", "jni"]
 FORMATS = [folder.name for folder in (SRC / "formats").iterdir() if folder.is_dir()]
+# These are the functions of DuckDB's own extensions.
+OTHERS_NAMES = re.compile(r"iceberg_(scan|metadata|snapshots)")
 
 
 def layer_of(path):
@@ -46,4 +48,6 @@ def test_only_a_formats_folder_and_the_list_name_it():
     assert FORMATS
     for name in FORMATS:
         others = [path for path in [*SOURCES, *SCALA] if SRC / "formats" / name not in path.parents]
-        assert [path.name for path in others if name in path.read_text().lower()] == ["formats.cpp"]
+        assert [path.name for path in others if name in OTHERS_NAMES.sub("", path.read_text().lower())] == [
+            "formats.cpp"
+        ]

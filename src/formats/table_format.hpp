@@ -139,12 +139,14 @@ class TableFormat {
   struct FunctionOption {
     std::string name;
     std::string same_as = {};  ///< `version` or `timestamp`, or empty if the value goes to `TableName::options`.
+    bool is_integer = false;
   };
 
   /// An option of ATTACH and of CREATE SECRET, beside those that every REST catalog has.
   struct CatalogOption {
     std::string name;
     bool is_secret = false;
+    bool is_destination = false;  ///< It is a URL that secrets go to, so a secret's scope must allow an ATTACH's.
   };
 
   struct Names {

@@ -3,10 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "io/file_version.hpp"
@@ -67,14 +64,11 @@ class ObjectStore : public TimeZone {
   virtual FileVersion AssumeVersion(const std::string& file, uint64_t /*size*/, const std::string& /*table_id*/) {
     return Version(file);
   }
-  /// Returns a file whose path is `stem` and then one of `suffixes`, if there is any. A store may take one request.
-  virtual std::optional<std::string> FindAny(const std::string& stem, std::span<const std::string_view> suffixes) {
-    for (const std::string_view suffix : suffixes) {
-      if (std::string file = stem + std::string(suffix); Exists(file)) {
-        return file;
-      }
-    }
-    return std::nullopt;
+  /// Returns the names of a folder's files that start with `prefix`. A store may spare listing the others.
+  virtual std::vector<std::string> ListStarting(const std::string& folder, const std::string& prefix) {
+    std::vector<std::string> names = List(folder);
+    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
+    return names;
   }
 
   // These two are for a file that a format reads past the host, with keys from a catalog.

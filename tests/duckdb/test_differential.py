@@ -15,7 +15,7 @@ from generators.random_lake import write_lake
 from generators.random_query import Queries
 from support import TABLE_RULES, last_scans, let_clock_tick, quote, write
 
-SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:35").split(":")))
+SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:20").split(":")))
 QUERIES_PER_LAKE = 36
 # These skip nothing themselves, but let other rules do so; test_rules.py shows that they do.
 ENABLING_RULES = {

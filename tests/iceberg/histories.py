@@ -90,7 +90,9 @@ class History:
     def upsert(self):
         rows, key = self.rows(), self.rng.choice(["id", "id p", "s", "ts d", "r.x"])
         added = [rows] * (self.rng.random() < 0.7)
-        self.snapshots.append(self.table.delete_keys(key, rows, *added, globally=self.rng.random() < 0.5))
+        # Against the specification, Java tells a NULL struct from one whose field is NULL.
+        keys = [row for row in rows if key != "r.x" or (row["r"] or {}).get("x") is not None]
+        self.snapshots.append(self.table.delete_keys(key, keys, *added, globally=self.rng.random() < 0.5))
 
     def delete_positions(self):
         added = [self.rows()] * (self.rng.random() < 0.3)

@@ -1,6 +1,7 @@
 """What Winnow doesn't read is refused by name, and damage is an error that names the file."""
 
 import duckdb
+import fastavro
 import pyarrow as pa
 import pytest
 
@@ -113,6 +114,23 @@ def test_a_file_that_is_missing_or_cut_never_changes_the_rows(iceberg, hadoop, v
             assert path.name in outcome or (outcome == [(1,), (3,), (4,)] and path.suffix == ".puffin"), (path, size)
         path.write_bytes(whole)
     assert iceberg.open(table).same() == 3
+
+
+def test_a_long_manifest_list_that_is_cut_between_blocks(iceberg, hadoop):
+    table = hadoop.create({"id": "int"})
+    table.append(ROWS)
+    path = manifest_list(table)
+    with path.open("rb") as file:
+        reader = fastavro.reader(file)
+        entries = list(reader) * 200
+    with path.open("wb") as file:
+        fastavro.writer(file, reader.writer_schema, entries)
+    # Totals that have drifted don't count against a whole list.
+    of_snapshot(summary={"total-data-files": "999"})(table)
+    assert iceberg.rows(f"SELECT count(*) FROM {table.by_path()}") == [(1200,)]
+    whole = path.read_bytes()
+    path.write_bytes(whole[: whole.rindex(whole[-16:], 0, -16) + 16])
+    assert "it is cut short" in iceberg.error(f"SELECT count(*) FROM {table.by_path()}")
 
 
 def test_a_vector_that_is_damaged_or_doubled(iceberg, hadoop):

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -85,6 +86,38 @@ def test_nested_columns_go_by_id_at_every_depth(iceberg, hadoop):
         "SELECT l[1].f, l[2].e FROM t",
     ):
         iceberg.same(sql)
+
+
+def test_a_struct_of_which_every_field_was_replaced(iceberg, hadoop):
+    table = hadoop.create({"n": "int", "r": {"x": "int"}, "l": [{"x": "int"}]}, version=3)
+    table.append([{"n": 1, "r": {"x": 1}, "l": [{"x": 1}, None]}, {"n": 2}])
+    for parent, element in ("r", "r"), ("l", "l.element"):
+        table.add_column(f"{parent}.y", "int", 7)
+        table.call("drop_column", name=f"{element}.x")
+    rows = iceberg.rows(f"SELECT r, r.y, l FROM {table.by_path()} ORDER BY n")
+    assert rows == [({"y": 7}, 7, [{"y": 7}, None]), (None, None, None)]
+
+
+def test_defaults_that_java_has_no_call_for(iceberg, hadoop):
+    table = hadoop.create({"n": "int", "r": {"x": "int"}}, version=3)
+    table.append([{"n": 1, "r": {"x": 1}}, {"n": 2}])
+
+    def add(metadata):
+        def added(id_):
+            field = {"id": id_ + 1, "name": "d", "type": "decimal(20,10)", "initial-default": "-1.5E-7"}
+            return {"id": id_, "name": "s", "type": {"type": "struct", "fields": [field]}, "initial-default": {}}
+
+        columns = metadata["schemas"][0]["fields"]
+        columns[1]["type"]["fields"].append(added(10))
+        columns.append(added(20))
+
+    edit_metadata(table, add)
+    small = {"d": Decimal("-1.5E-7")}
+    assert iceberg.rows(f"SELECT s, r.s, r.s.d FROM {table.by_path()} ORDER BY n") == [
+        (small, small, small["d"]),
+        (small, None, None),
+    ]
+    assert iceberg.rows(f"SELECT n FROM {table.by_path()} WHERE s.d < 0 AND r.s.d IS NULL") == [(2,)]
 
 
 @pytest.mark.parametrize("to", ["timestamp", "timestamp_ns"])

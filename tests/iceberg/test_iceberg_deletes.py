@@ -87,6 +87,14 @@ def test_an_equality_column_may_be_promoted_renamed_dropped_or_missing(iceberg, 
     assert iceberg.rows(f"FROM {table.by_path()}") == [(3,)]
 
 
+def test_a_field_of_a_null_struct_counts_as_null(iceberg, hadoop):
+    """The specification says so. Java would keep one of the two rows."""
+    table = hadoop.create({"r": {"x": "int"}})
+    table.append([{"r": None}, {"r": {"x": None}}, {"r": {"x": 1}}, {"r": {"x": 2}}])
+    table.delete_keys("r.x", [{"r": {"x": None}}, {"r": {"x": 2}}])
+    assert iceberg.rows(f"SELECT r.x FROM {table.by_path()}") == [(1,)]
+
+
 def test_many_keys_on_many_threads(iceberg, hadoop):
     table = hadoop.create(COLUMNS, properties={"write.parquet.page-row-limit": 500})
     table.append(*[rows(range(first, 24_000, 8)) for first in range(8)])

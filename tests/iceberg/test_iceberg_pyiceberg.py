@@ -80,3 +80,10 @@ def test_files_that_were_added_as_they_are(iceberg, catalog):
         f"CREATE TABLE truth.t AS FROM rows; CREATE VIEW t AS FROM read_iceberg('{table.metadata_location}')"
     )
     assert check_queries(rng, iceberg, 20)
+
+
+def test_unsigned_columns(iceberg, catalog):
+    rows = pa.table({f"u{bits}": pa.array([7, None], f"uint{bits}") for bits in (8, 16, 32, 64)})
+    table = catalog.create_table("db.t", rows.schema)
+    table.append(rows)
+    assert iceberg.rows(f"FROM read_iceberg('{table.metadata_location}') WHERE u32 < 9 AND u64 = 7") == [(7, 7, 7, 7)]

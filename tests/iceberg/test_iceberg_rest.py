@@ -197,6 +197,29 @@ def test_a_token_is_renewed_when_it_is_due_or_refused(iceberg, front, table):
     assert SECRET not in str(iceberg.rows("FROM duckdb_secrets()") + iceberg.rows("FROM duckdb_databases()"))
 
 
+def test_a_secret_goes_to_no_oauth_server_outside_its_scope(iceberg, front):
+    login = f"CLIENT_ID 'me', CLIENT_SECRET 'x', SCOPE '{front.url}'"
+    iceberg.con.execute(f"CREATE SECRET s (TYPE winnow_iceberg, {login})")
+    with Proxy(front.url) as other:
+        assert "not for that OAUTH2_SERVER_URI" in iceberg.error(attach(front, f"OAUTH2_SERVER_URI '{other.url}/t'"))
+        assert other.requests == []
+    front.intercept = lambda request: Reply(200, {"access_token": "t"})
+    iceberg.con.execute(attach(front, f"SECRET s, CLIENT_SECRET 'y', OAUTH2_SERVER_URI '{front.url}/o/token/?a=b'"))
+    assert (front.requests[0].target, front.requests[0].body.split(b"&")[1:3]) == (
+        "/o/token/?a=b",
+        [b"client_id=me", b"client_secret=y"],
+    )
+
+
+def test_a_forbidden_namespace_hides_only_its_own_tables(iceberg, served, front, table):
+    served.create({"id": "int"}, name=["hr", "pay"])
+    iceberg.con.execute(attach(front))
+    front.intercept = lambda request: Reply(403) if "/hr/tables" in request.target else None
+    names = [name for (name,) in iceberg.rows("SELECT name FROM (SHOW ALL TABLES)")]
+    assert (table.name[-1] in names, "pay" in names) == (True, False)
+    assert "HTTP 403" in iceberg.error("FROM w.hr.pay")
+
+
 def test_a_client_secret_is_not_repeated_nor_sent_in_the_clear(iceberg, front):
     front.intercept = lambda request: Reply(400, {"error": "invalid_client", "error_description": f"{SECRET} is wrong"})
     assert "HTTP 400: *** is wrong" in iceberg.error(attach(front, f"CLIENT_SECRET '{SECRET}'"))
@@ -322,12 +345,13 @@ def test_the_latest_rows_of_a_folder_on_s3_take_few_requests(iceberg, hadoop, s3
     for day in range(1, 13):
         table.append([{"day": f"2025-01-{day:02}", "n": n} for n in range(3)])
     s3.files.put(f"{table.path}/", "lake/copy/", recursive=True)
+    iceberg.set(threads=1)
     with Proxy(s3.url) as store:
         iceberg.con.register_filesystem(s3_server.client(store.url))
         sql = "SELECT day::VARCHAR, n FROM read_iceberg('s3://lake/copy') ORDER BY day DESC, n LIMIT 4"
         assert iceberg.rows(sql)[-1] == ("2025-01-11", 0)
         # The hint, the metadata and the list take eight, and each manifest and data file one.
-        assert len(store.requests) == 8 + 2 + 2, [(each.method, each.target) for each in store.requests]
+        assert len(store.requests) == 8 + 2 + 2
     iceberg.con.unregister_filesystem("s3")
     iceberg.con.register_filesystem(s3_server.client(s3.url))
     [newest] = s3.files.glob("lake/copy/data/day=2025-01-12/*.parquet")

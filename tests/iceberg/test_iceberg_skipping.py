@@ -90,5 +90,7 @@ def test_explain_and_advise(iceberg, daily):
     iceberg.open(daily).set(threads=1)
     sql = "FROM t ORDER BY ts DESC LIMIT 3"
     assert "Iceberg Table" in iceberg.plan(sql)
-    assert f"from 1 of {2 * DAYS} files" in str(winnow.explain(iceberg.con, sql))
+    report = str(winnow.explain(iceberg.con, sql))
+    assert f"KB, from 1 of {2 * DAYS} files" in report
+    assert "What stopped" not in report
     assert "COPY" not in str(winnow.advise(iceberg.con, "FROM t WHERE id % 100 = 5"))

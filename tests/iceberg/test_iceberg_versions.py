@@ -51,6 +51,7 @@ def test_tags_branches_times_and_rollbacks(iceberg, hadoop):
     for options, cause in {
         "timestamp := '2001-01-01 00:00:00Z'": "no snapshot from 2001-01-01T00:00:00 UTC or before",
         "version := 'july'": 'no tag or branch "july"',
+        "snapshot_from_id := '2'": "no snapshot 2",
         "branch := 'june'": 'no branch "june"',
         "branch := 'b', version := 'june'": "takes no version",
         "version := 'june', snapshot_from_id := 1": "not both",
@@ -116,6 +117,23 @@ def test_a_catalogs_folder_is_never_guessed_silently(iceberg, table):
         assert ids(iceberg, table.by_path(options=f"version := '{version}'")) == expected
     shutil.copy(folder / "00002-abc.metadata.json", folder / "00003-def.metadata.json")
     assert "both 00003-abc" in iceberg.error(f"FROM {table.by_path(options='version := ' + quote('?'))}")
+
+
+def test_a_hint_is_not_believed_once_a_catalog_has_taken_over(iceberg, table):
+    shutil.copy(table.path / "metadata/v2.metadata.json", table.path / "metadata/00000-abc.metadata.json")
+    assert "00000-abc.metadata.json" in iceberg.error(f"FROM {table.by_path()}")
+    assert ids(iceberg, table.by_path(options="version := '?'")) == [1]
+    (table.path / "metadata/version-hint.text").write_text("00000-abc")
+    assert ids(iceberg, table.by_path()) == [1]
+
+
+def test_a_hint_that_lags_far_behind(iceberg, table):
+    for number in range(4, 23):
+        shutil.copy(
+            table.path / f"metadata/v{2 + (number < 22)}.metadata.json",
+            table.path / f"metadata/v{number}.metadata.json",
+        )
+    assert ids(iceberg, table.by_path()) == [1]
 
 
 def test_a_copy_is_read_where_it_is(iceberg, hadoop, tmp_path, monkeypatch):

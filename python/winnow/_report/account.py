@@ -34,10 +34,10 @@ class ScanAccount:
         if not self.funnel:
             return "It was left to DuckDB." if self.trace.counters["reason"] else "It read no data file."
         read, total = self.funnel.read, self.funnel.total
-        return (
-            f"Read {size(read.bytes)} of {size(total.bytes)} ({percent(read.bytes / max(1, total.bytes))}), "
-            f"from {read.files:,} of {counted(total.files, 'file')}."
-        )
+        share = f" of {size(total.bytes)} ({percent(read.bytes / max(1, total.bytes))})"
+        if total.files > len(self.trace.files):
+            share = ""  # The sizes of the files in unread manifests are not known.
+        return f"Read {size(read.bytes)}{share}, from {read.files:,} of {counted(total.files, 'file')}."
 
     def demands(self) -> str:
         """Returns a sentence on what the operators above the scan asked of it."""

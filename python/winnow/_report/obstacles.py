@@ -74,7 +74,9 @@ def _explain_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
     rows_in_pages = rows - sum(skipped for row_group in read for _, skipped in row_group.rows_in_skipped_pages)
     if scan.counters["rows_out"] * 2 > rows_in_pages and not scan.best_rows:
         return  # Most rows that were read were wanted, so no layout would save much.
-    is_much = len(read) > 1 and (len(read) > 10 or len(read) * 10 >= len(scan.row_groups))
+    # The files in unread manifests are taken to be like those that were listed.
+    scale = max(1, scan.counters["files_total"] / len(scan.files))
+    is_much = len(read) > 1 and (len(read) > 10 or len(read) * 10 >= scale * len(scan.row_groups))
     for number, key in enumerate(scan.keys):
         chunks = [row_group.keys[number] for row_group in read]
         if key.role == "further order" or key.is_partition or not any(chunk.has_statistics for chunk in chunks):
@@ -89,7 +91,7 @@ def _explain_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
         elif all(0 < chunk.pages <= 2 for chunk in chunks):
             if rows > _LARGE_ROW_GROUP * len(read):
                 yield f"{code(key.sql)} is one page a row group, so {rows // len(read):,} rows are read at a time."
-        elif rows_in_pages * 2 > sum(row_group.rows for row_group in scan.row_groups):
+        elif rows_in_pages * 2 > scale * sum(row_group.rows for row_group in scan.row_groups):
             yield f"The pages overlap in {code(key.sql)}, or have no bounds: few of them could be ruled out."
 
 

@@ -361,7 +361,8 @@ db::unique_ptr<db::FunctionData> Bind(db::ClientContext& context, db::TableFunct
                                       db::vector<db::LogicalType>& types, db::vector<db::Identifier>& names) {
   auto stock = std::make_shared<db::BaseTableFunction>(input.table_function);
   stock->bind = stock_bind;
-  // Extensions such as Iceberg's put a reader of their own into a copy of the function. That is no plain Parquet scan.
+  // The extensions for table formats put a reader of their own into a copy of the function. That is no plain Parquet
+  // scan.
   if (stock->get_multi_file_reader != nullptr) {
     return stock->bind(context, input, types, names);
   }

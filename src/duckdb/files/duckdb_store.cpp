@@ -110,25 +110,17 @@ FileVersion DuckDbStore::AssumeVersion(const std::string& file, uint64_t size, c
   return store ? store->AssumeVersion(size, table_id) : Version(file);
 }
 
-std::optional<std::string> DuckDbStore::FindAny(const std::string& stem, std::span<const std::string_view> suffixes) {
-  const auto store = db::FileSystem::HasGlob(stem) ? std::nullopt : FsspecStore::Of(context_, Resolve(stem));
+std::vector<std::string> DuckDbStore::ListStarting(const std::string& folder, const std::string& prefix) {
+  const std::string stem = Resolve(folder) + '/' + prefix;
+  const auto store = db::FileSystem::HasGlob(stem) ? std::nullopt : FsspecStore::Of(context_, stem);
   if (!store) {
-    return ObjectStore::FindAny(stem, suffixes);
+    return ObjectStore::ListStarting(folder, prefix);
   }
-  // The longer the prefix of a listing, the fewer other objects it has to go through.
-  std::string_view shared = suffixes.front();
-  for (const std::string_view suffix : suffixes) {
-    shared = {shared.begin(), std::ranges::mismatch(shared, suffix).in1};
+  std::vector<std::string> names;
+  for (const db::OpenFileInfo& file : store->Files(stem + '*')) {
+    names.push_back(file.path.substr(file.path.rfind('/') + 1));
   }
-  const std::vector<db::OpenFileInfo> files = store->Files(stem + std::string(shared) + '*');
-  for (const std::string_view suffix : suffixes) {
-    const std::string path = stem + std::string(suffix);
-    const std::string name = path.substr(path.rfind('/'));
-    if (std::ranges::any_of(files, [&](const db::OpenFileInfo& file) { return file.path.ends_with(name); })) {
-      return path;
-    }
-  }
-  return std::nullopt;
+  return names;
 }
 
 void DuckDbStore::RequireAccess(const std::string& file) {

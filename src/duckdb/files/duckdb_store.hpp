@@ -22,7 +22,7 @@ class DuckDbStore final : public ObjectStore {
   FileVersion Version(const std::string& file) override;
   std::unique_ptr<InputFile> Open(const std::string& file, const FileVersion& version) override;
   FileVersion AssumeVersion(const std::string& file, uint64_t size, const std::string& table_id) override;
-  std::optional<std::string> FindAny(const std::string& stem, std::span<const std::string_view> suffixes) override;
+  std::vector<std::string> ListStarting(const std::string& folder, const std::string& prefix) override;
   void RequireAccess(const std::string& file) override;
   std::unique_ptr<InputFile> WithCache(const std::string& file, const FileVersion& version,
                                        std::unique_ptr<InputFile> opened) override;

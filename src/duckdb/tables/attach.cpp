@@ -109,7 +109,15 @@ void LogInWith(const TableFormat& format, const db::BaseSecret& secret, CatalogL
     return value.IsNull() ? std::nullopt : std::optional(value.ToString());
   };
   bool has_any = text_of("token").has_value();
+  const bool has_scope = !std::ranges::all_of(secret.GetScope(), &std::string::empty);
   for (const TableFormat::CatalogOption& option : format.names().catalog_options) {
+    const auto given = login.settings.find(option.name);
+    if (option.is_destination && has_scope && given != login.settings.end() && given->second != text_of(option.name)) {
+      if (const auto url = rest::Url::Parse(given->second); !url || !ScopeHolding(secret, *url)) {
+        throw db::InvalidInputException(R"(The secret "%s" is not for that %s: put it in the secret, or in its SCOPE)",
+                                        name, db::StringUtil::Upper(option.name));
+      }
+    }
     if (const auto text = text_of(option.name)) {
       login.settings.try_emplace(option.name, *text);
       has_any = true;
@@ -119,7 +127,7 @@ void LogInWith(const TableFormat& format, const db::BaseSecret& secret, CatalogL
     throw db::InvalidInputException("The secret \"%s\" is not a %s secret with a TOKEN", name, format.names().title);
   }
   auto scope = ScopeHolding(secret, login.url);
-  if (!scope && !std::ranges::all_of(secret.GetScope(), &std::string::empty)) {
+  if (!scope && has_scope) {
     throw db::InvalidInputException(R"(The secret "%s" is not for "%s": its SCOPE must be that URL or one above it)",
                                     name, login.url.Text());
   }
@@ -181,8 +189,8 @@ std::shared_ptr<Catalog> Connect(db::ClientContext& context, const TableFormat& 
                      .options = {.network = std::make_shared<DatabaseNetwork>(*context.db),
                                  .token = {.value = given.TakeText("token")}}};
   rest::Options& options = login.options;
-  bool has_credentials = !options.token.value.empty();
-  for (const auto& [name, is_secret] : format.names().catalog_options) {
+  bool has_credentials = false;
+  for (const auto& [name, is_secret, is_destination] : format.names().catalog_options) {
     if (const auto value = given.Take(name.c_str())) {
       login.settings[name] = value->ToString();
       has_credentials |= is_secret;
@@ -191,7 +199,8 @@ std::shared_ptr<Catalog> Connect(db::ClientContext& context, const TableFormat& 
   if (const std::string ca_file = given.TakeText("ca_file"); !ca_file.empty() && url.origin.is_secure) {
     options.certificates = ReadCertificates(context, ca_file);
   }
-  if (const std::string secret = given.TakeText("secret"); !has_credentials) {
+  if (const std::string secret = given.TakeText("secret");
+      options.token.value.empty() && (!secret.empty() || !has_credentials)) {
     LogInWithSecret(context, format, secret, login);
   }
   if (const auto timeout = given.Take("timeout")) {
@@ -234,7 +243,7 @@ db::unique_ptr<db::BaseSecret> NewSecret(db::ClientContext& /*context*/, db::Cre
       *std::ranges::find_if(TableFormats(), [&](const auto* each) { return IsSecretOf(*each, *secret); });
   secret->TrySetValue("token", input);
   secret->redact_keys = {"token"};
-  for (const auto& [name, is_secret] : format->names().catalog_options) {
+  for (const auto& [name, is_secret, is_destination] : format->names().catalog_options) {
     secret->TrySetValue(name.c_str(), input);
     if (is_secret) {
       secret->redact_keys.emplace(name.c_str());

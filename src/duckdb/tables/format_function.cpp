@@ -90,11 +90,14 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
     if (value.IsNull()) {
       continue;
     }
+    const bool is_integer = own != own_options.end() && own->is_integer;
     if (option == "branch") {
       name.branch = value.ToString();
     } else if (unit == "") {
       key.append(1, '\0').append(option).append(name.options[option] = value.ToString());
-    } else if (std::exchange(travel, ToTimeTravel(context, unit, value)) != TimeTravel()) {
+    } else if (std::exchange(travel, ToTimeTravel(context, unit,
+                                                  is_integer ? value.CastAs(context, db::LogicalType::BIGINT)
+                                                             : value)) != TimeTravel()) {
       throw db::BinderException("%s takes a version or a timestamp, and not both", function);
     }
   }

@@ -106,7 +106,7 @@ class IcebergFormat final : public TableFormat {
                .title = "Iceberg",
                .function = "read_iceberg",
                .catalog_types = {"winnow_iceberg"},
-               .function_options = {{.name = "snapshot_from_id", .same_as = "version"},
+               .function_options = {{.name = "snapshot_from_id", .same_as = "version", .is_integer = true},
                                     {.name = "snapshot_from_timestamp", .same_as = "timestamp"},
                                     {.name = "allow_moved_paths"}},
                .catalog_options = RestCatalogOptions()};

@@ -18,8 +18,7 @@ class ColumnMatcher {
       if (path.front().is_stored && rules_.missing == MatchRules::Missing::kIsMismatch) {
         return std::nullopt;
       }
-      // A field's default doesn't apply where the struct around it is missing, and so NULL.
-      return ColumnPlan{.type = &wanted, .constant = path.size() == 1 ? path.front().default_value : Cell()};
+      return PlanDefault(path, wanted);
     }
     if (path.size() == 1) {
       return MatchField(*field, path.front(), wanted);
@@ -38,6 +37,19 @@ class ColumnMatcher {
       return parent.children[child];
     }
     return {.name = child < wanted.child_names.size() ? wanted.child_names[child] : ""};
+  }
+
+  /// A field's default doesn't apply where the struct around it is missing, and so NULL.
+  static ColumnPlan PlanDefault(std::span<const FieldMapping> path, const ColumnType& wanted) {
+    const FieldMapping& first = path.front();
+    if (path.size() > 1) {
+      return first.defaults_to_struct ? PlanDefault(path.subspan(1), wanted) : ColumnPlan{.type = &wanted};
+    }
+    ColumnPlan plan{.type = &wanted, .constant = first.default_value};
+    for (size_t i = 0; i < first.children.size() && first.defaults_to_struct; ++i) {
+      plan.children.push_back(PlanDefault({&first.children[i], 1}, wanted.children[i]));
+    }
+    return plan;
   }
 
   ColumnPlan PlanFirstLeaf(const Field& field) const {
@@ -116,7 +128,9 @@ class ColumnMatcher {
     }
     // A struct's NULLs are in the levels of its fields, so one of them is read even if none is used.
     for (size_t i = 0; std::ranges::none_of(plan.children, &ColumnPlan::field); ++i) {
-      if (i == plan.children.size() || !match(i)) {
+      if (i == plan.children.size() && rules_.takes_struct_of_new_fields) {
+        plan.children.push_back(PlanFirstLeaf(field));
+      } else if (i == plan.children.size() || !match(i)) {
         return std::nullopt;
       }
     }

@@ -22,6 +22,8 @@ struct FieldMapping {
   bool is_stored = true;
   /// The value in every row of a file that lacks the field. Only a field of an ordered type may have one.
   Cell default_value = {};
+  /// Whether a struct that the file lacks is not NULL, but made of its fields' defaults.
+  bool defaults_to_struct = false;
   /// Has one mapping for each child of the wanted type. If it is empty, a struct's fields go by the type's names.
   std::vector<FieldMapping> children = {};
 };
@@ -39,6 +41,7 @@ struct MatchRules {
   /// Returns how to decode a leaf as the wanted type, or nothing if that would take a cast.
   std::function<std::optional<Conversion>(const Leaf& leaf, const ColumnType& wanted)> convert;
   Missing missing = Missing::kHasDefault;
+  bool takes_struct_of_new_fields = false;  ///< Whether a struct fits even if the file has none of its wanted fields.
 };
 
 /// Plans how to read `wanted`. `path` leads to it: a top-level column, and then perhaps fields of structs. Returns

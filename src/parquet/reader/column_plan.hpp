@@ -15,6 +15,8 @@ struct ColumnPlan {
   const ColumnType* type = nullptr;
   const Field* field = nullptr;               ///< Null if the file lacks the column, so that every row is `constant`.
   std::optional<Conversion> conversion = {};  ///< Only a leaf has one.
+  /// A struct has one for each field, and may have one more that only shows where it is NULL. A struct that the file
+  /// lacks has them too if it is made of its fields' defaults.
   std::vector<ColumnPlan> children = {};
   /// A flat column may have both this and a `field`, which is then the struct that lacks it. It is NULL where that
   /// struct is, as the one leaf in `children` shows.

@@ -24,7 +24,7 @@ ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t 
 
 void ColumnReader::Read(RowSet rows, ColumnWriter& out) {
   if (plan_.field == nullptr) {
-    WriteConstant(*plan_.type, plan_.constant, rows.size(), out);
+    WriteDefault(rows.size(), out);
   } else if (leaf_) {
     leaf_->Read(rows, out);
   } else if (plan_.constant) {
@@ -62,7 +62,7 @@ size_t ColumnReader::SelectByElements(RowSet rows, const ValueTest& filter, uint
 /// Outside any list a struct has a value per row, as has each of its fields, and so each is read as a column is.
 void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   out.Start(rows.size());
-  for (size_t i = 0; i < children_.size(); ++i) {
+  for (size_t i = 0; i < plan_.type->children.size(); ++i) {
     children_[i].Read(rows, out.Child(i));
   }
   if (plan_.field->definition == 0) {
@@ -76,10 +76,23 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   }
 }
 
+void ColumnReader::WriteDefault(size_t count, ColumnWriter& out) {
+  if (children_.empty()) {
+    WriteConstant(*plan_.type, plan_.constant, count, out);
+    return;
+  }
+  out.Start(count);
+  for (size_t i = 0; i < children_.size(); ++i) {
+    children_[i].WriteDefault(count, out.Child(i));
+  }
+}
+
 void ColumnReader::ClearDefaults(size_t count, ColumnWriter& out) {
   for (size_t i = 0; i < children_.size() && count > 0; ++i) {
-    if (children_[i].plan_.constant) {
+    if (const ColumnPlan& child = children_[i].plan_;
+        child.field == nullptr && (child.constant || !child.children.empty())) {
       std::copy_n(out.Validity(), MaskWords(count), out.Child(i).Validity());
+      children_[i].ClearDefaults(count, out.Child(i));
     }
   }
 }
@@ -130,7 +143,7 @@ void ColumnReader::AddEntryRuns(RowRange rows) {
 
 void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   if (plan_.field == nullptr) {
-    WriteConstant(*plan_.type, plan_.constant, count, out);
+    WriteDefault(count, out);
     return;
   }
   out.Start(count);
@@ -140,7 +153,7 @@ void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   }
   const size_t elements = WriteOwnLevel(level, count, out);
   const bool is_list = plan_.field->id != TypeId::kStruct;
-  for (size_t i = 0; i < children_.size(); ++i) {
+  for (size_t i = 0; i < plan_.type->children.size(); ++i) {
     children_[i].Write(is_list ? ElementLevel() : level, is_list ? elements : count, out.Child(i));
   }
   ClearDefaults(count, out);

@@ -57,6 +57,7 @@ class ColumnReader {
   };
 
   void ReadStruct(RowSet rows, ColumnWriter& out);
+  void WriteDefault(size_t count, ColumnWriter& out);
   /// Makes a struct's fields that the file lacks NULL where the struct is, as the levels do for the others.
   void ClearDefaults(size_t count, ColumnWriter& out);
   ColumnReader& FirstLeaf();

@@ -77,7 +77,7 @@ class RestCatalog final : public Catalog {
   std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override {
     const std::string route = RouteOf(database) + "/tables";
     std::vector<std::string> names;
-    for (const Json& table : ListAll(store, route + '?', "identifiers", {kNotFound})) {
+    for (const Json& table : ListAll(store, route + '?', "identifiers", {kNotAllowed, kNotFound})) {
       names.push_back(NamingFile(session_->UrlOf(route), [&] { return table["name"].Text(); }));
     }
     std::ranges::sort(names);
@@ -208,7 +208,7 @@ std::vector<TableFormat::CatalogOption> RestCatalogOptions() {
           {.name = "access_delegation_mode"},
           {.name = "client_id"},
           {.name = "client_secret", .is_secret = true},
-          {.name = "oauth2_server_uri"},
+          {.name = "oauth2_server_uri", .is_destination = true},
           {.name = "oauth2_scope"},
           {.name = "access_key_id"},
           {.name = "secret_access_key", .is_secret = true},

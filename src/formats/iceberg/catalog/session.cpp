@@ -122,20 +122,29 @@ void Session::Configure(const Config& config) {
   client_.reset();
 }
 
-rest::Options Session::OptionsFor(const rest::Url& url) const {
+rest::Options Session::OptionsForOthers() const {
   return {.network = login_.options.network,
-          .certificates = url.origin.host == login_.url.origin.host ? login_.options.certificates : std::nullopt,
+          .certificates = login_.options.certificates,
           .timeout = login_.options.timeout};
 }
 
+std::string Session::DefaultRegion() const {
+  return login_.options.signer ? login_.options.signer->region
+                               : Setting("sigv4_region", Variable("AWS_REGION", "us-east-1"));
+}
+
 void Session::FetchToken(ObjectStore& store) {
-  const rest::Url url = rest::RequireBaseUrl(Setting("oauth2_server_uri"));
+  const auto parsed = rest::Url::Parse(Setting("oauth2_server_uri"));
+  if (!parsed) {
+    throw rest::Error("OAUTH2_SERVER_URI must be an http:// or https:// URL without user info");
+  }
+  const rest::Url& url = *parsed;
   const auto scope = std::ranges::find_if(login_.scopes, [&](const rest::Url& each) { return each.Holds(url); });
-  rest::Options options = OptionsFor(url);
+  rest::Options options = OptionsForOthers();
   options.token.scope = scope == login_.scopes.end() ? std::nullopt : std::optional(*scope);
   options.other_secrets = login_.options.other_secrets;
   rest::RequireMaySend(options.token, url, "client secret");
-  rest::Client client(url, std::move(options));
+  rest::Client client({.origin = url.origin, .target = {}}, std::move(options));
   client.AddHeader("Content-Type", "application/x-www-form-urlencoded");
   std::string form = "grant_type=client_credentials";
   for (const auto& [name, value] : {std::pair("client_id", Setting("client_id")),
@@ -144,7 +153,7 @@ void Session::FetchToken(ObjectStore& store) {
     form.append(value.empty() ? "" : std::string("&").append(name).append("=").append(rest::FormEncode(value)));
   }
   const auto asked = std::chrono::steady_clock::now();
-  const rest::Reply reply = client.Post("", form, [&] { store.CheckInterrupt(); });
+  const rest::Reply reply = client.Post(url.target, form, [&] { store.CheckInterrupt(); });
   if (reply.status != kSuccess) {
     Fail(client, url.Text(), reply, "");
   }

@@ -36,7 +36,9 @@ class Session {
 
   std::string UrlOf(const std::string& target) const { return login_.url.Text() + target; }
   /// Returns the options for another server, with none of the catalog's secrets.
-  rest::Options OptionsFor(const rest::Url& url) const;
+  rest::Options OptionsForOthers() const;
+  /// Returns the region of a bucket for which the catalog names none.
+  std::string DefaultRegion() const;
 
  private:
   /// Returns the client, with a new token if that is due, or if `refused` is the client that it has.

@@ -164,7 +164,7 @@ std::unique_ptr<ObjectStore> VendedKeys::Wrap(ObjectStore& host) {
 }
 
 VendedKeys::Bucket VendedKeys::Connect(const std::string& bucket, const Config& keys) const {
-  const std::string region = ValueOf(keys, "client.region", ValueOf(keys, "s3.region", "us-east-1"));
+  const std::string region = ValueOf(keys, "client.region", ValueOf(keys, "s3.region", session_->DefaultRegion()));
   const std::string endpoint = ValueOf(keys, "s3.endpoint");
   rest::Url url = rest::RequireBaseUrl(endpoint.empty() ? "https://s3." + rest::PercentEncode(region) + ".amazonaws.com"
                                                         : endpoint);
@@ -173,7 +173,10 @@ VendedKeys::Bucket VendedKeys::Connect(const std::string& bucket, const Config& 
                            bucket.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos &&
                            url.origin.host.find_first_not_of("0123456789.") != std::string::npos &&
                            !url.origin.IsLoopback();
-  rest::Options options = session_->OptionsFor(url);
+  rest::Options options = session_->OptionsForOthers();
+  if (url.origin.host.ends_with(".amazonaws.com")) {
+    options.certificates.reset();  // The user's own authority is for the user's own servers.
+  }
   url.origin.host.insert(0, is_own_host ? bucket + '.' : "");
   options.signer = {.key_id = ValueOf(keys, "s3.access-key-id"),
                     .secret_key = ValueOf(keys, "s3.secret-access-key"),

@@ -282,7 +282,7 @@ ColumnBounds ManifestInfo::PartitionBounds(const PartitionSpec& spec, size_t pla
 }
 
 ManifestList ManifestList::Parse(std::string_view file) {
-  constexpr size_t kSmallestFullBlock = 8000;  // Avro's libraries end a block at 16,000 bytes or more.
+  constexpr size_t kLargestUsualEntry = 1000;
   ManifestList list;
   const AvroHeader header = ReadAvro(file, [&](const AvroValue& entry) {
     const ManifestInfo& info = list.manifests.emplace_back(ParseManifestInfo(entry));
@@ -291,7 +291,10 @@ ManifestList ManifestList::Parse(std::string_view file) {
       list.bytes += sizeof(summary) + summary.lower.value_or("").size() + summary.upper.value_or("").size();
     }
   });
-  list.may_be_cut = header.last_block_bytes == 0 || header.last_block_bytes >= kSmallestFullBlock;
+  // Avro's libraries end a block with the record that takes it past 16,000 or 64,000 bytes.
+  const size_t last = header.last_block_bytes;
+  const auto is_just_past = [&](size_t full) { return last >= full && last < full + kLargestUsualEntry; };
+  list.may_be_cut = last == 0 || is_just_past(16'000) || is_just_past(64'000);
   return list;
 }
 

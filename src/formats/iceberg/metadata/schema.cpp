@@ -67,7 +67,8 @@ std::string FindObstacle(const Field& field) {
       return "struct with fields whose names differ only in case";
     }
   }
-  if (!field.initial_default.is_null()) {
+  // The specification lets a struct have only the default {}, which stands for those of its fields.
+  if (!field.initial_default.is_null() && (field.type.id != TypeId::kStruct || field.initial_default.Dump() != "{}")) {
     return field.declared_type + " with an initial-default";
   }
   return field.children.empty() ? field.declared_type + " with no fields" : "";

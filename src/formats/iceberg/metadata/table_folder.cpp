@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -41,15 +42,17 @@ std::optional<MetadataName> ParseMetadataName(const std::string& name) {
   return parsed;
 }
 
-/// Returns them by ascending number.
-std::vector<MetadataName> ListMetadata(ObjectStore& store, const std::string& folder) {
+/// Returns them by ascending number, with a catalog's last, as it numbers a table that it takes over from 0.
+std::vector<MetadataName> ListMetadata(ObjectStore& store, const std::string& folder, const std::string& prefix = "") {
+  const std::string path = folder + "/metadata";
   std::vector<MetadataName> found;
-  for (const std::string& name : store.List(folder + "/metadata")) {
+  for (const std::string& name : prefix.empty() ? store.List(path) : store.ListStarting(path, prefix)) {
     if (auto parsed = ParseMetadataName(name)) {
       found.push_back(std::move(*parsed));
     }
   }
-  std::ranges::sort(found, {}, [](const MetadataName& each) { return std::tie(each.number, each.name); });
+  std::ranges::sort(found, {},
+                    [](const MetadataName& each) { return std::tuple(!each.is_committed, each.number, each.name); });
   return found;
 }
 
@@ -67,21 +70,37 @@ std::string ReadHint(ObjectStore& store, const std::string& folder) {
   }
 }
 
-/// The hint is written after the commit, and so may lag behind.
+/// Returns the last file in the unbroken run of numbers from `first` on. It lists ten numbers at a time.
+std::optional<std::string> FindLastFrom(ObjectStore& store, const std::string& folder, uint64_t first) {
+  std::optional<std::string> last;
+  std::vector<MetadataName> listed;
+  for (uint64_t number = first;; ++number) {
+    if (number == first || number % 10 == 0) {
+      store.CheckInterrupt();
+      listed = ListMetadata(store, folder, 'v' + (number < 10 ? "" : std::to_string(number / 10)));
+    }
+    const auto found = std::ranges::find_if(
+        listed, [&](const MetadataName& each) { return each.is_committed && each.number == number; });
+    if (found == listed.end()) {
+      return last;
+    }
+    last = found->name;
+  }
+}
+
+/// Returns the name of the current file without listing the whole folder, which on an object store may take long.
 std::optional<std::string> FollowHint(ObjectStore& store, const std::string& folder) {
   const std::string hint = ReadHint(store, folder);
-  const std::string start = folder + "/metadata/";
   uint64_t number = 0;
-  if (hint.empty() ||
-      std::from_chars(hint.data(), hint.data() + hint.size(), number).ptr != hint.data() + hint.size()) {
-    return hint.empty() || hint.starts_with('v') ? std::nullopt : store.FindAny(start + hint, kSuffixes);
+  if (hint.empty() || hint.starts_with('v')) {
+    return std::nullopt;
   }
-  std::optional<std::string> current;
-  while (auto file = store.FindAny(start + 'v' + std::to_string(number++), kSuffixes)) {
-    store.CheckInterrupt();
-    current = std::move(file);
+  if (std::from_chars(hint.data(), hint.data() + hint.size(), number).ptr != hint.data() + hint.size()) {
+    const std::vector<MetadataName> named = ListMetadata(store, folder, hint + '.');
+    return named.size() == 1 ? std::optional(named[0].name) : std::nullopt;
   }
-  return current;
+  // The hint is written after the commit, and so may lag behind. A catalog that has taken the table over ignores it.
+  return ListMetadata(store, folder, "0").empty() ? FindLastFrom(store, folder, number) : std::nullopt;
 }
 
 }  // namespace
@@ -95,8 +114,8 @@ bool HasMetadataFiles(ObjectStore& store, const std::string& folder) {
 }
 
 std::string FindCurrentMetadata(ObjectStore& store, const std::string& folder) {
-  if (auto hinted = FollowHint(store, folder)) {
-    return std::move(*hinted);
+  if (const auto hinted = FollowHint(store, folder)) {
+    return folder + "/metadata/" + *hinted;
   }
   const std::vector<MetadataName> all = ListMetadata(store, folder);
   if (all.empty()) {
@@ -108,9 +127,9 @@ std::string FindCurrentMetadata(ObjectStore& store, const std::string& folder) {
 
 std::optional<std::string> FindMetadata(ObjectStore& store, const std::string& folder, const std::string& version) {
   std::vector<MetadataName> found = ListMetadata(store, folder);
-  const uint64_t highest = found.empty() ? 0 : found.back().number;
+  const MetadataName newest = found.empty() ? MetadataName() : found.back();
   std::erase_if(found, [&](const MetadataName& each) {
-    return version == "?" ? each.number != highest
+    return version == "?" ? each.number != newest.number || each.is_committed != newest.is_committed
                           : each.name != version && each.stem != version && std::to_string(each.number) != version;
   });
   if (found.size() > 1) {

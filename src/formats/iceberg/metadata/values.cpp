@@ -142,6 +142,21 @@ class DefaultText {
   std::string_view rest_;
 };
 
+/// Python writes a small decimal as `1.5E-7`. This returns it as `0.00000015`.
+std::string WithoutExponent(const std::string& text) {
+  const size_t mark = text.find("E-");
+  const size_t first = text.starts_with('-') ? 1 : 0;
+  uint8_t zeros = 0;
+  if (mark == std::string::npos || mark <= first || (mark > first + 1 && text[first + 1] != '.') ||
+      std::from_chars(text.data() + mark + 2, text.data() + text.size(), zeros).ptr != text.data() + text.size() ||
+      zeros == 0) {
+    return text;
+  }
+  std::string digits = text.substr(first, mark - first);
+  std::erase(digits, '.');
+  return text.substr(0, first).append("0.").append(zeros - 1, '0').append(digits);
+}
+
 Int128 ParseNumberInText(const ColumnType& type, std::string_view text) {
   DefaultText in(text);
   Int128 number = 0;
@@ -298,7 +313,7 @@ Cell ParseDefault(const ColumnType& type, const Json& json) {
   } else if (type.id == TypeId::kBinary) {
     value = FromHex(json.Text());
   } else if (type.is_ordered()) {
-    value = ParseNumberInText(type, json.Text());
+    value = ParseNumberInText(type, WithoutExponent(json.Text()));
   }
   Require(value.has_value(), kBadDefault);
   return value;

@@ -45,6 +45,7 @@ FileRange DataFiles::Append(std::vector<DataFile> files) {
       may_have_deleted_rows_ = true;
     }
     files_.push_back(std::move(file));
+    paths_.emplace_back();
   }
   return {.first = first, .end = files_.size()};
 }
@@ -57,6 +58,11 @@ size_t DataFiles::file_count() const {
 const DataFile& DataFiles::At(size_t file) const {
   const std::shared_lock lock(files_mutex_);
   return files_[file];
+}
+
+const std::string& DataFiles::Path(size_t file) const {
+  const std::shared_lock lock(files_mutex_);
+  return paths_[file].Get([&] { return scan_.table.Resolve(files_[file].entry->path); });
 }
 
 FileInfo DataFiles::Info(size_t file) const {

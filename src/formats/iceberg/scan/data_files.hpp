@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/iceberg/scan/deleted_rows.hpp"
+#include "types/lazy.hpp"
 
 namespace winnow::iceberg {
 
@@ -17,7 +18,7 @@ class DataFiles : public SnapshotFiles {
   DataFiles(const ScanServices& services, const PinnedTable& table, const ScanRequest& request);
 
   size_t file_count() const override;
-  const std::string& Path(size_t file) const override { return At(file).path; }
+  const std::string& Path(size_t file) const override;
   FileInfo Info(size_t file) const override;
   FileVersion Version(size_t file) override;
   std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) override;
@@ -48,7 +49,8 @@ class DataFiles : public SnapshotFiles {
   bool takes_values_from_partitions_ = false;
   DeletedRowFinder deleted_rows_;
   mutable std::shared_mutex files_mutex_;
-  std::deque<DataFile> files_;  ///< It only grows, so references into it need no lock.
+  std::deque<DataFile> files_;           ///< It only grows, so references into it need no lock.
+  std::deque<Lazy<std::string>> paths_;  ///< Most files are skipped before anything asks where they are.
 };
 
 }  // namespace winnow::iceberg

@@ -34,7 +34,7 @@ void DeleteIndex::Assign(std::span<DataFile> files, IoPool* pool) {
   ReadManifestsFor(files, pool);
   for (DataFile& file : files) {
     scan_.store.CheckInterrupt();
-    file.deletes = NamingFile(file.path, [&] { return Find(*file.entry); });
+    file.deletes = NamingFile(file.entry->path, [&] { return Find(*file.entry); });
     std::ranges::for_each(file.deletes, &ContentFile::RequireReadable);
   }
 }

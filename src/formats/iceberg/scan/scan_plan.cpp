@@ -138,7 +138,7 @@ std::vector<DataFile> ScanPlan::ReadFiles(const ManifestInfo& info) {
       ++scan_.counters.By(*rule).files;
     } else {
       entry->RequireReadable();
-      files.push_back({.entry = entry, .path = scan_.table.Resolve(entry->path)});
+      files.push_back({.entry = entry});
     }
   }
   return files;

@@ -57,10 +57,9 @@ class SplitFiles final : public DataFiles {
     for (const std::string& split : splits) {
       MessageReader in(split);
       auto entry = std::make_shared<const ContentFile>(ReadEntry(in));
-      files.push_back(
-          {.entry = entry, .path = table.Resolve(entry->path), .deletes = in.List([&]() -> const ContentFile* {
-             return &deletes_.emplace_back(ReadEntry(in));
-           })});
+      files.push_back({.entry = entry, .deletes = in.List([&]() -> const ContentFile* {
+                         return &deletes_.emplace_back(ReadEntry(in));
+                       })});
     }
     Append(std::move(files));
   }

@@ -26,7 +26,10 @@ Cell ValueIfMissing(const Field& field, const ColumnType& wanted, const FileLayo
 
 /// A mapping's name is its id as text, which `FindByName` turns into the names of the table's name mapping.
 FieldMapping MapId(const Field& field) {
-  return {.name = std::to_string(field.id), .field_id = field.id, .is_stored = field.type.id != TypeId::kNull};
+  return {.name = std::to_string(field.id),
+          .field_id = field.id,
+          .is_stored = field.type.id != TypeId::kNull,
+          .defaults_to_struct = field.type.id == TypeId::kStruct && !field.initial_default.is_null()};
 }
 
 FieldMapping MapField(const Field& field, const ColumnType& wanted, const FileLayout& file) {
@@ -64,7 +67,8 @@ std::optional<parquet::ColumnPlan> Match(const FieldPath& field, const ColumnTyp
       file.schema, path, wanted,
       {.find = [&](const auto& siblings, const std::string& id) { return FindByName(siblings, id, file.names); },
        .convert = parquet::Conversion::AsDeclared,
-       .missing = file.spec == nullptr ? Missing::kIsMismatch : Missing::kHasDefault});
+       .missing = file.spec == nullptr ? Missing::kIsMismatch : Missing::kHasDefault,
+       .takes_struct_of_new_fields = true});
 }
 
 /// Reads a timestamp that the file has as a date, from before a promotion, or in another unit, as an imported one may.
@@ -77,6 +81,22 @@ std::optional<StoredColumn> MatchOtherUnit(const FieldPath& field, const ColumnT
         const Int128 ticks = FloorDivide(std::get<Int128>(cell.value_or(Int128{0})) * to, from);
         Require(ticks == static_cast<int64_t>(ticks), "a value is out of range for its column's type of timestamp");
         return cell ? Cell(ticks) : cell;
+      };
+      return StoredColumn{.plan = std::move(*plan), .cast = cast};
+    }
+  }
+  return std::nullopt;
+}
+
+/// pyiceberg calls an unsigned column signed, and leaves it unsigned in its files.
+std::optional<StoredColumn> MatchUnsigned(const FieldPath& field, const ColumnType& wanted, const FileLayout& file) {
+  static const std::vector<ColumnType> widths{{.id = TypeId::kUInt32}, {.id = TypeId::kUInt64}};
+  const Int128 end = Int128{1} << (wanted.id == TypeId::kInt32 ? 31 : 63);
+  for (const ColumnType& stored : widths) {
+    if (auto plan = Match(field, stored, file)) {
+      const auto cast = [end](const Cell& cell) {
+        Require(cell < Cell(end), "an unsigned value is too large for its column's type");
+        return cell;
       };
       return StoredColumn{.plan = std::move(*plan), .cast = cast};
     }
@@ -97,6 +117,9 @@ StoredColumn LocateField(const FieldPath& field, const ColumnType& wanted, const
     return column;
   }
   if (auto column = IsTimestamp(wanted) ? MatchOtherUnit(field, wanted, file) : std::nullopt) {
+    return std::move(*column);
+  }
+  if (auto column = wanted.is_signed_integer() ? MatchUnsigned(field, wanted, file) : std::nullopt) {
     return std::move(*column);
   }
   throw FormatError("its column \"" + field.back()->name + "\" is missing, or doesn't fit the type " +

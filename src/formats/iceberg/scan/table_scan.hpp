@@ -26,7 +26,6 @@ struct TableScan : ScanServices {
 /// A live data file, with the delete files that may apply to it. The scan keeps those alive.
 struct DataFile {
   std::shared_ptr<const ContentFile> entry;
-  std::string path;
   std::vector<const ContentFile*> deletes = {};
 };
 
