@@ -54,7 +54,7 @@ void UsePartition(const iceberg::PartitionField& field, const ColumnBounds& valu
 }  // namespace
 
 void FuzzIcebergMetadata(std::string_view input) {
-  const auto metadata = iceberg::TableMetadata::Parse(input.starts_with("\x1f") ? Gunzip(input) : std::string(input));
+  const auto metadata = iceberg::TableMetadata::Parse(input.starts_with('\x1f') ? Gunzip(input) : std::string(input));
   for (const TimeTravel& travel :
        {TimeTravel(), TimeTravel(int64_t{1}), TimeTravel("tag"), TimeTravel(Moment{.millis = 5})}) {
     Accepts([&] {

@@ -93,7 +93,7 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
     const bool is_integer = own != own_options.end() && own->is_integer;
     if (option == "branch") {
       name.branch = value.ToString();
-    } else if (unit == "") {
+    } else if (unit.empty()) {
       key.append(1, '\0').append(option).append(name.options[option] = value.ToString());
     } else if (std::exchange(travel, ToTimeTravel(context, unit,
                                                   is_integer ? value.CastAs(context, db::LogicalType::BIGINT)

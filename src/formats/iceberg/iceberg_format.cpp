@@ -31,6 +31,7 @@ class IcebergSnapshot final : public TableSnapshot {
       return SystemColumns(table_, system_table);
     }
     std::vector<TableColumn> columns;
+    columns.reserve(table_.version.schema->fields.size());
     for (const Field& field : table_.version.schema->fields) {
       columns.push_back({.name = field.name,
                          .type = field.type,

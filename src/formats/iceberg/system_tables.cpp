@@ -167,6 +167,7 @@ SystemRows ReadSnapshots(const Query& query) {
     }
     summary.erase("operation");
     std::vector<Struct> entries;
+    entries.reserve(summary.size());
     for (const auto& [key, value] : summary) {
       entries.push_back({key, value});
     }

@@ -120,16 +120,16 @@ class ScanTrace::Writer {
     });
   }
 
-  Value WriteFile(size_t number) {
-    const FileInventory& file = trace_.files_[number];
-    const auto write_row_group = [&](size_t i) { return WriteRowGroup(file.row_groups[i], FindFate(number, i)); };
+  Value WriteFile(size_t file) {
+    const FileInventory& inventory = trace_.files_[file];
+    const auto write_row_group = [&](size_t i) { return WriteRowGroup(inventory.row_groups[i], FindFate(file, i)); };
     return json_.Object({
-        {"path", json_.Text(file.path)},
-        {"bytes", json_.Count(file.bytes)},
-        {"footer_bytes", json_.Count(file.footer_bytes)},
-        {"obstacle", json_.Text(file.obstacle)},
-        {"skipped_by", WriteRule(FindFate(number, /*row_group=*/kWholeFile).skipped_by)},
-        {"row_groups", ListUpTo(file.row_groups.size(), write_row_group)},
+        {"path", json_.Text(inventory.path)},
+        {"bytes", json_.Count(inventory.bytes)},
+        {"footer_bytes", json_.Count(inventory.footer_bytes)},
+        {"obstacle", json_.Text(inventory.obstacle)},
+        {"skipped_by", WriteRule(FindFate(file, kWholeFile).skipped_by)},
+        {"row_groups", ListUpTo(inventory.row_groups.size(), write_row_group)},
     });
   }
 

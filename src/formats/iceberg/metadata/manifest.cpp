@@ -178,7 +178,7 @@ class EntryParser {
       const AvroValue& value = has_ids ? record.WithId(field.id) : record.items[partition.values.size()];
       key.Value(partition.values.emplace_back(ParsePartitionValue(field, value)));
       if (field.type.is_float() && partition.values.back() == Cell(Int128{0})) {
-        key.Number(value.View().back());  // The two zeros are different partitions.
+        key.Number(value.View().back() != 0);  // The two zeros are different partitions.
       }
     }
     std::shared_ptr<const Partition>& known = partitions_[key.bytes()];

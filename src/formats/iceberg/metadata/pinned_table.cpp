@@ -46,7 +46,7 @@ std::string FindFolder(const PinnedTable& table) {
 
 /// As in DuckDB's own extension, a version that is text may also be that of a metadata file. `travel` is then cleared.
 std::string ChooseMetadata(ObjectStore& store, const std::string& folder, TimeTravel& travel) {
-  const std::string current = FindCurrentMetadata(store, folder);
+  std::string current = FindCurrentMetadata(store, folder);
   const auto* name = std::get_if<std::string>(&travel);
   if (name != nullptr && (current.empty() || !LoadMetadata(store, current)->HasVersion(*name))) {
     if (auto named = FindMetadata(store, folder, *name)) {

@@ -31,7 +31,7 @@ std::optional<std::string> FromHex(std::string_view text) {
   std::string bytes;
   for (; text.size() >= 2; text.remove_prefix(2)) {
     uint8_t byte = 0;
-    if (std::from_chars(text.data(), text.data() + 2, byte, 16).ptr != text.data() + 2) {
+    if (std::from_chars(text.begin(), text.begin() + 2, byte, 16).ptr != text.begin() + 2) {
       return std::nullopt;
     }
     bytes += static_cast<char>(byte);

@@ -152,6 +152,7 @@ class DeletedRowFinder::DeletedKeys {
       return filter_;
     }
     std::vector<RuntimeFilter::Column> columns;
+    columns.reserve(fields_.size());
     for (const FieldPath& field : fields_) {
       columns.push_back({.type = field.back()->type, .match = KeyMatch::kNotDistinct});
     }
@@ -177,6 +178,7 @@ class DeletedRowFinder::DeletedKeys {
   /// A key is a group, within which the newest sequence number is the best.
   GroupedKeys MakeKeys() const {
     std::vector<SortKey> keys;
+    keys.reserve(fields_.size());
     for (const FieldPath& field : fields_) {
       keys.push_back({.storage = StorageOf(field.back()->type)});
     }
@@ -231,6 +233,7 @@ DeletedRowFinder::DeletedKeys& DeletedRowFinder::KeysIn(const KeySpace& space, c
   std::unique_ptr<DeletedKeys>& keys = keys_[space];
   if (!keys) {
     std::vector<FieldPath> fields;
+    fields.reserve(deletes.equality_ids.size());
     for (const int64_t id : deletes.equality_ids) {
       fields.push_back(FindEqualityField(scan_.table, deletes, id));
     }
