@@ -20,7 +20,8 @@ import org.apache.spark.sql.internal.SQLConf
 object Partitions {
 
   /** Whether the plan's result depends on its partitions. */
-  def affectResult(plan: LogicalPlan): Boolean = plan.collectWithSubqueries { case node if shows(node) => node }.nonEmpty
+  def affectResult(plan: LogicalPlan): Boolean =
+    plan.collectWithSubqueries { case node if shows(node) => node }.nonEmpty
 
   /**
    * Whether Spark is planning a frame for its cache, on whose partitions any later query may depend. Spark switches

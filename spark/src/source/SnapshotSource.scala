@@ -28,7 +28,10 @@ object SnapshotSource {
    * Finds the table at `location`, which may end in `$partitions` or the like. If there is none, it returns the names
    * of the formats that were tried.
    */
-  def find(session: SparkSession, location: String, options: CaseInsensitiveMap[String]): Either[String, SnapshotSource] = {
+  def find(
+      session: SparkSession,
+      location: String,
+      options: CaseInsensitiveMap[String]): Either[String, SnapshotSource] = {
     val hadoop = session.sessionState.newHadoopConfWithOptions(options.originalMap)
     val name = Store.nameOf(new Path(location).getFileSystem(hadoop).makeQualified(new Path(location)))
     val request = writeTravel(options, new MessageWriter().text(name).text(options.getOrElse("branch", "")))
