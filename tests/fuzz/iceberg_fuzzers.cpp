@@ -87,7 +87,7 @@ void FuzzIcebergManifest(std::string_view input) {
     for (const iceberg::Field& column : TableOfAllTypes().SchemaOf(0).fields) {
       const ColumnBounds bounds = file->Bounds({&column});
       Promised(!bounds.upper || bounds.lower <= bounds.upper, "a file's bounds are in order");
-      if (const iceberg::PartitionField buckets{.parameter = 7}; bounds.lower) {
+      if (const iceberg::PartitionField buckets{.name = {}, .parameter = 7}; bounds.lower) {
         buckets.BucketOf(*bounds.lower, column.type);
       }
     }
