@@ -44,9 +44,10 @@ if(WINNOW_TESTS)
   set(sanitized_file ${CMAKE_BINARY_DIR}/sanitized/winnow.duckdb_extension)
   add_extension(winnow_sanitized ${sanitized_file})
   add_custom_target(sanitized_extension DEPENDS ${sanitized_file})
-  # The check of virtual calls would need type information that DuckDB doesn't export.
+  # The check of virtual calls would need type information that DuckDB doesn't export. The plain build has
+  # the warnings.
   target_compile_options(winnow_sanitized PRIVATE
-    -O0 -g1 -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    -w -O0 -g1 -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   target_link_options(winnow_sanitized PRIVATE -fsanitize=address,undefined)
   set_target_properties(winnow_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD_BATCH_SIZE 45)
 endif()
