@@ -4,6 +4,9 @@ PYTHON ?= python3
 VENV := $(CURDIR)/build/venv
 export PATH := $(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/python
+# The tests start hundreds of Python processes. Each module is compiled once, when it is first imported.
+unexport PYTHONDONTWRITEBYTECODE
+export PYTHONPYCACHEPREFIX := $(CURDIR)/build/pycache
 
 # With ccache, a new clone on a machine that has built before compiles only what has changed. CI gets it from conda-forge.
 OWN_CCACHE := $(and $(CI),$(shell command -v micromamba),$(CURDIR)/build/ccache/bin/ccache)
