@@ -12,7 +12,6 @@ final class Extensions extends SparkSessionExtensionsProvider {
       late.synchronized(if (!late.extraOptimizations.contains(DemandWalk)) late.extraOptimizations :+= DemandWalk)
       Takeover
     }
-    extensions.injectPreCBORule(_ => DistinctCounts)
     extensions.injectPlannerStrategy(_ => GroupLimitStrategy)
   }
 }

@@ -122,8 +122,11 @@ class RequestReader {
     } else if (demand == "groups") {
       ReadGroupLimit();
     } else if (demand == "aggregation") {
-      scan_.aggregation = {
-          .constants = in_.Sizes(), .minima = in_.Sizes(), .maxima = in_.Sizes(), .counted = in_.Sizes()};
+      scan_.aggregation = {.constants = in_.Sizes(),
+                           .minima = in_.Sizes(),
+                           .maxima = in_.Sizes(),
+                           .counted = in_.Sizes(),
+                           .summed = in_.Sizes()};
     }
     for (Filter& filter : in_.List([&] { return ReadJoinFilter(); })) {
       scan_.filters.push_back(std::move(filter));

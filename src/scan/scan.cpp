@@ -63,12 +63,19 @@ Scan::Step Scan::Worker::Next(RowSink& sink) {
 Scan::Step Scan::Worker::Deliver(RowSink& sink) {
   const RowGroupTask& task = cursor_->task();
   const size_t file = task.file->index();
-  const size_t rows = NamingFile(task.file->path(), [&] { return cursor_->Next(matcher_, sink); });
+  size_t rows = 0;
+  try {
+    rows = NamingFile(task.file->path(), [&] { return cursor_->Next(matcher_, sink); });
+  } catch (...) {
+    scan_.schedule_->EndTurn(batch_, nullptr);
+    throw;
+  }
   scan_.context_.counters.rows_out += rows;
   if (!scan_.schedule_->WantsMore(batch_, rows) || cursor_->is_done()) {
     task.file->Finish(task.row_group);
     cursor_.reset();
   }
+  cursor_ = scan_.schedule_->EndTurn(batch_, std::move(cursor_));
   return {.kind = Step::Kind::kRows, .rows = rows, .file = file, .arrangement = arrangement_};
 }
 

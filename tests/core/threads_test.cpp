@@ -35,13 +35,14 @@ class ThreadPerTask final : public IoPool {
 /// Copies of one file, of which every third has a new version whenever it is asked for.
 class RestlessLake : public Table, public ScanHost {
  public:
-  RestlessLake(std::string bytes, bool is_remote) : bytes_(std::move(bytes)), is_remote_(is_remote) {
-    for (size_t copy = 0; copy < kCopies; ++copy) {
+  RestlessLake(std::string bytes, bool is_remote, size_t copies = kCopies)
+      : bytes_(std::move(bytes)), is_remote_(is_remote) {
+    for (size_t copy = 0; copy < copies; ++copy) {
       paths_.push_back(std::to_string(copy));
     }
   }
 
-  size_t file_count() const override { return kCopies; }
+  size_t file_count() const override { return paths_.size(); }
   const std::string& Path(size_t file) const override { return paths_[file]; }
   FileVersion Version(size_t file) override {
     const size_t version = file % 3 == 0 ? versions_.fetch_add(1, std::memory_order_relaxed) : 0;
@@ -182,7 +183,7 @@ Question QuestionOf(size_t shape) {
       request.feedback = {{.columns = {0},
                            .groups = std::make_shared<GroupBoundaries>(
                                GroupLimit{.groups = order, .order = order, .count = 2 * kCopies}, Allocator::System(),
-                               GroupBoundaries::Options{.max_bytes = 1 << 20}),
+                               GroupBoundaries::Options{.max_bytes = 1 << 20, .threads = shape >= 8 ? 1U : 16U}),
                            .group_columns = {1},
                            .looks_up_rows = shape >= 8}};
   }
@@ -228,6 +229,38 @@ TEST_CASE("The threads of a scan list its manifests while they read") {
       const Question question = QuestionOf(shape);
       CheckAnswer(question, IdsOf(question.request, lake, cache));
     }
+  }
+}
+
+// One thread takes the workers' turns, so a worker that waited for another would hang the test.
+TEST_CASE("Sixteen workers that are equally fast get equal shares of the rows") {
+  constexpr size_t kWorkers = 16;
+  constexpr size_t kFiles = 160;
+  const size_t shape = GENERATE(0, 6, 7);  // In file order, and under the two kinds of feedback, which never comes.
+  for (const auto& path : SharedFiles("parquet-testing/data")) {
+    if (path.filename() != "alltypes_tiny_pages.parquet") {
+      continue;
+    }
+    RestlessLake lake(ContentsOf(path), /*is_remote=*/false, kFiles);
+    MetadataCache cache(std::make_shared<CacheMemory>(size_t{1} << 24));
+    ScanCounters counters;
+    Scan scan(QuestionOf(shape).request, {.table = lake, .host = lake, .metadata = cache, .counters = counters});
+    std::array<std::optional<Scan::Worker>, kWorkers> workers;
+    std::ranges::for_each(workers, [&](auto& worker) { worker.emplace(scan); });
+    std::array<size_t, kWorkers> rows{};
+    HeapColumn sink;
+    for (size_t turn = 0, done = 0; done < kWorkers; ++turn) {
+      if (auto& worker = workers[turn % kWorkers]) {
+        const Scan::Step step = worker->Next(sink);
+        rows[turn % kWorkers] += step.rows;
+        if (step.kind == Scan::Step::Kind::kDone) {
+          worker.reset();
+          ++done;
+        }
+      }
+    }
+    CHECK(counters.rows_out == kFiles * kIdsPerCopy);
+    CHECK(std::ranges::max(rows) <= std::ranges::min(rows) * 5 / 4);
   }
 }
 

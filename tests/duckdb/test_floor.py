@@ -54,3 +54,18 @@ def test_a_top_n_on_sixteen_threads_reads_at_most_three_times_as_much(db, tmp_pa
     alone = db.check(sql).bytes_read
     db.set(threads=16)
     assert db.check(sql).bytes_read <= 3 * alone
+
+
+def test_a_file_that_is_left_to_duckdb_is_skipped_by_floats_that_have_no_nan(db, tmp_path):
+    write(tmp_path / "a.parquet", {"x": [0], "y": [0.0]})
+    y = np.arange(200_000.0)
+    y[150_000] = np.nan
+    write(tmp_path / "b.parquet", {"x": ["7"] * len(y), "y": y}, row_group_size=10_000)
+    let_clock_tick()
+    db.open(tmp_path / "*.parquet").set(enable_external_file_cache=False)
+    sql = "SELECT count(*), sum(x) FROM t WHERE y > 199000"
+    assert db.check(sql, handled=False).files_left_to_duckdb == 1
+    rows, read = run(db.con, sql)
+    db.set(winnow_disabled_rules="learned_nans")
+    assert rows == [(1000, 7000)]
+    assert read < run(db.con, sql)[1] / 2

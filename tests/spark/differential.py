@@ -11,7 +11,7 @@ from support import let_clock_tick, quote
 TYPES = {"VARCHAR": "STRING", "UINTEGER": "BIGINT", "TIMESTAMP": "TIMESTAMP_NTZ", "TIMESTAMPTZ": "TIMESTAMP"}
 RULES = """partition_values file_bounds row_group_bounds bloom_filter page_index dictionary proven_filter late_decoding
     top_n_counted top_n_order top_n_boundary top_n_waves top_n_further_keys expression_ranges limit join_filter
-    metadata_aggregates group_limit group_boundary window_limit host_hints""".split()  # noqa: SIM905
+    metadata_aggregates scan_aggregates group_limit group_boundary window_limit host_hints""".split()  # noqa: SIM905
 OF_NUMBERS = ["{} + 1", "3 - {}", "{} * -2", "-{}", "abs({})", "{} / 4", "{} + id", "CAST({} AS DOUBLE)", "{} % 3"]
 OF_NUMBERS += ["floor({})", "try_add({}, 1)", "CAST({} AS SMALLINT)", "coalesce({}, 0)", "10 / {}"]
 OF_TIMES = ["date_trunc('hour', {})", "date_trunc('day', {})", "CAST({} AS DATE)", "year({})", "hour({})"]
@@ -112,12 +112,10 @@ class Queries:
 
     def aggregates(self):
         functions = ["count(*)", *(f"{function}({self.name()})" for function in ("count", "min", "max"))]
+        functions += ["sum(id)", "avg(id)", "sum(p)", f"count(DISTINCT {self.name()})"]
         chosen = ", ".join(self.rng.sample(functions, self.rng.randint(1, 3)))
-        return Query(
-            self.rng.choice([f"SELECT {chosen} FROM {{}}", f"SELECT p, {chosen} FROM {{}} GROUP BY p"]).replace(
-                "{}", self.table()
-            )
-        )
+        group = self.rng.choice(["", "p, ", f"{self.name()}, ", "p, id % 3, "])
+        return Query(f"SELECT {group}{chosen} FROM {self.table()} GROUP BY ALL")
 
     def window(self, breaks_ties):
         groups = self.rng.choice(

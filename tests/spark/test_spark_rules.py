@@ -1,8 +1,12 @@
 """On Spark, each rule gives stock Spark's answer, saves work, and saves none once it is switched off."""
 
+from decimal import Decimal
+
+import pyarrow as pa
 import pytest
 
 from spark.events import DAYS, FILES, ROWS, open_events, write_events
+from support import write
 
 LATEST = "SELECT * FROM t ORDER BY id DESC LIMIT 10"
 LATEST_ERRORS = "SELECT * FROM t WHERE status = 500 ORDER BY id DESC LIMIT 30"
@@ -50,6 +54,34 @@ def test_files_are_skipped(spark, rules, sql, most_files):
     assert scan.files_read <= most_files
     with spark.using(disabledRules=rules):
         assert max(scan.files_read for scan in spark.run(sql)[1]) > 2 * most_files
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT country, count(*), sum(cost), avg(cost), max(id) FROM t GROUP BY country",
+        "SELECT upper(country) c, day, sum(cost) / count(id) FROM t WHERE status > 0 GROUP BY c, day",
+        "SELECT sum(cost) FILTER (WHERE country = 'de'), count(DISTINCT status) FROM t",
+        "SELECT DISTINCT country FROM t",
+    ],
+)
+def test_the_scan_aggregates(spark, sql):
+    assert spark.check(sql).rows_out < ROWS / 4
+    with spark.using(disabledRules="scan_aggregates"):
+        assert spark.check(sql).rows_out == ROWS
+
+
+def test_sums_keep_sparks_types_and_errors(spark, tmp_path):
+    rows = {"k": [1, 2] * 2048, "small": pa.array([2**31 - 1] * 4096, pa.int32()), "large": [2**62] * 4096}
+    rows |= {"none": pa.nulls(4096, pa.int64()), "price": pa.array([Decimal("9999.99")] * 4096, pa.decimal128(6, 2))}
+    spark.open(write(tmp_path / "sums.parquet", rows), "sums")
+    spark.check("SELECT k, sum(small), avg(small), avg(none), sum(price), avg(price) FROM sums GROUP BY k")
+    spark.check("SELECT k, avg(large), try_sum(large) FROM sums GROUP BY k")
+    spark.check("SELECT count(*), count(none), sum(small) FROM sums WHERE k > 2")
+    with pytest.raises(Exception, match="ARITHMETIC_OVERFLOW"):
+        spark.rows("SELECT sum(large) FROM sums")
+    with spark.using({"spark.sql.ansi.enabled": False}):
+        spark.check("SELECT k, sum(large) FROM sums GROUP BY k")
 
 
 def test_spark_lists_only_the_partitions_that_match(spark):

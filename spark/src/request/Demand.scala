@@ -46,21 +46,22 @@ object Demand {
     }
   }
 
-  /**
-   * Only these aggregates are needed. The scan delivers each row as a partial result, and a synthetic row may stand for
-   * many. See `Aggregation` in src/scan/request.hpp.
-   */
-  final case class Aggregates(groups: Seq[Field], functions: Seq[Aggregate]) extends Demand {
-    def inputs: Seq[Field] = (groups ++ functions.flatMap(_.input)).distinct
+  /** A synthetic row may stand for many, and has a weight. See `Aggregation` in src/scan/request.hpp. */
+  final case class Aggregates(
+      constants: Seq[Expression],
+      minima: Seq[Field],
+      maxima: Seq[Field],
+      counted: Seq[Field],
+      summed: Seq[Field])
+      extends Demand {
+    def inputs: Seq[Field] = (constants.flatMap(Field.in) ++ minima ++ maxima ++ counted ++ summed).distinct
 
-    override def toString: String = (groups ++ functions).mkString(", ")
+    override def toString: String = {
+      val calls = Seq("min" -> minima, "max" -> maxima, "count" -> counted, "sum" -> summed)
+      (constants.map(_.toString) ++ calls.flatMap { case (name, fields) => fields.map(field => s"$name($field)") } :+ "count(*)")
+        .mkString(", ")
+    }
   }
-
-  sealed abstract class Aggregate(val input: Option[Field]) extends Serializable
-  case object CountRows extends Aggregate(None)
-  final case class Count(of: Field) extends Aggregate(Some(of))
-  final case class Min(of: Field) extends Aggregate(Some(of))
-  final case class Max(of: Field) extends Aggregate(Some(of))
 
   def writeDirection(key: SortOrder, out: MessageWriter): MessageWriter =
     out.flag(key.direction == Descending).flag(key.nullOrdering == NullsFirst)

@@ -72,12 +72,8 @@ object Request {
           limit.write(out.text("groups"))
           writeColumns(limit.groups)
           writeColumns(limit.order.map(_.child))
-        case Demand.Aggregates(groups, aggregates) =>
-          out.text("aggregation")
-          writeColumns(groups)
-          writeColumns(aggregates.collect { case Demand.Min(of) => of })
-          writeColumns(aggregates.collect { case Demand.Max(of) => of })
-          writeColumns(aggregates.collect { case Demand.Count(of) => of })
+        case Demand.Aggregates(constants, minima, maxima, counted, summed) =>
+          Seq(constants, minima, maxima, counted, summed).foldLeft(out.text("aggregation"))((_, of) => writeColumns(of))
       }
     }
 

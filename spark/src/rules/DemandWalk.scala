@@ -29,7 +29,7 @@ object Scanned {
 }
 
 /**
- * Runs after Spark's own passes, and carries sort keys, group limits and join keys down to scans. A scan gives the
+ * Runs after Spark's own passes, and carries sort keys, group limits, aggregates and join keys down to scans. A scan gives the
  * right rows without it.
  */
 object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
@@ -44,6 +44,10 @@ object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
         case limit: WindowGroupLimit if settings.uses("group_boundary") =>
           val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
           limit.copy(child = carry(limit.child, keys)(makeGroupDemand(limit, _, settings)))
+        // Synthetic rows change the order of groups, on which a later sample of a cached frame would depend.
+        case aggregate: Aggregate
+            if settings.uses("metadata_aggregates") && (!Partitions.areCached || Partitions.areHiddenBy(aggregate)) =>
+          ScanAggregates(aggregate, settings)
         case join: Join if settings.uses("join_filter") => joinFilters(join)
       }
   }

@@ -63,7 +63,7 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
       case join @ Join(left, right, _: InnerLike, _, _) => join.copy(left = descend(left), right = descend(right))
       case join @ Join(left, _, LeftOuter | LeftSemi | LeftAnti, _, _) => join.copy(left = descend(left))
       case join @ Join(_, right, RightOuter, _, _) => join.copy(right = descend(right))
-      case Scanned(relation, scan) if scan.demand == Demand.AllRows && built.paysFor(scan) =>
+      case Scanned(relation, scan) if deliversEveryKey(scan) && built.paysFor(scan) =>
         relation.copy(scan = scan.copy(joinFilters = scan.joinFilters ++ makeFilter(relation, scan, keys, built.plan)))
       case _ => plan
     }
@@ -111,6 +111,9 @@ private object JoinFilters {
     case cast: Cast if widensInteger(cast.child.dataType, cast.dataType) => fieldOf(cast.child, relation)
     case _ => Some(Scanned.inFields(key, relation)).collect { case field: Field if Field.isKey(field) => field }
   }
+
+  private def deliversEveryKey(scan: WinnowScan): Boolean =
+    scan.demand == Demand.AllRows || scan.demand.isInstanceOf[Demand.Aggregates]
 
   private def widensInteger(from: DataType, to: DataType): Boolean =
     Seq(ByteType, ShortType, IntegerType, LongType).dropWhile(_ != from).contains(to)

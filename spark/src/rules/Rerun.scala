@@ -1,10 +1,11 @@
 package winnow.spark
 
 import org.apache.spark.sql.catalyst.expressions._
-import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, Count, Max, Min}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateFunction, Count, Max, Min, Sum}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
+import org.apache.spark.sql.types.LongType
 
 /**
  * Decides for `JoinFilters` whether to run a join's small side a second time, to build a filter of its keys. The second
@@ -58,9 +59,10 @@ private object Rerun {
     !isKnown || node.isStreaming || !node.expressions.forall(isRepeatable)
   }
 
-  /** The only aggregates that pass are `count`, `min` and `max`. A sum of floats, say, depends on row order. */
+  /** Only `count`, `min`, `max` and sums of integers pass. A sum of floats, say, depends on row order. */
   private def isRepeatable(expression: Expression): Boolean = expression.deterministic && !expression.exists {
     case _: Count | _: Min | _: Max | _: DynamicPruningSubquery => false
+    case sum: Sum => sum.dataType != LongType
     case _: AggregateFunction | _: PlanExpression[_] | _: UserDefinedExpression => true
     case _ => false
   }

@@ -21,8 +21,6 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
   /** Returns how many rows a row of the batch stands for. Only a synthetic row stands for more than itself. */
   def weight(row: Int): Long = if (weights == 0) 1 else Platform.getLong(null, weights + 8L * row)
 
-  def totalWeight: Long = if (weights == 0) batch.numRows.toLong else (0 until batch.numRows).map(weight).sum
-
   override def get(): ColumnarBatch = batch
 
   @scala.annotation.tailrec

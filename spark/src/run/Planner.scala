@@ -91,16 +91,9 @@ final class Planner(
         SparkReader(parquet, query)
     }
     val packed = if (keepsSparksPartitions) packLikeSpark(pieces, isLeftToSpark = work.isEmpty) else packer.pack(pieces)
-    val shares = packed.map { share =>
+    packed.map { share =>
       if (share.isEmpty) Task(None, None, query.demand, share)
       else Task(work, sparkReader, query.demand, share, countsFooters)
-    }
-    query.demand match {
-      // Spark sums the partial counts, and a sum of no rows would be NULL, so one task adds a row of zeros.
-      case Demand.Aggregates(Nil, _) =>
-        val first = shares.headOption.getOrElse(Task(None, None, query.demand, Vector.empty))
-        first.copy(addsZeros = true) +: shares.drop(1)
-      case _ => shares
     }
   }
 

@@ -12,16 +12,13 @@ import org.apache.spark.sql.vectorized.ColumnarBatch
  *   absent if the core has nothing to read, as when all the pieces are left to Spark
  * @param countsFooters
  *   whether it counts the footers that it reads, which it doesn't if a survey has counted them
- * @param addsZeros
- *   whether it adds the partial aggregates of no rows, so that a count over an empty scan is 0 and not NULL
  */
 final case class Task(
     work: Option[Work],
     sparkReader: Option[SparkReader],
     demand: Demand,
     pieces: IndexedSeq[Piece],
-    countsFooters: Boolean = true,
-    addsZeros: Boolean = false)
+    countsFooters: Boolean = true)
     extends InputPartition {
 
   override def preferredLocations(): Array[String] =
@@ -34,7 +31,7 @@ final class Readers(isColumnar: Boolean) extends PartitionReaderFactory {
   override def createColumnarReader(partition: InputPartition): PartitionReader[ColumnarBatch] = {
     val task = partition.asInstanceOf[Task]
     task.demand match {
-      case aggregates: Demand.Aggregates => new AggregateReader(new BatchReader(task), aggregates, task.addsZeros)
+      case _: Demand.Aggregates => new WeightedReader(new BatchReader(task))
       case _ => new BatchReader(task)
     }
   }

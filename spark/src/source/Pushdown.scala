@@ -3,7 +3,6 @@ package winnow.spark
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.connector.{expressions => v2}
-import org.apache.spark.sql.connector.expressions.aggregate
 import org.apache.spark.sql.connector.read._
 import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters
 import org.apache.spark.sql.types.StructType
@@ -25,14 +24,13 @@ final case class Surroundings(
 
 /**
  * Takes the pushdowns that Spark offers a source, and builds the `WinnowScan`. The scan applies the filters that it
- * takes exactly. Limits, top-Ns and aggregates are partial, and Spark finishes them.
+ * takes exactly. Limits and top-Ns are partial, and Spark finishes them.
  */
 final class Pushdown(source: Source, surroundings: Surroundings)
     extends SupportsPushDownCatalystFilters
     with SupportsPushDownRequiredColumns
     with SupportsPushDownLimit
     with SupportsPushDownTopN
-    with SupportsPushDownAggregates
     with PredicateHelper {
 
   private val settings = Settings.current
@@ -92,20 +90,6 @@ final class Pushdown(source: Source, surroundings: Surroundings)
       toCatalyst(key.expression).map(SortOrder(_, direction, nulls, Nil))
     }
     accept(Demand.TopN.of(keys, count, keepsTies = false, settings))
-  }
-
-  override def pushAggregation(aggregation: aggregate.Aggregation): Boolean = {
-    def field(expression: v2.Expression) = toCatalyst(expression).collect { case of: Field if Field.isKey(of) => of }
-    val groups = aggregation.groupByExpressions.toSeq.map(field(_).filter(source.isPartitionKey))
-    val functions = aggregation.aggregateExpressions.toSeq.map {
-      case _: aggregate.CountStar => Some(Demand.CountRows)
-      case count: aggregate.Count if !count.isDistinct => field(count.column).map(Demand.Count)
-      case min: aggregate.Min => field(min.column).map(Demand.Min)
-      case max: aggregate.Max => field(max.column).map(Demand.Max)
-      case _ => None
-    }
-    val isPossible = settings.uses("metadata_aggregates") && (groups ++ functions).forall(_.nonEmpty)
-    accept(Option.when(isPossible)(Demand.Aggregates(groups.flatten, functions.flatten)))
   }
 
   /** Offering every column for runtime filters would have Spark plan dynamic pruning for each key of each join. */

@@ -75,12 +75,8 @@ final case class WinnowScan(
   def acceptsDemands: Boolean = !source.isSystemTable && obstacle.isEmpty
 
   override def readSchema(): StructType = demand match {
-    case Demand.Aggregates(groups, functions) =>
-      val types = groups.map(_.dataType) ++ functions.map {
-        case Demand.CountRows | Demand.Count(_) => LongType
-        case extreme => extreme.input.get.dataType
-      }
-      StructType((groups ++ functions).lazyZip(types).map((column, of) => StructField(column.toString, of)))
+    case _: Demand.Aggregates =>
+      StructType(output.map(field => StructField(field.toString, field.dataType))).add("weight", LongType)
     case _ => columns
   }
 

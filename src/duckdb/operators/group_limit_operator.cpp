@@ -38,13 +38,11 @@ constexpr const char* kFeedbackName = "WINNOW_GROUP_FEEDBACK";
 /// More would cover more groups, and leave less for the window or aggregate above.
 constexpr size_t kShareOfMemory = 8;
 
-std::shared_ptr<GroupBoundaries> NewBoundaries(db::ClientContext& context, const GroupLimit& limit, size_t threads,
-                                               uint64_t expected_rows, bool only_feeds_scan = false) {
-  const size_t memory = db::BufferManager::GetBufferManager(context).GetMaxMemory();
-  return std::make_shared<GroupBoundaries>(limit, DatabaseState::Of(context),
-                                           GroupBoundaries::Options{.max_bytes = memory / kShareOfMemory / threads,
-                                                                    .expected_rows = expected_rows / threads,
-                                                                    .only_feeds_scan = only_feeds_scan});
+std::shared_ptr<GroupBoundaries> NewBoundaries(db::ClientContext& context, const GroupLimit& limit, size_t copies,
+                                               uint64_t expected_rows, GroupBoundaries::Options options = {}) {
+  options.max_bytes = db::BufferManager::GetBufferManager(context).GetMaxMemory() / kShareOfMemory / copies;
+  options.expected_rows = expected_rows / copies;
+  return std::make_shared<GroupBoundaries>(limit, DatabaseState::Of(context), options);
 }
 
 /// One thread's part of a group limit.
@@ -209,7 +207,9 @@ void Insert(db::unique_ptr<db::LogicalOperator>& plan, BestRows rows, std::share
 
 std::shared_ptr<GroupBoundaries> NewSharedBoundaries(db::ClientContext& context, const BestRows& rows,
                                                      db::LogicalOperator& input, bool only_feeds_scan) {
-  return NewBoundaries(context, GroupKeys::LimitOf(rows), 1, input.EstimateCardinality(context), only_feeds_scan);
+  const auto threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads());
+  return NewBoundaries(context, GroupKeys::LimitOf(rows), 1, input.EstimateCardinality(context),
+                       {.only_feeds_scan = only_feeds_scan, .threads = threads});
 }
 
 void InsertGroupLimit(db::unique_ptr<db::LogicalOperator>& plan, BestRows rows,

@@ -6,8 +6,10 @@
 #include "duckdb/errors.hpp"
 #include "duckdb/files/file_access.hpp"
 #include "duckdb/vectors/type_map.hpp"
+#include "parquet/reader/chunk_reader.hpp"
 #include "parquet/reader/column_matcher.hpp"
 #include "parquet/reader/column_plan.hpp"
+#include "prune/judge.hpp"
 
 namespace winnow::host {
 namespace {
@@ -25,6 +27,17 @@ bool HasCast(const parquet::ColumnPlan& plan) {
   return plan.conversion ? !plan.conversion->keeps_bounds() : std::ranges::any_of(plan.children, HasCast);
 }
 
+db::unique_ptr<db::TableFilter> MakeRangeFilter(int64_t first, int64_t end) {
+  const auto compare = [](db::ExpressionType how, int64_t with) {
+    return db::BoundComparisonExpression::Create(
+        how, db::make_uniq<db::BoundReferenceExpression>(db::LogicalType::BIGINT, 0),
+        db::make_uniq<db::BoundConstantExpression>(db::Value::BIGINT(with)));
+  };
+  return db::make_uniq<db::ExpressionFilter>(db::make_uniq<db::BoundConjunctionExpression>(
+      db::ExpressionType::CONJUNCTION_AND, compare(db::ExpressionType::COMPARE_GREATERTHANOREQUALTO, first),
+      compare(db::ExpressionType::COMPARE_LESSTHAN, end)));
+}
+
 }  // namespace
 
 StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, size_t file)
@@ -36,6 +49,7 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
   bind_data_->Cast<db::MultiFileBindData>().file_list =
       db::make_shared_ptr<db::SimpleMultiFileList>(db::vector<db::OpenFileInfo>{table_.info(file)});
   db::vector<db::ColumnIndex> columns = run.input().column_indexes;
+  db::vector<db::LogicalType> types = table_.types();
   if (const auto read = TryReadFooter(context_, table_.info(file))) {
     RequireColumns(*read->footer->schema());
     NamingFile(table_.Path(file), [&] { ChooseFiltersToPushDown(*read->footer); });
@@ -48,6 +62,12 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
         columns[i] = db::ColumnIndex(columns[i].GetPrimaryIndex());
       }
     }
+    if (!float_leaves_.empty()) {
+      const auto [first, end] = NamingFile(table_.Path(file), [&] { return NarrowByFloats(*read); });
+      pushed_down_.PushFilter(db::ProjectionIndex(columns.size()), MakeRangeFilter(first, end));
+      columns.emplace_back(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+      types.emplace_back(db::LogicalType::BIGINT);
+    }
   }
   // DuckDB's reader knows no weights. It is given a column of the same type, which `Next` replaces.
   std::ranges::replace(columns, db::ColumnIndex(kWeightColumn),
@@ -57,7 +77,7 @@ StockFileReader::StockFileReader(db::ExecutionContext& context, ScanRun& run, si
     global_state_ = run.data().stock_function->init_global(context_, input);
     local_state_ = run.data().stock_function->init_local(context, input, global_state_.get());
   });
-  rows_.Initialize(db::BufferAllocator::Get(context_), table_.types());
+  rows_.Initialize(db::BufferAllocator::Get(context_), types);
 
   for (const bool may_throw : {false, true}) {
     for (const Filter& filter : run.setup().filters().filters()) {
@@ -100,8 +120,43 @@ void StockFileReader::ChooseFiltersToPushDown(const parquet::Footer& footer) {
     const auto plan = parquet::MatchByName(schema, column.name, {}, column.type, run_.data().binary_as_text);
     if (plan && !HasCast(*plan)) {
       pushed_down_.PushFilter(entry.GetIndex(), filter.Copy());
+      if (column.type.is_float() && settings.rules.Has(Rule::kLearnedNans)) {
+        float_leaves_.emplace(entry.GetIndex(), field->leaf);
+      }
     }
   }
+}
+
+/// DuckDB's reader is told that a float may be NaN, and so can't skip by its upper bound. Winnow can look for itself,
+/// and does so once for each chunk, if only a NaN could keep its row group.
+std::pair<int64_t, int64_t> StockFileReader::NarrowByFloats(const VersionedFooter& read) const {
+  const auto file = OpenFile(context_, table_.info(file_), read.version);
+  const parquet::ReadContext reading{.file = *file, .allocator = DatabaseState::Of(context_)};
+  const Predicate wanted = run_.setup().request().AllFilters();
+  const auto is_ruled_out = [&](size_t row_group, bool looks) {
+    const FunctionZone zone([&](size_t column) {
+      if (!float_leaves_.contains(column)) {
+        return ColumnBounds{};
+      }
+      const parquet::ColumnChunk& chunk = read.footer->Chunk(row_group, float_leaves_.at(column));
+      ColumnBounds bounds = chunk.stated.bounds;
+      bounds.may_have_nans = bounds.may_have_nans && looks && !parquet::ChunkReader(chunk, reading).IsFreeOfNans();
+      return bounds;
+    });
+    return Judge(wanted, zone) == Verdict::kNone;
+  };
+  const auto& row_groups = read.footer->row_groups();
+  const auto is_needless = [&](size_t i) { return is_ruled_out(i, false) && is_ruled_out(i, true); };
+  size_t first = 0;
+  size_t end = row_groups.size();
+  while (first < end && is_needless(first)) {
+    ++first;
+  }
+  while (first < end && is_needless(end - 1)) {
+    --end;
+  }
+  const auto start_of = [&](size_t i) { return i < row_groups.size() ? row_groups[i].first_row : read.footer->rows(); };
+  return {start_of(first), start_of(end)};
 }
 
 bool StockFileReader::Next(db::DataChunk& out) {
@@ -112,7 +167,7 @@ bool StockFileReader::Next(db::DataChunk& out) {
   if (rows_.size() == 0) {
     return input.async_result.GetResultType() == db::AsyncResultType::HAVE_MORE_OUTPUT;
   }
-  for (size_t column = 0; column < rows_.ColumnCount(); ++column) {
+  for (size_t column = 0; column < table_.types().size(); ++column) {
     if (table_.IsConstant(column)) {  // DuckDB's reader sees only this file, and would number it 0.
       rows_.data[column].Reference(table_.ConstantValue(file_, column), db::count_t(rows_.size()));
     }

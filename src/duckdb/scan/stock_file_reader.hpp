@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "duckdb/scan/scan_run.hpp"
@@ -20,6 +22,8 @@ class StockFileReader {
  private:
   void RequireColumns(const parquet::Schema& schema) const;
   void ChooseFiltersToPushDown(const parquet::Footer& footer);
+  /// Returns the rows from the first to the last row group that the bounds of float columns don't rule out.
+  std::pair<int64_t, int64_t> NarrowByFloats(const VersionedFooter& read) const;
   void ApplyFilters();
 
   db::ClientContext& context_;
@@ -28,6 +32,7 @@ class StockFileReader {
   size_t file_;
   db::unique_ptr<db::FunctionData> bind_data_;
   db::TableFilterSet pushed_down_;
+  std::map<size_t, size_t> float_leaves_;  ///< The leaf of each float column whose filter is pushed down.
   db::unique_ptr<db::GlobalTableFunctionState> global_state_;
   db::unique_ptr<db::LocalTableFunctionState> local_state_;
   db::DataChunk rows_;

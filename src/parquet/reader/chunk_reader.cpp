@@ -171,6 +171,14 @@ const std::shared_ptr<const PlainValues>& ChunkReader::Dictionary() {
   return dictionary_;
 }
 
+bool ChunkReader::IsFreeOfNans() {
+  for (uint32_t row = 0; row < chunk_.rows && !chunk_.was_found_free_of_nans && (row == 0 || looks_for_nans_);) {
+    row = PageOf(row).rows.end;
+    KeepOnly({.first = row, .end = row});
+  }
+  return chunk_.was_found_free_of_nans;
+}
+
 void ChunkReader::LearnNans(const DataPage& page, size_t index) {
   if (!looks_for_nans_ || is_free_of_nans_[index]) {
     return;

@@ -35,6 +35,8 @@ class ChunkReader {
   /// rows.
   const LocatedPage* Continuation(const LocatedPage& page);
   const std::shared_ptr<const PlainValues>& Dictionary();
+  /// Reads as much of a chunk of floats as it takes to tell whether it has a NaN.
+  bool IsFreeOfNans();
 
   /// Loads the pages that hold `rows`, from the first row on or from the last back. It stops once the pages after the
   /// first take more than `bytes`. Returns how many of the rows the loaded pages cover.

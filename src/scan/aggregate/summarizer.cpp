@@ -49,6 +49,11 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
     const GroupTotals::Wanted wanted{.sum = IsColumnIn(aggregation.summed, column),
                                      .min = IsColumnIn(aggregation.minima, column) || is_key,
                                      .max = IsColumnIn(aggregation.maxima, column)};
+    // Only totalled values are known to be small enough for a host to multiply by their weights in 64 bits.
+    const Storage storage = StorageOf(request_.columns[column].type);
+    if (wanted.sum && storage == Storage::kInt64 && (is_key || request_.columns[column].is_file_constant())) {
+      return false;
+    }
     if (request_.columns[column].is_file_constant() ||
         !(wanted.sum || wanted.min || wanted.max || IsColumnIn(aggregation.counted, column))) {
       continue;
@@ -60,7 +65,6 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
     if (is_key && TryCoding(column, *leaf->pages().PageOf(first_row).page, most_groups)) {
       continue;
     }
-    const Storage storage = StorageOf(request_.columns[column].type);
     if (!GroupTotals::Supports(storage) || (is_key && (wanted.sum || storage == Storage::kDouble))) {
       return false;
     }

@@ -1,6 +1,7 @@
 #include "scan/aggregate/synthetic_rows.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -154,7 +155,13 @@ std::optional<SyntheticColumns> SynthesizeColumns(const RowGroupTask& task, cons
   const auto is_constant = [&](size_t column) {
     return request.columns[column].is_file_constant() || context.WithComputed(zone).Bounds(column).is_constant();
   };
-  if (!std::ranges::all_of(aggregation.summed, is_constant) ||
+  // A host may multiply a value by its weight in 64 bits.
+  const auto is_small_constant = [&](size_t column) {
+    const Cell value = request.columns[column].type.is_float() ? Cell() : task.Bounds(column).lower;
+    const Int128 most = std::numeric_limits<int64_t>::max() / task.rows();
+    return is_constant(column) && (!value || (*value >= Scalar(-most) && *value <= Scalar(most)));
+  };
+  if (!std::ranges::all_of(aggregation.summed, is_small_constant) ||
       !std::ranges::all_of(aggregation.constants, is_constant)) {
     return std::nullopt;
   }

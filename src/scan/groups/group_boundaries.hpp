@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <shared_mutex>
 
@@ -24,12 +25,14 @@ struct GroupLimit {
 };
 
 /// Keeps the boundary of each group under a `GroupLimit`, from the rows that have been offered. Thread-safe.
+/// The groups are spread over shards by their hash, so that threads seldom want the same lock.
 class GroupBoundaries {
  public:
   struct Options {
     size_t max_bytes = 0;
     uint64_t expected_rows = 0;
     bool only_feeds_scan = false;  ///< See `GroupThrottle`.
+    size_t threads = 1;
   };
 
   GroupBoundaries(GroupLimit limit, Allocator& allocator, const Options& options);
@@ -59,12 +62,21 @@ class GroupBoundaries {
   void Clear();
 
  private:
-  void NoteChange();
+  struct Shard {
+    Shard(const GroupLimit& limit, Allocator& allocator, size_t max_bytes)
+        : table(limit.count, limit.kind == RankKind::kDenseRank, allocator, max_bytes) {}
+
+    mutable std::shared_mutex mutex;
+    GroupTable table;
+  };
+
+  /// Calls `visit` with the number of each shard that has some of `positions`, and with those in their order.
+  template <class Visit>
+  void ForEachShard(const GroupedKeys& rows, RowSet positions, const Visit& visit) const;
 
   GroupLimit limit_;
   GroupThrottle throttle_;
-  mutable std::shared_mutex mutex_;
-  GroupTable table_;
+  std::deque<Shard> shards_;
   std::atomic<uint64_t> version_ = 0;
   std::atomic<size_t> full_groups_ = 0;
 };

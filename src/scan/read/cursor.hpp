@@ -11,7 +11,7 @@ namespace winnow {
 /// It bounds both the wait for an interrupt and the pages held.
 inline constexpr uint32_t kRowsPerTurn = 128 * 1024;
 
-/// Delivers the wanted rows of one row group, a batch at a time. One worker owns it, and only that worker calls it.
+/// Delivers the wanted rows of one row group, a batch at a time. One worker at a time owns it.
 class Cursor {
  public:
   virtual ~Cursor() = default;

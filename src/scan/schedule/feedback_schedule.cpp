@@ -1,6 +1,7 @@
 #include <algorithm>
-#include <chrono>
+#include <atomic>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "scan/aggregate/synthetic_rows.hpp"
@@ -11,9 +12,8 @@
 namespace winnow {
 namespace {
 
-/// How long threads hold back for the first row groups. Those are delivered through the host's operators, which may
-/// pause, so the wait has to end by itself. A longer wait would spare more reads, but leave threads idle for longer.
-constexpr std::chrono::milliseconds kMaxHeadStart{20};
+/// Once this many row groups have ended, the boundary is unlikely to rule out the rest, and no thread holds back.
+constexpr size_t kRowGroupsOfRamp = 64;
 
 bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
 
@@ -27,11 +27,11 @@ class FeedbackCursor final : public Cursor {
   bool is_done() const override { return walk_.is_done(); }
 
   size_t Next(RowMatcher& matcher, RowSink& sink) override {
-    if (!std::exchange(is_prepared_, true)) {
+    if (std::exchange(prepared_, &matcher) != &matcher) {
       matcher.Prepare(reader_);
-      if (ranking_.has_groups()) {
-        group_filter_ = std::make_unique<GroupFilter>(reader_.context(), ranking_);
-      }
+    }
+    if (ranking_.has_groups() && !group_filter_) {
+      group_filter_ = std::make_unique<GroupFilter>(reader_.context(), ranking_);
     }
     RowSet rows;
     for (size_t batches = 0; rows.empty() && !is_done() && batches < kRowsPerTurn / kBatchRows; ++batches) {
@@ -53,11 +53,16 @@ class FeedbackCursor final : public Cursor {
   Ranking ranking_;
   BestFirstWalk walk_;
   std::unique_ptr<GroupFilter> group_filter_;
-  bool is_prepared_ = false;
+  const RowMatcher* prepared_ = nullptr;
   bool has_delivered_ = false;
 };
 
 /// Streams row groups best first, until the boundaries that the host tightens have passed all that are left.
+///
+/// The first row group often rules out all the others, so the scan starts with one, and reads one more at a time for
+/// each that has ended. The host may pause a thread for any length of time, so no thread may wait for one that is with
+/// the host. Cursors are therefore parked here between their batches, and a thread that may not start a row group takes
+/// up a parked one.
 class FeedbackSchedule final : public RankedSchedule {
  public:
   explicit FeedbackSchedule(ScanContext& context)
@@ -74,6 +79,19 @@ class FeedbackSchedule final : public RankedSchedule {
     ListFirstFiles(ranking_);
   }
 
+  std::unique_ptr<Cursor> EndTurn(uint64_t batch, std::unique_ptr<Cursor> unfinished) override {
+    if (is_past_ramp_) {
+      return unfinished;
+    }
+    const std::scoped_lock lock(mutex_);
+    --in_turn_;
+    if (unfinished) {
+      parked_.emplace(batch, std::move(unfinished));
+    }
+    job_ended_.notify_all();
+    return nullptr;
+  }
+
  private:
   const Ranking& ranking() const override { return ranking_; }
 
@@ -85,22 +103,37 @@ class FeedbackSchedule final : public RankedSchedule {
       ranking_.IgnoreBoundaries();
     }
     to_visit_ = OrderForVisit(found_.All(), ranking_);
-    head_start_ends_ = std::chrono::steady_clock::now() + kMaxHeadStart;
+    // Where the keys are in no order, the first row group seldom settles much, and a second thread needn't wait for it.
+    const SortOrder& order = ranking_.order();
+    const bool is_clustered =
+        to_visit_.empty() || order.Better(order.Worst(ranking_.Part(to_visit_.front()->bounds, 0)),
+                                          order.LikelyBestKey(ranking_.Part(to_visit_.back()->bounds, 0)));
+    first_width_ = is_clustered || ranking_.has_groups() ? 1 : 2;
   }
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
+    if (auto own = parked_.extract(last_batch)) {
+      return StartTurn(last_batch, std::move(own.mapped()));
+    }
     End(last_batch);
-    // The first row group often rules out all the others, so the scan starts with one thread, and adds one for each row
-    // group that has ended.
-    const auto may_start = [&] { return open_batches_.size() <= batches_ended_ || to_visit_.empty(); };
+    const auto may_start = [&] {
+      return open_batches_.size() < first_width_ + batches_ended_ || is_past_ramp_ || to_visit_.empty();
+    };
     if (!may_start() && !std::exchange(has_sent_help_, true)) {
       return {.kind = Assignment::Kind::kHelp};
     }
-    job_ended_.wait_until(lock, head_start_ends_, may_start);
+    job_ended_.wait(lock, [&] { return may_start() || !parked_.empty() || in_turn_ + running_jobs_ == 0; });
+    if (!may_start() && !parked_.empty()) {
+      return TakeUpParked();
+    }
     // A file that is being opened has row groups to come, and the first of them may rule out all the others.
     job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasCandidate(to_visit_)); });
-    if (has_failed_ || !HasCandidate(to_visit_)) {
+    if (has_failed_) {
       return {};
+    }
+    if (!HasCandidate(to_visit_)) {
+      // A thread that was sent to a file of the host's in between has not come back for its cursor.
+      return parked_.empty() ? Assignment() : TakeUpParked();
     }
     // As in `BestFirstWalk`, the table's order is fastest while nothing is dropped. Under a descending key, the table's
     // first row groups are at the back of the queue.
@@ -124,17 +157,29 @@ class FeedbackSchedule final : public RankedSchedule {
       }
       return {.kind = Assignment::Kind::kAskAgain};
     }
-    lock.unlock();
-    if (auto cursor = NamingFile(task.file->path(), [&] { return Open(task); }); !cursor->is_done()) {
-      return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(cursor)};
+    const auto open = [&] { return NamingFile(task.file->path(), [&] { return Open(task); }); };
+    if (auto cursor = RunUnlocked(lock, open); !cursor->is_done()) {
+      return StartTurn(batch, std::move(cursor));
     }
-    lock.lock();
     End(batch);
     return {.kind = Assignment::Kind::kAskAgain};
   }
 
+  Assignment StartTurn(uint64_t batch, std::unique_ptr<Cursor> cursor) {
+    ++in_turn_;
+    return {.kind = Assignment::Kind::kRows, .batch = batch, .cursor = std::move(cursor)};
+  }
+
+  /// Two threads must never deliver under one batch number, so the cursor gets a new one.
+  Assignment TakeUpParked() {
+    auto other = parked_.extract(parked_.begin());
+    open_batches_.erase(other.key());
+    return StartTurn(*open_batches_.insert(NewBatch()).first, std::move(other.mapped()));
+  }
+
   void End(uint64_t batch) {
     batches_ended_ += open_batches_.erase(batch);
+    is_past_ramp_ = batches_ended_ >= kRowGroupsOfRamp;
     job_ended_.notify_all();
   }
 
@@ -147,10 +192,13 @@ class FeedbackSchedule final : public RankedSchedule {
   std::vector<size_t> row_keys_;
   std::deque<const RankedZone*> to_visit_;
   std::set<uint64_t> open_batches_;
+  std::map<uint64_t, std::unique_ptr<Cursor>> parked_;  ///< By the batch of the thread that had them last.
+  size_t in_turn_ = 0;  ///< How many cursors are being read, until the scan is past its ramp.
+  size_t first_width_ = 1;
   size_t batches_ended_ = 0;
+  std::atomic<bool> is_past_ramp_ = false;
   bool has_sent_help_ = false;
   bool relies_on_no_nulls_ = false;
-  std::chrono::steady_clock::time_point head_start_ends_;
 };
 
 }  // namespace

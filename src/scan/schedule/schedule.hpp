@@ -51,6 +51,9 @@ class Schedule {
 
   /// Is called after each `Cursor::Next` with the number of rows that it delivered. Returns false to drop the cursor.
   virtual bool WantsMore(uint64_t /*batch*/, size_t /*rows*/) { return true; }
+  /// Is called before the thread goes back to the host, with its cursor unless that has ended or failed. Returns the
+  /// cursor if the thread is to keep it. Otherwise the thread asks for its next assignment.
+  virtual std::unique_ptr<Cursor> EndTurn(uint64_t /*batch*/, std::unique_ptr<Cursor> unfinished) { return unfinished; }
 
  protected:
   /// Runs `job` with the lock released, and returns its result with the lock held again.

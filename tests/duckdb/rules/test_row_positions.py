@@ -25,6 +25,7 @@ def uneven(db, tmp_path):
 @pytest.mark.parametrize("rows", ["FROM t", "FROM t WHERE id > 150", "FROM t ORDER BY tied DESC, id"])
 def test_an_offset_at_each_edge(uneven, rows, offset):
     uneven.answer(f"{rows} LIMIT 3 OFFSET {offset}")
+    uneven.set(threads=1)  # Another thread may start a row group before the boundary has passed it.
     assert uneven.check(f"{rows} LIMIT 3 OFFSET {offset}").row_groups_read <= 4
 
 
