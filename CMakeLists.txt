@@ -63,7 +63,8 @@ elseif(WINNOW_SANITIZE_THREADS)
 endif()
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS
-  src/types/*.cpp src/encoding/*.cpp src/io/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp src/scan/*.cpp)
+  src/types/*.cpp src/encoding/*.cpp src/io/*.cpp src/prune/*.cpp src/filter/*.cpp src/parquet/*.cpp src/lake/*.cpp
+  src/index/*.cpp src/scan/*.cpp)
 add_library(winnow_core STATIC ${CORE_SOURCES})
 compile_together(winnow_core)
 file(GLOB KERNEL_SOURCES src/filter/kernels/kernels_*.cpp)  # They do: each has the same functions, for another processor.

@@ -1,4 +1,4 @@
-# The decompressors, the xxHash that comes with zstd, the JSON parser, and the SHA-256 that signs requests.
+# The decompressors, the index's compressor, the xxHash that comes with zstd, the JSON parser, and the SHA-256 that signs requests.
 
 set(third_party ${DUCKDB_ROOT}/third_party)
 file(GLOB CODEC_SOURCES
@@ -7,7 +7,8 @@ file(GLOB CODEC_SOURCES
   ${third_party}/snappy/snappy.cc ${third_party}/snappy/snappy-sinksource.cc
   ${third_party}/yyjson/yyjson.cpp
   ${third_party}/mbedtls/library/sha256.cpp ${third_party}/mbedtls/library/platform_util.cpp
-  ${DEFLATE_ROOT}/lib/*_decompress.c ${DEFLATE_ROOT}/lib/*32.c ${DEFLATE_ROOT}/lib/utils.c ${DEFLATE_ROOT}/lib/*/cpu_features.c
+  ${DEFLATE_ROOT}/lib/*_decompress.c ${DEFLATE_ROOT}/lib/deflate_compress.c
+  ${DEFLATE_ROOT}/lib/*32.c ${DEFLATE_ROOT}/lib/utils.c ${DEFLATE_ROOT}/lib/*/cpu_features.c
   ${ZSTD_ROOT}/common/*.c ${ZSTD_ROOT}/decompress/*.c
   ${ZSTD_ROOT}/decompress/*.S)  # Empty except on x86-64, where zstd uses it if the CPU has BMI2.
 

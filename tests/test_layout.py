@@ -9,7 +9,7 @@ SRC = ROOT / "src"
 SOURCES = sorted(SRC.rglob("*.?pp"))
 SCALA = sorted((ROOT / "spark" / "src").rglob("*.scala"))
 # A folder may include only those before it. The two hosts come last, and neither includes the other.
-CORE = ["types", "encoding", "io", "prune", "filter", "parquet", "lake", "rest", "scan", "formats"]
+CORE = ["types", "encoding", "io", "prune", "filter", "parquet", "lake", "index", "rest", "scan", "formats"]
 HOSTS = ["duckdb", "jni"]
 FORMATS = [folder.name for folder in (SRC / "formats").iterdir() if folder.is_dir()]
 # These are the functions of DuckDB's own extensions.

@@ -97,13 +97,39 @@ std::string Json::Dump() const {
   return text.get();
 }
 
-void JsonScanner::Parse(std::string_view text) {
+namespace {
+
+void VisitAt(yyjson_val* value, std::span<const std::string> path, const JsonScanner::Visit& visit) {
+  if (!path.empty()) {
+    yyjson_obj_iter next = yyjson_obj_iter_with(value);
+    while (yyjson_val* key = yyjson_obj_iter_next(&next)) {
+      if (yyjson_equals_strn(key, path[0].data(), path[0].size())) {
+        VisitAt(yyjson_obj_iter_get_val(key), path.subspan(1), visit);
+      }
+    }
+  } else if (const bool is_number = yyjson_is_raw(value); is_number || yyjson_is_str(value)) {
+    visit({is_number ? yyjson_get_raw(value) : yyjson_get_str(value), yyjson_get_len(value)}, is_number);
+  } else if (yyjson_is_bool(value)) {
+    visit(yyjson_is_true(value) ? "true" : "false", false);
+  } else if (yyjson_is_null(value)) {
+    visit("null", false);
+  }
+}
+
+}  // namespace
+
+void JsonScanner::ForEachAt(std::span<const std::string> path, const Visit& visit) const {
+  VisitAt(root_, path, visit);
+}
+
+bool JsonScanner::Parse(std::string_view text) {
   constexpr yyjson_read_flag kFlags = YYJSON_READ_NUMBER_AS_RAW | YYJSON_READ_INSITU;
   input_.assign(text).append(YYJSON_PADDING_SIZE, '\0');
   memory_.resize(std::max(memory_.size(), yyjson_read_max_memory_usage(text.size(), kFlags)));
   yyjson_alc allocator;
   yyjson_alc_pool_init(&allocator, memory_.data(), memory_.size());
   root_ = yyjson_doc_get_root(yyjson_read_opts(input_.data(), text.size(), kFlags, &allocator, nullptr));
+  return root_ != nullptr;
 }
 
 std::optional<std::string_view> JsonScanner::Find(std::string_view member, std::span<const std::string> path) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -57,11 +58,15 @@ class Json {
 /// none loses digits.
 class JsonScanner {
  public:
-  /// Text that isn't JSON is taken for a document that has nothing.
-  void Parse(std::string_view text);
+  /// Returns false for text that isn't JSON, which is then taken for a document that has nothing.
+  bool Parse(std::string_view text);
   /// Returns the string, number or boolean at a member of the document, or further down `path` from it. The result
   /// lasts until the next `Parse`.
   std::optional<std::string_view> Find(std::string_view member, std::span<const std::string> path = {}) const;
+
+  using Visit = std::function<void(std::string_view text, bool is_number)>;
+  /// Visits each value at `path` that is no array or object. An object may have several members of one name.
+  void ForEachAt(std::span<const std::string> path, const Visit& visit) const;
 
  private:
   std::string input_;

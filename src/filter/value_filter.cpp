@@ -22,6 +22,15 @@ constexpr size_t kHashBitsPerMember = 32;
 
 uint64_t Scatter(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
 
+/// Counts the ascending numbers that are at most `key`. It has no branch on them, as each would be a toss-up.
+ptrdiff_t CountUpTo(std::span<const Int128> numbers, Int128 key) {
+  size_t first = 0;
+  for (size_t left = numbers.size(); left > 1; left -= left / 2) {
+    first += left / 2 * static_cast<size_t>(numbers[first + left / 2] <= key);
+  }
+  return static_cast<ptrdiff_t>(first) + static_cast<ptrdiff_t>(!numbers.empty() && numbers[first] <= key);
+}
+
 /// Strings of one column tend to share their start, so their ends are the quickest to tell apart.
 bool AreEqual(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || a.back() == b.back()) && a == b;
@@ -165,7 +174,7 @@ void ValueFilter::MarkBySearch(const uint8_t* values, size_t count, uint64_t* ma
               ? CountFlipsUpTo(key)
               : std::ranges::count_if(listed_strings_, [key](const std::string& text) { return AreEqual(key, text); });
     } else if (hashed_members_.empty() || GetBit(hashed_members_.data(), Scatter(key) >> hash_shift_)) {
-      flips = std::ranges::upper_bound(number_flips_, Int128{key}) - number_flips_.begin();
+      flips = CountUpTo(number_flips_, key);
     }
     OrBit(mask, i, starts_inside_ != (flips % 2 == 1));
   }

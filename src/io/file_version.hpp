@@ -13,6 +13,8 @@ struct FileVersion {
   uint64_t device = 0;
   uint64_t inode = 0;
   std::string tag = {};  ///< An object store's version tag, such as an ETag.
+  /// The tag as any client gets it, with no quotes and nothing that a host has added. It is empty if it isn't known.
+  std::string store_tag = {};
   /// A digest of the credentials under which the file was seen. A query with others may not be allowed to read it.
   uint64_t credentials = 0;
 

@@ -157,6 +157,7 @@ std::optional<LocalEntry> StatLocal(const std::string& path) {
   const auto unless_file = S_ISDIR(status.st_mode) ? LocalEntry::Kind::kFolder : LocalEntry::Kind::kOther;
   return LocalEntry{.kind = S_ISREG(status.st_mode) ? LocalEntry::Kind::kFile : unless_file,
                     .version = VersionOf(status, stamps, clock_before),
+                    .access = {.owner = status.st_uid, .group = status.st_gid, .mode = status.st_mode},
                     .seems_to_lack_folders = stamps == Stamps::kAll && status.st_nlink == 2};
 }
 

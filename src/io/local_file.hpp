@@ -13,10 +13,17 @@ namespace winnow {
 // Reads local files by direct system calls, which cost a fraction of what a host's file system does. The host must
 // check its own access restrictions before it calls these.
 
+struct LocalAccess {
+  uint32_t owner = 0;
+  uint32_t group = 0;
+  uint32_t mode = 0;
+};
+
 struct LocalEntry {
   enum class Kind : uint8_t { kFile, kFolder, kOther };
   Kind kind = Kind::kOther;
   FileVersion version;
+  LocalAccess access;
   /// Whether the folder's link count is 2. Most file systems add a link for each subfolder, but a few always say 2.
   bool seems_to_lack_folders = false;
 };

@@ -26,14 +26,16 @@ class MetadataCache {
  public:
   explicit MetadataCache(const std::shared_ptr<CacheMemory>& memory) : footers_(memory), bloom_filters_(memory) {}
 
-  /// Returns the footer of this version of a file. Only on a miss does it call `open`, which returns a pointer to the
-  /// file.
-  template <class Open>
-  std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open) {
+  /// Returns the footer of this version of a file. Only on a miss does it call `recall`, which may return the footer's
+  /// bytes, and then if need be `open`, which returns a pointer to the file.
+  template <class Open, class Recall>
+  std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open,
+                                                const Recall& recall) {
     if (const auto known = footers_.Find(path); known && known->version.SameAs(version)) {
       return {known, known->footer.get()};  // Sharing the entry's owner has it weighed again after use.
     }
-    auto footer = parquet::Footer::Read(*open(), schemas_, last_footer_size_);
+    const std::string_view recalled = recall();
+    auto footer = recalled.empty() ? parquet::Footer::Read(*open(), schemas_, last_footer_size_) : Parse(recalled);
     last_footer_size_ = footer->size();
     if (!version.is_cacheable) {
       return footer;
@@ -41,6 +43,16 @@ class MetadataCache {
     return {footers_.Put(
                 path, std::make_shared<const VersionedFooter>(VersionedFooter{.version = version, .footer = footer})),
             footer.get()};
+  }
+
+  template <class Open>
+  std::shared_ptr<const parquet::Footer> Footer(const std::string& path, const FileVersion& version, const Open& open) {
+    return Footer(path, version, open, [] { return std::string_view(); });
+  }
+
+  /// Returns a footer that isn't kept, but shares its schema with those that are.
+  std::shared_ptr<const parquet::Footer> Parse(std::string_view bytes) {
+    return std::make_shared<const parquet::Footer>(std::string(bytes), schemas_);
   }
 
   /// Returns the learned Bloom filter of all of a chunk's values, or null. It can't be stale, as a file that changes

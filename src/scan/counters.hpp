@@ -50,6 +50,8 @@ struct ScanCounters {
   Counter files_left_to_host = 0;
   /// Counts the row groups that were read while a possible NaN made a searched column's upper bound useless.
   Counter row_groups_with_possible_nans = 0;
+  Counter footers_from_index = 0;
+  Counter files_not_indexed = 0;  ///< Counts the opened files that the table's index doesn't know, if it has one.
 
   Skipped& By(Rule rule) { return skipped_[static_cast<size_t>(rule)]; }
   const Skipped& By(Rule rule) const { return skipped_[static_cast<size_t>(rule)]; }
@@ -69,6 +71,19 @@ struct ScanCounters {
     return reason_;
   }
 
+  struct IndexUse {
+    std::string folder;   ///< Empty if the table has no index.
+    std::string problem;  ///< Why the first part that was left out couldn't be used.
+  };
+  void NoteIndex(const std::string& folder, const std::string& problem) {
+    const std::scoped_lock lock(mutex_);
+    index_ = {.folder = folder, .problem = index_.problem.empty() ? problem : index_.problem};
+  }
+  IndexUse index() const {
+    const std::scoped_lock lock(mutex_);
+    return index_;
+  }
+
   void AddJoinFilter(std::shared_ptr<const JoinFilterCounters> filter) {
     const std::scoped_lock lock(mutex_);
     join_filters_.push_back(std::move(filter));
@@ -85,6 +100,7 @@ struct ScanCounters {
   mutable std::mutex mutex_;
   size_t first_left_to_host_ = 0;
   std::string reason_;
+  IndexUse index_;
 };
 
 /// The counters that both hosts show, by the names that users know.

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "index/definition.hpp"
 #include "parquet/reader/column_part.hpp"
 #include "prune/formula.hpp"
 #include "prune/predicate.hpp"
@@ -47,6 +48,12 @@ struct ScanColumn {
   size_t host_id = 0;
 
   parquet::ColumnPart part = {};
+  /// Set for a computed column that an index may have as a key.
+  struct Derivation {
+    size_t column = 0;  ///< It is stored, or a part.
+    index::Transform transform;
+  };
+  std::optional<Derivation> derivation = {};
 
   bool is_file_constant() const { return source == Source::kFileConstant; }
   bool is_computed() const { return source == Source::kComputed; }

@@ -8,7 +8,7 @@
 
 namespace winnow {
 
-static_assert(kRules.size() == static_cast<size_t>(Rule::kNarrowSort) + 1);
+static_assert(kRules.size() == static_cast<size_t>(Rule::kIndexTotals) + 1);
 static_assert(std::ranges::is_sorted(kRules, {}, &RuleInfo::rule));
 
 RuleSet RuleSet::Without(std::string_view names) {

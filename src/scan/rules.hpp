@@ -74,6 +74,10 @@ enum class Rule : uint8_t {
   kScanAggregates,
   kStructFields,
   kNarrowSort,
+  kIndexCatalog,
+  kIndexKeys,
+  kIndexWords,
+  kIndexTotals,
 };
 
 struct RuleInfo {
@@ -152,6 +156,10 @@ inline constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kScanAggregates, "scan_aggregates", "Aggregates a row group by its dictionary codes, and gives the engine a few weighted rows for each group", RuleInfo::kPlan},
     {Rule::kStructFields, "struct_fields", "Delivers a field of a struct as a column of its own, without the structs around it", RuleInfo::kPlan},
     {Rule::kNarrowSort, "narrow_sort", "Sorts integers in the narrowest types that a lone file's bounds allow", RuleInfo::kPlan},
+    {Rule::kIndexCatalog, "index_catalog", "Takes footers, true bounds and the places of pages from the index"},
+    {Rule::kIndexKeys, "index_keys", "Skips the rows in which the index has none of the wanted keys"},
+    {Rule::kIndexWords, "index_words", "Skips the rows in which the index lacks a piece of the wanted text"},
+    {Rule::kIndexTotals, "index_totals", "Takes the counts, sums, minima and maxima of groups from the index"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)
@@ -175,6 +183,9 @@ class RuleSet {
   }
 
   bool Has(Rule rule) const { return !disabled_[static_cast<size_t>(rule)]; }
+  bool UsesIndex() const {
+    return Has(Rule::kIndexCatalog) || Has(Rule::kIndexKeys) || Has(Rule::kIndexWords) || Has(Rule::kIndexTotals);
+  }
   void Disable(Rule rule) { disabled_.set(static_cast<size_t>(rule)); }
 
   /// Returns all rules but those in a comma-separated list. Throws `std::invalid_argument` for a name that is no

@@ -6,6 +6,7 @@
 
 #include "parquet/reader/column_matcher.hpp"
 #include "prune/judge.hpp"
+#include "scan/index/scan_index.hpp"
 #include "scan/read/join_filter.hpp"
 
 namespace winnow {
@@ -78,6 +79,9 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
   counters.files_total = table.total_file_count();
   if (auto pool = host.MakeIoPool()) {
     read_ahead_ = std::make_unique<ReadAhead>(std::move(pool), host.allocator(), host.ReadAheadBudget());
+  }
+  if (index != nullptr && request_.rules.UsesIndex()) {
+    scan_index_ = std::make_unique<ScanIndex>(*this);
   }
   TraceNewFiles();
 }

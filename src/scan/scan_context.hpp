@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "filter/value_filter.hpp"
+#include "index/index.hpp"
 #include "lake/metadata_cache.hpp"
 #include "lake/table.hpp"
 #include "parquet/reader/column_plan.hpp"
@@ -26,6 +27,8 @@
 
 namespace winnow {
 
+class ScanIndex;
+
 /// How a scan's columns are read from the files of one schema.
 struct SchemaMatch {
   std::shared_ptr<const parquet::Schema> schema;
@@ -40,6 +43,9 @@ struct ScanEnvironment {
   MetadataCache& metadata;
   ScanCounters& counters;
   ScanTrace* trace = nullptr;
+  // If the table has an index, these are it and the store that holds it.
+  const index::Index* index = nullptr;
+  ObjectStore* index_store = nullptr;
 };
 
 /// What all the threads of one run of a scan share. Thread-safe.
@@ -55,6 +61,8 @@ class ScanContext : public ScanEnvironment {
   /// Null unless the table is remote.
   ReadAhead* read_ahead() const { return read_ahead_.get(); }
   IoPool* io_pool() const { return read_ahead_ ? &read_ahead_->pool() : nullptr; }
+  /// Null unless the table has an index.
+  ScanIndex* scan_index() const { return scan_index_.get(); }
   size_t page_budget() const { return page_budget_; }
   bool Uses(Rule rule) const { return request_.rules.Has(rule); }
   ComputedZone WithComputed(const Zone& zone) const { return {request_.columns, zone}; }
@@ -105,6 +113,7 @@ class ScanContext : public ScanEnvironment {
   std::unordered_map<const ColumnTest*, ValueFilter> compiled_;
   size_t page_budget_ = host.PageBudget();
   WorkSharing work_sharing_;
+  std::unique_ptr<ScanIndex> scan_index_;
   std::unique_ptr<ReadAhead> read_ahead_;
   std::mutex matches_mutex_;
   Matches matches_;

@@ -40,6 +40,13 @@ class FileChanged : public FileError {
       : FileError(Kind::kUnreadable, path, "it changed while the query was reading it") {}
 };
 
+/// Reports that a file or folder of an index can't be written.
+class WriteError : public std::runtime_error {
+ public:
+  WriteError(const std::string& path, const std::string& cause)
+      : std::runtime_error("Cannot write \"" + path + "\": " + cause) {}
+};
+
 /// Runs `work` again, a few times, if a file changes under it.
 template <class Work>
 auto RetryingIfChanged(const Work& work) {

@@ -109,7 +109,14 @@ private object JoinFilters {
   private def fieldOf(key: Expression, relation: DataSourceV2ScanRelation): Option[Field] = key match {
     case KnownFloatingPointNormalized(NormalizeNaNAndZero(child)) => fieldOf(child, relation)
     case cast: Cast if widensInteger(cast.child.dataType, cast.dataType) => fieldOf(cast.child, relation)
-    case _ => Some(Scanned.inFields(key, relation)).collect { case field: Field if Field.isKey(field) => field }
+    case _ => Some(inFields(key, relation)).collect { case field: Field if Field.isKey(field) => field }
+  }
+
+  /** Under an aggregate, a scan's columns are the fields that the aggregate uses, and then the weight. */
+  private def inFields(key: Expression, relation: DataSourceV2ScanRelation): Expression = (key, relation) match {
+    case (column: Attribute, Scanned(_, WinnowScan(_, _, _, _, _, demand: Demand.Aggregates, _, _, _, _))) =>
+      demand.inputs.lift(relation.output.indexWhere(_.exprId == column.exprId)).getOrElse(key)
+    case _ => Scanned.inFields(key, relation)
   }
 
   private def deliversEveryKey(scan: WinnowScan): Boolean =

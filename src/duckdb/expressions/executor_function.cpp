@@ -8,6 +8,7 @@
 #include "duckdb/vectors/type_map.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
 #include "prune/domains.hpp"
+#include "types/sharded.hpp"
 
 namespace winnow::host {
 namespace {
@@ -119,11 +120,10 @@ class ExecutorFunction final : public Function {
         return std::nullopt;
       }
     }
-    std::unique_ptr<CellExecutor> executor = BorrowExecutor();
-    auto results = executor->Evaluate(arguments);
-    const std::scoped_lock lock(mutex_);
-    idle_executors_.push_back(std::move(executor));
-    return results;
+    return executors_.WithOwn([&](std::unique_ptr<CellExecutor>& executor) {
+      executor = executor ? std::move(executor) : std::make_unique<CellExecutor>(context_, call_->Copy(), types_);
+      return executor->Evaluate(arguments);
+    });
   }
 
   Int128 MarginAt(size_t parameter, const Scalar& argument) const override {
@@ -143,24 +143,13 @@ class ExecutorFunction final : public Function {
   }
 
  private:
-  /// Each thread evaluates with an executor of its own, and holds the lock only to take and return it.
-  std::unique_ptr<CellExecutor> BorrowExecutor() const {
-    if (const std::scoped_lock lock(mutex_); !idle_executors_.empty()) {
-      std::unique_ptr<CellExecutor> executor = std::move(idle_executors_.back());
-      idle_executors_.pop_back();
-      return executor;
-    }
-    return std::make_unique<CellExecutor>(context_, call_->Copy(), types_);
-  }
-
   db::ClientContext& context_;
   db::vector<db::LogicalType> types_;
   Margin margin_;
   std::shared_ptr<const Clock> clock_;
   bool asks_host_;
   ExpressionPtr call_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<CellExecutor>> idle_executors_;
+  mutable Sharded<std::unique_ptr<CellExecutor>> executors_;
 };
 
 }  // namespace

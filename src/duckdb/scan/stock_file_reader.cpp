@@ -128,7 +128,7 @@ void StockFileReader::ChooseFiltersToPushDown(const parquet::Footer& footer) {
 }
 
 /// DuckDB's reader is told that a float may be NaN, and so can't skip by its upper bound. Winnow can look for itself,
-/// and does so once for each chunk, if only a NaN could keep its row group.
+/// and does so if only a NaN could keep a row group. It remembers the chunks that have none.
 std::pair<int64_t, int64_t> StockFileReader::NarrowByFloats(const VersionedFooter& read) const {
   const auto file = OpenFile(context_, table_.info(file_), read.version);
   const parquet::ReadContext reading{.file = *file, .allocator = DatabaseState::Of(context_)};

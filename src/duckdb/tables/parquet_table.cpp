@@ -56,7 +56,7 @@ const std::string* HiveKeyOf(const ScanBindData& data, db::column_t id) {
 
 ParquetTable::ParquetTable(db::ClientContext& context, const ScanBindData& data,
                            const db::vector<db::ColumnIndex>& columns)
-    : context_(context), data_(data), list_(data.list), hive_values_(columns.size()) {
+    : context_(context), data_(data), list_(data.list) {
   const db::MultiFileBindData& stock = *data.stock;
   for (const db::ColumnIndex& index : columns) {
     const db::column_t id = index.GetPrimaryIndex();
@@ -94,18 +94,17 @@ void ParquetTable::List(const ScanRequest& request, const Predicate& predicate, 
 const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t column) {
   const std::string& path = Path(file);
   const std::string_view folder = FolderOf(path);
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto known = hive_values_[column].find(folder); known != hive_values_[column].end()) {
-      return known->second;
+  return *hive_values_.With(std::hash<std::string_view>()(folder), [&](HiveValues& known) {
+    auto found = known.find({folder, column});
+    if (found == known.end()) {
+      const std::string& key = *hive_keys_[column];
+      const db::Value value =
+          data_.stock->file_options.GetHivePartitionValue(db::HivePartitioning::Parse(path).at(key), key, context_);
+      const auto scalar = columns_[column].type.is_ordered() ? ToScalar(value) : std::nullopt;
+      found = known.try_emplace({folder, column}, HiveValue{.value = value, .scalar = scalar}).first;
     }
-  }
-  const std::string& key = *hive_keys_[column];
-  const db::Value value =
-      data_.stock->file_options.GetHivePartitionValue(db::HivePartitioning::Parse(path).at(key), key, context_);
-  const auto scalar = columns_[column].type.is_ordered() ? ToScalar(value) : std::nullopt;
-  const std::scoped_lock lock(mutex_);
-  return hive_values_[column].emplace(folder, HiveValue{.value = value, .scalar = scalar}).first->second;
+    return &found->second;
+  });
 }
 
 db::Value ParquetTable::ConstantValue(size_t file, size_t column) {

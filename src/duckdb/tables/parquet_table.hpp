@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "duckdb/tables/file_table.hpp"
+#include "types/sharded.hpp"
 
 namespace winnow::host {
 
@@ -38,6 +38,8 @@ class ParquetTable final : public FileTable, public Table {
     std::optional<Scalar> scalar;
   };
 
+  using HiveValues = std::map<std::pair<std::string_view, size_t>, HiveValue>;  ///< By folder and column.
+
   const HiveValue& HiveValueOf(size_t file, size_t column);
 
   db::ClientContext& context_;
@@ -48,8 +50,7 @@ class ParquetTable final : public FileTable, public Table {
   bool has_geometry_ = false;
   Lazy<std::string> reference_systems_;  ///< Those of the first file.
 
-  std::shared_mutex mutex_;
-  std::vector<std::unordered_map<std::string_view, HiveValue>> hive_values_;  ///< Cached by column and folder.
+  Sharded<HiveValues> hive_values_;
 };
 
 /// Returns the Hive key that a column of the bound table holds, or null.

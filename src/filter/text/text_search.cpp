@@ -41,7 +41,7 @@ TextProbe ChooseProbe(std::string_view needle, bool in_any_case) {
 }  // namespace
 
 TextSearch::TextSearch(const Needles& needles, const Kernels& kernels)
-    : kernels_(kernels), in_any_case_(needles.in_any_case) {
+    : sought_(needles), kernels_(kernels), in_any_case_(needles.in_any_case) {
   for (const std::string& whole : needles.any_of) {
     std::string text = whole.substr(whole.size() - std::min(whole.size(), kLongestNeedle));
     if (in_any_case_) {

@@ -17,6 +17,8 @@ class TextSearch final : public ValueTest {
   /// There must be a needle, and none may be empty.
   explicit TextSearch(const Needles& needles, const Kernels& kernels = ActiveKernels());
 
+  const Needles& sought() const { return sought_; }
+
   bool null_passes() const override { return false; }
   void Mark(const uint8_t* values, size_t count, uint64_t* mask) const override;
   bool takes_packed_strings() const override { return true; }
@@ -31,6 +33,7 @@ class TextSearch final : public ValueTest {
 
   bool IsAt(const Needle& needle, const uint8_t* text) const;
 
+  Needles sought_;
   const Kernels& kernels_;
   std::vector<Needle> needles_;
   bool in_any_case_;

@@ -1,5 +1,7 @@
 #include "parquet/metadata/footer.hpp"
 
+#include <common/xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -71,7 +73,7 @@ Footer::Footer(std::string bytes, SchemaPool& schemas) : bytes_(std::move(bytes)
   in.Struct([&](int id) {
     switch (id) {
       case 2:
-        schema_ = schemas.Read(in);
+        listed_schema_ = in.BytesOf([&] { schema_ = schemas.Read(in); });
         break;
       case 4:
         listed_row_groups_ = in.BytesOf([&] { in.List([&] { ReadRowGroup(in, chunk_counts); }); });
@@ -141,6 +143,14 @@ std::optional<std::string_view> Footer::Property(std::string_view key) const {
     });
   }
   return found;
+}
+
+uint64_t Footer::LayoutDigest() const {
+  uint64_t digest = 0;
+  for (const std::string_view part : {listed_schema_, created_by_, properties_}) {
+    digest = XXH64(part.data(), part.size(), digest);
+  }
+  return digest;
 }
 
 std::string Footer::FileWithoutRowGroups() const {

@@ -46,6 +46,9 @@ class Footer {
   int64_t rows() const { return rows_; }
   std::string_view created_by() const { return created_by_; }
   size_t size() const { return bytes_.size(); }
+  std::string_view bytes() const { return bytes_; }
+  /// Returns a hash of the schema, the writer and the properties. Files that agree in it are read in the same way.
+  uint64_t LayoutDigest() const;
   const ColumnChunk& Chunk(size_t row_group, size_t leaf) const;
   /// Looks up a key in the file's key-value metadata.
   std::optional<std::string_view> Property(std::string_view key) const;
@@ -66,6 +69,7 @@ class Footer {
   Writer writer_;
   std::string_view created_by_;
   // These point to Thrift lists in `bytes_`.
+  std::string_view listed_schema_;
   std::string_view properties_;
   std::string_view listed_row_groups_;
 

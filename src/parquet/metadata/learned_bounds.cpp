@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "parquet/reader/conversion.hpp"
 #include "parquet/reader/data_page.hpp"
@@ -135,6 +136,14 @@ void Complete(ChunkSummary& summary) {
 }
 
 }  // namespace
+
+void LearnedBounds::Recall(ChunkSummary summary) const {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(rows_left_, 0) > 0) {
+    so_far_ = std::move(summary);
+    is_complete_.store(true, std::memory_order_release);
+  }
+}
 
 size_t LearnedBounds::Add(uint64_t offset, const DataPage& page) const {
   std::unique_lock lock(mutex_);

@@ -25,6 +25,8 @@ class LearnedBounds {
 
   /// Takes in the page that lies at `offset` in the file. Returns how many more bytes of memory this now holds.
   size_t Add(uint64_t offset, const DataPage& page) const;
+  /// Takes what an earlier process has learned, in place of the pages that are yet to be seen.
+  void Recall(ChunkSummary summary) const;
 
  private:
   const Leaf& leaf_;

@@ -83,7 +83,8 @@ struct ColumnChunk {
   Lazy<LearnedBounds> learned_bounds;
   mutable std::atomic<bool> was_index_found_false = false;
   mutable std::atomic<bool> was_found_free_of_nans = false;
-  mutable std::atomic<uint64_t> rows_searched = 0;  ///< How many of its rows scans have tested by a filter.
+  mutable std::atomic<bool> has_recalled_facts = false;  ///< Only that of the first row group is used.
+  mutable std::atomic<uint64_t> rows_searched = 0;       ///< How many of its rows scans have tested by a filter.
   std::atomic<size_t>& memory_used;
 };
 

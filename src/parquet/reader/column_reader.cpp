@@ -223,27 +223,30 @@ size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out)
   size_t elements = 0;
   // All leaves under a node agree on its NULLs and lengths, so the first one serves.
   for (const auto& [page, entries] : FirstLeaf().entry_runs_) {
-    for (uint32_t entry = entries.first; entry < entries.end; ++entry) {
-      const uint8_t definition = page->Definition(entry);
-      const uint8_t repetition = page->Repetition(entry);
-      if (level.Starts(definition, repetition)) {
-        Require(written < count, kLevelsDisagree);
-        if (definition < not_null_from) {
-          ClearBitIf(out.Validity(), written, true);
-        }
-        if (lists != nullptr) {
-          lists[written] = {.offset = elements, .length = 0};
-        }
-        ++written;
+    const uint8_t* const repetitions = page->repetitions.data();
+    const bool has_only_values = !page->validity;
+    const uint8_t of_value = page->max_definition;
+    for (uint32_t entry = entries.first, end = entries.end; entry < end; ++entry) {
+      const uint8_t definition = has_only_values ? of_value : page->Definition(entry);
+      const uint8_t repetition = repetitions == nullptr ? 0 : repetitions[entry];
+      const bool starts = level.Starts(definition, repetition);
+      // Where lists start can't be predicted, so each entry writes the next list's offset, and the last write stands.
+      if (lists != nullptr && written < count) {
+        lists[written].offset = elements;
       }
-      if (lists != nullptr && element.Starts(definition, repetition)) {
-        Require(written > 0, kLevelsDisagree);
-        ++lists[written - 1].length;
-        ++elements;
+      if (definition < not_null_from && starts && written < count) {
+        ClearBitIf(out.Validity(), written, true);
       }
+      written += static_cast<size_t>(starts);
+      elements += static_cast<size_t>(element.Starts(definition, repetition));
     }
   }
   Require(written == count, kLevelsDisagree);
+  size_t end = elements;
+  for (size_t i = lists == nullptr ? 0 : count; i-- > 0; end = lists[i].offset) {
+    lists[i].length = end - lists[i].offset;
+  }
+  Require(lists == nullptr || end == 0, kLevelsDisagree);
   return elements;
 }
 

@@ -29,6 +29,15 @@ class ColumnReader {
   /// Writes a batch of rows, which must not be empty.
   void Read(RowSet rows, ColumnWriter& out);
 
+  /// Calls `visit(page, entries)` for all the entries that these rows have in this leaf.
+  template <class Visit>
+  void ForEachEntryRun(RowRange rows, const Visit& visit) {
+    FindEntryRuns(RowSet::Run(rows));
+    for (const auto& [page, entries] : entry_runs_) {
+      visit(*page, entries);
+    }
+  }
+
   template <class Visit>
   void ForEachChunk(const Visit& visit) {
     if (leaf_) {
@@ -53,7 +62,7 @@ class ColumnReader {
     uint8_t repetition = 0;
 
     bool Starts(uint8_t entry_definition, uint8_t entry_repetition) const {
-      return entry_definition >= definition && entry_repetition <= repetition;
+      return (static_cast<int>(entry_definition >= definition) & static_cast<int>(entry_repetition <= repetition)) != 0;
     }
   };
 

@@ -73,10 +73,14 @@ std::array<ValueRun, 3> Share(T sum, uint32_t rows, T min, T max) {
   return {RunOf(std::max(min, std::min(sum / static_cast<T>(rows), max)), rows)};
 }
 
+}  // namespace
+
 /// A min or a max that isn't wanted is ignored.
 template <class T>
-GroupTotals::Runs RunsWithTotals(GroupTotals::Wanted wanted, uint32_t rows, T sum, T min, T max) {
-  GroupTotals::Runs runs{};
+GroupTotals::Runs GroupTotals::RunsOf(Wanted wanted, uint32_t rows, uint32_t nulls, T sum, T min, T max) {
+  Runs runs{};
+  runs.back() = {.rows = nulls, .is_null = true};
+  rows -= nulls;
   const auto take_extreme = [&](T value, ValueRun& run) {
     run = RunOf(value, std::min(rows, 1U));
     sum -= wanted.sum && rows > 0 ? value : 0;
@@ -96,7 +100,8 @@ GroupTotals::Runs RunsWithTotals(GroupTotals::Wanted wanted, uint32_t rows, T su
   return runs;
 }
 
-}  // namespace
+template GroupTotals::Runs GroupTotals::RunsOf(Wanted, uint32_t, uint32_t, int64_t, int64_t, int64_t);
+template GroupTotals::Runs GroupTotals::RunsOf(Wanted, uint32_t, uint32_t, double, double, double);
 
 bool GroupTotals::Supports(Storage storage) {
   return storage == Storage::kInt8 || storage == Storage::kInt16 || storage == Storage::kInt32 ||
@@ -191,16 +196,14 @@ GroupTotals::Runs GroupTotals::Take(size_t first_group, size_t groups, uint32_t 
       min = wanted_.min ? std::min(min, std::exchange(columns.minima[group], kHighest<T>)) : min;
       max = wanted_.max ? std::max(max, std::exchange(columns.maxima[group], kLowest<T>)) : max;
     }
-    Runs runs = RunsWithTotals(wanted_, rows - nulls, sum, min, max);
-    runs.back() = {.rows = nulls, .is_null = true};
-    return runs;
+    return RunsOf(wanted_, rows, nulls, sum, min, max);
   });
 }
 
-void GroupTotals::Write(std::span<const ValueRun> values, ColumnWriter& out) const {
+void GroupTotals::Write(Storage storage, std::span<const ValueRun> values, ColumnWriter& out) {
   out.Start(values.size());
   // The low bytes of an integer come first.
-  const size_t width = WidthOf(storage_);
+  const size_t width = WidthOf(storage);
   uint8_t* to = out.Values();
   for (size_t i = 0; i < values.size(); ++i) {
     std::memcpy(to + i * width, &values[i].bits, width);

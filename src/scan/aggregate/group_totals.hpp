@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -45,8 +46,12 @@ class GroupTotals {
   /// Returns `rows` synthetic values that have the wanted totals of some neighbouring groups, and empties those groups.
   /// No value lies outside the groups' min and max, and a sum of integers is exact. Unused runs have no rows.
   Runs Take(size_t first_group, size_t groups, uint32_t rows);
-  /// Writes values from `Take` in the column's own storage.
-  void Write(std::span<const ValueRun> values, ColumnWriter& out) const;
+  /// Does as `Take` for the given totals, which are of `int64_t`s or `double`s. `rows` includes the `nulls`.
+  template <class T>
+  static Runs RunsOf(Wanted wanted, uint32_t rows, uint32_t nulls, T sum, T min, T max);
+
+  /// Writes synthetic values in a column's own storage.
+  static void Write(Storage storage, std::span<const ValueRun> values, ColumnWriter& out);
 
  private:
   template <class T>
@@ -72,5 +77,27 @@ class GroupTotals {
   const ColumnBatch* batch_ = nullptr;
   bool has_nulls_ = false;
 };
+
+/// Makes one synthetic row for each stretch of a group's `rows` in which no column's value changes, and so uses up the
+/// runs. For each row it appends a weight, and calls `add(column, value)` for each column.
+template <class Add>
+void AlignRuns(std::span<GroupTotals::Runs> columns, uint32_t rows, std::vector<uint32_t>& weights, const Add& add) {
+  const auto current = [](GroupTotals::Runs& runs) -> ValueRun& {
+    return *std::ranges::find_if(runs, [](const ValueRun& run) { return run.rows > 0; });
+  };
+  while (rows > 0) {
+    uint32_t weight = rows;
+    for (GroupTotals::Runs& runs : columns) {
+      weight = std::min(weight, current(runs).rows);
+    }
+    for (size_t i = 0; i < columns.size(); ++i) {
+      ValueRun& run = current(columns[i]);
+      add(i, run);
+      run.rows -= weight;
+    }
+    weights.push_back(weight);
+    rows -= weight;
+  }
+}
 
 }  // namespace winnow

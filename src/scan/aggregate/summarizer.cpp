@@ -175,28 +175,12 @@ void Summarizer::Flush() {
   }
 }
 
-/// Makes one row for each stretch in which no column's synthetic value changes.
 void Summarizer::FlushGroup(uint32_t group, uint32_t rows) {
   for (size_t i = 0; i < totalled_.size(); ++i) {
     runs_[i] = totalled_[i].totals.Take(size_t{group} * lanes(), lanes(), rows);
   }
-  const auto current = [](GroupTotals::Runs& runs) -> ValueRun& {
-    return *std::ranges::find_if(runs, [](const ValueRun& run) { return run.rows > 0; });
-  };
-  while (rows > 0) {
-    uint32_t weight = rows;
-    for (GroupTotals::Runs& runs : runs_) {
-      weight = std::min(weight, current(runs).rows);
-    }
-    for (size_t i = 0; i < totalled_.size(); ++i) {
-      ValueRun& run = current(runs_[i]);
-      totalled_[i].ready.push_back(run);
-      run.rows -= weight;
-    }
-    weights_.push_back(weight);
-    ready_groups_.push_back(group);
-    rows -= weight;
-  }
+  AlignRuns(runs_, rows, weights_, [&](size_t i, const ValueRun& run) { totalled_[i].ready.push_back(run); });
+  ready_groups_.resize(weights_.size(), group);
 }
 
 void Summarizer::WriteCoded(const CodedColumn& coded, std::span<const uint32_t> groups, ColumnWriter& out) {
@@ -233,7 +217,7 @@ size_t Summarizer::Deliver(RowSink& sink) {
     if (coded != coded_.end()) {
       WriteCoded(*coded, std::span(ready_groups_).first(count), *out);
     } else if (totalled != totalled_.end()) {
-      totalled->totals.Write(std::span(totalled->ready).first(count), *out);
+      GroupTotals::Write(StorageOf(type), std::span(totalled->ready).first(count), *out);
     } else if (request_.columns[column].is_file_constant()) {
       WriteConstant(type, reader_.context().table.Constant(reader_.task().file->index(), column), count, *out);
     } else {

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "scan/index/totalled_rows.hpp"
+
 namespace winnow {
 namespace {
 
@@ -75,8 +77,7 @@ std::optional<SyntheticColumn> SynthesizeColumn(const RowGroupTask& task, const 
     return std::nullopt;
   }
   if (!wants_lower && !wants_upper) {
-    const Scalar any = StorageOf(type) == Storage::kString ? Scalar("0") : Scalar(Int128{0});  // Valid as JSON too.
-    return SyntheticColumn{.first = any, .others = any, .values = *values};
+    return SyntheticColumn{.first = AnyValueOf(type), .others = AnyValueOf(type), .values = *values};
   }
   SyntheticColumn synthetic{
       .first = wants_lower ? lower : upper, .others = wants_upper ? upper : lower, .values = *values};
@@ -221,9 +222,13 @@ std::vector<size_t> SynthesizedColumns(const ScanRequest& request, const Aggrega
   return columns;
 }
 
-bool HasSyntheticRows(const RowGroupTask& task) { return SynthesizeColumns(task).has_value(); }
+bool HasSyntheticRows(const RowGroupTask& task) { return task.totalled || SynthesizeColumns(task); }
 
 std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task) {
+  if (task.totalled) {
+    task.file->CountAsSkipped(task.row_group, Rule::kIndexTotals);
+    return MakeTotalledRowCursor(task);
+  }
   auto columns = SynthesizeColumns(task);
   if (!columns) {
     return nullptr;

@@ -9,13 +9,19 @@
 namespace winnow {
 
 /// Applies the rule `metadata_aggregates`: returns a cursor over a few synthetic rows that aggregate as the row group's
-/// own rows would. Returns null unless the scan has an `Aggregation` that the row group's statistics can answer.
+/// own rows would. Returns null unless the scan has an `Aggregation` that the row group's statistics can answer,
+/// or the task has `totalled` rows.
 std::unique_ptr<Cursor> TrySyntheticRows(const RowGroupTask& task);
 /// Whether `TrySyntheticRows` would succeed.
 bool HasSyntheticRows(const RowGroupTask& task);
 
 inline bool IsColumnIn(const std::vector<size_t>& columns, size_t column) {
   return std::ranges::count(columns, column) > 0;
+}
+
+/// Returns a value for a column of which only the count matters. It is valid as JSON too.
+inline Scalar AnyValueOf(const ColumnType& type) {
+  return StorageOf(type) == Storage::kString ? Scalar("0") : Scalar(Int128{0});
 }
 
 /// Tells the sink how many rows each row of its batch stands for.

@@ -260,8 +260,13 @@ void CheckSyntheticRows(ScanRequest request, const Aggregation& aggregation, con
   for (size_t file = 0; file < context.table.file_count(); ++file) {
     for (const RowGroupTask& task : opener.Prune(file, matcher).tasks) {
       NamingFile(task.file->path(), [&] {
-        if (const auto synthetic_rows = TrySyntheticRows(task);
-            synthetic_rows && !AreSyntheticRowsTrue(*synthetic_rows, aggregation, matcher)) {
+        if (task.totalled) {
+          if (!context.scan_index()->HasTrueTotals(task)) {
+            Fail(context.table, file,
+                 "the index's totals of row group " + std::to_string(task.row_group) + " are not its rows'");
+          }
+        } else if (const auto synthetic_rows = TrySyntheticRows(task);
+                   synthetic_rows && !AreSyntheticRowsTrue(*synthetic_rows, aggregation, matcher)) {
           Fail(context.table, file,
                "the bounds or counts of row group " + std::to_string(task.row_group) + " are not its rows'");
         }
@@ -321,8 +326,12 @@ void VerifyScan(ScanRequest request, const ScanEnvironment& environment) {
   environment.table.ListAllFiles(nullptr);
   request.filters = MakeRepeatable(request);
   ScanCounters unreported;
-  const ScanEnvironment aside{
-      .table = environment.table, .host = environment.host, .metadata = environment.metadata, .counters = unreported};
+  const ScanEnvironment aside{.table = environment.table,
+                              .host = environment.host,
+                              .metadata = environment.metadata,
+                              .counters = unreported,
+                              .index = environment.index,
+                              .index_store = environment.index_store};
   const std::vector<Feedback> extremes = std::exchange(request.extremes, {});
   const auto offset = std::exchange(request.offset, std::nullopt);
   const auto conditional = std::exchange(request.conditional, std::nullopt);

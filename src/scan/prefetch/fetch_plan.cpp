@@ -113,7 +113,7 @@ void FetchEarly(const RowGroupTask& task) {
   // An aggregate's row group may be answered from its footer.
   const bool may_need_nothing = ((aggregation && aggregation->summed.empty()) || task.shows_only_groups) &&
                                 context.IsOnlyHintsOpen(task.satisfied);
-  if (ahead != nullptr && ahead->has_room_to_spare() && !may_need_nothing &&
+  if (ahead != nullptr && ahead->has_room_to_spare() && !may_need_nothing && !task.totalled &&
       !task.file->fetched().HasAny(task.row_group)) {
     FetchForSearch(task);
   }

@@ -59,10 +59,10 @@ class FeedbackCursor final : public Cursor {
 
 /// Streams row groups best first, until the boundaries that the host tightens have passed all that are left.
 ///
-/// The first row group often rules out all the others, so the scan starts with one, and reads one more at a time for
-/// each that has ended. The host may pause a thread for any length of time, so no thread may wait for one that is with
-/// the host. Cursors are therefore parked here between their batches, and a thread that may not start a row group takes
-/// up a parked one.
+/// The first row group often rules out all the others, so the scan starts with one or two, and reads one more at a time
+/// for each that has ended. The host may pause a thread for any length of time, so no thread may wait for one that is
+/// with the host. Cursors are therefore parked here between their batches, and a thread that may not start a row group
+/// takes up a parked one.
 class FeedbackSchedule final : public RankedSchedule {
  public:
   explicit FeedbackSchedule(ScanContext& context)
@@ -130,6 +130,9 @@ class FeedbackSchedule final : public RankedSchedule {
     job_ended_.wait(lock, [&] { return running_jobs_ == 0 || (batches_ended_ > 0 && HasCandidate(to_visit_)); });
     if (has_failed_) {
       return {};
+    }
+    if (!may_start() && (in_turn_ + running_jobs_ > 0 || !parked_.empty())) {
+      return {.kind = Assignment::Kind::kAskAgain};  // Another thread that waited for the same file was first.
     }
     if (!HasCandidate(to_visit_)) {
       // A thread that was sent to a file of the host's in between has not come back for its cursor.

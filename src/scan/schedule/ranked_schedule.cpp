@@ -12,9 +12,26 @@ namespace {
 /// A sorted scan's runs are cut from the bounds of all row groups, so it needs every footer.
 bool IsSortedScan(const ScanContext& context) { return context.request().top_n && context.request().top_n->is_sorted; }
 
+/// Whether the first key of each order has one value in a file, as a Hive key has.
+bool StartsWithFileConstants(const ScanRequest& request) {
+  const auto is_constant = [&](size_t column) { return request.columns[column].is_file_constant(); };
+  const auto starts_so = [&](const std::vector<size_t>& keys) {
+    return !keys.empty() &&
+           (is_constant(keys[0]) || (request.columns[keys[0]].is_computed() &&
+                                     std::ranges::all_of(request.columns[keys[0]].inputs, is_constant)));
+  };
+  return request.top_n ? starts_so(request.top_n->columns)
+                       : std::ranges::all_of(request.feedback, [&](const Feedback& each) {
+                           return !each.groups && starts_so(each.columns);
+                         });
+}
+
 }  // namespace
 
 void RankedSchedule::ListFirstFiles(const Ranking& ranking) {
+  ranks_by_names_ = context_.read_ahead() != nullptr && !IsSortedScan(context_) && !context_.request().offset &&
+                    context_.Uses(Rule::kTopNOrder) && context_.Uses(Rule::kPartitionValues) &&
+                    StartsWithFileConstants(context_.request());
   RankedZones manifests;
   if (!IsSortedScan(context_) && !context_.request().offset && context_.Uses(Rule::kTopNOrder)) {
     manifests.AddManifests(ranking);
@@ -78,10 +95,36 @@ bool RankedSchedule::OpenFirst(std::unique_lock<std::mutex>& lock, std::deque<co
   if (zones.front()->is_manifest()) {
     return ListBestManifests(lock, zones, matcher);
   }
+  if (!context_.table.Info(zones.front()->number).is_described()) {
+    return OpenBestFiles(lock, zones);
+  }
   const RankedZone& file = *PopFront(zones);
   RankedZones opened = RunUnlocked(lock, [&] {
     RankedZones row_groups;
     row_groups.Add(ranking(), file.number, OpenAndPrune(context_, file.number, file.task.satisfied));
+    return row_groups;
+  });
+  return AddFirst(std::move(opened), zones);
+}
+
+bool RankedSchedule::OpenBestFiles(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones) {
+  // Only their footers can rank the files that tie in the first key. Beyond those it takes as many as it has opened
+  // before, so that a scan which needs them all takes few rounds.
+  const bool has_further_keys = zones.front()->bounds.size() > ranking().ordering_count();
+  std::vector<const RankedZone*> best{PopFront(zones)};
+  while (HasCandidate(zones) && zones.front()->level == RankedZone::Level::kFile &&
+         (best.size() < files_opened_late_ || (has_further_keys && zones.front()->bounds[0] == best[0]->bounds[0]))) {
+    best.push_back(PopFront(zones));
+  }
+  files_opened_late_ += best.size();
+  RankedZones opened = RunUnlocked(lock, [&] {
+    std::vector<PrunedFile> pruned(best.size());
+    RunTogether(context_.io_pool(), best.size(),
+                [&](size_t i) { pruned[i] = OpenAndPrune(context_, best[i]->number, best[i]->task.satisfied); });
+    RankedZones row_groups;
+    for (size_t i = 0; i < best.size(); ++i) {
+      row_groups.Add(ranking(), best[i]->number, std::move(pruned[i]));
+    }
     return row_groups;
   });
   return AddFirst(std::move(opened), zones);
@@ -131,7 +174,8 @@ bool RankedSchedule::AddFirst(RankedZones opened, std::deque<const RankedZone*>&
 }
 
 bool RankedSchedule::StaysUnopened(size_t file) const {
-  return !IsSortedScan(context_) && context_.Uses(Rule::kFileBounds) && context_.table.Info(file).is_described();
+  return ranks_by_names_ ||
+         (!IsSortedScan(context_) && context_.Uses(Rule::kFileBounds) && context_.table.Info(file).is_described());
 }
 
 void RankedSchedule::OpenFiles(std::unique_lock<std::mutex>& lock, RowMatcher& matcher) {

@@ -78,6 +78,8 @@ class RankedSchedule : public Schedule {
 
   /// Whether a file is ranked as a whole, by what the table says of it, so that its footer may never be read.
   bool StaysUnopened(size_t file) const;
+  /// Replaces the first zones, which are files that were ranked by their names alone, by their row groups.
+  bool OpenBestFiles(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones);
   /// Replaces the best manifests among `zones` by their files, and sorts `zones` again. Returns whether any of those
   /// files may win.
   bool ListBestManifests(std::unique_lock<std::mutex>& lock, std::deque<const RankedZone*>& zones, RowMatcher& matcher);
@@ -85,6 +87,9 @@ class RankedSchedule : public Schedule {
   FileOpener opener_;
   size_t first_file_count_ = 0;  ///< The files that are judged before `Plan`. Later ones come from `ListBestManifests`.
   size_t manifests_listed_ = 0;
+  /// On an object store each footer costs a request, so files are ranked by their Hive keys where those come first.
+  bool ranks_by_names_ = false;
+  size_t files_opened_late_ = 0;
   std::deque<RankedZones> opened_;  ///< Owns the zones that `AddFirst` has listed.
   size_t next_file_ = 0;
   bool is_planned_ = false;

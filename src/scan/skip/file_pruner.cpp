@@ -99,8 +99,9 @@ std::vector<RowGroupTask> PruneRowGroups(const std::shared_ptr<ScanFile>& file, 
   std::vector<RowGroupTask> kept;
   for (RowGroupTask& task : tasks) {
     task.satisfied = satisfied;
-    if (const auto rule =
-            file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.satisfied)) {
+    auto rule = file_rule ? file_rule : context.RuleOut(RowGroupZone(task), Rule::kRowGroupBounds, task.satisfied);
+    rule = rule || !file->indexed() ? rule : context.scan_index()->RuleOut(task);
+    if (rule) {
       task.Skip(*rule);
     } else {
       task.shows_only_groups = ShowsOnlyGroups(task);
@@ -120,8 +121,12 @@ std::optional<uint32_t> CountWithoutOpening(const ScanContext& context, size_t f
     *rows -= *info.deleted_rows;
     satisfied.Add(kDeletedRowsFilter);
   }
-  const bool is_enough = rows && std::in_range<uint32_t>(*rows) && context.Uses(Rule::kMetadataAggregates) &&
-                         context.IsOnlyHintsOpen(satisfied) && std::ranges::all_of(request.output, is_constant);
+  // A host may multiply a value by its weight in 64 bits.
+  const auto may_overflow = [&](size_t column) { return StorageOf(request.columns[column].type) == Storage::kInt64; };
+  const bool is_enough = rows && std::in_range<uint32_t>(*rows) && request.aggregation &&
+                         std::ranges::none_of(request.aggregation->summed, may_overflow) &&
+                         context.Uses(Rule::kMetadataAggregates) && context.IsOnlyHintsOpen(satisfied) &&
+                         std::ranges::all_of(request.output, is_constant);
   return is_enough ? std::optional(static_cast<uint32_t>(*rows)) : std::nullopt;
 }
 
@@ -134,6 +139,9 @@ std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file,
     const UnopenedFile unopened{.context = context, .number = file};
     rule = RuleOutBy(FileSources(), unopened, context, satisfied);
   }
+  if (!rule && context.scan_index() != nullptr) {
+    rule = context.scan_index()->RuleOutUnopened(file, satisfied);
+  }
   if (!rule) {
     return satisfied;
   }
@@ -144,7 +152,11 @@ std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file,
 PrunedFile CountOrOpen(ScanContext& context, size_t file, const SatisfiedFilters& satisfied) {
   const auto rows = CountWithoutOpening(context, file, satisfied);
   if (!rows) {
-    return OpenAndPrune(context, file, satisfied);
+    PrunedFile pruned = OpenAndPrune(context, file, satisfied);
+    if (context.scan_index() != nullptr) {
+      NamingFile(context.table.Path(file), [&] { context.scan_index()->AnswerFromTotals(pruned.tasks); });
+    }
+    return pruned;
   }
   context.SkipFile(file, Rule::kMetadataAggregates, *rows);
   return {.counted_rows = *rows};

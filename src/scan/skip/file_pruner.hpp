@@ -27,7 +27,8 @@ std::optional<SatisfiedFilters> JudgeUnopened(ScanContext& context, size_t file,
 PrunedFile OpenAndPrune(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 /// Calls `OpenAndPrune`, and pins the file if any row group is left: see `ScanFile::Pin`.
 PrunedFile OpenAndPin(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
-/// Calls `OpenAndPrune`, unless the table's metadata has all that the scan wants of the file.
+/// Calls `OpenAndPrune`, unless the table's metadata has all that the scan wants of the file. It also gives each
+/// row group its `totalled` rows, where the index has them.
 PrunedFile CountOrOpen(ScanContext& context, size_t file, const SatisfiedFilters& satisfied);
 
 }  // namespace winnow

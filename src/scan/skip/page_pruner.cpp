@@ -105,6 +105,7 @@ class PagePruner {
     rule = rule ? rule : RuleOutBy(RowGroupSources(), reader_, context_, satisfied_);
     rule = rule ? rule : RuleOutOnceNansAreKnown();
     rule = rule ? rule : CutIntoSpans();
+    rule = rule ? rule : LeaveOutByIndex();
     rule = rule ? rule : RuleOutByCostlySources();
     if (rule) {
       reader_.task().Skip(*rule);
@@ -187,6 +188,36 @@ class PagePruner {
                  spans_.back().satisfied == span.satisfied) {
         spans_.back().rows.end = span.rows.end;
       } else {
+        spans_.push_back(std::move(span));
+      }
+    }
+    return spans_.empty() ? std::optional(skipped_pages_.back().second) : std::nullopt;
+  }
+
+  /// The index's zones needn't line up with the pages.
+  std::optional<Rule> LeaveOutByIndex() {
+    if (!reader_.task().file->indexed()) {
+      return std::nullopt;
+    }
+    const auto unwanted = context_.scan_index()->FindUnwantedRows(reader_.task());
+    auto next = unwanted.begin();
+    for (Span& span : std::exchange(spans_, {})) {
+      for (; next != unwanted.end() && next->first.first < span.rows.end; ++next) {
+        const RowRange cut{.first = std::max(next->first.first, span.rows.first),
+                           .end = std::min(next->first.end, span.rows.end)};
+        if (cut.first >= cut.end) {
+          continue;
+        }
+        if (span.rows.first < cut.first) {
+          spans_.emplace_back(span).rows.end = cut.first;
+        }
+        skipped_pages_.emplace_back(cut.size(), next->second);
+        span.rows.first = cut.end;
+        if (next->first.end > cut.end) {
+          break;  // The rest of it lies in later spans.
+        }
+      }
+      if (span.rows.size() > 0) {
         spans_.push_back(std::move(span));
       }
     }

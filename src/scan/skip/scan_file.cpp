@@ -14,10 +14,14 @@ void CountedFile::Read(ByteRange range, uint8_t* out) {
 }
 
 ScanFile::ScanFile(ScanContext& context, size_t index) : context_(context), index_(index) {
+  ScanIndex* const scan_index = context.scan_index();
+  std::optional<index::Entry> entry;
   footer_ = RetryingIfChanged([&] {
     version_ = context.table.Version(index);
     CountedFile file(context, index, version_);
-    return context.metadata.Footer(path(), version_, [&] { return &file; });
+    entry = scan_index != nullptr ? scan_index->Find(index, version_) : std::nullopt;
+    return context.metadata.Footer(
+        path(), version_, [&] { return &file; }, [&] { return entry ? scan_index->FooterOf(*entry) : ""; });
   });
   Require(std::cmp_equal(footer_->rows(), context.table.Info(index).rows.value_or(footer_->rows())),
           "it has another number of rows than its table's metadata says");
@@ -25,6 +29,9 @@ ScanFile::ScanFile(ScanContext& context, size_t index) : context_(context), inde
   // A file with no rows is never read, so its columns needn't fit. Writers often get those of an empty one wrong.
   if (!match_->obstacle.empty() && footer_->rows() > 0) {
     throw Unsupported(match_->obstacle);
+  }
+  if (scan_index != nullptr && match_->obstacle.empty()) {
+    indexed_ = scan_index->Recall(entry, *match_, *footer_);
   }
   const std::vector<ScanColumn>& columns = context.request().columns;
   for (size_t column = 0; column < columns.size() && match_->obstacle.empty(); ++column) {

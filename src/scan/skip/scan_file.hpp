@@ -11,6 +11,7 @@
 #include "io/spare_descriptor.hpp"
 #include "parquet/metadata/footer.hpp"
 #include "prune/zone.hpp"
+#include "scan/index/scan_index.hpp"
 #include "scan/scan_context.hpp"
 
 namespace winnow {
@@ -48,6 +49,8 @@ class ScanFile {
   const std::string& path() const { return context_.table.Path(index_); }
   const FileVersion& version() const { return version_; }
   const parquet::Footer& footer() const { return *footer_; }
+  /// Empty unless the table's index has this version of the file.
+  const std::optional<IndexedFile>& indexed() const { return indexed_; }
   const parquet::ColumnPlan& plan(size_t column) const {
     return context_.request().columns[column].is_part() ? parts_[column].plan : stored(column).plan;
   }
@@ -114,6 +117,7 @@ class ScanFile {
   FileVersion version_;
   std::shared_ptr<const parquet::Footer> footer_;
   const SchemaMatch* match_;
+  std::optional<IndexedFile> indexed_;
   std::vector<parquet::PartPlan> parts_;  ///< By column. A file's properties may say where they are.
 
   Lazy<std::shared_ptr<const RowMask>> deleted_rows_;
@@ -127,12 +131,15 @@ class ScanFile {
   std::vector<bool> was_read_;
 };
 
+struct TotalledRows;
+
 /// A row group that its bounds didn't rule out.
 struct RowGroupTask {
   std::shared_ptr<ScanFile> file;
   size_t row_group = 0;
   SatisfiedFilters satisfied;
-  bool shows_only_groups = false;  ///< No aggregate looks at its rows: see `ConditionalAggregation`.
+  bool shows_only_groups = false;                     ///< No aggregate looks at its rows: see `ConditionalAggregation`.
+  std::shared_ptr<const TotalledRows> totalled = {};  ///< Synthetic rows from the index, which take its place.
 
   /// Whether the scan may deliver NULL in the place of an output column's values.
   bool Omits(size_t column) const {

@@ -57,8 +57,10 @@ Verdict ProbeLearnedBloomFilter(RowGroupReader& reader, const ColumnTest& test) 
 void LearnBloomFilterIfUseful(RowGroupReader& reader, const ColumnTest& test, parquet::LeafReader& leaf) {
   ScanContext& context = reader.context();
   const parquet::ColumnChunk& chunk = leaf.pages().chunk();
-  // A LIMIT may need just the first of the pages that learning would read.
-  const bool is_affordable = !context.request().limit || leaf.pages().layout().HasOnlyDictionaryPages();
+  // A LIMIT, or a search that the index has narrowed, may need just a few of the pages that learning would read.
+  const std::optional<IndexedFile>& indexed = reader.task().file->indexed();
+  const bool is_affordable =
+      (!context.request().limit && !(indexed && indexed->searched)) || leaf.pages().layout().HasOnlyDictionaryPages();
   if (is_affordable && context.Uses(Rule::kLearnedBloomFilter) && reader.task().file->version().is_cacheable &&
       !chunk.bloom_filter && test.values.Members(kMaxLearnedProbes) && !context.metadata.FindBloomFilter(chunk)) {
     if (auto filter = leaf.LearnBloomFilter()) {

@@ -1,7 +1,8 @@
 #pragma once
 
 // What can be known of a zone's rows without reading them, at each level of a table. The pruners go through these lists
-// in order, cheapest first, and put each source to the judge. A new source, such as an index, is one more entry.
+// in order, cheapest first, and put each source to the judge. A new source is one more entry. The index, whose
+// zones are its own, is asked beside these: see `ScanIndex`.
 
 #include <cstddef>
 #include <span>

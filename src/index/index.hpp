@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "index/location.hpp"
+#include "index/segment.hpp"
+
+namespace winnow::index {
+
+struct StoredSegment {
+  std::string name;
+  std::string path;
+  std::shared_ptr<const Segment> segment;
+};
+
+/// One file in one of an index's segments.
+struct Entry {
+  uint32_t segment = 0;
+  uint32_t file = 0;
+};
+
+/// The segments that a table's index had when it was listed. It says nothing of a file but for the very version that
+/// it describes, so it can be old but never wrong. It doesn't change once it is shared.
+struct Index {
+  Location location;
+  std::vector<StoredSegment> segments = {};  ///< The newest comes first.
+  std::string problem = {};                  ///< Why the first segment that was left out can't be used.
+  std::vector<std::string> damaged = {};     ///< The names of those that will never be of use.
+  uint64_t last_number = 0;
+
+  /// Reads the heads of the segments. Throws a `FileError` only if the folder can't be listed.
+  static Index Open(ObjectStore& store, Location location);
+
+  /// Returns the first of these that has an index of files below the first one's root, or null. It takes a folder that
+  /// can't be listed for empty. The host must have checked its access restrictions.
+  static std::shared_ptr<const Index> Find(ObjectStore& store, std::span<const Location> locations);
+  /// `Find` doesn't ask an object store again at once for a folder that was empty. This makes it.
+  static void ForgetAbsence(ObjectStore& store, const Location& location);
+
+  /// Returns what the newest segment was built with.
+  Definition definition() const { return segments.empty() ? Definition() : segments[0].segment->head().definition; }
+  const Head& HeadOf(Entry entry) const { return segments[entry.segment].segment->head(); }
+  const FileEntry& operator[](Entry entry) const { return HeadOf(entry).files[entry.file]; }
+
+  /// Returns the name under which a file of the table is indexed, and `PathOf` the reverse.
+  std::string NameOf(const std::string& path) const;
+  std::string PathOf(const std::string& name) const;
+
+  /// Returns the newest entry of this name that `accepts` does.
+  template <class Accepts>
+  std::optional<Entry> FindEntry(std::string_view name, const Accepts& accepts) const {
+    for (uint32_t segment = 0; segment < segments.size(); ++segment) {
+      if (const auto file = segments[segment].segment->Find(name); file && accepts(Entry{segment, *file})) {
+        return Entry{.segment = segment, .file = *file};
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Returns a name that no other writer chooses, and that sorts after those of the segments that were listed.
+  std::string NewSegmentName();
+};
+
+/// Whether an entry with the stamp `indexed` describes a file that now has the stamp `now`.
+inline bool Describes(const Stamp& indexed, const Stamp& now, bool is_immutable) {
+  return now.shows_changes() && indexed.shows_changes() ? indexed == now : is_immutable && indexed.size == now.size;
+}
+
+bool IsSegmentName(std::string_view name);
+
+}  // namespace winnow::index
