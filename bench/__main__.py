@@ -9,7 +9,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from bench import dashboard, delta, floor, groups, growth, iceberg, lake, logs, partitions, s3, spark, tpc
+from bench import dashboard, delta, floor, groups, growth, iceberg, index, lake, logs, partitions, s3, spark, tpc
 from bench.engines import PEERS, Table, literal
 from bench.queries import NESTED, QUERIES, SORTED
 from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
@@ -22,6 +22,8 @@ _PARTS = [
     "dashboard",
     "logs",
     "large-logs",
+    "index",
+    "index-s3",
     "floor",
     "writers",
     "sorted",
@@ -153,6 +155,10 @@ def main() -> int:
     for part, files_in_one in ("logs", 1), ("large-logs", 10):
         if part in arguments.parts:
             logs.run(data, arguments.scale, engines, files_in_one)
+    if "index" in arguments.parts:
+        index.run(data, arguments.scale, arguments.peers, events)
+    if "index-s3" in arguments.parts:
+        index.run_on_s3(data, arguments.scale, events)
     if "floor" in arguments.parts:
         floor.run(data, arguments.scale)
     if "writers" in arguments.parts:

@@ -26,7 +26,7 @@ def _search(condition: str, ending: str = "", **spellings: str) -> Query:
     return Query(select(condition), spellings={engine: select(test) for engine, test in spellings.items()})
 
 
-def _queries() -> dict[str, tuple[Query, str]]:
+def queries() -> dict[str, tuple[Query, str]]:
     """Returns each query with the column that it searches. A peer that lacks a function gets the nearest it has."""
     row, pattern = some_row(), "checksum (mismatch|error) in replica [0-9]+"
     has_phrase = f"message LIKE '%{RARE_PHRASE}%'"
@@ -107,7 +107,7 @@ def run(data: Path, scale: float, engines: list[str], files_in_one: int, names: 
     print_header(title, ["query", *engines, "speed-up", "first run", "decompression alone"])
     with started(engines, {"logs": Table(lake, "*/*.parquet")}) as workers:
         keep_searches_new(workers)
-        for name, (query, column) in _queries().items():
+        for name, (query, column) in queries().items():
             if names is None or name in names:
                 first = ms(workers["winnow"].run(query.sql).seconds)
                 runs = best_of_rounds(workers, name, query)

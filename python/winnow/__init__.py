@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from winnow import spark
 from winnow._connection import DUCKDB_VERSION, LoadError, connect, install, load
+from winnow._index import Indexed, IndexPart, drop_index, index, index_status
 
 if TYPE_CHECKING:
     from winnow._report.advice import Advice, advise
@@ -22,11 +23,16 @@ __all__ = [
     "DUCKDB_VERSION",
     "Advice",
     "Explanation",
+    "IndexPart",
+    "Indexed",
     "LoadError",
     "__version__",
     "advise",
     "connect",
+    "drop_index",
     "explain",
+    "index",
+    "index_status",
     "install",
     "load",
     "spark",

@@ -16,6 +16,7 @@ import winnow
 from winnow import demo
 from winnow._command.arguments import parse
 from winnow._command.formats import HOLD_MANY_RESULTS
+from winnow._command.indexing import run_index
 from winnow._command.output import held_back, sparing_inputs
 from winnow._command.progress import follow_progress, watched
 from winnow._command.results import write_rows, write_table
@@ -88,6 +89,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if arguments.command == "demo":
             demo.run(arguments.keep, arguments.iceberg, arguments.delta)
+        elif arguments.command == "index":
+            run_index(arguments)
         else:
             _run(arguments)
         sys.stdout.flush()

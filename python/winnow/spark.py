@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from winnow._connection import LoadError
+from winnow._index import as_list
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -39,6 +41,20 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
     if jvm := pyspark.SparkContext._jvm:
         jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URI(url).toURL())
     return builder
+
+
+def index(
+    spark: SparkSession,
+    path: str,
+    *,
+    keys: Sequence[str] | None = None,
+    words: Sequence[str] | None = None,
+    totals: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """Builds or updates the index of Parquet files or of a table, in a Spark job. The options are `winnow.index`'s."""
+    jvm: Any = spark._jvm
+    frame = spark.read.format("winnow").load(path)
+    return dict(jvm.winnow.spark.Index.build(frame._jdf, *map(as_list, (keys, words, totals))))
 
 
 def scans(frame: DataFrame) -> list[dict[str, int]]:

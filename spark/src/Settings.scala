@@ -16,6 +16,7 @@ final case class Settings(
     driverFooters: Int,
     joinFilterMinScan: Long,
     joinFilterMaxBuild: Long,
+    indexDirectory: String,
     zone: ZoneId) {
 
   def uses(rule: String): Boolean = !disabledRules(rule)
@@ -47,6 +48,7 @@ object Settings {
       driverFooters = get("driverFooters", "10000")(_.toInt),
       joinFilterMinScan = get("joinFilter.minScanSize", "32m")(JavaUtils.byteStringAsBytes),
       joinFilterMaxBuild = get("joinFilter.maxBuildSize", "256m")(JavaUtils.byteStringAsBytes),
+      indexDirectory = get("indexDirectory", "")(identity),
       zone = DateTimeUtils.getZoneId(conf.sessionLocalTimeZone))
   }
 }

@@ -1,6 +1,7 @@
 #include "duckdb/bind/schema_file.hpp"
 #include "duckdb/bind/takeover.hpp"
 #include "duckdb/duckdb_api.hpp"
+#include "duckdb/index/index_functions.hpp"
 #include "duckdb/plan/plan_hooks.hpp"
 #include "duckdb/plan/write_guard.hpp"
 #include "duckdb/report/sql_functions.hpp"
@@ -16,6 +17,7 @@ DUCKDB_CPP_EXTENSION_ENTRY(winnow, loader) {
   db::DBConfig& config = db::DBConfig::GetConfig(loader.GetDatabaseInstance());
   Settings::Register(config);
   RegisterSqlFunctions(loader);
+  RegisterIndexFunctions(loader);
   RegisterPlanHooks(loader.GetDatabaseInstance());
   RegisterWriteGuard(loader, config);
   RegisterSchemaFiles(loader.GetDatabaseInstance());

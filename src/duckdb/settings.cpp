@@ -18,6 +18,7 @@ constexpr const char* kJoinFilterRate = "winnow_join_filter_false_positive_rate"
 constexpr const char* kCacheMemory = "winnow_cache_memory";
 constexpr const char* kLargestGroupLimit = "winnow_group_limit_threshold";
 constexpr const char* kLeastRowsForPasses = "winnow_multi_pass_threshold";
+constexpr const char* kIndexDirectory = "winnow_index_directory";
 constexpr int64_t kUsualHistorySize = 1000;
 
 db::Value SettingOf(db::ClientContext& context, const char* name) {
@@ -131,6 +132,8 @@ void Settings::Register(db::DBConfig& config) {
       kLeastRowsForPasses, "The fewest rows of a table for which a query may read it in several passes",
       db::LogicalType::BIGINT, db::Value::BIGINT(static_cast<int64_t>(Settings().least_rows_for_passes)),
       [](db::ClientContext& /*context*/, db::SetScope /*scope*/, db::Value& value) { ParseRowsForPasses(value); });
+  config.AddExtensionOption(kIndexDirectory, "The folder or prefix that holds indexes, in place of beside their tables",
+                            db::LogicalType::VARCHAR, db::Value(""));
   config.AddExtensionOption(
       kCacheMemory, "The most memory for all of Winnow's caches of footers, manifests and listings",
       db::LogicalType::VARCHAR, db::Value(""),
@@ -169,6 +172,11 @@ size_t CacheBudget(db::ClientContext& context) {
   constexpr size_t kUsualBytes = size_t{512} << 20;
   return ParseCacheMemory(SettingOf(context, kCacheMemory))
       .value_or(std::min<size_t>(kUsualBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 16));
+}
+
+std::string IndexDirectory(db::ClientContext& context) {
+  const db::Value directory = SettingOf(context, kIndexDirectory);
+  return directory.IsNull() ? "" : directory.ToString();
 }
 
 size_t HistorySize(db::ClientContext& context) { return ParseHistorySize(SettingOf(context, kHistorySize)); }

@@ -26,6 +26,9 @@ struct Settings {
 /// Returns the memory budget of all of Winnow's caches together, in bytes.
 size_t CacheBudget(db::ClientContext& context);
 
+/// Returns the folder that holds all indexes, or nothing if each lies beside its table.
+std::string IndexDirectory(db::ClientContext& context);
+
 /// Returns how many scans `winnow_scan_history()` keeps.
 size_t HistorySize(db::ClientContext& context);
 

@@ -56,9 +56,7 @@ StoredSegment OpenSegment(ObjectStore& store, const Location& location, const Li
   if (IsLocal(path) || !listed.version) {
     version = IsLocal(path) ? VersionIfTrusted(path, location) : store.Version(path);
   }
-  const auto read = [&] {
-    return NamingFile(path, [&] { return std::make_shared<Segment>(*store.Open(path, version)); });
-  };
+  const auto read = [&] { return std::make_shared<Segment>(*store.Open(path, version)); };
   return {.name = listed.name, .path = path, .segment = store.Cached<Segment>(path, version, "segment", read)};
 }
 
@@ -78,7 +76,8 @@ bool IsSegmentName(std::string_view name) {
 
 Index Index::Open(ObjectStore& store, Location location) {
   Index index{.location = std::move(location)};
-  std::vector<ListedFile> listed = store.ListAfter(index.location.folder, "");
+  const std::string& folder = index.location.folder;
+  std::vector<ListedFile> listed = ReadingIndex(store, folder, [&] { return store.ListAfter(folder, ""); });
   std::erase_if(listed, [](const ListedFile& file) { return !IsSegmentName(file.name); });
   std::ranges::sort(listed, std::greater(), &ListedFile::name);
   index.last_number = listed.empty() ? 0 : std::stoull(listed[0].name);
@@ -89,7 +88,8 @@ Index Index::Open(ObjectStore& store, Location location) {
   const auto pool = listed.size() > 1 ? store.MakePoolFor(index.location.folder) : nullptr;
   RunTogether(pool.get(), listed.size(), [&](size_t i) {
     try {
-      opened[i] = OpenSegment(store, index.location, listed[i]);
+      opened[i] = ReadingIndex(store, folder + '/' + listed[i].name,
+                               [&] { return OpenSegment(store, index.location, listed[i]); });
       if (opened[i].segment->head().has_unknown_sections) {
         throw Unsupported("it has a section of a kind that this release lacks");
       }
@@ -97,7 +97,7 @@ Index Index::Open(ObjectStore& store, Location location) {
       problems[i] = error.what();
       is_damaged[i] = static_cast<uint8_t>(error.kind() == FileError::Kind::kMalformed);
     } catch (const Unsupported& obstacle) {
-      problems[i] = "Cannot use all of \"" + index.location.folder + '/' + listed[i].name + "\": " + obstacle.what();
+      problems[i] = "Cannot use all of \"" + folder + '/' + listed[i].name + "\": " + obstacle.what();
     }
   });
   for (size_t i = 0; i < listed.size(); ++i) {
@@ -111,10 +111,11 @@ Index Index::Open(ObjectStore& store, Location location) {
   return index;
 }
 
-std::shared_ptr<const Index> Index::Find(ObjectStore& store, std::span<const Location> locations) {
+std::shared_ptr<const Index> Index::Find(ObjectStore& store, std::span<const Location> locations,
+                                         const std::function<bool(const std::string& folder)>& allows) {
   std::vector<const Location*> possible;
   for (const Location& location : locations) {
-    if (!IsKnownToBeAbsent(store, location)) {
+    if (!IsKnownToBeAbsent(store, location) && allows(location.folder)) {
       possible.push_back(&location);
     }
   }

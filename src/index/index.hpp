@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -36,8 +37,9 @@ struct Index {
   static Index Open(ObjectStore& store, Location location);
 
   /// Returns the first of these that has an index of files below the first one's root, or null. It takes a folder that
-  /// can't be listed for empty. The host must have checked its access restrictions.
-  static std::shared_ptr<const Index> Find(ObjectStore& store, std::span<const Location> locations);
+  /// can't be listed for empty, and reads none but those that the host `allows`.
+  static std::shared_ptr<const Index> Find(ObjectStore& store, std::span<const Location> locations,
+                                           const std::function<bool(const std::string& folder)>& allows);
   /// `Find` doesn't ask an object store again at once for a folder that was empty. This makes it.
   static void ForgetAbsence(ObjectStore& store, const Location& location);
 
@@ -68,6 +70,22 @@ struct Index {
 /// Whether an entry with the stamp `indexed` describes a file that now has the stamp `now`.
 inline bool Describes(const Stamp& indexed, const Stamp& now, bool is_immutable) {
   return now.shows_changes() && indexed.shows_changes() ? indexed == now : is_immutable && indexed.size == now.size;
+}
+
+/// Runs `work`, which reads a file or folder of an index. A query can do without those, so whatever error a host raises
+/// for one, such as a store's refusal, becomes a `FileError`. Only an interrupt goes on as it is.
+template <class Work>
+decltype(auto) ReadingIndex(ObjectStore& store, const std::string& path, const Work& work) {
+  try {
+    return NamingFile(path, work);
+  } catch (const FileError&) {
+    throw;
+  } catch (const Unsupported&) {
+    throw;
+  } catch (const std::exception& error) {
+    store.CheckInterrupt();
+    throw FileError(FileError::Kind::kUnreadable, path, error.what());
+  }
 }
 
 bool IsSegmentName(std::string_view name);

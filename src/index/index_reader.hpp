@@ -49,7 +49,7 @@ class IndexReader {
     std::atomic<bool>& has_failed = segments_[segment].has_failed[static_cast<size_t>(kind)];
     try {
       if (!has_failed) {
-        NamingFile(index_.segments[segment].path, work);
+        ReadingIndex(store_, index_.segments[segment].path, work);
         return true;
       }
     } catch (const FileError& error) {

@@ -42,10 +42,10 @@ std::string AbsolutePath(const std::string& path) {
   return std::filesystem::absolute(plain.empty() ? "./" : plain, ignored).lexically_normal();
 }
 
-std::string RootOf(std::span<const std::string> patterns) {
+std::string RootOf(std::span<const std::string> patterns, bool are_globs) {
   std::string root;
   for (const std::string& pattern : patterns) {
-    const std::string fixed = pattern.substr(0, pattern.find_first_of("*?["));
+    const std::string fixed = pattern.substr(0, pattern.find_first_of(are_globs ? "*?[" : ""));
     const std::string folder = AbsolutePath(fixed.substr(0, fixed.rfind('/') + 1));
     root = &pattern == patterns.data() ? folder : std::string(root.begin(), std::ranges::mismatch(root, folder).in1);
   }

@@ -21,7 +21,7 @@ std::string AbsolutePath(const std::string& path);
 
 /// Returns the folder that holds all that these globs, files or folders stand for, less any Hive folders at its end.
 /// A folder must be given with a final slash.
-std::string RootOf(std::span<const std::string> patterns);
+std::string RootOf(std::span<const std::string> patterns, bool are_globs = true);
 
 /// Returns where the index of `root` would lie, and then those of the folders above it, as a glob may cover only a
 /// part of a table. `directory` is the user's folder for indexes, or empty. A whole bucket has no place beside it.

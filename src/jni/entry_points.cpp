@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "filter/runtime/runtime_filter_builder.hpp"
+#include "jni/index_job.hpp"
 #include "jni/spark_types.hpp"
 #include "jni/task.hpp"
 #include "jni/unsafe_rows.hpp"
@@ -80,6 +81,27 @@ jbyteArray SurveyFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray
   return Reply(env, message, [&](MessageReader& in) {
     ScanPart part(in, {env, host});
     return part.Survey(/*max_per_file=*/in.Size());
+  });
+}
+
+jbyteArray FindIndexOfTable(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    HadoopStore store({env, host});
+    return FindIndex(in, store);
+  });
+}
+
+jbyteArray CountIndexed(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    ScanPart part(in, {env, host});
+    return CountIndexedFiles(part);
+  });
+}
+
+jbyteArray IndexFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    ScanPart part(in, {env, host});
+    return BuildIndex(in, part, {env, host});
   });
 }
 
@@ -168,6 +190,9 @@ bool RegisterMethods(JNIEnv* env) {
   const std::array methods{
       Method("findTable", "(Ljava/lang/Object;[B)[B", FindTable),
       Method("survey", "(Ljava/lang/Object;[B)[B", SurveyFiles),
+      Method("findIndex", "(Ljava/lang/Object;[B)[B", FindIndexOfTable),
+      Method("countIndexed", "(Ljava/lang/Object;[B)[B", CountIndexed),
+      Method("buildIndex", "(Ljava/lang/Object;[B)[B", IndexFiles),
       Method("rank", "(Ljava/lang/Object;[B)[B", Rank),
       Method("openTask", "(Ljava/lang/Object;[B)J", OpenTask),
       Method("nextStep", "(J[J)J", NextStep),

@@ -37,7 +37,8 @@ FileVersion HadoopStore::ReadVersion(MessageReader& in) {
   // A store may stamp files in whole seconds, by a clock of its own, so a recent file could change again and keep its
   // time. Only an older file is cacheable, and the margin allows for skew. A file with no time is never cacheable.
   constexpr std::chrono::seconds kMinCacheableAge{10};
-  FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli};
+  FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli, .store_tag = in.Text()};
+  std::erase(version.store_tag, '"');
   const std::chrono::nanoseconds modified(version.modified_nanos);
   version.is_cacheable =
       modified.count() > 0 && modified + kMinCacheableAge < std::chrono::system_clock::now().time_since_epoch();

@@ -18,7 +18,7 @@ class HadoopStore final : public ObjectStore {
   explicit HadoopStore(JavaObject host) : host_(std::move(host)) {}
 
   static bool IsLocal(const std::string& path) { return path.starts_with('/'); }
-  /// Reads a file's size and modification time, as Hadoop gave them, from a message.
+  /// Reads a file's size, modification time and tag, as Hadoop gave them, from a message.
   static FileVersion ReadVersion(MessageReader& in);
   /// Returns the modification time in Hadoop's unit, or 0 if it isn't known.
   static int64_t MillisOf(const FileVersion& version);

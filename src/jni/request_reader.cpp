@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "filter/text/text_search.hpp"
 #include "jni/spark_types.hpp"
 #include "prune/condition.hpp"
 #include "prune/domains.hpp"
@@ -103,6 +104,38 @@ Condition ReadCondition(MessageReader& in) {
                        : Condition::Compare(column, static_cast<Comparison>(in.Number()), constant);
 }
 
+/// Reads what `Searches.writeTransform` says of a computed column that has one input.
+std::optional<ScanColumn::Derivation> ReadDerivation(MessageReader& in, const ScanColumn& column) {
+  if (!in.Flag()) {
+    return std::nullopt;
+  }
+  const bool lowers = in.Flag();
+  const auto path = in.Flag() ? index::ParseJsonPath(in.View()) : std::vector<std::string>();
+  if (!path) {
+    return std::nullopt;
+  }
+  return {{.column = column.inputs.at(0), .transform = {.json_path = *path, .lowers = lowers}}};
+}
+
+/// Reads what `Searches.writeNeedles` says of a filter.
+void ReadSearch(MessageReader& in, Filter& filter) {
+  const std::string_view kind = in.View();
+  if (kind == "none") {
+    return;
+  }
+  filter.searched_column = in.Size();
+  const std::string_view text = in.View();
+  Needles needles = Needles::Of(text);
+  if (kind != "piece") {
+    needles =
+        kind == "like" ? NeedlesOfLike(text, static_cast<char>(in.Number())) : NeedlesOfRegularExpression(text, false);
+  }
+  if (const bool is_lowered = in.Flag(); is_lowered) {
+    needles = BeforeChangeOfCase(needles);
+  }
+  filter.search = needles.empty() ? nullptr : std::make_shared<TextSearch>(needles);
+}
+
 class RequestReader {
  public:
   RequestReader(MessageReader& in, const JavaObject& host) : in_(in), host_(host) {}
@@ -144,6 +177,7 @@ class RequestReader {
       column.host_id = in_.Size();
       column.inputs = request_.inputs.at(column.host_id);
       column.formula = ReadFormula(in_, host_);
+      column.derivation = ReadDerivation(in_, column);
       if (!scan_.rules.Has(Rule::kExpressionRanges)) {
         column.formula = {.function = UnknownFunction()};
       }
@@ -153,11 +187,13 @@ class RequestReader {
 
   Filter ReadFilter() {
     const size_t id = in_.Size();
-    return {.predicate = ReadCondition(in_).is_true,
-            .columns = request_.inputs.at(id),
-            .host_id = id,
-            .may_throw = true,
-            .is_hint = in_.Flag()};
+    Filter filter{.predicate = ReadCondition(in_).is_true,
+                  .columns = request_.inputs.at(id),
+                  .host_id = id,
+                  .may_throw = true,
+                  .is_hint = in_.Flag()};
+    ReadSearch(in_, filter);
+    return filter;
   }
 
   Filter ReadJoinFilter() {

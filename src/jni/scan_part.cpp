@@ -73,10 +73,21 @@ ScanPart::ScanPart(MessageReader& in, JavaObject host)
   if (MessageReader boundary(in.View()); request_.scan.top_n) {
     request_.scan.top_n->known_boundary = boundary.Values();
   }
+  if (index::Location location{.root = in.Text(), .folder = in.Text()}; !location.folder.empty()) {
+    OpenIndex(std::move(location));
+  }
   if (in.View() == "snapshot") {
     OpenSnapshot(in);
   } else {
     files_ = std::make_unique<ParquetPieces>(in, store_, request_.scan.columns);
+  }
+}
+
+void ScanPart::OpenIndex(index::Location location) {
+  try {
+    index_ = index::Index::Open(store_, location);
+  } catch (const FileError& error) {
+    index_ = {.location = std::move(location), .problem = error.what()};
   }
 }
 
@@ -99,7 +110,12 @@ void ScanPart::OpenSnapshot(MessageReader& in) {
 }
 
 ScanEnvironment ScanPart::environment() {
-  return {.table = *files(), .host = *this, .metadata = Process::Get().metadata, .counters = counters_};
+  return {.table = *files(),
+          .host = *this,
+          .metadata = Process::Get().metadata,
+          .counters = counters_,
+          .index = index_ ? &*index_ : nullptr,
+          .index_store = &store_};
 }
 
 /// The request's first columns are the system table's, in its order.
@@ -152,6 +168,10 @@ void ScanPart::WriteCounters(MessageWriter& out) const {
   std::vector<std::pair<std::string_view, uint64_t>> named{
       {"join_filter_rows_removed", counters_.By(Rule::kJoinFilter).rows},
       {"group_boundary_rows_removed", counters_.By(Rule::kGroupBoundary).rows},
+      {"footers_from_index", counters_.footers_from_index},
+      {"row_groups_from_totals", counters_.By(Rule::kIndexTotals).row_groups},
+      {"files_not_indexed", counters_.files_not_indexed},
+      {"index_problems", counters_.index().problem.empty() ? 0 : 1},
   };
   for (const auto& [name, counter] : kWorkCounters) {
     if (counter != &ScanCounters::rows_out) {  // Spark counts those itself.

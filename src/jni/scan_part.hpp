@@ -24,6 +24,7 @@ class ScanPart final : public ScanHost {
   TaskGroupLimit* groups() const { return request_.groups.get(); }
   /// Returns null for a system table, whose rows come from `ReadSystemTable` instead.
   Table* files() { return files_.get(); }
+  bool has_snapshot() const { return table_.has_value(); }
   ScanEnvironment environment();
   SystemRows ReadSystemTable();
 
@@ -38,12 +39,14 @@ class ScanPart final : public ScanHost {
   void CheckInterrupt() override { store_.CheckInterrupt(); }
 
  private:
+  void OpenIndex(index::Location location);
   void OpenSnapshot(MessageReader& in);
 
   JavaObject host_;
   HadoopStore store_;
   SparkRequest request_;
   ScanCounters counters_;
+  std::optional<index::Index> index_;
   std::optional<LoadedTable> table_;
   std::unique_ptr<Table> files_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -24,12 +26,14 @@ class FileError : public std::runtime_error {
   enum class Kind { kUnreadable, kMalformed };
 
   FileError(Kind kind, const std::string& path, const std::string& cause)
-      : std::runtime_error("Cannot read \"" + path + "\": " + cause), kind_(kind) {}
+      : std::runtime_error("Cannot read \"" + path + "\": " + cause), kind_(kind), cause_bytes_(cause.size()) {}
 
   Kind kind() const { return kind_; }
+  std::string cause() const { return what() + std::strlen(what()) - std::min(cause_bytes_, std::strlen(what())); }
 
  private:
   Kind kind_;
+  size_t cause_bytes_;
 };
 
 /// Reports that a file has changed since its version was taken. A caller that has used nothing of the old version may

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from generators.random_answers import assert_legal, fetch
 from generators.random_events import ZONES, write_events
 from generators.random_lake import write_lake
 from generators.random_query import Queries
 from generators.random_shapes import Shapes
-from support import TABLE_RULES, last_scans, let_clock_tick, quote, write
+from support import INDEX_RULES, TABLE_RULES, last_scans, let_clock_tick, quote, write
 
 SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "0:20").split(":")))
 QUERIES_PER_LAKE = 36
@@ -61,26 +62,6 @@ ENABLING_RULES = {
 }
 
 
-def fetch(db, sql, schema):
-    """The names of the columns, and the rows as text. The two zeros tie, and a sort may turn one into the other."""
-    db.set(schema=schema, winnow_enabled=schema == "main")
-    result = db.con.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({sql})")
-    names = [column[0] for column in result.description]
-    return names, [
-        tuple({"-0.0": "0.0", "-nan": "nan"}.get(value, value) for value in row) for row in result.fetchall()
-    ]
-
-
-def assert_legal(query, result, expected, unlimited, in_file_order):
-    """Where SQL leaves freedom, any legal answer is right: the same keys in turn, each row a row of the whole."""
-    names, rows = result
-    if in_file_order and query.keeps_file_order:
-        assert rows == expected
-    keys = [names.index(key) for key in query.keys]
-    assert [[row[key] for key in keys] for row in rows] == [[row[key] for key in keys] for row in expected]
-    assert not Counter(rows) - unlimited
-
-
 def test_random_queries(db, tmp_path):
     rules = [name for (name,) in db.rows("SELECT name FROM winnow_rules()")]
     fired = Counter()
@@ -121,7 +102,7 @@ def test_random_queries(db, tmp_path):
                 fired.update(rule for scan in reports for rule in scan.skipped)
                 scans += reports[0].source != str(marker)
     assert scans > 0.8 * 4 * len(SEEDS) * QUERIES_PER_LAKE
-    assert set(rules) - set(fired) - SHAPE_RULES - FULL_SCAN_RULES == ENABLING_RULES | TABLE_RULES | {
+    assert set(rules) - set(fired) - SHAPE_RULES - FULL_SCAN_RULES - INDEX_RULES == ENABLING_RULES | TABLE_RULES | {
         "sample"
     }  # A sample has no truth.
 

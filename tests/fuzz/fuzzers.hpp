@@ -24,6 +24,7 @@ void FuzzIcebergMetadata(std::string_view input);
 void FuzzIcebergManifest(std::string_view input);
 void FuzzDeltaCommit(std::string_view input);
 void FuzzDeltaCheckpoint(std::string_view input);
+void FuzzIndex(std::string_view input);
 void FuzzRuntimeFilter(std::string_view input);
 
 class Input {

@@ -38,6 +38,7 @@ constexpr auto kFuzzers = std::to_array<Fuzzer>({
     {.name = "iceberg_manifest", .run = FuzzIcebergManifest},
     {.name = "delta_commit", .run = FuzzDeltaCommit},
     {.name = "delta_checkpoint", .run = FuzzDeltaCheckpoint},
+    {.name = "index", .run = FuzzIndex},
     {.name = "runtime_filter", .run = FuzzRuntimeFilter},
 });
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import delta_seeds
 import filter_seeds
 import iceberg_seeds
+import index_seeds
 import parquet_seeds
 
 HERE = Path(__file__).resolve().parent
@@ -33,6 +34,7 @@ FUZZERS = {
     "iceberg_manifest": (4096, 2_000),
     "delta_commit": (4096, 2_000),
     "delta_checkpoint": (16_384, 1_000),
+    "index": (16_384, 3_000),
 }
 # In MiB. Inputs this small need no more at once, unless they decompress to a block as large as Avro's may be.
 LARGEST_ALLOCATION = {"avro": 257, "iceberg_manifest": 257}
@@ -48,7 +50,7 @@ def write_seeds(folder):
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run([BUILD / "pypaimon/bin/python", HERE / "paimon_seeds.py", scratch, folder], check=True)
         seeds = [*parquet_seeds.seeds(Path(scratch)), *filter_seeds.seeds(), *iceberg_seeds.seeds()]
-        seeds += delta_seeds.seeds(Path(scratch))
+        seeds += [*delta_seeds.seeds(Path(scratch)), *index_seeds.seeds()]
         for number, (name, seed) in enumerate(seeds):
             (folder / name / f"seed-{number}").write_bytes(seed)
 

@@ -14,6 +14,8 @@ from fastparquet import cencoding
 ROOT = Path(__file__).resolve().parents[2]
 # These need a table format. The tests of those formats show what they save.
 TABLE_RULES = {"manifest_bounds", "bucket_hash", "system_table_pushdown", "delete_bounds"}
+# tests/index shows what these save.
+INDEX_RULES = {"index_catalog", "index_keys", "index_words", "index_totals"}
 NAN = float("nan")
 
 

@@ -22,6 +22,7 @@ _HELP = {
         """other commands:
   winnow explain SQL    what was skipped, by which rule, and what stopped more skipping
   winnow advise SQL     the layout in which these queries would read least
+  winnow index TABLE    build an index, for look-ups, searches and totals on any layout
   winnow demo           stock DuckDB and Winnow side by side
 
 examples:
@@ -36,10 +37,17 @@ examples:
   winnow explain report.sql --compare --html report.html""",
     ),
     "advise": (
-        "Runs each query once, and recommends the layout in which they would read least. It changes no table.",
+        "Runs the queries, and recommends an index and a layout with which they would read least. It changes no table.",
         """examples:
   winnow advise "FROM 'events/*/*.parquet' WHERE user_id = 42"
   winnow advise workload.sql --output advice.txt""",
+    ),
+    "index": (
+        "Builds or updates a table's index. An option that is left out stays as it was. It changes no table.",
+        """examples:
+  winnow index 'logs/*/*.parquet' --keys trace_id 'lower(email)' --words message --totals service level
+  winnow index 'logs/*/*.parquet'            index new files as before, and forget those that are gone
+  winnow index 'logs/*/*.parquet' --status""",
     ),
     "demo": (
         "Writes a small Parquet lake, and runs the same SQL on stock DuckDB and on Winnow.",
@@ -48,6 +56,21 @@ examples:
   winnow demo --keep events    in events/, for queries of your own""",
     ),
 }
+
+
+def _add_index_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", nargs="+", help="a glob in quotes, files, or the folder of Parquet files or a table")
+    for name, meaning in (
+        ("keys", "what is looked up by = or IN: a column, a field, a list, a JSON path, or lower() of one"),
+        ("words", "the text that is searched by LIKE or a regular expression"),
+        ("totals", "the columns that aggregates group and filter by"),
+    ):
+        parser.add_argument(f"--{name}", nargs="*", action="extend", metavar="COLUMN", help=meaning)
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--status", action="store_true", help="show each part's size, and how many files it covers")
+    action.add_argument("--drop", action="store_true", help="remove the index, and nothing else")
+    parser.add_argument("--directory", default="", metavar="FOLDER", help="keep it there, and not beside the table")
+    parser.add_argument("--memory-limit", metavar="SIZE", help="such as 2GB")
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -64,6 +87,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the lake in this new or empty folder")
         parser.add_argument("--iceberg", action="store_true", help="also read it as an Iceberg table (needs pyiceberg)")
         parser.add_argument("--delta", action="store_true", help="also read it as a Delta table (needs deltalake)")
+        return parser
+    if command == "index":
+        _add_index_arguments(parser)
         return parser
     source = parser.add_mutually_exclusive_group()
     source.add_argument("sql", nargs="?", help="the SQL, or a .sql file; by default, standard input")
@@ -110,6 +136,10 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     command = words[0] if words and words[0] in _HELP else ""
     parser = _parser(command)
     arguments = parser.parse_args(words[1:] if command else words)
+    if command == "index":
+        if (arguments.status or arguments.drop) and (arguments.keys, arguments.words, arguments.totals) != (None,) * 3:
+            parser.error("--status and --drop take no --keys, --words or --totals")
+        return arguments
     if command == "demo":
         if arguments.keep and _is_taken(arguments.keep):
             parser.error(f"can't keep the lake in {arguments.keep}: it exists, and is not an empty folder")

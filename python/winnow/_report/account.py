@@ -58,6 +58,20 @@ class ScanAccount:
         parts += ["counts or extremes"] * scan.has_aggregation
         return f"Asked for: {'; '.join(parts)}." if parts else ""
 
+    def index_use(self) -> str:
+        """Returns sentences on the table's index, if it has one."""
+        counters, files = self.trace.counters, self.trace.files
+        if not counters["index_folder"]:
+            return ""
+        unknown = sum(not file.is_indexed for file in files)
+        knows = f"doesn't know {unknown:,} of the" if unknown else "knows all"
+        sentences = [f"The index in {counters['index_folder']} {knows} {counted(len(files), 'file')}."]
+        if footers := counters["footers_from_index"]:
+            sentences.append(f"By index_catalog, it gave {counted(footers, 'footer')}.")
+        if counters["index_problem"]:
+            sentences.append(f"A part of it is left out. {counters['index_problem']}.")
+        return " ".join(sentences)
+
     def lines(self) -> list[Line]:
         if not self.funnel:
             return []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import duckdb
 
 from winnow._report.destination import Destinations
 from winnow._report.findings import Column, columns_of, findings_of
+from winnow._report.index_trial import IndexProposal, propose_index
 from winnow._report.layout import FILE_BYTES, PAGE_BYTES, ROW_GROUP_ROWS, copy_statement
 from winnow._report.prediction import Prediction, bytes_read_now
 from winnow._report.sample import Sample
@@ -38,6 +39,7 @@ class TableAdvice:
     summary: str
     columns: list[Column] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
+    index: IndexProposal | None = None
     verdict: str = ""
     # The rest is empty unless a new layout is worth writing.
     order: list[str] = field(default_factory=list)
@@ -66,6 +68,10 @@ def _paragraphs(advice: TableAdvice) -> Iterator[str]:
         yield table([["column", "used to", "clustered"], *rows])
     if advice.findings:
         yield "\n".join(map(bullet, advice.findings))
+    if advice.index:
+        yield f"An index of about {size(advice.index.bytes)} needs no rewrite:\n\n{advice.index.command}"
+        rows = [[shortened(sql, 70), size(before), size(after)] for sql, before, after in advice.index.costs]
+        yield table([["bytes of pages read", "before", "predicted with it"], *rows])
     yield advice.verdict
     if advice.copy:
         _, all_before, all_after = zip(*advice.costs, strict=True)
@@ -167,12 +173,14 @@ def _advise_table(
 
 
 def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str]) -> Advice:
-    """Runs each query once, samples the tables, and recommends for each the layout in which they would read least."""
+    """Runs the queries, samples the tables, and recommends for each an index and a layout with which they read least."""
     workloads: dict[str, list[tuple[str, Scan]]] = {}
     with queries(con, sql if isinstance(sql, str) else "\n;".join(sql)) as each_query:
         for query in each_query:
             for scan in trace(con, query):
                 workloads.setdefault(scan.call or scan.source, []).append((query, scan))
+        indexes = [propose_index(con, workload) for workload in workloads.values()]
     with con.cursor() as own:
         destinations = Destinations(own, [workload[0][1] for workload in workloads.values()])
-        return Advice([_advise_table(con, workload, destinations) for workload in workloads.values()])
+        tables = [_advise_table(con, workload, destinations) for workload in workloads.values()]
+    return Advice([replace(advice, index=index) for advice, index in zip(tables, indexes, strict=True)])

@@ -44,7 +44,7 @@ class Explanation:
 def _paragraphs(query: QueryAccount) -> Iterator[str]:
     yield shortened(query.sql, 400)
     for scan in query.scans:
-        sentences = [shortened(sentence, 300) for sentence in (scan.headline(), scan.demands()) if sentence]
+        sentences = [shortened(each, 600) for each in (scan.headline(), scan.demands(), scan.index_use()) if each]
         yield "\n  ".join([f"Scan of {shortened(scan.source, 200)}", *sentences])
         if lines := scan.lines():
             yield table([["", *HEADINGS], *([f"{line.sign:1} {line.label}", *line.cells()] for line in lines)])

@@ -28,7 +28,8 @@ def _explain_fallback(scan: Scan) -> Iterator[str]:
 
 
 def _explain_query(scan: Scan) -> Iterator[str]:
-    for condition in scan.filters_without_range:
+    is_looked_up = {"index_keys", "index_words"} & set(scan.counters["skipped"] or ())
+    for condition in [] if is_looked_up else scan.filters_without_range:
         yield f"The filter {code(condition)} has no range, so no bounds can rule it out and it is tested row by row."
     for key in scan.keys:
         if key.role == "order" and not key.has_range:

@@ -54,7 +54,7 @@ def _scan(scan: ScanAccount, meanings: dict[str, str]) -> Markup:
     parts = [
         element("h2", "Scan of ", element("code", shortened(scan.source, 200))),
         element("p", scan.headline(), class_="headline"),
-        element("p", shortened(scan.demands(), 600)),
+        *(element("p", shortened(text, 600)) for text in (scan.demands(), scan.index_use()) if text),
     ]
     if scan.funnel:
         parts += [_funnel(scan, meanings), *zone_maps(scan.trace)]

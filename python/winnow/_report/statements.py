@@ -101,16 +101,18 @@ def profile(con: duckdb.DuckDBPyConnection, query: str, parameters: object) -> d
 
 
 @contextmanager
-def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool) -> Iterator[None]:
-    """Changes one of Winnow's boolean settings for the block.
+def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool | str) -> Iterator[None]:
+    """Changes one of Winnow's settings for the block.
 
     It works out beforehand how to restore the setting, as a transaction that has failed would answer no query.
     """
     current = f"SELECT current_setting('{setting}')"
     [(before,)] = run(con, current)
     run(con, f"RESET SESSION {setting}")
-    restore = f"RESET SESSION {setting}" if run(con, current) == [(before,)] else f"SET SESSION {setting} = {before:d}"
-    run(con, f"SET SESSION {setting} = {value}")
+    restore = (
+        f"RESET SESSION {setting}" if run(con, current) == [(before,)] else f"SET SESSION {setting} = {literal(before)}"
+    )
+    run(con, f"SET SESSION {setting} = {literal(value)}")
     try:
         yield
     finally:

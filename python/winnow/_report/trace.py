@@ -87,6 +87,7 @@ class File:
     path: str
     bytes: int
     footer_bytes: int
+    is_indexed: bool
     obstacle: str  # This says why Winnow can't read the file, and is empty if it can.
     skipped_by: str | None
     row_groups: list[RowGroup]
@@ -113,6 +114,8 @@ class Scan:
     has_aggregation: bool = False
     filters_without_range: list[str] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)
+    index_wishes: list[list[str]] = field(default_factory=list)  # Each is an option of `index`, and an expression.
     files: list[File] = field(default_factory=list)
 
     @property

@@ -23,6 +23,11 @@ final class Native private () {
   @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
 
+  // These find, use and build an index. See `Index`.
+  @native def findIndex(store: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def countIndexed(host: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def buildIndex(host: AnyRef, message: Array[Byte]): Array[Byte]
+
   // These run one task's scan. See `CoreReader`.
   @native def openTask(host: AnyRef, message: Array[Byte]): Long
   @native def nextStep(handle: Long, step: Array[Long]): Long

@@ -4,9 +4,11 @@ import java.io.{FileNotFoundException, IOException}
 import java.time.ZoneId
 
 import scala.collection.mutable
+import scala.util.Try
 
 import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.{FileStatus, FSDataInputStream, Path}
+import org.apache.hadoop.fs.{EtagSource, FSDataInputStream, FSDataOutputStream, FileStatus, FileSystem, Path}
+import org.apache.hadoop.fs.permission.FsPermission
 import org.apache.hadoop.util.functional.FutureIO
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.execution.SparkInternals
@@ -22,6 +24,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   private lazy val hadoop = configuration
   private val streams = mutable.LinkedHashMap.empty[Path, FSDataInputStream]
   private var buffer = Array.emptyByteArray
+  private var draft: Option[(Path, FSDataOutputStream)] = None
 
   def exists(call: Array[Byte]): Array[Byte] = onPath(call)((path, _, out) => out.flag(find(path).nonEmpty))
 
@@ -31,13 +34,13 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   def list(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
     val entries = find(path).filter(_.isDirectory).toSeq.flatMap(_ => path.getFileSystem(hadoop).listStatus(path))
     out.list(entries) { entry =>
-      out.text(entry.getPath.getName).number(entry.getLen).number(entry.getModificationTime)
+      out.text(entry.getPath.getName).number(entry.getLen).number(entry.getModificationTime).text(tagOf(entry))
     }
   }
 
   def version(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
     val status = path.getFileSystem(hadoop).getFileStatus(path)
-    out.number(status.getLen).number(status.getModificationTime)
+    out.number(status.getLen).number(status.getModificationTime).text(tagOf(status))
   }
 
   def read(call: Array[Byte]): Array[Byte] = onPath(call) { (path, in, _) =>
@@ -51,6 +54,26 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     }
   }
 
+  // These four write an index. A file has another name until it is whole.
+
+  def create(call: Array[Byte]): Array[Byte] = onPath(call, "write") { (path, _, _) =>
+    dropDraft()
+    val name = path.suffix(".draft")
+    draft = Some(name -> FileSystem.create(path.getFileSystem(hadoop), name, OwnerOnly))
+  }
+
+  def append(call: Array[Byte]): Array[Byte] = onPath(call, "write")((_, in, _) => draft.get._2.write(in.bytes()))
+
+  def publish(call: Array[Byte]): Array[Byte] = onPath(call, "write") { (path, _, _) =>
+    val (name, stream) = draft.get
+    stream.close()
+    if (!path.getFileSystem(hadoop).rename(name, path)) throw new IOException("its draft can't be renamed")
+    draft = None
+  }
+
+  def remove(call: Array[Byte]): Array[Byte] =
+    onPath(call, "remove")((path, _, _) => path.getFileSystem(hadoop).delete(path, false))
+
   def offsetAt(call: Array[Byte]): Array[Byte] = answer(call) { (in, out) =>
     out.number(zone.getRules.getOffset(DateTimeUtils.microsToInstant(in.number())).getTotalSeconds * 1000000L)
   }
@@ -61,6 +84,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   }
 
   override def close(): Unit = {
+    dropDraft()
     streams.values.foreach(_.close())
     streams.clear()
     buffer = Array.emptyByteArray // A task that coalesces partitions keeps all their readers.
@@ -72,14 +96,20 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     out.result
   }
 
-  private def onPath(call: Array[Byte])(work: (Path, MessageReader, MessageWriter) => Any): Array[Byte] =
+  private def dropDraft(): Unit = for ((name, stream) <- draft) {
+    draft = None
+    Try(stream.close())
+    Try(name.getFileSystem(hadoop).delete(name, false))
+  }
+
+  private def onPath(call: Array[Byte], verb: String = "read")(work: (Path, MessageReader, MessageWriter) => Any): Array[Byte] =
     answer(call) { (in, out) =>
       val name = in.text()
       try work(toPath(name), in, out)
       catch {
         case error: IOException =>
           SparkInternals.checkInterrupt()
-          throw new WinnowException(s"Cannot read \"$name\": $error").initCause(error)
+          throw new WinnowException(s"Cannot $verb \"$name\": $error").initCause(error)
       }
     }
 
@@ -107,6 +137,15 @@ object Store {
 
   /** A read is copied through a buffer of up to this size. A larger one would take fewer requests but more heap. */
   private val BytesPerRead = 4 << 20
+
+  /** An index holds a table's values, and nothing is known here of who may read the table. */
+  private val OwnerOnly = new FsPermission("600")
+
+  /** Returns the store's own name for a version of a file, such as an ETag, or an empty string. */
+  def tagOf(status: FileStatus): String = status match {
+    case tagged: EtagSource => Option(tagged.getEtag).getOrElse("")
+    case _ => ""
+  }
 
   /** Returns the core's name for a path. A local path loses its scheme, which tells the core to read it directly. */
   def nameOf(qualified: Path): String =

@@ -47,6 +47,7 @@ object Request {
       val body = new MessageWriter().numbers(query.output.map(columnOf))
       body.list(query.filters.map((_, false)) ++ query.hints.map((_, true))) { case (filter, isHint) =>
         new Conditions(body.number(addExpression(filter)), columnOf).write(filter).flag(isHint)
+        Searches.writeNeedles(filter, columnOf, body)
       }
       writeDemand(query.demand, body)
 
@@ -87,7 +88,7 @@ object Request {
             out.number(if (source.isPartitionKey(field)) FileConstant else Stored).list(field.path.tail)(out.text)
           case _ =>
             out.text("").dataType(expression.dataType).number(Computed).numbers(Nil).number(addExpression(expression))
-            writeFormula(expression, out)
+            Searches.writeTransform(expression, writeFormula(expression, out))
         }
         columnNumbers(expression) = columns.size
         columns += out.result

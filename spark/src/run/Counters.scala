@@ -36,6 +36,10 @@ object Counters {
     "files_left_to_spark",
     "join_filter_rows_removed",
     "group_boundary_rows_removed",
+    "footers_from_index",
+    "row_groups_from_totals",
+    "files_not_indexed",
+    "index_problems",
     "survey_tasks",
     "waves").map(new CounterMetric(_))
 }

@@ -32,12 +32,15 @@ final class Planner(
   /** The work that planning has done. */
   var counters: Counters = Counters.Zero
 
+  private lazy val index = Index.find(source, settings)
+
   private lazy val work = Work(
     Request(query, joins.map(_.keys), source, settings),
     source.layout,
-    Option.unless(isLocal)(source.sharedHadoop),
+    Option.unless(isLocal && index.forall(_.isLocal))(source.sharedHadoop),
     Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.built.filter))),
-    settings.zone)
+    settings.zone,
+    index)
 
   private val topN = Some(query.demand).collect { case top: Demand.TopN => top }
 
@@ -46,9 +49,11 @@ final class Planner(
     case _: SnapshotSource => planZones(recordSurvey(work.survey(Vector.empty, 1)), hasFooters = false)
     case _ =>
       val pieces = files.map(Piece.all(_))
-      val areFew = files.size.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
+      def fitDriver(footers: Int) = footers.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
+      def areFew =
+        fitDriver(files.size) || (settings.uses("index_catalog") && fitDriver(files.size - work.countIndexed(pieces)))
       val stopsAtOnce = query.demand.isInstanceOf[Demand.Limit] && query.filters.isEmpty
-      if (areFew && !stopsAtOnce) planZones(recordSurvey(work.survey(pieces, zonesPerFile)), hasFooters = true)
+      if (!stopsAtOnce && areFew) planZones(recordSurvey(work.survey(pieces, zonesPerFile)), hasFooters = true)
       else if (topN.nonEmpty) planZones(surveyOnExecutors(pieces), hasFooters = true)
       else tasks(Some(work), pieces, mayNeedSpark = true, countsFooters = true)
   }

@@ -26,11 +26,15 @@ final case class Work(
     hadoop: Option[Broadcast[SerializableConfiguration]],
     joinFilters: Option[Broadcast[Seq[Array[Byte]]]],
     timeZone: ZoneId,
+    index: Option[Index.Place],
     boundary: Array[Byte] = new MessageWriter().numbers(Nil).result) {
 
   def newHost(): Host = new Host(request, hadoop.get.value.value, timeZone)
 
-  def message(pieces: Seq[Piece]): MessageWriter = layout.write(pieces, requestMessage.bytes(boundary))
+  def message(pieces: Seq[Piece]): MessageWriter = {
+    val place = index.getOrElse(Index.Place("", ""))
+    layout.write(pieces, requestMessage.bytes(boundary).text(place.root).text(place.folder))
+  }
 
   /** Reads the footers or manifests, and returns the zones that the filters can't rule out. */
   def survey(pieces: IndexedSeq[Piece], maxPerFile: Int): (IndexedSeq[Zone], Counters) = {
@@ -43,6 +47,10 @@ final case class Work(
     }
     (zones, Counters.read(in))
   }
+
+  /** Returns how many of the pieces' files have their footers in the index. */
+  def countIndexed(pieces: Seq[Piece]): Int =
+    index.fold(0)(_ => new MessageReader(Using.resource(newHost())(Native.core.countIndexed(_, message(pieces).result))).int())
 
   /** Returns a top-N's boundary, given the keys `found` so far, and the indices of the candidate zones, best first. */
   def rank(zones: Seq[Zone], found: Seq[Array[Byte]]): (Array[Byte], IndexedSeq[Int]) = {

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns
 import org.apache.spark.sql.classic.SparkSession
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation
+import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, PartitioningAwareFileIndex}
 import org.apache.spark.sql.execution.datasources.parquet.{ParquetOptions, ParquetUtils}
 import org.apache.spark.sql.execution.streaming.runtime.MetadataLogFileIndex
 import org.apache.spark.sql.types.{DataType, StructType}
@@ -20,6 +20,15 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   override def partitionSchema: StructType = relation.partitionSchema
   override def options: Map[String, String] = relation.options
   override def isSystemTable: Boolean = false
+
+  /** Of several paths the common folder is what counts, so only a lone one has to be told from a file. */
+  override lazy val paths: Seq[String] = (relation.location.rootPaths.map(Store.nameOf), relation.location) match {
+    case (Seq(only), listed: PartitioningAwareFileIndex)
+        if listed.allFiles().headOption.exists(file => Store.nameOf(file.getPath) == only) =>
+      Seq(only)
+    case (Seq(only), _) => Seq(only.stripSuffix("/") + "/")
+    case (several, _) => several
+  }
 
   /** Whether Spark is told to pass over corrupt or missing files. Winnow never gives such a partial result. */
   def ignoresBadFiles: Boolean = {
@@ -73,7 +82,8 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
         file.getLen,
         if (hasTimes) file.getModificationTime else 0,
         partition.values,
-        hosts)
+        hosts,
+        tag = Store.tagOf(file.fileStatus))
     }
   }
 
@@ -99,7 +109,7 @@ private final case class ParquetLayout(
     out.text("parquet").flag(isCaseSensitive).flag(trustsDates).flag(trustsInt96).flag(verifiesChecksums)
     out.list(keys)(key => out.text(key.name))
     out.list(pieces) { case Piece(file, first, end, whole, _) =>
-      out.text(file.name).number(file.size).number(file.modified).number(first).number(end).number(whole)
+      out.text(file.name).number(file.size).number(file.modified).text(file.tag).number(first).number(end).number(whole)
       out.list(keys.indices) { key =>
         val of = keys(key).dataType
         out.value(if (Types.isFlat(of)) file.partition.get(key, of) else null, of)

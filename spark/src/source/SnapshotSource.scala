@@ -20,7 +20,9 @@ final case class SnapshotSource(
     rows: Option[Long],
     schema: StructType,
     partitionSchema: StructType)
-    extends Source
+    extends Source {
+  override def paths: Seq[String] = Seq(name.stripSuffix("/") + "/")
+}
 
 object SnapshotSource {
 

@@ -32,6 +32,9 @@ trait Source {
   /** Whether it is a table of metadata, such as `t$files`. One task reads that, and it accepts no demands. */
   def isSystemTable: Boolean
 
+  /** Returns the files or folders that it was loaded from. A folder has a final slash. */
+  def paths: Seq[String]
+
   def isPartitionKey(field: Field): Boolean = partitionSchema.fieldNames.contains(field.path.head)
 
   lazy val hadoop: Configuration = session.sessionState.newHadoopConfWithOptions(options)
@@ -49,7 +52,8 @@ final case class DataFile(
     modified: Long = 0,
     partition: InternalRow = InternalRow.empty,
     hosts: Seq[String] = Nil,
-    split: Option[Split] = None) {
+    split: Option[Split] = None,
+    tag: String = "") {
   def isLocal: Boolean = name.startsWith("/")
 }
 

@@ -10,6 +10,7 @@
 #include "duckdb/operators/join_keys.hpp"
 #include "duckdb/operators/quota_operator.hpp"
 #include "duckdb/settings.hpp"
+#include "index/index.hpp"
 #include "lake/metadata_cache.hpp"
 #include "scan/request.hpp"
 
@@ -82,6 +83,8 @@ struct ScanBindData final : db::FunctionData {
   std::shared_ptr<const TableSource> table;  ///< Set for a table format, which has no `list`, `tree` or `stock`.
   std::shared_ptr<const FileList> list;      ///< If there is a `tree`, this has only its samples.
   std::shared_ptr<const HiveTree> tree;
+  std::vector<std::string> patterns;
+  std::shared_ptr<const index::Index> index;  ///< Null unless the table has one.
   Settings settings;
   bool binary_as_text = false;
   bool assumes_no_nans = false;

@@ -13,7 +13,9 @@
 #include "duckdb/database_state.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/files/file_access.hpp"
+#include "duckdb/files/footers.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/index/find_index.hpp"
 #include "duckdb/plan/logical_operators.hpp"
 #include "duckdb/report/scan_report.hpp"
 #include "duckdb/scan/scan_function.hpp"
@@ -170,7 +172,7 @@ class Call {
   db::vector<db::OpenFileInfo> ChooseSamples(const FileList& list) const {
     std::set<size_t> chosen(list.hive_samples.begin(), list.hive_samples.end());
     if (Flag("union_by_name", false)) {
-      const auto schemas = ReadSchemas(context_, list.files);
+      const auto schemas = ReadSchemas(context_, list.files, catalog_.get());
       std::unordered_set<std::shared_ptr<const parquet::Schema>> seen;
       for (size_t i = 0; i < schemas.size(); ++i) {
         if (!schemas[i] || seen.insert(schemas[i]).second) {
@@ -220,7 +222,8 @@ class Call {
       }
     }
     auto data = db::make_uniq<ScanBindData>();
-    const std::vector<std::string> patterns = Patterns();
+    const std::vector<std::string>& patterns = data->patterns = Patterns();
+    const PendingIndex pending_index(context_, settings_, RootOfPatterns(context_, patterns));
     if (patterns.size() == 1 && !Flag("union_by_name", false) && settings_.rules.Has(Rule::kPartitionFolders)) {
       data->tree = HiveTree::Find(context_, patterns[0]);
     }
@@ -232,9 +235,12 @@ class Call {
     if (files > kMaxFiles) {
       throw Unsupported("there are over " + std::to_string(kMaxFiles) + " files");
     }
+    const bool reads_footers = Flag("union_by_name", false) || (!data->tree && files == 1);
+    catalog_ = reads_footers && settings_.rules.Has(Rule::kIndexCatalog) ? pending_index.Get() : nullptr;
     const auto samples = ChooseSamples(*data->list);
     const StockBind stock =
         !data->tree && files == 1 ? BindOnlyFile(samples.front(), *data) : ToStockBind(BindSamples(samples));
+    data->index = pending_index.Get();
     data->source = Source();
     data->call = settings_.traces && HasPlainFiles() ? ToSql() : "";
     data->settings = settings_;
@@ -253,7 +259,7 @@ class Call {
   }
 
   StockBind BindOnlyFile(const db::OpenFileInfo& file, ScanBindData& data) {
-    data.only_file = TryReadFooter(context_, file);
+    data.only_file = FooterReader(context_, catalog_.get()).TryRead(file);
     if (!data.only_file) {
       return ToStockBind(BindSamples({file}));
     }
@@ -355,6 +361,7 @@ class Call {
   db::vector<db::Identifier>& names_;
   std::shared_ptr<const db::BaseTableFunction> stock_;
   Settings settings_;
+  std::shared_ptr<const index::Index> catalog_;  ///< The table's index, if the bind is to take footers from it.
 };
 
 db::unique_ptr<db::FunctionData> Bind(db::ClientContext& context, db::TableFunctionBindInput& input,

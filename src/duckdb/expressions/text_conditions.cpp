@@ -120,6 +120,30 @@ MaybeText OfConjunction(const db::BoundConjunctionExpression& conjunction) {
 
 }  // namespace
 
+TransformedText WithoutTransform(const db::Expression& expression) {
+  TransformedText found{.text = &expression};
+  std::vector<std::string>& path = found.transform.json_path;
+  while (const auto* call = As<db::BoundFunctionExpression>(*found.text)) {
+    const auto& operands = call->GetChildren();
+    const bool is_lookup = path.empty() ? IsCall(*call, {"->>", "json_extract_string", "json_extract_path_text"}, {"t"})
+                                        : IsCall(*call, {"->", "json_extract", "json_extract_path"}, {"t"});
+    const std::string* literal = is_lookup ? AsTextLiteral(*operands[1]) : nullptr;
+    const auto keys = literal != nullptr ? index::ParseJsonPath(*literal) : std::nullopt;
+    const bool lowers = path.empty() && IsCall(*call, {"lower", "lcase"}, {""});
+    // A cast between JSON and VARCHAR changes no text.
+    const bool is_cast = db::BoundCastExpression::IsCast(*call) && !db::BoundCastExpression::IsTryCast(*call);
+    if (!(keys || lowers || is_cast) || !IsText(*call) || !IsText(*operands[0])) {
+      break;
+    }
+    if (keys) {
+      path.insert(path.begin(), keys->begin(), keys->end());
+    }
+    found.transform.lowers |= lowers;
+    found.text = operands[0].get();
+  }
+  return found;
+}
+
 std::optional<SearchedText> FindSearchedText(const db::Expression& condition) {
   if (const auto* conjunction = As<db::BoundConjunctionExpression>(condition)) {
     return OfConjunction(*conjunction);

@@ -5,6 +5,7 @@
 
 #include "duckdb/expressions/expressions.hpp"
 #include "filter/text/needles.hpp"
+#include "index/definition.hpp"
 
 namespace winnow::host {
 
@@ -15,5 +16,13 @@ struct SearchedText {
 
 /// The rule `text_search`. Returns what one text must hold in every row for which a condition is true.
 std::optional<SearchedText> FindSearchedText(const db::Expression& condition);
+
+struct TransformedText {
+  const db::Expression* text = nullptr;
+  index::Transform transform = {};
+};
+
+/// Takes off the calls around an expression that an index's key may have: `lower`, and look-ups in JSON.
+TransformedText WithoutTransform(const db::Expression& expression);
 
 }  // namespace winnow::host

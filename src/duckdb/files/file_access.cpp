@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 #include <mutex>
-#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,7 +12,6 @@
 #include "duckdb/files/cached_file.hpp"
 #include "duckdb/files/file_list.hpp"
 #include "duckdb/files/fsspec_store.hpp"
-#include "duckdb/files/io_pool.hpp"
 #include "io/local_file.hpp"
 
 namespace winnow::host {
@@ -70,6 +68,8 @@ FileVersion VersionOfHandle(db::FileHandle& handle) {
   FileVersion version{.size = handle.GetFileSize(), .tag = handle.file_system.GetVersionTag(handle)};
   // A file on disk has a tag too, but made from a time too coarse to show a quick rewrite.
   version.is_cacheable = !version.tag.empty() && !handle.OnDiskFile();
+  version.store_tag = version.tag.starts_with("W/") ? "" : version.tag;
+  std::erase(version.store_tag, '"');
   return version;
 }
 
@@ -147,43 +147,6 @@ std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFi
     return OpenLocalFile(file.path, version);
   }
   return WithFileCache(context, file.path, version, std::make_unique<DuckDbFile>(context, file, version));
-}
-
-std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file) {
-  MetadataCache& metadata = DatabaseState::Of(context).metadata;
-  try {
-    return RetryingIfChanged([&] {
-      const FileVersion version = VersionOf(context, file);
-      const auto open = [&] { return OpenFile(context, file, version); };
-      return VersionedFooter{.version = version, .footer = NamingFile(file.path, [&] {
-                                                   return metadata.Footer(file.path, version, open);
-                                                 })};
-    });
-  } catch (const Unsupported&) {
-    return std::nullopt;
-  }
-}
-
-std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
-                                                                const std::vector<db::OpenFileInfo>& files) {
-  // Enough to keep the pool's threads busy, without queueing a task for every file of a large table.
-  constexpr size_t kFilesAtOnce = 256;
-  std::vector<std::shared_ptr<const parquet::Schema>> schemas(files.size());
-  DuckDbIoPool pool(context);
-  for (size_t first = 0; first < files.size(); first += kFilesAtOnce) {
-    const size_t count = std::min(kFilesAtOnce, files.size() - first);
-    const auto read = [&](size_t i) {
-      context.InterruptCheck();
-      const auto file = TryReadFooter(context, files[first + i]);
-      schemas[first + i] = file ? file->footer->schema() : nullptr;
-    };
-    if (IsUrl(files[first].path)) {
-      RunTogether(&pool, count, read);
-    } else {
-      std::ranges::for_each(std::views::iota(size_t{0}, count), read);
-    }
-  }
-  return schemas;
 }
 
 }  // namespace winnow::host

@@ -17,12 +17,4 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
 std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
                                     const FileVersion& version);
 
-/// Returns the footer of the file as it is now, from the database's cache if it is there. Returns nothing if only
-/// DuckDB can read the file.
-std::optional<VersionedFooter> TryReadFooter(db::ClientContext& context, const db::OpenFileInfo& file);
-
-/// Returns the schema of each file, or null where only DuckDB can read it.
-std::vector<std::shared_ptr<const parquet::Schema>> ReadSchemas(db::ClientContext& context,
-                                                                const std::vector<db::OpenFileInfo>& files);
-
 }  // namespace winnow::host

@@ -9,6 +9,7 @@
 #include "duckdb/database_state.hpp"
 #include "duckdb/files/file_access.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/query_memo.hpp"
 #include "io/local_file.hpp"
 
 namespace winnow::host {
@@ -56,11 +57,13 @@ std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, co
   if (!store) {
     return nullptr;
   }
-  std::vector<db::OpenFileInfo> files = store->Files(pattern);
-  if (files.empty() && !db::FileSystem::HasGlob(pattern)) {
-    files = store->Files(pattern + (pattern.ends_with('/') ? "" : "/") + "**/*.parquet");
-  }
-  return std::make_shared<const FileList>(WithoutStrays(context, files), context);
+  return QueryMemo::Get<FileList>(context, pattern, [&] {
+    std::vector<db::OpenFileInfo> files = store->Files(pattern);
+    if (files.empty() && !db::FileSystem::HasGlob(pattern)) {
+      files = store->Files(pattern + (pattern.ends_with('/') ? "" : "/") + "**/*.parquet");
+    }
+    return std::make_shared<const FileList>(WithoutStrays(context, files), context);
+  });
 }
 
 }  // namespace

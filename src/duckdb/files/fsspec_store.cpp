@@ -9,6 +9,8 @@ namespace {
 
 constexpr const char* kSizeOption = "file_size";
 constexpr const char* kTagOption = "etag";
+/// Marks a tag that ends in the name of the adapter's login.
+constexpr const char* kHasLoginOption = "winnow_has_login";
 
 /// Parses an entry of the form "size/tag/path".
 db::OpenFileInfo ParseListed(const std::string& entry) {
@@ -17,7 +19,8 @@ db::OpenFileInfo ParseListed(const std::string& entry) {
   db::OpenFileInfo file(entry.substr(end_of_tag + 1));
   file.extended_info = db::make_shared_ptr<db::ExtendedOpenFileInfo>();
   file.extended_info->options = {{kSizeOption, db::Value::UBIGINT(std::stoull(entry))},
-                                 {kTagOption, entry.substr(end_of_size + 1, end_of_tag - end_of_size - 1)}};
+                                 {kTagOption, entry.substr(end_of_size + 1, end_of_tag - end_of_size - 1)},
+                                 {kHasLoginOption, db::Value::BOOLEAN(true)}};
   return file;
 }
 
@@ -104,6 +107,9 @@ std::optional<FileVersion> ListedVersion(const db::OpenFileInfo& file) {
   }
   // A weak tag may stay the same when the bytes change.
   version.is_cacheable = !version.tag.starts_with("W/") && !version.tag.starts_with('~');
+  const bool has_login = file.extended_info->options.contains(kHasLoginOption);
+  version.store_tag = version.tag.substr(0, has_login ? version.tag.rfind('@') : std::string::npos);
+  std::erase(version.store_tag, '"');
   return version;
 }
 

@@ -8,86 +8,12 @@
 
 #include "duckdb/database_state.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/query_memo.hpp"
+#include "duckdb/files/remote_hive_tree.hpp"
 #include "io/local_file.hpp"
 
 namespace winnow::host {
 namespace {
-
-[[noreturn]] void FailAsGone(const std::string& folder) {
-  throw FileError(FileError::Kind::kUnreadable, folder, "the folder was removed after the query had begun");
-}
-
-/// A tree in an object store, where nothing short of a listing shows a change. It serves one query, whose
-/// plan and run share their listings.
-class RemoteHiveTree final : public HiveTree {
- public:
-  RemoteHiveTree(db::ClientContext& context, FsspecStore store, std::string glob)
-      : HiveTree(std::move(glob)),
-        store_(std::move(store)),
-        folders_(store_.Folders(glob_.substr(0, glob_.rfind('/')))) {
-    std::vector<db::OpenFileInfo> samples;
-    Sample(context, {folders_.begin(), folders_.end()}, 1, [&](size_t folder) {
-      const auto files = WithoutStrays(context, store_.Files(glob_, std::span(folders_).subspan(folder, 1)));
-      samples.insert(samples.end(), files.begin(), files.end());
-      return files.size();
-    });
-    samples_ = std::make_shared<const FileList>(std::move(samples), context);
-  }
-
-  std::shared_ptr<const FileList> List(db::ClientContext& context, std::vector<bool> wanted) const override {
-    std::vector<std::string> folders;
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if (wanted[i]) {
-        folders.push_back(folders_[i]);
-      }
-    }
-    // Listing one folder costs a request. A listing of everything costs one for each thousand files, but each of those
-    // takes far longer to answer.
-    constexpr size_t kFilesWorthARequest = 25;
-    if (folders.size() > 1 + estimated_files() / kFilesWorthARequest) {
-      return ListAll(context);
-    }
-    return ListOnce(folders, [&] {
-      return std::make_shared<const FileList>(folders.empty() ? std::vector<db::OpenFileInfo>()
-                                                              : WithoutStrays(context, store_.Files(glob_, folders)));
-    });
-  }
-
-  std::shared_ptr<const FileList> ListAll(db::ClientContext& context) const override {
-    return ListOnce(folders_, [&] { return HiveTree::ListAll(context); });
-  }
-
-  void RequireFolders(const std::vector<bool>& wanted, const FileList& listed) const override {
-    std::unordered_set<std::string_view> with_files;
-    for (const db::OpenFileInfo& file : listed.files) {
-      with_files.insert(FolderOf(file.path));
-    }
-    std::optional<std::vector<std::string>> now;  // A folder may just have no file that matches.
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      if (!wanted[i] || with_files.contains(FolderOf(folders_[i]))) {
-        continue;
-      }
-      now = now ? std::move(now) : store_.Folders(glob_.substr(0, glob_.rfind('/')));
-      if (std::ranges::find(*now, folders_[i]) == now->end()) {
-        FailAsGone(folders_[i]);
-      }
-    }
-  }
-
- private:
-  std::shared_ptr<const FileList> ListOnce(const std::vector<std::string>& folders,
-                                           const std::function<std::shared_ptr<const FileList>()>& list) const {
-    const std::scoped_lock lock(listings_mutex_);
-    auto& files = listings_[folders];
-    files = files ? files : list();
-    return files;
-  }
-
-  FsspecStore store_;
-  std::vector<std::string> folders_;
-  mutable std::mutex listings_mutex_;
-  mutable std::map<std::vector<std::string>, std::shared_ptr<const FileList>> listings_;
-};
 
 std::shared_ptr<const HiveTree> FindTree(db::ClientContext& context, const std::string& pattern) {
   const auto glob = AsLocalGlob(context, pattern);
@@ -98,7 +24,9 @@ std::shared_ptr<const HiveTree> FindTree(db::ClientContext& context, const std::
   if (!glob) {
     // To find the folders under `**`, all would have to be listed.
     const auto store = pattern.find("**") == std::string::npos ? FsspecStore::Of(context, pattern) : std::nullopt;
-    return store ? std::make_shared<const RemoteHiveTree>(context, *store, pattern) : nullptr;
+    return store ? QueryMemo::Get<HiveTree>(context, pattern,
+                                            [&] { return ListRemoteHiveTree(context, *store, pattern); })
+                 : nullptr;
   }
   LruCache<LocalHiveTree>& cache = DatabaseState::Of(context).trees;
   auto tree = cache.Find(*glob);
@@ -117,6 +45,10 @@ std::shared_ptr<const HiveTree> HiveTree::Find(db::ClientContext& context, const
     return nullptr;
   }
   return tree;
+}
+
+void HiveTree::FailAsGone(const std::string& folder) {
+  throw FileError(FileError::Kind::kUnreadable, folder, "the folder was removed after the query had begun");
 }
 
 std::vector<bool> HiveTree::Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders,

@@ -54,6 +54,8 @@ class HiveTree {
   std::vector<bool> Sample(db::ClientContext& context, std::vector<db::OpenFileInfo> folders, size_t leading_files,
                            const std::function<size_t(size_t folder)>& count_files);
 
+  [[noreturn]] static void FailAsGone(const std::string& folder);
+
   std::string glob_;
   size_t leading_folders_ = 0;
   std::shared_ptr<const FileList> samples_;

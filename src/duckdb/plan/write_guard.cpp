@@ -46,6 +46,7 @@ constexpr auto kReadingFunctions = std::to_array({
     "test_*_types",
     "unnest",
     "which_secret",
+    "winnow_index_status",
     "winnow_last_scans",
     "winnow_rules",
     "winnow_scan_history",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "duckdb/errors.hpp"
 #include "duckdb/tables/table_source.hpp"
 
 namespace winnow::host {
@@ -37,6 +38,14 @@ bool HasWork(Rule rule, const ScanBindData& data) {
     case Rule::kTextSearch:
     case Rule::kElementFilter:
       return false;
+    case Rule::kIndexCatalog:
+      return data.index != nullptr;
+    case Rule::kIndexKeys:
+      return data.index && is_filtered && !data.index->definition().keys.empty();
+    case Rule::kIndexWords:
+      return data.index && is_filtered && !data.index->definition().words.empty();
+    case Rule::kIndexTotals:
+      return data.index && data.aggregation && !data.index->definition().totals.empty();
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;
     case Rule::kLimit:
@@ -93,6 +102,9 @@ db::InsertionOrderPreservingMap<std::string> Explain(const ScanBindData& data) {
     lines["Folders"] = std::to_string(data.tree->folders()->files.size());
   } else {
     lines["Files"] = std::to_string(data.list->files.size());
+  }
+  if (data.index) {
+    lines["Index"] = AsValidText(data.index->location.folder);
   }
   for (const ScanExpression& filter : data.moved_filters) {
     AddLine(lines["Filters In Scan"], filter.expression->ToString());

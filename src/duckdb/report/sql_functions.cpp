@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/errors.hpp"
 #include "duckdb/report/redaction.hpp"
 #include "duckdb/report/scan_report.hpp"
 #include "duckdb/settings.hpp"
@@ -75,6 +76,10 @@ struct LastScans {
     columns.emplace_back("skipped", db::LogicalType::MAP(db::LogicalType::VARCHAR, SkippedType()));
     columns.emplace_back("join_filters", db::LogicalType::LIST(JoinFilterType()));
     columns.emplace_back("row_groups_with_possible_nans", db::LogicalType::BIGINT);
+    columns.emplace_back("index_folder", db::LogicalType::VARCHAR);
+    columns.emplace_back("footers_from_index", db::LogicalType::BIGINT);
+    columns.emplace_back("files_not_indexed", db::LogicalType::BIGINT);
+    columns.emplace_back("index_problem", db::LogicalType::VARCHAR);
     return columns;
   }
 
@@ -110,6 +115,11 @@ struct LastScans {
     row.push_back(SkippedByRule(counters));
     row.push_back(JoinFilters(counters, masks_strings));
     row.push_back(Number(counters.row_groups_with_possible_nans));
+    if (const auto [folder, problem] = counters.index(); !folder.empty()) {
+      row.insert(row.end(), {AsValidText(folder), Number(counters.footers_from_index),
+                             Number(counters.files_not_indexed), problem.empty() ? db::Value() : AsValidText(problem)});
+    }
+    row.resize(Describe().size());
     return row;
   }
 

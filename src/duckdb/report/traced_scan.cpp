@@ -8,6 +8,7 @@
 
 #include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/files/file_list.hpp"
+#include "duckdb/report/index_wishes.hpp"
 #include "duckdb/vectors/type_map.hpp"
 #include "duckdb/vectors/vector_writer.hpp"
 #include "formats/table_format.hpp"
@@ -167,6 +168,8 @@ TracedQuery DescribeQuery(db::ClientContext& context, const db::PhysicalTableSca
   query.has_limit = data.limit.has_value();
   query.has_aggregation = data.aggregation.has_value();
   const ScanRequest& request = setup.request();
+  query.patterns = data.patterns;
+  query.index_wishes = FindIndexWishes(request);
   const Namer namer(op, setup.columns());
   if (request.top_n) {
     AddOrder(namer, request.top_n->order, request.top_n->columns, query);

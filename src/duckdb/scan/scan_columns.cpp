@@ -6,6 +6,7 @@
 
 #include "duckdb/expressions/conditions.hpp"
 #include "duckdb/expressions/executor_function.hpp"
+#include "duckdb/expressions/text_conditions.hpp"
 #include "duckdb/vectors/type_map.hpp"
 #include "prune/functions.hpp"
 
@@ -89,12 +90,19 @@ std::optional<size_t> ScanColumns::For(const db::Expression& part, const std::ve
     return known - columns_.begin();
   }
   Formula formula = FormulaFor(part, columns).value_or(Formula{.function = UnknownFunction()});
+  std::optional<ScanColumn::Derivation> derivation;
+  if (auto [text, transform] = WithoutTransform(part); text != &part) {
+    if (const auto source = FormulaFor(*text, columns); source && !source->function && source->conditions.empty()) {
+      derivation = {.column = source->column, .transform = std::move(transform)};
+    }
+  }
   return Add({.name = {},
               .type = ToResultType(part.GetReturnType()),
               .source = ScanColumn::Source::kComputed,
               .formula = std::move(formula),
               .inputs = wanted.columns,
-              .host_id = Register(wanted)},
+              .host_id = Register(wanted),
+              .derivation = std::move(derivation)},
              part.GetReturnType());
 }
 

@@ -16,6 +16,8 @@ ScanSetup::ScanSetup(db::ClientContext& context, const ScanBindData& data, const
     : context_(context),
       database_(DatabaseState::Of(context)),
       counters_(counters),
+      index_(data.index),
+      index_store_(context),
       table_(TableOfScan(context, data, columns)),
       columns_(context, *table_, data.settings.rules),
       filters_(data, filters, columns_),
@@ -102,7 +104,12 @@ void ScanSetup::AddDemands(const ScanBindData& data) {
 }
 
 ScanEnvironment ScanSetup::Environment() {
-  return {.table = table_->files(), .host = *this, .metadata = database_.metadata, .counters = counters_};
+  return {.table = table_->files(),
+          .host = *this,
+          .metadata = database_.metadata,
+          .counters = counters_,
+          .index = index_.get(),
+          .index_store = &index_store_};
 }
 
 std::unique_ptr<IoPool> ScanSetup::MakeIoPool() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "duckdb/database_state.hpp"
+#include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/scan/scan_filters.hpp"
 #include "scan/scan_context.hpp"
 
@@ -40,6 +41,8 @@ class ScanSetup final : private ScanHost {
   db::ClientContext& context_;
   DatabaseState& database_;
   ScanCounters& counters_;
+  std::shared_ptr<const index::Index> index_;
+  DuckDbStore index_store_;
   std::unique_ptr<FileTable> table_;
   ScanColumns columns_;
   ScanFilters filters_;

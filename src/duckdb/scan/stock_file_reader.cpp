@@ -5,6 +5,7 @@
 
 #include "duckdb/errors.hpp"
 #include "duckdb/files/file_access.hpp"
+#include "duckdb/files/footers.hpp"
 #include "duckdb/vectors/type_map.hpp"
 #include "parquet/reader/chunk_reader.hpp"
 #include "parquet/reader/column_matcher.hpp"

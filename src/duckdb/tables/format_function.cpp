@@ -8,6 +8,7 @@
 #include "duckdb/bind/scan_bind_data.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/files/duckdb_store.hpp"
+#include "duckdb/index/find_index.hpp"
 #include "duckdb/scan/scan_function.hpp"
 #include "duckdb/tables/system_scan.hpp"
 
@@ -103,9 +104,13 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
   }
   return WithDuckDbErrors([&] {
     DuckDbStore store(context);
+    // The path is nearly always the table's folder, so the search for its index can run beside the reading of metadata.
+    const PendingIndex likely_index(context, Settings::Of(context),
+                                    WithoutFinalSlashes(index::AbsolutePath(name.table)));
     auto snapshot = PinForQuery(context, {key, name.branch, travel}, [&] { return format.Open(store, name, travel); });
     auto source = std::make_shared<const TableSource>(path, std::move(snapshot), name.system_table);
     source->Describe(types, names);
+    likely_index.Get();
     return BindSnapshotScan(context, std::move(source), input.table_function);
   });
 }
@@ -143,6 +148,7 @@ db::unique_ptr<db::FunctionData> BindSnapshotScan(db::ClientContext& context, st
   auto data = db::make_uniq<ScanBindData>();
   data->estimated_rows = source->snapshot->estimated_rows().value_or(DEFAULT_ROW_GROUP_SIZE);
   data->source = source->name;
+  data->index = PendingIndex(context, settings, source->root()).Get();
   data->table = std::move(source);
   data->settings = settings;
   return data;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "duckdb/files/file_access.hpp"
+#include "duckdb/files/footers.hpp"
 #include "duckdb/files/hive_bounds.hpp"
 #include "duckdb/vectors/type_map.hpp"
 

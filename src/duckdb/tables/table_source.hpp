@@ -8,6 +8,8 @@
 
 #include "duckdb/duckdb_api.hpp"
 #include "formats/table_format.hpp"
+#include "index/location.hpp"
+#include "io/paths.hpp"
 
 namespace winnow::host {
 
@@ -22,6 +24,8 @@ struct TableSource {
   std::vector<TableColumn> columns;
 
   const TableFormat::Names& format() const { return snapshot->format().names(); }
+  /// Returns the table's folder, as its index names it.
+  std::string root() const { return WithoutFinalSlashes(index::AbsolutePath(snapshot->location())); }
   void Describe(db::vector<db::LogicalType>& types, db::vector<db::Identifier>& names) const;
 };
 

@@ -67,6 +67,9 @@ IndexBuilder::IndexBuilder(ScanRequest request, const ScanEnvironment& environme
       options_(std::move(options)),
       parts_(IndexParts::Of(options_.definition, context_.request().columns)),
       pool_(store.MakeWorkerPool()) {
+  if (const auto& [root, place] = index_.location; place.starts_with(root + '/')) {
+    throw WriteError(place, "an index can't lie inside its table");
+  }
   context_.ListAllFiles();
   result_.files = context_.table.file_count();
   stamps_.resize(result_.files);
@@ -252,6 +255,7 @@ void IndexBuilder::Tidy() {
     }
   }
   folder_.Sweep(/*is_dropped=*/false);
+  index::Index::ForgetAbsence(store_, index_.location);
   for (const index::StoredSegment& stored : index::Index::Open(store_, index_.location).segments) {
     result_.bytes += stored.segment->version.size;
   }

@@ -67,6 +67,7 @@ FileInventory DescribeFile(ScanContext& context, size_t index, const std::vector
     CountedFile input(context, index, file->version());
     const parquet::ReadContext reading{.file = input, .allocator = context.host.allocator()};
     inventory.footer_bytes = file->footer().size();
+    inventory.is_indexed = file->indexed().has_value();
     for (size_t i = 0; file->footer().rows() > 0 && i < file->footer().row_groups().size(); ++i) {
       inventory.row_groups.push_back(DescribeRowGroup({.file = file, .row_group = i, .satisfied = {}}, reading, keys));
     }
@@ -84,9 +85,12 @@ std::vector<FileInventory> TakeInventory(ScanRequest request, const ScanEnvironm
                                          const std::vector<size_t>& keys) {
   MetadataCache uncached(std::make_shared<CacheMemory>(0));
   ScanCounters unreported;
-  ScanContext context(
-      std::move(request),
-      {.table = environment.table, .host = environment.host, .metadata = uncached, .counters = unreported});
+  ScanContext context(std::move(request), {.table = environment.table,
+                                           .host = environment.host,
+                                           .metadata = uncached,
+                                           .counters = unreported,
+                                           .index = environment.index,
+                                           .index_store = environment.index_store});
   std::vector<FileInventory> described(files.end - files.first);
   RunTogether(context.io_pool(), described.size(),
               [&](size_t i) { described[i] = DescribeFile(context, files.first + i, keys); });

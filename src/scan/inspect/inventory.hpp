@@ -33,6 +33,7 @@ struct FileInventory {
   std::string path;
   uint64_t bytes = 0;
   uint64_t footer_bytes = 0;
+  bool is_indexed = false;
   std::vector<RowGroupInventory> row_groups;
   std::string obstacle;  ///< Why Winnow can't read it, if it can't.
 };

@@ -28,6 +28,9 @@ class ScanTrace::Writer {
         {"enclosing_tables",
          json_.List(query_.enclosing_tables,
                     [&](const EnclosingTable& table) { return json_.Texts({table.format, table.call}); })},
+        {"patterns", json_.Texts(query_.patterns)},
+        {"index_wishes",
+         json_.List(query_.index_wishes, [&](const auto& wish) { return json_.Texts({wish.first, wish.second}); })},
         {"best_rows", json_.Count(query_.best_rows)},
         {"files", ListUpTo(trace_.files_.size(), [&](size_t file) { return WriteFile(file); })},
     }));
@@ -130,6 +133,7 @@ class ScanTrace::Writer {
         {"path", json_.Text(inventory.path)},
         {"bytes", json_.Count(inventory.bytes)},
         {"footer_bytes", json_.Count(inventory.footer_bytes)},
+        {"is_indexed", json_.Flag(inventory.is_indexed)},
         {"obstacle", json_.Text(inventory.obstacle)},
         {"skipped_by", WriteRule(FindFate(file, kWholeFile).skipped_by)},
         {"row_groups", ListUpTo(inventory.row_groups.size(), write_row_group)},

@@ -53,6 +53,9 @@ struct TracedQuery {
   std::vector<TracedKey> keys;
   std::vector<std::string> filters_without_range;
   std::vector<RuleStop> stops;
+  std::vector<std::string> patterns;  ///< The argument of `read_parquet`.
+  /// The parts of an index that could serve the scan, each as an option of `winnow_index` and an expression.
+  std::vector<std::pair<std::string, std::string>> index_wishes;
   uint64_t best_rows = 0;  ///< The N of its top-N, if it has one.
   bool has_limit = false;
   bool has_aggregation = false;

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from support import TABLE_RULES, let_clock_tick, quote, write
+from support import INDEX_RULES, TABLE_RULES, let_clock_tick, quote, write
 
 FILES = 8
 ROWS_PER_FILE = 4000
@@ -365,7 +365,7 @@ def test_learned_bloom_filter(db, tmp_path, as_type):
 
 
 def test_every_rule_is_tested_here(db):
-    tested = set(CASES) | set(PASSES) | TABLE_RULES | {name.removeprefix("test_") for name in globals()}
+    tested = set(CASES) | set(PASSES) | TABLE_RULES | INDEX_RULES | {name.removeprefix("test_") for name in globals()}
     assert {name for (name,) in db.rows("SELECT name FROM winnow_rules()")} <= tested
 
 

@@ -232,9 +232,13 @@ void PushAggregateIntoScan(const RuleRun& run, db::LogicalOperator& op) {
   if (!chain) {
     return;
   }
+  const RuleSet& rules = run.settings().rules;
+  const auto& index = chain->data().index;
+  const bool has_totals = index && rules.Has(Rule::kIndexTotals) && !index->definition().totals.empty();
   // DuckDB sums a whole column as fast as the scan could.
-  const bool takes_sums = run.settings().rules.Has(Rule::kScanAggregates) && !is_distinct &&
-                          !op.Cast<db::LogicalAggregate>().groups.empty();
+  const bool takes_sums =
+      !is_distinct &&
+      (has_totals || (rules.Has(Rule::kScanAggregates) && !op.Cast<db::LogicalAggregate>().groups.empty()));
   AggregateAnalysis analysis(run.context(), *chain, takes_sums);
   if (!analysis.CanSynthesize()) {
     return run.NoteStop(op, op.GetName(), "it uses a column whose type has no min/max statistics");
