@@ -181,7 +181,9 @@ class S3Store(Store):
 
     def _list_after(self, folder: str, name: str) -> list[Info]:
         bucket, key, _ = self.fs.split_path(folder.rstrip("/") + "/")
-        arguments = {"Bucket": bucket, "Prefix": key, "Delimiter": "/", "StartAfter": key + name} | self.fs.req_kw
+        arguments = {"Bucket": bucket, "Prefix": key, "Delimiter": "/"} | self.fs.req_kw
+        if name:  # Told to start after a folder's own name, SeaweedFS passes over the whole folder.
+            arguments["StartAfter"] = key + name
         infos: list[Info] = []
         while True:
             page = self.fs.call_s3("list_objects_v2", **arguments)

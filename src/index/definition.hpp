@@ -14,6 +14,9 @@ struct Transform {
   std::vector<std::string> json_path = {};  ///< If it isn't empty, the text is JSON, and these members lead to a value.
   bool lowers = false;
 
+  /// Whether a key with this transform serves a search by another. Equal texts are equal in lower case too.
+  bool Serves(const Transform& sought) const { return json_path == sought.json_path && (lowers || !sought.lowers); }
+
   bool operator==(const Transform&) const = default;
 };
 

@@ -1,6 +1,5 @@
 """Building an index: what each run does, its errors, and the command."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -186,7 +185,7 @@ def test_one_directory_holds_the_indexes_of_several_tables(db, tmp_path):
     roots = [tmp_path / "a/logs", tmp_path / "b/logs"]
     for root in roots:
         winnow.index(db.con, write_logs(root), keys=["trace_id"])
-        assert os.listdir(root.parent) == ["logs"]
+        assert list(root.parent.iterdir()) == [root]
     assert winnow.drop_index(db.con, roots[0]).startswith(f"{tmp_path}/indexes/logs-")
     assert [db.open(root).check(NEEDLE).files_opened for root in roots] == [FILES, 1]
 

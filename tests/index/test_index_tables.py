@@ -52,12 +52,12 @@ class Remote:
         return db
 
     def requests(self, sql, db=None):
-        """Checks a query's rows, by default as a new connection's first, and returns the paths that it has asked for."""
+        """Checks a query's rows, by default as a new connection's first, and returns the paths that it asked for."""
         db = db or self.connect()
         expected = db.truth(sql)
         self.proxy.requests.clear()
         assert as_text(db.con, sql.replace("FROM t", f"FROM '{self.glob}'")) == expected
-        return [request.path for request in self.proxy.requests]
+        return [request.target for request in self.proxy.requests]
 
 
 def files_in(paths):
@@ -81,10 +81,10 @@ def test_a_new_process_on_s3_makes_few_requests(s3, store):
 
 def test_a_store_that_refuses_the_index_fails_no_query(store):
     winnow.index(store.connect().con, store.glob, keys=["trace_id"])
-    for refused in "list-type", "":
-        store.proxy.intercept = lambda request, refused=refused: (
+    for refuses_listing in True, False:
+        store.proxy.intercept = lambda request, refuses_listing=refuses_listing: (
             Reply(403, b"")
-            if ".winnow" in f"{request.path} {request.arguments}" and (refused in request.arguments) == bool(refused)
+            if ".winnow" in request.target and ("list-type" in request.target) == refuses_listing
             else None
         )
         assert len(files_in(store.requests(NEEDLE))) == FILES - 1
@@ -96,6 +96,8 @@ def test_a_local_directory_serves_a_remote_table_and_a_bucket_has_no_other_place
         winnow.index(db.con, "s3://lake/*.parquet")
     db.set(winnow_index_directory=tmp_path / "indexes")
     winnow.index(db.con, store.glob, keys=["trace_id"])
+    db = store.connect()
+    db.set(winnow_index_directory=tmp_path / "indexes")
     assert files_in(store.requests(NEEDLE, db)) == {"part-3.parquet"}
     assert [path.stat().st_mode & 0o77 for path in tmp_path.glob("indexes/*/*")] == [0]
 

@@ -14,6 +14,7 @@ from support import NAN, Session, let_clock_tick, write
 from winnow.cli import main
 
 ROW = 3 * ROWS + 401
+OTHERS = ", ".join(f"'user{n}@example.com'" for n in range(200))
 LEARNED = "learned_bloom_filter"
 
 
@@ -31,6 +32,13 @@ def indexed(db, glob, **definition):
     return db.open(glob)
 
 
+def indexed_by_row(db, tmp_path, columns, **definition):
+    """Each row is a zone, which only the index can rule out."""
+    write(tmp_path / "t/a.parquet", columns, row_group_size=1, write_statistics=False, use_dictionary=False)
+    db.set(winnow_disabled_rules=f"index_catalog,learned_bounds,{LEARNED}")
+    return indexed(db, tmp_path / "t", **definition)
+
+
 @pytest.mark.parametrize(
     ("condition", "rule"),
     [
@@ -39,7 +47,7 @@ def indexed(db, glob, **definition):
         (f"ticket = {scattered(ROW)}", "index_keys"),
         (f"lower(email) = 'user{scattered(ROW) % 10**9:09}@example.com'", "index_keys"),
         (f"email = 'User{scattered(ROW) % 10**9:09}@Example.com'", "index_keys"),
-        (f"email COLLATE NOCASE = 'USER{scattered(ROW) % 10**9:09}@example.COM'", "index_keys"),
+        (f"lower(email) IN ('user{scattered(ROW) % 10**9:09}@example.com', {OTHERS})", "index_keys"),
         (f"list_contains(labels, 'l{scattered(ROW)}')", "index_keys"),
         (f"labels[1] = 'l{scattered(ROW)}'", "index_keys"),
         (f"tags['k'] = 'v{scattered(ROW)}'", "index_keys"),
@@ -76,6 +84,7 @@ def test_an_absent_key_opens_nothing(db, lake):
         f"NOT list_contains(labels, 'l{scattered(ROW)}')",
         f"upper(email) = 'USER{scattered(ROW) % 10**9:09}@EXAMPLE.COM'",
         f"attrs->>'other' IS DISTINCT FROM 'o{scattered(ROW)}'",
+        f"email COLLATE NOCASE = 'USER{scattered(ROW) % 10**9:09}@example.COM'",
         "message NOT LIKE '%mismatch%'",
         "message LIKE '%ne'",
         "map_contains(tags, 'k')",
@@ -152,7 +161,8 @@ def test_the_catalog_gives_footers_true_bounds_and_the_absence_of_nan(tmp_path):
     with winnow.connect() as con:
         winnow.index(con, tmp_path / "t")
     for sql in "FROM t ORDER BY n DESC LIMIT 3", "FROM t ORDER BY x DESC LIMIT 3":
-        for disabled, footers, files in ("", FILES, 1), ("index_catalog", 0, FILES):
+        # The view's bind has read the first file's footer.
+        for disabled, footers, files in ("", FILES - 1, 1), ("index_catalog", 0, FILES):
             with winnow.connect(config={"threads": 1, "winnow_disabled_rules": disabled}) as con:
                 scan = Session(con).open(tmp_path / "t").check(sql)
                 assert (scan.footers_from_index, scan.files_read) == (footers, files)
@@ -183,9 +193,8 @@ VALUES = {name: f"(n * 7 % 24)::{name}" for name in TYPES} | {
 
 @pytest.mark.parametrize("name", VALUES)
 def test_keys_of_each_type(db, tmp_path, name):
-    db.rows(
-        f"COPY (SELECT n // 6 AS p, {VALUES[name]} AS k FROM range(24) r(n)) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY p)"
-    )
+    rows = f"SELECT n // 6 AS p, {VALUES[name]} AS k FROM range(24) r(n)"
+    db.rows(f"COPY ({rows}) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY p)")
     indexed(db, tmp_path / "t/*/*.parquet", keys=["k"])
     for (text,) in db.rows("SELECT k::VARCHAR FROM t"):
         assert db.check(f"FROM t WHERE k = '{text.replace(chr(39), chr(39) * 2)}'::{name}").files_opened == 1
@@ -201,22 +210,26 @@ def test_equal_floats_and_widened_columns_share_their_keys(db, tmp_path):
 
 
 def test_lower_covers_every_character(db, tmp_path):
-    """Each character that lower() changes is in a file with few others, and must be found by its lower case."""
-    pairs = db.rows(f"""
-        SELECT c, lower(c) FROM (SELECT chr(n::INT) AS c FROM range(1, {sys.maxunicode + 1}) r(n) WHERE n NOT BETWEEN 55296 AND 57343)
-        WHERE c <> lower(c)""")
+    """Each character that lower() changes is in a zone of its own, and must be found by its lower case."""
+    characters = f"SELECT chr(if(n BETWEEN 55296 AND 57343, 1, n)::INT) AS c FROM range(1, {sys.maxunicode + 1}) r(n)"
+    pairs = db.rows(f"SELECT c, lower(c) FROM ({characters}) WHERE c <> lower(c)")
     assert len(pairs) > 1400
-    write(tmp_path / "t/a.parquet", {"s": [f"{n}:{upper}" for n, (upper, _) in enumerate(pairs)]}, row_group_size=1)
-    indexed(db, tmp_path / "t", keys=["lower(s)"])
+    indexed_by_row(db, tmp_path, {"s": [f"{n}:{upper}" for n, (upper, _) in enumerate(pairs)]}, keys=["lower(s)"])
     for first in range(0, len(pairs), 200):
         wanted = ", ".join(f"'{n}:{lower}'" for n, (_, lower) in list(enumerate(pairs))[first : first + 200])
         assert "index_keys" in db.check(f"FROM t WHERE lower(s) IN ({wanted}) ORDER BY s").skipped
 
 
 def test_words_cover_other_cases_and_escapes(db, tmp_path):
-    texts = ["\u212aelvin scale", "İstanbul", "Miſtake", '{"a": "hidden\\u0020word"}', "ПРИВЕТ мир", "日本語のテキスト"]
-    write(tmp_path / "t/a.parquet", {"s": [*texts, "nothing"]}, row_group_size=1)
-    indexed(db, tmp_path / "t", words=["s"])
+    texts = [
+        "\u212aelvin scale",
+        "İstanbul",
+        "Mi\u017ftake",
+        '{"a": "hidden\\u0020word"}',
+        "ПРИВЕТ мир",
+        "日本語のテキスト",
+    ]
+    indexed_by_row(db, tmp_path, {"s": [*texts, "nothing"]}, words=["s"])
     for condition in (
         "s ILIKE '%kelvin%'",
         "lower(s) LIKE '%istanbul%'",
@@ -232,8 +245,7 @@ def test_json_keys_cover_each_way_to_write_a_value(db, tmp_path):
     values = ['"a\\u0062"', "1.50", "1e2", "-0", "123456789012345678901234567890", "1e999", "true", '"007"', "7"]
     values += ['{"b": [1]}', "[1, 2]", "NaN", '"x",', '"first", "k": "second"', "null", '"[text"']
     documents = [f'{{"k": {value}}}' for value in values] + ['{"\\u006b": "escaped"}', json.dumps({"n": {"k": "Deep"}})]
-    write(tmp_path / "t/a.parquet", {"j": documents}, row_group_size=1)
-    indexed(db, tmp_path / "t", keys=["j->>'k'", "lower(j->'n'->>'k')"])
+    indexed_by_row(db, tmp_path, {"j": documents}, keys=["j->>'k'", "lower(j->'n'->>'k')"])
     for (value,) in db.rows("SELECT j->>'k' FROM truth.t WHERE j->>'k' IS NOT NULL"):
         assert db.answer(f"FROM t WHERE (j->>'k') = '{value}'")
     for condition in "lower(j->>'$.n.k') = 'deep'", "(j->'n'->>'k') = 'Deep'":
@@ -277,7 +289,9 @@ def test_explain_has_a_line_for_each_part_and_counts_unknown_files(db, tmp_path)
 
 def test_advise_proposes_an_index_that_keeps_its_promise(db, tmp_path):
     for number in range(FILES):
-        write(tmp_path / f"logs/{number}.parquet", logs(number, 5000))
+        columns = logs(number, 5000)
+        columns["message"] = [f"{text} at {n}" for n, text in enumerate(columns["message"])]
+        write(tmp_path / f"logs/{number}.parquet", columns)
     db.open(tmp_path / "logs/*.parquet").set(winnow_disabled_rules=LEARNED)
     queries = [
         f"SELECT ts FROM t WHERE lower(email) = 'user{scattered(ROW) % 10**9:09}@example.com'",

@@ -173,7 +173,7 @@ def _advise_table(
 
 
 def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str]) -> Advice:
-    """Runs the queries, samples the tables, and recommends for each an index and a layout with which they read least."""
+    """Runs the queries, samples the tables, and recommends the index and the layout with which they read least."""
     workloads: dict[str, list[tuple[str, Scan]]] = {}
     with queries(con, sql if isinstance(sql, str) else "\n;".join(sql)) as each_query:
         for query in each_query:

@@ -1,4 +1,4 @@
-"""Finds what an index would gain, by building one of a few files in a temporary folder and running the queries on it."""
+"""Finds what an index would gain, by building one for a few files in a temporary folder and running the queries."""
 
 from __future__ import annotations
 

@@ -102,7 +102,9 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     Try(name.getFileSystem(hadoop).delete(name, false))
   }
 
-  private def onPath(call: Array[Byte], verb: String = "read")(work: (Path, MessageReader, MessageWriter) => Any): Array[Byte] =
+  private def onPath(
+      call: Array[Byte],
+      verb: String = "read")(work: (Path, MessageReader, MessageWriter) => Any): Array[Byte] =
     answer(call) { (in, out) =>
       val name = in.text()
       try work(toPath(name), in, out)

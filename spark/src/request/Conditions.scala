@@ -52,7 +52,8 @@ object Conditions {
   /** Matches an expression whose range in a zone follows from the zone's bounds, or that an index may know. */
   private object Ranged {
     def unapply(tested: Expression): Option[Expression] =
-      Option.when(Types.isOrdered(tested.dataType) && (Monotonic.hasRange(tested) || Searches.isTransform(tested)))(tested)
+      Option.when(Types.isOrdered(tested.dataType) && (Monotonic.hasRange(tested) || Searches.isTransform(tested)))(
+        tested)
   }
 
   /** Matches a comparison that has its literal on the left, and swaps the sides. */

@@ -58,7 +58,9 @@ object Demand {
 
     override def toString: String = {
       val calls = Seq("min" -> minima, "max" -> maxima, "count" -> counted, "sum" -> summed)
-      (constants.map(_.toString) ++ calls.flatMap { case (name, fields) => fields.map(field => s"$name($field)") } :+ "count(*)")
+      (constants.map(_.toString) ++ calls.flatMap { case (name, fields) =>
+        fields.map(field => s"$name($field)")
+      } :+ "count(*)")
         .mkString(", ")
     }
   }

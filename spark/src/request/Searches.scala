@@ -22,7 +22,8 @@ object Searches {
 
   /** Writes the text or the pattern that a row must match to pass the filter. */
   def writeNeedles(filter: Expression, columnOf: Expression => Int, out: MessageWriter): MessageWriter = {
-    def start(kind: String, field: Field, text: UTF8String) = out.text(kind).number(columnOf(field)).bytes(text.getBytes)
+    def start(kind: String, field: Field, text: UTF8String) =
+      out.text(kind).number(columnOf(field)).bytes(text.getBytes)
     filter match {
       case Contains(Searched(field, isLowered), Sought(text)) => start("piece", field, text).flag(isLowered)
       case EndsWith(Searched(field, isLowered), Sought(text)) => start("piece", field, text).flag(isLowered)
@@ -40,7 +41,9 @@ object Searches {
   private val NestedClass = """(?s)\[\^?\]?(?:[^\]\\]|\\.)*?\[""".r
 
   private object Text {
-    def unapply(expression: Expression): Option[Field] = Some(expression).collect { case field @ Field(_, StringType) => field }
+    def unapply(expression: Expression): Option[Field] = Some(expression).collect { case field @ Field(_, StringType) =>
+      field
+    }
   }
 
   private object Lookup {

@@ -47,7 +47,12 @@ object ScanAggregates extends AliasHelper {
       val results = aggregate.aggregateExpressions.map(Scanned.inFields(_, relation))
       constants ++= groups
       val weighted = results.flatMap(_.collect { case call: AggregateExpression => call -> weigh(call) }).toMap
-      val demand = Demand.Aggregates(constants.toSeq.filterNot(_.foldable), minima.toSeq, maxima.toSeq, counted.toSeq, summed.toSeq)
+      val demand = Demand.Aggregates(
+        constants.toSeq.filterNot(_.foldable),
+        minima.toSeq,
+        maxima.toSeq,
+        counted.toSeq,
+        summed.toSeq)
       val isServed = weighted.values.forall(_.nonEmpty) && (demand.constants ++ demand.inputs).forall(Field.isKey) &&
         results.forall(Field.in(_).forall(demand.inputs.contains)) &&
         !results.exists(_.exists(part => part.isInstanceOf[PlanExpression[_]] || part.isInstanceOf[PythonUDF]))

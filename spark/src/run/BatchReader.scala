@@ -37,7 +37,7 @@ final class BatchReader(task: Task) extends PartitionReader[ColumnarBatch] {
 
   def counters: Counters = {
     val all = core.fold(ownCounters)(_.counters + ownCounters).without("files_total")
-    if (task.countsFooters) all else all.without("files_opened")
+    if (task.countsFooters) all else all.withoutFooters
   }
 
   override def currentMetricsValues(): Array[CustomTaskMetric] = counters.asMetrics

@@ -10,6 +10,9 @@ final case class Counters(values: Map[String, Long]) {
 
   def without(names: String*): Counters = Counters(values -- names)
 
+  /** Leaves out what a survey of the same files has counted already. */
+  def withoutFooters: Counters = without("files_opened", "files_not_indexed")
+
   def asMetrics: Array[CustomTaskMetric] = values.toArray.map { case (key, count) =>
     new CustomTaskMetric {
       override def name(): String = key

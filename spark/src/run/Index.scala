@@ -46,7 +46,9 @@ object Index {
     val settings = source.session.withActive(Settings.current)
     val in = ask(source, settings, Some(Seq(keys, words, totals).map(Option(_).map(_.asScala.toSeq))))
     val (place, _, definition, names) = (Place(in.text(), in.text()), in.flag(), in.bytes(), in.list(in.text()))
-    require(place.folder.nonEmpty, s"${source.name} has no place beside it for an index: set spark.winnow.indexDirectory")
+    require(
+      place.folder.nonEmpty,
+      s"${source.name} has no place beside it for an index: set spark.winnow.indexDirectory")
     val columns = Field.all(source.schema).filter(field => names.exists(_.equalsIgnoreCase(field.path.head)))
     val request = Request(Query(columns, Nil), Nil, source, settings)
     val work = Work(request, source.layout, Some(source.sharedHadoop), None, settings.zone, Some(place))
@@ -61,7 +63,9 @@ object Index {
     val added = context.parallelize(shares, shares.size.max(1)).map(run(work, definition, _, tidies = false)).collect()
     // Given no pieces, a table format lists all its files itself.
     val last = run(work, definition, if (source.isInstanceOf[ParquetSource]) pieces else Nil, tidies = true)
-    (last ++ Map("folder" -> place.folder, "files_added" -> (added :+ last).map(_("files_added")).sum)).asJava
+    (last ++ Map[String, Any](
+      "folder" -> place.folder,
+      "files_added" -> (added :+ last).map(_("files_added")).sum)).asJava
   }
 
   private def run(work: Work, definition: Array[Byte], pieces: Seq[Piece], tidies: Boolean): Map[String, Long] = {

@@ -66,7 +66,7 @@ final class Planner(
       val keys = Query(top.order.map(_.child), query.filters, query.hints, top.copy(keepsTies = false))
       val waves = new Waves(context, work.copy(request = Request(keys, Nil, source, settings)), top.count, settings)
       val (boundary, candidates) = waves.run(zones)
-      counters += (if (hasFooters) waves.counters.without("files_opened") else waves.counters)
+      counters += (if (hasFooters) waves.counters.withoutFooters else waves.counters)
       (work.copy(boundary = boundary), candidates)
     }
     tasks(Some(bounded), left.map(_.piece), left.exists(_.piece.isLeftToSpark), countsFooters = !hasFooters)

@@ -50,7 +50,8 @@ final case class Work(
 
   /** Returns how many of the pieces' files have their footers in the index. */
   def countIndexed(pieces: Seq[Piece]): Int =
-    index.fold(0)(_ => new MessageReader(Using.resource(newHost())(Native.core.countIndexed(_, message(pieces).result))).int())
+    index.fold(0)(_ =>
+      new MessageReader(Using.resource(newHost())(Native.core.countIndexed(_, message(pieces).result))).int())
 
   /** Returns a top-N's boundary, given the keys `found` so far, and the indices of the candidate zones, best first. */
   def rank(zones: Seq[Zone], found: Seq[Array[Byte]]): (Array[Byte], IndexedSeq[Int]) = {

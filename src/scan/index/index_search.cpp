@@ -118,9 +118,8 @@ bool IndexSearch::Serves(const PostingSection& section, const Search& search) co
   if (section.kind == SectionKind::kWords) {
     return is_text && search.transform == index::Transform() && search.sought.size() <= kMaxSoughtTexts;
   }
-  // Texts that are equal are equal in lower case too.
-  return search.test != nullptr && section.transform.json_path == search.transform.json_path &&
-         (section.transform.lowers || !search.transform.lowers) && (is_text || section.transform == index::Transform());
+  return search.test != nullptr && section.transform.Serves(search.transform) &&
+         (is_text || section.transform == index::Transform());
 }
 
 std::optional<IndexSearch::BoundFile> IndexSearch::Bind(index::Entry entry, const SchemaMatch& match,

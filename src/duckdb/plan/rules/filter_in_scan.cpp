@@ -27,6 +27,16 @@ namespace {
 /// itself, DuckDB's hash join is the better way, and stays.
 constexpr size_t kLongestListForDuckDb = 128;
 
+/// Whether an index may have a computed column as a key. Only its files say of which column a key is.
+bool MayBeKey(const ScanColumn& column, const index::Index* index) {
+  const auto has_key = [&](const index::StoredSegment& stored) {
+    return std::ranges::any_of(stored.segment->head().postings, [&](const index::PostingSection& section) {
+      return section.kind == index::SectionKind::kKeys && section.transform.Serves(column.derivation->transform);
+    });
+  };
+  return index != nullptr && column.derivation && std::ranges::any_of(index->segments, has_key);
+}
+
 /// DuckDB rewrites an IN list of five or more constants as a mark join with a table of them.
 db::LogicalComparisonJoin* AsInListJoin(db::LogicalOperator& op) {
   if (op.type != OperatorType::LOGICAL_COMPARISON_JOIN || op.children[1]->type != OperatorType::LOGICAL_CHUNK_GET) {
@@ -87,7 +97,7 @@ class Move {
     ScanColumns columns(context_, *TableOfScan(context_, *data, scan->GetColumnIds()), data->settings.rules);
     std::vector<ScanExpression> moved;
     for (const ExpressionPtr& condition : filter_->expressions) {
-      auto filter = InTermsOfScan(condition->Copy(), columns);
+      auto filter = InTermsOfScan(condition->Copy(), columns, data->index.get());
       if (!filter) {
         return;
       }
@@ -128,7 +138,8 @@ class Move {
   }
 
   /// Inlines the IN lists and projections into a condition. Returns nothing if the condition is to stay where it is.
-  std::optional<ScanExpression> InTermsOfScan(ExpressionPtr condition, ScanColumns& columns) const {
+  std::optional<ScanExpression> InTermsOfScan(ExpressionPtr condition, ScanColumns& columns,
+                                              const index::Index* index) const {
     size_t longest_list = 0;
     for (const db::LogicalComparisonJoin* join : joins_) {
       Substitute(condition, join->mark_index, [&](const db::BoundColumnRefExpression& /*mark*/) {
@@ -157,7 +168,11 @@ class Move {
     }
     ScanExpression filter = ScanExpression::Of(std::move(condition));
     const Predicate predicate = ToPredicate(filter, columns);
-    const bool has_kernel = predicate.test() != nullptr && columns.columns()[predicate.test()->column].is_decoded();
+    const ScanColumn* tested = predicate.test() != nullptr ? &columns.columns()[predicate.test()->column] : nullptr;
+    if (tested != nullptr && MayBeKey(*tested, index)) {
+      return filter;
+    }
+    const bool has_kernel = tested != nullptr && tested->is_decoded();
     const bool is_list_for_duckdb = longest_list > 0 && !has_kernel;
     bool can_skip = false;
     predicate.ForEachTest([&](const ColumnTest& test) { can_skip |= columns.HasBounds(test.column); });
