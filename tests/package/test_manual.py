@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import shlex
+import shutil
 import sys
 from contextlib import chdir
 from datetime import date
@@ -24,7 +25,7 @@ ELSEWHERE = {("object-stores", "python"), ("spark", "python"), ("tools", "yaml")
 RECIPES = dict(zip(["ibis", "sqlalchemy", "jupyter", "marimo"], examples("tools", "python"), strict=True))
 FEW_FILES = rf"from [1-6] of {DAYS} files"
 # Their SQL runs on the demo's lake, and a comment says what comes of each query.
-WORKED = ["will-it-skip", "skipping", "expressions", "full-scans", "joins", "windows", "statistics", "files"]
+WORKED = ["will-it-skip", "skipping", "expressions", "full-scans", "joins", "windows", "statistics", "files", "index"]
 READS = r"Reads (\d+) of (\d+) files \(([\d.]+) MB\)(?:, thanks to (\w+))?\."
 SIZE = r"([\d.]+) (?=[KM]B)"
 
@@ -156,7 +157,8 @@ def test_commands(home):
     demos = {line for line in lines if line.startswith("winnow demo")}
     assert {line.partition("#")[0].strip() for line in demos} == {steps("tutorial")[0][1].strip()}
     for line in {line for line in lines if line.startswith("winnow ")} - demos:
-        assert re.search(rf"10 rows|{FEW_FILES}|Recommended: sort by user_id", command(line, home))
+        assert re.search(rf"10 rows|{FEW_FILES}|Recommended: sort by user_id|Indexed {DAYS} new", command(line, home))
+        shutil.rmtree(home / "events.winnow", ignore_errors=True)  # It would change what the others print.
     assert "<svg" in (home / "latest.html").read_text()
     targets = set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
     assert {target for page in PAGES for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", page.read_text())} <= targets
