@@ -53,7 +53,7 @@ std::string HexOf(uint8_t byte) {
 }
 
 std::string AsUtf8(const std::string& bytes) {
-  if (IsUtf8({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()})) {
+  if (IsUtf8(bytes)) {
     return bytes;
   }
   std::string text;

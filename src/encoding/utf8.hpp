@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace winnow {
 
@@ -12,6 +13,9 @@ bool IsAscii(std::span<const uint8_t> bytes);
 
 /// Whether the bytes are well-formed UTF-8: shortest forms, no surrogates, nothing past U+10FFFF.
 bool IsUtf8(std::span<const uint8_t> bytes);
+inline bool IsUtf8(std::string_view text) {
+  return IsUtf8(std::span(reinterpret_cast<const uint8_t*>(text.data()), text.size()));
+}
 
 /// Returns the two hexadecimal digits of a byte.
 std::string HexOf(uint8_t byte);

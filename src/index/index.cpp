@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
+#include <stdexcept>
+#include <unordered_set>
 
 #include "io/local_access.hpp"
 #include "io/local_file.hpp"
@@ -10,6 +12,8 @@
 namespace winnow::index {
 namespace {
 
+/// Arrow, Hive and Spark pass over such a name, in case the index of a part of a table lies within the whole.
+constexpr char kSegmentPrefix = '_';
 constexpr std::string_view kSegmentSuffix = ".segment";
 constexpr size_t kNumberDigits = 10;
 
@@ -71,7 +75,8 @@ bool HasFilesBelow(const Index& index, const std::string& root) {
 }  // namespace
 
 bool IsSegmentName(std::string_view name) {
-  return name.ends_with(kSegmentSuffix) && name.find_first_not_of("0123456789") == kNumberDigits;
+  return name.starts_with(kSegmentPrefix) && name.ends_with(kSegmentSuffix) &&
+         name.find_first_not_of("0123456789", 1) == 1 + kNumberDigits;
 }
 
 Index Index::Open(ObjectStore& store, Location location) {
@@ -80,7 +85,7 @@ Index Index::Open(ObjectStore& store, Location location) {
   std::vector<ListedFile> listed = ReadingIndex(store, folder, [&] { return store.ListAfter(folder, ""); });
   std::erase_if(listed, [](const ListedFile& file) { return !IsSegmentName(file.name); });
   std::ranges::sort(listed, std::greater(), &ListedFile::name);
-  index.last_number = listed.empty() ? 0 : std::stoull(listed[0].name);
+  index.last_number = listed.empty() ? 0 : std::stoull(listed[0].name.substr(1));
 
   std::vector<StoredSegment> opened(listed.size());
   std::vector<std::string> problems(listed.size());
@@ -142,6 +147,31 @@ std::shared_ptr<const Index> Index::Find(ObjectStore& store, std::span<const Loc
 
 void Index::ForgetAbsence(ObjectStore& store, const Location& location) { NoteAbsence(store, location, {}); }
 
+bool Index::Has(std::vector<std::string> Definition::* part) const {
+  return std::ranges::any_of(
+      segments, [&](const StoredSegment& each) { return !(each.segment->head().definition.*part).empty(); });
+}
+
+Definition Index::DefinitionFor(const DefinitionChange& change, const Test& has_path, const Test& has_column) const {
+  if (segments.empty() && !problem.empty() && !change.keys && !change.words && !change.totals) {
+    throw std::invalid_argument(problem + ". What the index held is unknown, so give its keys, words and totals again");
+  }
+  std::vector<std::pair<Definition, size_t>> uses;  // The newest comes first, and so wins a tie.
+  std::unordered_set<std::string_view> seen;
+  for (const StoredSegment& stored : segments) {
+    const Head& head = stored.segment->head();
+    auto own = std::ranges::find(uses, head.definition, [](const auto& each) { return each.first; });
+    own = own != uses.end() ? own : uses.insert(own, {head.definition, 0});
+    own->second += std::ranges::count_if(head.files, [&](const FileEntry& file) {
+      return seen.insert(file.name).second && has_path(PathOf(file.name));
+    });
+  }
+  const auto most = std::ranges::max_element(uses, {}, [](const auto& each) { return each.second; });
+  const bool applies =
+      most != uses.end() && (most->second > 0 || std::ranges::all_of(most->first.Columns(), has_column));
+  return change.AppliedTo(applies ? most->first : Definition());
+}
+
 std::string Index::NameOf(const std::string& path) const {
   std::string whole = AbsolutePath(path);
   const size_t end_of_root = location.root.size();
@@ -158,7 +188,7 @@ std::string Index::NewSegmentName() {
   last_number = std::min(last_number + 1, kMaxNumber);
   const std::string number = std::to_string(last_number);
   std::random_device random;
-  return std::string(kNumberDigits - number.size(), '0') + number + '-' +
+  return kSegmentPrefix + std::string(kNumberDigits - number.size(), '0') + number + '-' +
          std::to_string(uint64_t{random()} << 32 | random()) + std::string(kSegmentSuffix);
 }
 

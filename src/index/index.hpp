@@ -43,8 +43,14 @@ struct Index {
   /// `Find` doesn't ask an object store again at once for a folder that was empty. This makes it.
   static void ForgetAbsence(ObjectStore& store, const Location& location);
 
-  /// Returns what the newest segment was built with.
-  Definition definition() const { return segments.empty() ? Definition() : segments[0].segment->head().definition; }
+  /// Whether some segment was built with keys, words or totals, as in `Has(&Definition::keys)`.
+  bool Has(std::vector<std::string> Definition::* part) const;
+
+  using Test = std::function<bool(const std::string&)>;
+  /// Returns what a build is to index. Several tables may share a folder, so `change` applies to the definition that
+  /// most of the build's own files have. If none is indexed, the newest serves, provided that they have its columns.
+  Definition DefinitionFor(const DefinitionChange& change, const Test& has_path, const Test& has_column) const;
+
   const Head& HeadOf(Entry entry) const { return segments[entry.segment].segment->head(); }
   const FileEntry& operator[](Entry entry) const { return HeadOf(entry).files[entry.file]; }
 
@@ -67,9 +73,15 @@ struct Index {
   std::string NewSegmentName();
 };
 
+/// Whether a file's size is enough to tell its version. A local file has a stamp that shows changes, or will have in a
+/// moment, so its size never is.
+inline bool GoesBySize(const std::string& path, bool is_immutable) {
+  return is_immutable && !IsLocal(AbsolutePath(path));
+}
+
 /// Whether an entry with the stamp `indexed` describes a file that now has the stamp `now`.
-inline bool Describes(const Stamp& indexed, const Stamp& now, bool is_immutable) {
-  return now.shows_changes() && indexed.shows_changes() ? indexed == now : is_immutable && indexed.size == now.size;
+inline bool Describes(const Stamp& indexed, const Stamp& now, bool goes_by_size) {
+  return now.shows_changes() && indexed.shows_changes() ? indexed == now : goes_by_size && indexed.size == now.size;
 }
 
 /// Runs `work`, which reads a file or folder of an index. A query can do without those, so whatever error a host raises

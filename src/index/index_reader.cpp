@@ -26,8 +26,7 @@ class ObservedFile final : public InputFile {
 
 std::optional<Entry> IndexReader::Find(const std::string& path, const FileVersion& version, bool is_immutable) const {
   const Stamp now = Stamp::Of(version);
-  // A local file has a stamp that shows changes, or will have in a moment, so its size alone never decides.
-  const bool goes_by_size = is_immutable && version.inode == 0;
+  const bool goes_by_size = GoesBySize(path, is_immutable);
   return index_.FindEntry(index_.NameOf(path),
                           [&](Entry entry) { return Describes(index_[entry].stamp, now, goes_by_size); });
 }

@@ -54,7 +54,9 @@ class IndexReader {
       }
     } catch (const FileError& error) {
       has_failed = true;
-      observer_.on_problem(error.what());
+      // A build reads only the heads of the segments that it keeps, and so doesn't see this damage.
+      const bool is_damaged = error.kind() == FileError::Kind::kMalformed;
+      observer_.on_problem(error.what() + std::string(is_damaged ? ". Drop the index, and build it again" : ""));
     }
     return false;
   }

@@ -11,6 +11,8 @@ namespace {
 // A larger segment would save a read or two, but take too long to open or to write again.
 constexpr uint64_t kMaxSegmentBytes = uint64_t{4} << 30;
 constexpr size_t kMaxSegmentFiles = 200'000;
+/// One of this size is written again in about a second, and so at once when a file is gone.
+constexpr uint64_t kSmallSegmentBytes = uint64_t{64} << 20;
 constexpr uint32_t kDroppedZone = std::numeric_limits<uint32_t>::max();
 
 uint64_t SizeOf(const MergeInput& input) { return input.stored.segment->version.size; }
@@ -129,7 +131,8 @@ std::vector<std::vector<MergeInput>> PlanMerges(std::vector<MergeInput> segments
   uint64_t bytes = 0;
   size_t files = 0;
   const auto is_stale = [](const MergeInput& segment) {
-    return 4 * segment.kept_files() <= 3 * segment.is_kept.size();
+    const size_t dead = segment.is_kept.size() - segment.kept_files();
+    return SizeOf(segment) <= kSmallSegmentBytes ? dead > 0 : 4 * dead >= segment.is_kept.size();
   };
   for (MergeInput& segment : segments) {
     of_smaller -= SizeOf(segment);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "index/record.hpp"
 
@@ -16,42 +17,43 @@ uint64_t LowBits(uint64_t number, unsigned bits) { return number & ((uint64_t{1}
 
 /// Returns the best Rice parameter for the gaps between `count` random numbers below `range`.
 unsigned RiceBitsFor(uint64_t range, uint64_t count) {
-  return static_cast<unsigned>(std::bit_width(std::max<uint64_t>(1, range / count))) - 1;
+  return static_cast<unsigned>(std::bit_width(range / count | 1)) - 1;
 }
 
 unsigned BitsOfZone(uint32_t zones) { return static_cast<unsigned>(std::bit_width(std::max(zones, 1U) - 1)); }
 
+/// It stores a whole word for each write, as a branch on whether the word is full could not be predicted.
 class BitWriter {
  public:
-  explicit BitWriter(std::string& out) : out_(out) {}
-
-  /// Writes up to 32 bits.
+  /// Writes up to 56 bits.
   void Bits(uint64_t value, unsigned count) {
+    if (size_ + sizeof(pending_) > bytes_.size()) [[unlikely]] {
+      bytes_.resize(2 * bytes_.size());
+    }
     pending_ |= value << held_;
     held_ += count;
-    if (held_ >= 32) {
-      out_.append(reinterpret_cast<const char*>(&pending_), 4);
-      pending_ >>= 32;
-      held_ -= 32;
-    }
+    std::memcpy(bytes_.data() + size_, &pending_, sizeof(pending_));
+    size_ += held_ / 8;
+    pending_ >>= held_ / 8 * 8;
+    held_ %= 8;
   }
 
-  void Unary(uint64_t zeros) {
-    for (; zeros >= 32; zeros -= 32) {
-      Bits(0, 32);
-    }
-    Bits(uint64_t{1} << zeros, static_cast<unsigned>(zeros) + 1);
-  }
+  void Unary(uint64_t zeros) { Rice(zeros, 0); }
 
   void Rice(uint64_t value, unsigned bits) {
-    Unary(value >> bits);
-    Bits(LowBits(value, bits), bits);
+    constexpr unsigned kZerosAtOnce = 24;
+    uint64_t zeros = value >> bits;
+    for (; zeros >= kZerosAtOnce; zeros -= kZerosAtOnce) {
+      Bits(0, kZerosAtOnce);
+    }
+    Bits((LowBits(value, bits) << 1 | 1) << zeros, static_cast<unsigned>(zeros) + 1 + bits);
   }
 
-  void Finish() { out_.append(reinterpret_cast<const char*>(&pending_), (held_ + 7) / 8); }
+  std::string Finish() const { return {bytes_.data(), size_ + (held_ + 7) / 8}; }
 
  private:
-  std::string& out_;
+  std::vector<char> bytes_ = std::vector<char>(4 * kPostingsInBlock);
+  size_t size_ = 0;
   uint64_t pending_ = 0;
   unsigned held_ = 0;
 };
@@ -96,6 +98,14 @@ class BitReader {
 
 }  // namespace
 
+std::vector<uint32_t> FirstZonesOf(const parquet::Footer& footer) {
+  std::vector<uint32_t> zones{0};
+  for (const parquet::Footer::RowGroup& row_group : footer.row_groups()) {
+    zones.push_back(zones.back() + CountZones(row_group.rows));
+  }
+  return zones;
+}
+
 PostingBlocks PostingBlocks::For(uint64_t postings, uint32_t zones) {
   return {.bits = std::min(kMaxBits, static_cast<unsigned>(std::bit_width(postings / kPostingsInBlock))),
           .zones = zones};
@@ -106,8 +116,9 @@ std::string PostingBlocks::Encode(uint64_t block, std::span<const Posting> posti
   for (size_t i = 0; i < postings.size(); ++i) {
     terms += static_cast<uint32_t>(i == 0 || TermOf(postings[i]) != TermOf(postings[i - 1]));
   }
-  std::string bytes = RecordWriter().Fixed(terms).Take();
-  BitWriter out(bytes);
+  BitWriter out;
+  out.Bits(terms, 32);
+  const unsigned bits_of_zone = BitsOfZone(zones);
   const unsigned term_bits = RiceBitsFor(FirstTermOf(1), terms + 1);
   uint64_t next_term = FirstTermOf(block);
   for (size_t first = 0, end = 0; first < postings.size(); first = end) {
@@ -117,12 +128,12 @@ std::string PostingBlocks::Encode(uint64_t block, std::span<const Posting> posti
     }
     out.Rice(term - std::exchange(next_term, uint64_t{term} + 1), term_bits);
     const size_t count = end - first;
-    const unsigned count_bits = RiceBitsFor(count, 1);
-    out.Unary(count_bits);
     if (count == 1) {
-      out.Bits(ZoneOf(postings[first]), BitsOfZone(zones));
+      out.Rice(ZoneOf(postings[first]), bits_of_zone);  // Its unary part is that of the count.
       continue;
     }
+    const unsigned count_bits = RiceBitsFor(count, 1);
+    out.Unary(count_bits);
     out.Bits(LowBits(count, count_bits), count_bits);
     const unsigned zone_bits = RiceBitsFor(zones, count);
     uint32_t next_zone = 0;
@@ -130,8 +141,7 @@ std::string PostingBlocks::Encode(uint64_t block, std::span<const Posting> posti
       out.Rice(ZoneOf(posting) - std::exchange(next_zone, ZoneOf(posting) + 1), zone_bits);
     }
   }
-  out.Finish();
-  return bytes;
+  return out.Finish();
 }
 
 void PostingBlocks::Decode(uint64_t block, std::string_view bytes, TermRange wanted, std::vector<Posting>& out) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "index/terms.hpp"
+#include "parquet/metadata/footer.hpp"
 #include "types/row_set.hpp"
 
 namespace winnow::index {
@@ -19,6 +20,9 @@ namespace winnow::index {
 inline constexpr uint32_t kMaxZoneRows = 1 << 16;
 
 inline uint32_t CountZones(uint32_t rows) { return (rows + kMaxZoneRows - 1) / kMaxZoneRows; }
+
+/// Returns the number within its file of each row group's first zone, and then the number of zones.
+std::vector<uint32_t> FirstZonesOf(const parquet::Footer& footer);
 
 inline RowRange RowsOfZone(uint32_t rows, uint32_t zone) {
   const auto start = [&](uint64_t of) { return static_cast<uint32_t>(of * rows / CountZones(rows)); };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <vector>
 
@@ -11,15 +11,20 @@ namespace winnow::index {
 /// eight times as fast as `std::sort`, which would take most of a build's time.
 template <class Number>
 void RadixSort(std::vector<Number>& numbers, unsigned lowest_bit, unsigned bits) {
-  constexpr unsigned kDigitBits = 11;
+  constexpr unsigned kMaxDigitBits = 12;
+  if (numbers.size() <= 1 || bits == 0) {
+    return;
+  }
+  const unsigned passes = (bits + kMaxDigitBits - 1) / kMaxDigitBits;
+  const unsigned digit_bits = (bits + passes - 1) / passes;
   std::vector<Number> sorted(numbers.size());
-  for (unsigned shift = lowest_bit; shift < lowest_bit + bits && numbers.size() > 1; shift += kDigitBits) {
-    const auto digit = [shift](Number number) { return number >> shift & ((1U << kDigitBits) - 1); };
-    std::array<size_t, 1U << kDigitBits> next{};
+  for (unsigned shift = lowest_bit; shift < lowest_bit + bits; shift += digit_bits) {
+    const auto digit = [shift, mask = (1U << digit_bits) - 1](Number number) { return number >> shift & mask; };
+    std::vector<uint32_t> next(size_t{1} << digit_bits);
     for (const Number number : numbers) {
       ++next[digit(number)];
     }
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), size_t{0});
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), uint32_t{0});
     for (const Number number : numbers) {
       sorted[next[digit(number)]++] = number;
     }

@@ -118,7 +118,7 @@ Term TextKeys::TermOfResult(std::string_view text) {
 
 void TextKeys::Add(std::string_view text, TermSet& terms) {
   if (transform_.json_path.empty()) {
-    const bool is_foldable = !transform_.lowers || IsUtf8({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+    const bool is_foldable = !transform_.lowers || IsUtf8(text);
     return is_foldable ? terms.Add(TermOfResult(text)) : terms.GiveUp();
   }
   // Each host accepts some text that isn't strictly JSON.

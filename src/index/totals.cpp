@@ -15,6 +15,7 @@ namespace {
 // With more groups, the totals would be nearly as large as the columns.
 constexpr uint32_t kMinGroupsAllowed = 256;
 constexpr uint32_t kRowsForEachGroup = 64;
+constexpr unsigned kRecentBits = 12;
 using GroupNumber = uint16_t;
 
 /// The hosts differ on what an INT96 means, so none is totalled.
@@ -105,19 +106,24 @@ class TotalsMaker {
   bool AddKey(size_t leaf, const parquet::ColumnChunk& chunk) {
     ValueCoder coder(StorageOf(chunk.leaf.type));
     std::unordered_map<uint64_t, uint32_t> numbers;
+    std::vector<uint32_t> recent(size_t{1} << kRecentBits);  // A guess at a group's number spares most look-ups.
     std::vector<uint64_t> groups;  // Each has the number of the group that it was split from, and then its code.
     rows_.clear();
     const bool are_few = AllBatches(chunk, context_, [&](parquet::LeafReader& reader, RowSet rows) {
       PositionBatch codes;
       coder.Code(reader, rows, codes);
       rows.ForEach([&](size_t i, size_t row) {
-        const auto [found, is_new] = numbers.try_emplace(uint64_t{group_of_[row]} << 32 | codes[i], groups.size());
-        if (is_new) {
-          groups.push_back(found->first);
+        const uint64_t group = uint64_t{group_of_[row]} << 32 | codes[i];
+        uint32_t& number = recent[group * 0x9E37'79B9'7F4A'7C15 >> (64 - kRecentBits)];
+        if (groups.empty() || groups[number] != group) {
+          number = numbers.try_emplace(group, groups.size()).first->second;
+        }
+        if (number == groups.size()) {
+          groups.push_back(group);
           rows_.push_back(0);
         }
-        group_of_[row] = static_cast<GroupNumber>(found->second);
-        ++rows_[found->second];
+        group_of_[row] = static_cast<GroupNumber>(number);
+        ++rows_[number];
       });
       return groups.size() <= most_groups_;
     });

@@ -8,7 +8,8 @@
 
 namespace winnow {
 
-/// A file that is being written. It appears whole when it is published, and leaves nothing if it never is.
+/// A segment of an index that is being written. It appears whole when it is published, and leaves nothing if it never
+/// is.
 class OutputFile {
  public:
   virtual ~OutputFile() = default;

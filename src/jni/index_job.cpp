@@ -1,6 +1,10 @@
 #include "jni/index_job.hpp"
 
+#include <algorithm>
+
+#include "formats/index_place.hpp"
 #include "index/index_reader.hpp"
+#include "io/paths.hpp"
 #include "scan/index/index_builder.hpp"
 
 namespace winnow::jni {
@@ -37,20 +41,34 @@ index::DefinitionChange ReadDefinitionChange(MessageReader& in) {
   return {.keys = read(), .words = read(), .totals = read()};
 }
 
+bool IsAmong(const std::string& file, const std::vector<std::string>& paths) {
+  return std::ranges::any_of(paths, [&](const std::string& path) {
+    return file == path || file.starts_with(WithoutFinalSlashes(path) + '/');
+  });
+}
+
 }  // namespace
 
 std::string FindIndex(MessageReader& in, HadoopStore& store) {
-  const std::string root = index::RootOf(in.List([&] { return in.Text(); }), /*are_globs=*/false);
+  const std::vector<std::string> paths = in.List([&] { return in.Text(); });
+  const std::string root = index::RootOf(paths, /*are_globs=*/false);
   const std::vector<index::Location> locations = index::LocationsFor(root, in.Text());
   const bool is_for_build = in.Flag();
+  const std::vector<std::string> columns = in.List([&] { return FoldName(in.Text()); });
   for (size_t i = 0; is_for_build && i < locations.size(); ++i) {
     index::Index::ForgetAbsence(store, locations[i]);
   }
   const auto found = index::Index::Find(store, locations, [](const std::string& /*folder*/) { return true; });
   const index::Location own = locations.empty() ? index::Location() : locations[0];
   const index::Location& location = found ? found->location : own;
-  const index::Definition definition =
-      ReadDefinitionChange(in).AppliedTo(found ? found->definition() : index::Definition());
+  index::Definition definition;
+  if (is_for_build && !locations.empty()) {
+    RequireOutsideTables(store, location);
+    definition = (found ? *found : index::Index{.location = location})
+                     .DefinitionFor(
+                         ReadDefinitionChange(in), [&](const std::string& file) { return IsAmong(file, paths); },
+                         [&](const std::string& name) { return std::ranges::count(columns, FoldName(name)) > 0; });
+  }
   MessageWriter out;
   out.Text(location.root).Text(location.folder).Number(found != nullptr);
   const auto write = [&](const std::string& text) { out.Text(text); };
@@ -58,7 +76,7 @@ std::string FindIndex(MessageReader& in, HadoopStore& store) {
   for (const auto* texts : {&definition.keys, &definition.words, &definition.totals}) {
     stored.Number(true).List(*texts, [&](const std::string& text) { stored.Text(text); });
   }
-  return out.Text(stored.bytes()).List(is_for_build ? definition.Columns() : std::vector<std::string>(), write).bytes();
+  return out.Text(stored.bytes()).List(definition.Columns(), write).bytes();
 }
 
 std::string CountIndexedFiles(ScanPart& part) {
@@ -84,9 +102,11 @@ std::string BuildIndex(MessageReader& in, ScanPart& part, const JavaObject& host
   const auto folder =
       HadoopStore::IsLocal(path) ? OpenLocalOutputFolder(path) : std::make_unique<HadoopOutputFolder>(host, path);
   IndexBuilder::Options options{.definition = ReadDefinitionChange(in).AppliedTo({}), .memory = kHeldBytes};
-  if (const bool tidies = in.Flag(); tidies) {
-    // Spark has already turned a glob into files, so only the store can tell which others are gone.
-    options.is_in_scope = [&](const std::string& file) { return part.has_snapshot() || !store.Exists(file); };
+  if (const auto paths = in.Maybe([&] { return in.List([&] { return in.Text(); }); })) {
+    options.is_in_scope = [&, paths = *paths](const std::string& file) {
+      // Spark has already turned a glob into files, so only the store can tell which others are gone.
+      return part.has_snapshot() ? IsAmong(file, paths) || before.NameOf(file) == file : !store.Exists(file);
+    };
   }
   IndexBuilder builder(part.request(), environment, before, store, *folder, std::move(options));
   while (builder.Step()) {
@@ -95,7 +115,7 @@ std::string BuildIndex(MessageReader& in, ScanPart& part, const JavaObject& host
   const IndexBuilder::Result& result = builder.result();
   MessageWriter out;
   out.Number(result.bytes).Number(result.files).Number(result.files_added).Number(result.files_forgotten);
-  return out.Number(result.files_not_indexed).bytes();
+  return out.Number(result.files_not_indexed).Text(result.reason).bytes();
 }
 
 }  // namespace winnow::jni

@@ -1,6 +1,7 @@
 """Building an index: what each run does, its errors, and the command."""
 
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,7 +9,10 @@ import threading
 
 import duckdb
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from deltalake import write_deltalake
 
 import winnow
 from index.lakes import DEFINITION, FILES, ROWS, logs, path_of, segments_of, trace_of, write_logs
@@ -44,6 +48,7 @@ def test_a_run_does_only_what_has_changed(db, root):
     assert set(covered(db, root).values()) == {FILES - 1}
     again = winnow.index(db.con, root / "*/*.parquet")
     assert (again.files, again.files_added, again.files_forgotten) == (FILES, 1, 1)
+    assert winnow.index(db.con, root).files_forgotten == 0
     assert covered(db, root) == {("catalog", None): FILES, ("keys", "trace_id"): FILES, ("totals", "day, level"): FILES}
     assert sum(part.bytes for part in winnow.index_status(db.con, root)) == again.bytes
     assert again.bytes == sum(path.stat().st_size for path in segments_of(root))
@@ -138,12 +143,53 @@ def test_a_bad_source_or_place_is_refused(db, root, tmp_path):
     assert not (root / "within").exists()
 
 
-def test_a_damaged_file_is_named_and_the_work_before_it_is_kept(db, root):
-    path_of(root, 7).write_bytes(b"not Parquet, though it is long enough")
-    db.set(threads=1)
-    with pytest.raises(duckdb.InvalidInputException, match=r"part-7\.parquet"):
+def test_no_index_is_written_inside_a_table(db, root, tmp_path):
+    write(root / "day=1/more/a.parquet", logs(0))
+    write_deltalake(tmp_path / "delta", pa.table({"n": [1]}))
+    write(tmp_path / "delta/data/a.parquet", logs(0))
+    for part in root / "day=1/more", tmp_path / "delta/data/*.parquet":
+        with pytest.raises(duckdb.IOException, match="lies inside a table"):
+            winnow.index(db.con, part)
+    (tmp_path / "link").symlink_to(root)
+    db.set(winnow_index_directory=tmp_path / "link")
+    with pytest.raises(duckdb.IOException, match="inside its table"):
+        winnow.index(db.con, root)
+    assert list(tmp_path.rglob("*.winnow")) == []
+
+
+def test_arrow_passes_over_the_index_of_a_folder_that_may_be_a_part(db, tmp_path):
+    winnow.index(db.con, write(tmp_path / "env=prod/t/2024/a.parquet", {"n": [1]}))
+    assert pq.read_table(tmp_path / "env=prod/t").num_rows == 1
+
+
+def test_tables_in_one_folder_keep_their_own_definitions_and_are_dropped_apart(db, tmp_path):
+    orders, customers, plain = (write(tmp_path / f"d/{name}.parquet", {name: [1, 9]}) for name in ("o", "c", "p"))
+    winnow.index(db.con, orders, keys=["o"])
+    winnow.index(db.con, customers, keys=["c"])
+    assert [winnow.index(db.con, each).files_added for each in (orders, plain, customers)] == [0, 1, 0]
+    assert winnow.drop_index(db.con, customers)
+    assert db.open(orders).check("FROM t WHERE o = 5").skipped["index_keys"]
+    assert db.open(customers).check("FROM t WHERE c = 5").files_not_indexed == 1
+
+
+def test_a_part_of_a_table_neither_redefines_nor_drops_the_whole(db, root):
+    winnow.index(db.con, root, keys=["trace_id"])
+    winnow.index(db.con, path_of(root, 0), keys=["ticket"])
+    assert winnow.index(db.con, root).files_added <= 1
+    assert winnow.index(db.con, write_logs(root, [2 * FILES]).with_name(f"part-{2 * FILES}.*")).files_added == 1
+    with pytest.raises(duckdb.InvalidInputException, match="also covers other files"):
+        winnow.drop_index(db.con, root / "day=0/*.parquet")
+    assert covered(db, root)["keys", "trace_id"] == FILES + 1
+    shutil.rmtree(root)
+    assert winnow.drop_index(db.con, root)
+    assert segments_of(root) == []
+
+
+def test_a_damaged_file_is_named_and_all_others_are_indexed(db, root):
+    path_of(root, 2).write_bytes(b"not Parquet, though it is long enough")
+    with pytest.raises(duckdb.InvalidInputException, match=r"part-2\.parquet"):
         winnow.index(db.con, root, keys=["trace_id"])
-    path_of(root, 7).unlink()
+    path_of(root, 2).unlink()
     assert winnow.index(db.con, root).files_added == 0
 
 

@@ -32,6 +32,41 @@ def test_delta(delta, tmp_path):
     assert (done.files_added, done.files_forgotten, len(segments_of(root))) == (1, FILES, 1)
 
 
+ON_CHANGED_ROWS = [
+    "SELECT g, count(*), sum(v), min(v) FROM t GROUP BY g",
+    "SELECT sum(v) FROM t WHERE g = 1",
+    *(f"FROM t WHERE v = {v}" for v in (2, 3, 6, 1006)),
+]
+
+
+def test_iceberg_with_deletes_and_changed_columns(iceberg, hadoop):
+    table = hadoop.create({"id": "int", "g": "int", "v": "int"})
+    table.append(*([{"id": n, "g": n % 2, "v": 2 * n} for n in range(first, 40, 4)] for first in range(4)))
+    winnow.index(iceberg.open(table).con, "t", keys=["id", "v"], totals=["g"])
+    assert iceberg.measure(ON_CHANGED_ROWS[0]).pages_read == 0
+    for change in (
+        lambda: table.call("promote", name="v", to="long"),
+        lambda: [table.call("rename", name=old, to=new) for old, new in (("v", "x"), ("id", "v"), ("x", "id"))],
+        lambda: table.delete_keys("v", [{"id": 6, "g": 1, "v": 3}], [{"id": 6, "g": 1, "v": 1006}]),
+        lambda: table.delete_positions(2),
+    ):
+        change()
+        assert iceberg.open(table).measure("FROM t WHERE v = 20").skipped["index_keys"]["files"] == 3
+        for sql in ON_CHANGED_ROWS:
+            iceberg.same(sql)
+
+
+@pytest.mark.parametrize("options", [{"write-only": True}, {"deletion-vectors.enabled": True}], ids=str)
+def test_paimon_revives_no_superseded_row(paimon, warehouse, options):
+    table = warehouse.create({"id": "INT", "g": "INT", "v": "INT"}, key="id", options={"bucket": 1} | options)
+    table.write([(n, n % 2, 2 * n) for n in range(40)])
+    table.write([(3, 0, 1006), (4, 1, 0)])
+    assert winnow.index(paimon.open(table).con, "t", keys=["v"], totals=["g"]).files_added == 2
+    for sql in ON_CHANGED_ROWS:
+        paimon.same(sql)
+    assert paimon.measure("FROM t WHERE v = 3").skipped["index_keys"]["files"] == 2
+
+
 @pytest.fixture
 def store(s3, tmp_path):
     """A table under a prefix of its own, with a local copy, and a proxy in front of it."""

@@ -129,6 +129,8 @@ def test_flipped_bits_and_cut_segments_cost_no_rows(db, root):
         problems += bool(reported)
     assert problems == len(damaged)
     assert winnow.index_status(db.con, root)[0].problem
+    with pytest.raises(duckdb.InvalidInputException, match="give its keys, words and totals again"):
+        winnow.index(db.con, root)
     assert winnow.index(db.con, root, keys=["trace_id"]).files_added == FILES
     assert db.check(NEEDLE).index_problem is None
 
@@ -142,7 +144,7 @@ def test_a_later_version_or_kind_is_left_out_and_left_alone(db, root):
     rewrite(path, segment.with_head(segment.head, version=2))
     scan = db.check(NEEDLE)
     assert (scan.files_opened, "version 2" in scan.index_problem) == (FILES, True)
-    winnow.index(db.con, root)
+    winnow.index(db.con, root, keys=[])
     assert path.exists()
 
 
@@ -247,6 +249,16 @@ def test_no_more_people_can_read_it_than_the_files(db, public, closed, mode, exp
     assert stat.S_IMODE(segments_of(early)[0].stat().st_mode) == expected
 
 
+def test_a_private_file_closes_only_its_own_part(db, public):
+    root = public / "logs"
+    winnow.index(db.con, write_logs(root))
+    write_logs(root, [FILES])
+    for mode, expected in (0o600, {0o644, 0o600}), (0o644, {0o644}):
+        path_of(root, FILES).chmod(mode)
+        winnow.index(db.con, root)
+        assert {stat.S_IMODE(path.stat().st_mode) for path in segments_of(root)} == expected
+
+
 def test_it_is_not_used_if_others_could_have_written_it(db, root):
     [path] = segments_of(root)
     path.chmod(0o666)
@@ -309,7 +321,7 @@ def test_the_frozen_sample_opens_whole():
         con.register_filesystem(TaggedFiles())
         db = Session(con).open(f"tagged://{SAMPLE}/logs/*/*.parquet")
         latest = db.check("SELECT ts FROM t ORDER BY ts DESC LIMIT 1")
-        assert (latest.footers_from_index, latest.files_read, latest.index_problem) == (3, 1, None)
+        assert (latest.footers_from_index, latest.files_read, latest.index_problem) == (2, 1, None)
         for condition in conditions:
             scan = db.check(f"SELECT ts FROM t WHERE {condition}")
             assert (scan.files_opened, scan.row_groups_read, scan.rows_out) == (1, 1, 1)

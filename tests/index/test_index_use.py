@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -151,6 +152,13 @@ def test_totals_keep_overflows_nans_and_many_groups_exact(db, tmp_path):
     assert db.check("SELECT sum(tiny), sum(price), min(big) FROM t GROUP BY g ORDER BY g").pages_read == 0
     write(tmp_path / "many/a.parquet", {"g": np.arange(1000), "n": np.arange(1000)})
     assert indexed(db, tmp_path / "many", totals=["g"]).check("SELECT sum(n) FROM t").files_read == 1
+
+
+def test_totals_keep_the_sign_of_zeros_and_the_error_of_bad_text(db, tmp_path):
+    write(tmp_path / "t/a.parquet", {"b": [b"\xff\xfe", b"a"] * 3, "z": [-0.0] * 6})
+    assert indexed(db, tmp_path / "t", totals=["b"]).check("SELECT min(z), sum(z) FROM t").pages_read == 0
+    with pytest.raises(duckdb.InvalidInputException, match="not valid UTF-8"):
+        db.rows(f"SELECT upper(b), count(*) FROM read_parquet('{tmp_path}/t/*', binary_as_string = true) GROUP BY 1")
 
 
 def test_the_catalog_gives_footers_true_bounds_and_the_absence_of_nan(tmp_path):

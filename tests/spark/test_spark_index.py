@@ -41,7 +41,8 @@ def test_a_search_opens_one_file(spark, root, condition, rule):
 
 
 def test_javas_own_syntax_for_patterns_loses_no_row(spark, root):
-    for pattern in "[x[C]]hecksum", "[a-z&&[^x]]smatch", r"\\QCheck\\Esum", "mis++match", "(?x) mis match":
+    patterns = ["[x[C]]hecksum", "[a-z&&[^x]]smatch", r"\\QCheck\\Esum", "mis++match", "(?x) mis match"]
+    for pattern in *patterns, "(?<!<b>ignored )mismatch", "(?<= )mismatch|(?<n>absent)", "(?!absent)mismatch":
         assert spark.open(root).check(f"SELECT ts FROM t WHERE message RLIKE '{pattern}'").rows_out == 1
 
 

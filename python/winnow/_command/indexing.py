@@ -30,8 +30,10 @@ def _build(con: duckdb.DuckDBPyConnection, source: str | list[str], arguments: N
         f"Indexed {done.files_added:,} new or changed of {counted(done.files, 'file')}, and forgot "
         f"{done.files_forgotten:,}. The index takes {size(done.bytes)} in {done.folder}"
     ]
+    if done.files_not_indexed:
+        lines.append(f"{counted(done.files_not_indexed, 'file')} can't be indexed.")
     if done.reason:
-        lines.append(f"{counted(done.files_not_indexed, 'file')} can't be indexed. {done.reason}")
+        lines.append(done.reason)
     return "\n".join(lines)
 
 

@@ -60,18 +60,24 @@ object Index {
     val context = source.session.sparkContext
     val tasks = (pieces.map(_.file.size).sum / BytesPerTask).toInt.max(context.defaultParallelism)
     val shares = pieces.grouped(pieces.size / tasks + 1).toSeq
-    val added = context.parallelize(shares, shares.size.max(1)).map(run(work, definition, _, tidies = false)).collect()
+    val added = context.parallelize(shares, shares.size.max(1)).map(run(work, definition, _, None)._1).collect()
     // Given no pieces, a table format lists all its files itself.
-    val last = run(work, definition, if (source.isInstanceOf[ParquetSource]) pieces else Nil, tidies = true)
-    (last ++ Map[String, Any](
-      "folder" -> place.folder,
-      "files_added" -> (added :+ last).map(_("files_added")).sum)).asJava
+    val all = if (source.isInstanceOf[ParquetSource]) pieces else Nil
+    val (last, reason) = run(work, definition, all, Some(source.paths))
+    val filesAdded = (added :+ last).map(_("files_added")).sum
+    (last ++ Map[String, Any]("folder" -> place.folder, "files_added" -> filesAdded, "reason" -> reason.orNull)).asJava
   }
 
-  private def run(work: Work, definition: Array[Byte], pieces: Seq[Piece], tidies: Boolean): Map[String, Long] = {
-    val message = work.message(pieces).append(definition).flag(tidies).result
-    val in = new MessageReader(Using.resource(work.newHost())(Native.core.buildIndex(_, message)))
-    Seq("bytes", "files", "files_added", "files_forgotten", "files_not_indexed").map(_ -> in.number()).toMap
+  /**
+   * Returns the counts, and why a file isn't indexed. If `paths` are given, the pieces are all their files, and the
+   * index is tidied.
+   */
+  private def run(work: Work, definition: Array[Byte], pieces: Seq[Piece], paths: Option[Seq[String]]) = {
+    val out = work.message(pieces).append(definition).flag(paths.nonEmpty)
+    paths.foreach(out.list(_)(out.text))
+    val in = new MessageReader(Using.resource(work.newHost())(Native.core.buildIndex(_, out.result)))
+    val counts = Seq("bytes", "files", "files_added", "files_forgotten", "files_not_indexed").map(_ -> in.number())
+    (counts.toMap, Some(in.text()).filter(_.nonEmpty))
   }
 
   /** `change` has the new keys, words and totals, if an index is to be built. */
@@ -81,6 +87,7 @@ object Index {
     out.list(source.paths)(out.text)
     out.text(directory.fold("")(path => Store.nameOf(path.getFileSystem(source.hadoop).makeQualified(path))))
     out.flag(change.nonEmpty)
+    out.list(source.schema.fieldNames.toSeq)(out.text)
     for (texts <- change.getOrElse(Seq.fill(3)(None))) {
       out.flag(texts.nonEmpty)
       texts.foreach(out.list(_)(out.text))

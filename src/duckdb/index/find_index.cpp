@@ -14,17 +14,14 @@ std::string WithHomeExpanded(db::ClientContext& context, const std::string& path
   return path.starts_with('~') ? db::FileSystem::GetFileSystem(context).ExpandPath(path) : path;
 }
 
-/// Asking an object store would cost a request, so there a name with no suffix is taken for a folder's.
+/// A name with no suffix is taken for a folder's if it is gone, or if asking would cost a request.
 bool NamesFolder(const std::string& pattern) {
   if (db::FileSystem::HasGlob(pattern)) {
     return false;
   }
   const std::string path = WithoutFileScheme(pattern);
-  if (IsUrl(path)) {
-    return path.find('.', path.rfind('/')) == std::string::npos;
-  }
-  const auto entry = StatLocal(path);
-  return entry && entry->kind == LocalEntry::Kind::kFolder;
+  const auto entry = IsUrl(path) ? std::nullopt : StatLocal(path);
+  return entry ? entry->kind == LocalEntry::Kind::kFolder : path.find('.', path.rfind('/') + 1) == std::string::npos;
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "duckdb/index/index_functions.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "duckdb/errors.hpp"
 #include "duckdb/index/indexed_source.hpp"
+#include "formats/index_place.hpp"
 #include "scan/index/index_builder.hpp"
 #include "scan/index/index_status.hpp"
 
@@ -48,13 +50,16 @@ class Build final : public Run {
 
   Build(db::ClientContext& context, const Arguments& arguments)
       : source_(context, arguments.source), folder_(OpenOutputFolder(context, source_.index().location.folder)) {
+    RequireOutsideTables(source_.store(), source_.index().location);
+    const auto has_path = [this](const std::string& path) { return source_.WouldHave(path); };
+    const auto has_column = [this](const std::string& name) { return source_.HasColumn(name); };
     // Writing a segment takes about as much again, and the rest is for pages.
     constexpr size_t kMaxHeldBytes = size_t{512} << 20;
     IndexBuilder::Options options{
-        .definition = arguments.change.AppliedTo(source_.index().definition()),
+        .definition = source_.index().DefinitionFor(arguments.change, has_path, has_column),
         .memory = std::min<size_t>(kMaxHeldBytes, db::BufferManager::GetBufferManager(context).GetMaxMemory() / 4),
         .threads = static_cast<size_t>(db::TaskScheduler::GetScheduler(context).NumberOfThreads()),
-        .is_in_scope = [this](const std::string& path) { return source_.WouldHave(path); }};
+        .is_in_scope = has_path};
     const ScanEnvironment environment = source_.Open(options.definition.Columns()).Environment();
     builder_ = std::make_unique<IndexBuilder>(source_.request(), environment, source_.index(), source_.store(),
                                               *folder_, std::move(options));
@@ -111,15 +116,39 @@ class Drop final : public Run {
     IndexedSource source(context, arguments.source);
     const std::string& path = source.index().location.folder;
     const auto folder = OpenOutputFolder(context, path);
+    const std::set<std::string> kept = SegmentsOfOthers(source);
     uint64_t segments = 0;
     for (const ListedFile& file : source.store().ListAfter(path, "")) {
-      if (index::IsSegmentName(file.name)) {
+      if (index::IsSegmentName(file.name) && !kept.contains(file.name)) {
         folder->Remove(file.name);
         ++segments;
       }
     }
-    folder->Sweep(/*is_dropped=*/true);
+    folder->Sweep(/*is_dropped=*/kept.empty());
     rows = {{TextOrNull(path), Count(segments)}};
+  }
+
+ private:
+  /// Several tables may share an index. Throws if a segment is the source's and another's too.
+  static std::set<std::string> SegmentsOfOthers(const IndexedSource& source) {
+    const index::Index& index = source.index();
+    const auto is_own = [&](const index::FileEntry& file) {
+      return index.PathOf(file.name) == file.name || source.WouldHave(index.PathOf(file.name));
+    };
+    std::set<std::string> names;
+    for (const index::StoredSegment& stored : index.segments) {
+      const std::vector<index::FileEntry>& files = stored.segment->head().files;
+      const auto other = std::ranges::find_if_not(files, is_own);
+      if (other != files.end() && std::ranges::any_of(files, is_own)) {
+        throw std::invalid_argument("The index in \"" + index.location.folder +
+                                    "\" also covers other files, such as \"" + other->name +
+                                    "\". To drop all of it, give the folder \"" + index.location.root + '"');
+      }
+      if (other != files.end()) {
+        names.insert(stored.name);
+      }
+    }
+    return names;
   }
 };
 

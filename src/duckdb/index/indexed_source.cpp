@@ -94,15 +94,23 @@ std::vector<std::string> IndexedSource::ColumnNames() const {
   return names;
 }
 
+void IndexedSource::BindFiles() {
+  if (!data_) {
+    Bind("read_parquet(" + files_ + ')');
+  }
+}
+
+bool IndexedSource::HasColumn(const std::string& name) {
+  BindFiles();
+  return std::ranges::count(ColumnNames(), FoldName(name)) > 0;
+}
+
 ScanSetup& IndexedSource::Open(const std::vector<std::string>& columns) {
   const auto is_wanted = [&](const std::string& name) { return std::ranges::count(columns, name, FoldName) > 0; };
   if (!files_.empty()) {
-    Bind("read_parquet(" + files_ + ')');
-    // Only later files may have the column. Asking them all is slow, and so not the first try.
-    const auto is_bound = [names = ColumnNames()](const std::string& name) {
-      return std::ranges::count(names, FoldName(name)) > 0;
-    };
-    if (!std::ranges::all_of(columns, is_bound)) {
+    // Only later files may have a column. Asking them all is slow, and so not the first try.
+    BindFiles();
+    if (!std::ranges::all_of(columns, [&](const std::string& name) { return HasColumn(name); })) {
       Bind("read_parquet(" + files_ + ", union_by_name = true)");
     }
   }
@@ -124,7 +132,7 @@ ScanSetup& IndexedSource::Open(const std::vector<std::string>& columns) {
 }
 
 bool IndexedSource::WouldHave(const std::string& path) const {
-  if (data_->table) {
+  if (data_ && data_->table) {
     return root_ == index_.location.root || path.starts_with(root_ + '/');
   }
   return std::ranges::any_of(patterns_, [&](const std::string& pattern) {

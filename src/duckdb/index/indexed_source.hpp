@@ -26,11 +26,13 @@ class IndexedSource {
   ScanSetup& Open(const std::vector<std::string>& columns);
   /// Returns the request of that scan, in which every column has its name.
   const ScanRequest& request() const { return named_request_; }
+  bool HasColumn(const std::string& name);
   /// Whether the source would stand for a file at this absolute path, if there were one.
   bool WouldHave(const std::string& path) const;
 
  private:
   void Bind(const std::string& from);
+  void BindFiles();
   std::vector<std::string> ColumnNames() const;
 
   db::ClientContext& context_;

@@ -41,11 +41,11 @@ bool HasWork(Rule rule, const ScanBindData& data) {
     case Rule::kIndexCatalog:
       return data.index != nullptr;
     case Rule::kIndexKeys:
-      return data.index && is_filtered && !data.index->definition().keys.empty();
+      return data.index && is_filtered && data.index->Has(&index::Definition::keys);
     case Rule::kIndexWords:
-      return data.index && is_filtered && !data.index->definition().words.empty();
+      return data.index && is_filtered && data.index->Has(&index::Definition::words);
     case Rule::kIndexTotals:
-      return data.index && data.aggregation && !data.index->definition().totals.empty();
+      return data.index && data.aggregation && data.index->Has(&index::Definition::totals);
     case Rule::kPartitionFolders:
       return data.tree && data.has_filters;
     case Rule::kLimit:

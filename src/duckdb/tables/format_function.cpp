@@ -110,7 +110,7 @@ db::unique_ptr<db::FunctionData> BindPath(db::ClientContext& context, db::TableF
     auto snapshot = PinForQuery(context, {key, name.branch, travel}, [&] { return format.Open(store, name, travel); });
     auto source = std::make_shared<const TableSource>(path, std::move(snapshot), name.system_table);
     source->Describe(types, names);
-    likely_index.Get();
+    likely_index.Get();  // It stays in the `QueryMemo`, where the bind finds it if the guess was right.
     return BindSnapshotScan(context, std::move(source), input.table_function);
   });
 }

@@ -83,7 +83,8 @@ class RegularExpression {
 
   Needles ReadGroup(int depth) {
     constexpr int kDeepest = 32;
-    if (Take("?P<") || Take("?<")) {
+    const bool looks_behind = rest_.starts_with("?<=") || rest_.starts_with("?<!");  // Java has that, unlike RE2.
+    if (!looks_behind && (Take("?P<") || Take("?<"))) {
       SkipPast(">");
     } else if (!Take("?:") && (rest_.starts_with('?') || depth >= kDeepest)) {
       GiveUp();

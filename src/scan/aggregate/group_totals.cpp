@@ -65,6 +65,9 @@ std::optional<std::array<ValueRun, 3>> ShareInUnits(T sum, uint32_t rows, T unit
 template <class T>
 std::array<ValueRun, 3> Share(T sum, uint32_t rows, T min, T max) {
   constexpr int kMostHalvings = 20;
+  if (sum == 0 && (min == 0 || max == 0)) {
+    return {RunOf(min == 0 ? min : max, rows)};  // All are zeros, and arithmetic would lose their sign.
+  }
   for (int halvings = 0; halvings <= (std::is_integral_v<T> ? 0 : kMostHalvings); ++halvings) {
     if (const auto runs = ShareInUnits(sum, rows, 1 / static_cast<T>(1 << halvings), min, max)) {
       return *runs;

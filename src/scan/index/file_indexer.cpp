@@ -143,9 +143,6 @@ class FileIndexer {
                  .on_page = [&host = file.context().host] { host.CheckInterrupt(); }},
         totals_(footer_.row_groups().size()),
         pages_(footer_.row_groups().size()) {
-    for (const parquet::Footer::RowGroup& row_group : footer_.row_groups()) {
-      first_zones_.push_back(first_zones_.back() + index::CountZones(row_group.rows));
-    }
     for (const IndexPart& part : parts.postings) {
       const auto leaf = footer_.rows() > 0 ? FindLeafOfPart(file, part) : std::nullopt;
       terms_.push_back({.leaf = leaf ? static_cast<uint32_t>(*leaf + 1) : 0});
@@ -235,7 +232,7 @@ class FileIndexer {
   const IndexParts& parts_;
   CountedFile input_;
   parquet::ReadContext reading_;
-  std::vector<uint32_t> first_zones_{0};
+  std::vector<uint32_t> first_zones_ = index::FirstZonesOf(footer_);
   std::vector<FileIndex::Terms> terms_;
   // These have an entry for each row group.
   std::vector<std::string> totals_;

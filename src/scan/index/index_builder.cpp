@@ -1,7 +1,9 @@
 #include "scan/index/index_builder.hpp"
 
 #include <algorithm>
+#include <map>
 #include <thread>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "index/merge.hpp"
@@ -67,9 +69,6 @@ IndexBuilder::IndexBuilder(ScanRequest request, const ScanEnvironment& environme
       options_(std::move(options)),
       parts_(IndexParts::Of(options_.definition, context_.request().columns)),
       pool_(store.MakeWorkerPool()) {
-  if (const auto& [root, place] = index_.location; place.starts_with(root + '/')) {
-    throw WriteError(place, "an index can't lie inside its table");
-  }
   context_.ListAllFiles();
   result_.files = context_.table.file_count();
   stamps_.resize(result_.files);
@@ -79,7 +78,7 @@ IndexBuilder::IndexBuilder(ScanRequest request, const ScanEnvironment& environme
 }
 
 std::optional<index::Entry> IndexBuilder::FindCurrent(const index::Index& index, size_t file) const {
-  const bool goes_by_size = context_.table.Info(file).is_immutable && stamps_[file].inode == 0;
+  const bool goes_by_size = index::GoesBySize(context_.table.Path(file), context_.table.Info(file).is_immutable);
   return index.FindEntry(index.NameOf(context_.table.Path(file)), [&](index::Entry entry) {
     return index::Describes(index[entry].stamp, stamps_[file], goes_by_size) &&
            index.HeadOf(entry).definition == options_.definition;
@@ -96,8 +95,8 @@ void IndexBuilder::IndexIfNew(size_t file) {
     FileIndex made = RetryingIfChanged([&] {
       return NamingFile(path, [&] {
         const ScanFile opened(context_, file);
-        const bool is_lasting = context_.table.Info(file).is_immutable && opened.version().inode == 0;
-        if (!is_lasting && !index::Stamp::Of(opened.version()).shows_changes()) {
+        const bool goes_by_size = index::GoesBySize(path, context_.table.Info(file).is_immutable);
+        if (!goes_by_size && !index::Stamp::Of(opened.version()).shows_changes()) {
           throw Unsupported("its store gives it no version that is sure to show a change");
         }
         context_.table.RowGroupsOf(file, opened.footer());
@@ -113,6 +112,15 @@ void IndexBuilder::IndexIfNew(size_t file) {
     const std::scoped_lock lock(mutex_);
     ++result_.files_not_indexed;
     result_.reason = path + ": " + obstacle.what();
+  } catch (const FileError& error) {
+    // A file that is half written, or that compaction has just removed, must not keep all later ones out of the index.
+    const bool is_damaged = error.kind() == FileError::Kind::kMalformed;
+    if (!is_damaged && store_.Exists(path)) {
+      throw;
+    }
+    stamps_[file] = {};
+    const std::scoped_lock lock(mutex_);
+    damage_ = is_damaged && !damage_ ? std::current_exception() : damage_;
   }
 }
 
@@ -178,6 +186,9 @@ bool IndexBuilder::Step() {
     if (options_.is_in_scope) {
       Tidy();
     }
+    if (damage_) {
+      std::rethrow_exception(damage_);
+    }
     progress_ = 1;
     return false;
   }
@@ -197,60 +208,73 @@ bool IndexBuilder::Step() {
   return true;
 }
 
+std::vector<IndexBuilder::Judged> IndexBuilder::JudgeSegments(const index::Index& now) {
+  std::unordered_map<std::string, std::optional<index::Entry>> listed;
+  for (size_t file = 0; file < result_.files; ++file) {
+    listed.emplace(now.NameOf(context_.table.Path(file)), FindCurrent(now, file));
+  }
+  std::vector<Judged> segments;
+  std::unordered_set<std::string_view> unlisted;
+  for (const index::StoredSegment& stored : now.segments) {
+    Judged judged{.input = {.stored = stored, .is_kept = {}}};
+    for (const index::FileEntry& file : stored.segment->head().files) {
+      const std::string path = now.PathOf(file.name);
+      bool is_kept = false;
+      if (const auto found = listed.find(file.name); found != listed.end()) {
+        const Readers readers = readers_.Of(path);
+        is_kept = found->second && &now[*found->second] == &file;
+        judged.readers_of_all.Narrow(readers);
+        judged.readers_of_kept.Narrow(is_kept ? readers : Readers::Everyone());
+      } else if (unlisted.insert(file.name).second) {
+        is_kept = !options_.is_in_scope(path);
+        judged.files_gone += static_cast<uint64_t>(!is_kept);
+        judged.has_others |= is_kept;
+      }
+      judged.input.is_kept.push_back(is_kept);
+    }
+    segments.push_back(std::move(judged));
+  }
+  return segments;
+}
+
 void IndexBuilder::Tidy() {
   index::Index now = index::Index::Open(store_, index_.location);
   std::erase_if(now.segments, [&](const auto& stored) { return !known_segments_.contains(stored.name); });
-  std::vector<index::MergeInput> segments;
-  for (const index::StoredSegment& stored : now.segments) {
-    segments.push_back({.stored = stored, .is_kept = std::vector<bool>(stored.segment->head().files.size())});
-  }
-  Readers readers = Readers::Everyone();
-  std::unordered_set<std::string> decided;
-  for (size_t file = 0; file < result_.files; ++file) {
-    const std::string& name = *decided.insert(now.NameOf(context_.table.Path(file))).first;
-    if (const auto entry = FindCurrent(now, file)) {
-      segments[entry->segment].is_kept[entry->file] = true;
-      readers.Narrow(readers_.Of(now.PathOf(name)));
-    }
-  }
-  for (index::MergeInput& segment : segments) {
-    const std::vector<index::FileEntry>& files = segment.stored.segment->head().files;
-    for (size_t file = 0; file < files.size(); ++file) {
-      if (decided.insert(files[file].name).second) {
-        segment.is_kept[file] = !options_.is_in_scope(now.PathOf(files[file].name));
-        result_.files_forgotten += static_cast<uint64_t>(!segment.is_kept[file]);
-      }
-    }
-  }
-
   for (const std::string& name : index_.damaged) {
     folder_.Remove(name);
   }
+  const auto remove = [&](const Judged& segment) {
+    folder_.Remove(segment.input.stored.name);
+    result_.files_forgotten += segment.files_gone;
+  };
+  std::map<std::string, Judged> by_name;
   std::vector<index::MergeInput> mergeable;
-  for (index::MergeInput& segment : segments) {
-    const index::Head& head = segment.stored.segment->head();
-    if (segment.kept_files() == 0) {
-      folder_.Remove(segment.stored.name);
+  for (Judged& segment : JudgeSegments(now)) {
+    const index::StoredSegment& stored = segment.input.stored;
+    if (segment.input.kept_files() == 0) {
+      remove(segment);
       continue;
     }
-    folder_.Restrict(segment.stored.name, readers);
-    // A merged segment is the newest, and the newest says what the next run is to index.
-    if (head.definition == options_.definition && !head.has_unknown_sections) {
-      mergeable.push_back(std::move(segment));
+    folder_.Restrict(stored.name, segment.readers_of_all);
+    // Another table's file may have been replaced, so only the segment itself tells who could read what it has.
+    segment.readers_of_kept.Narrow(segment.has_others ? readers_.Of(stored.path) : Readers::Everyone());
+    if (stored.segment->head().definition == options_.definition && !stored.segment->head().has_unknown_sections) {
+      mergeable.push_back(segment.input);
+      by_name.emplace(stored.name, segment);
     }
   }
   for (const std::vector<index::MergeInput>& inputs : index::PlanMerges(std::move(mergeable))) {
-    Readers of_inputs = Readers::Everyone();
+    Readers readers = Readers::Everyone();
     for (const index::MergeInput& input : inputs) {
-      of_inputs.Narrow(readers_.Of(input.stored.path));
+      readers.Narrow(by_name.at(input.stored.name).readers_of_kept);
     }
     try {
-      index::Merge(inputs, store_, pool_.get(), folder_.Create(now.NewSegmentName(), of_inputs));
-      std::ranges::for_each(inputs, [&](const index::MergeInput& input) { folder_.Remove(input.stored.name); });
+      index::Merge(inputs, store_, pool_.get(), folder_.Create(now.NewSegmentName(), readers));
+      std::ranges::for_each(inputs, [&](const index::MergeInput& input) { remove(by_name.at(input.stored.name)); });
     } catch (const index::BadMergeInput& input) {
       if (input.is_damaged) {
-        folder_.Remove(input.name);  // The next run indexes its files again.
-        result_.reason = input.what();
+        folder_.Remove(input.name);
+        result_.reason = input.what() + std::string(". It was removed, and the next run indexes its files again");
       }
     }
   }

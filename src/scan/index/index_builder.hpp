@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "index/merge.hpp"
 #include "io/output_folder.hpp"
 #include "scan/index/file_indexer.hpp"
 
@@ -32,7 +34,7 @@ class IndexBuilder {
     uint64_t files_added = 0;
     uint64_t files_forgotten = 0;
     uint64_t files_not_indexed = 0;
-    std::string reason;  ///< Why one of those can't be indexed.
+    std::string reason;  ///< Why one of those can't be indexed, or why a segment was removed.
     uint64_t bytes = 0;  ///< Of the whole index.
   };
 
@@ -41,7 +43,7 @@ class IndexBuilder {
   IndexBuilder(ScanRequest request, const ScanEnvironment& environment, index::Index index, ObjectStore& store,
                OutputFolder& folder, Options options);
 
-  /// Does a share of the work, and returns false once all is done.
+  /// Does a share of the work, and returns false once all is done. If a file was damaged, it then throws instead.
   bool Step();
   /// Any thread may call it.
   double progress() const { return progress_; }
@@ -50,10 +52,20 @@ class IndexBuilder {
  private:
   using Clock = std::chrono::steady_clock;
 
+  /// A segment, with what the table's present files say of it.
+  struct Judged {
+    index::MergeInput input;
+    uint64_t files_gone = 0;
+    bool has_others = false;  ///< It keeps files that are out of scope.
+    Readers readers_of_all = Readers::Everyone();
+    Readers readers_of_kept = Readers::Everyone();
+  };
+
   std::optional<index::Entry> FindCurrent(const index::Index& index, size_t file) const;
   void IndexSomeFiles();
   void IndexIfNew(size_t file);
   void WriteSegment();
+  std::vector<Judged> JudgeSegments(const index::Index& now);
   void Tidy();
 
   ScanContext context_;
@@ -76,6 +88,7 @@ class IndexBuilder {
   std::mutex mutex_;
   std::vector<std::pair<size_t, FileIndex>> held_;
   std::atomic<size_t> held_bytes_ = 0;
+  std::exception_ptr damage_;  ///< The error of the first damaged file.
   Result result_;
 };
 

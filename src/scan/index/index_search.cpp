@@ -22,6 +22,9 @@ constexpr size_t kRemoteTermsOfNeedle = 8;
 std::optional<size_t> FindLeafOf(const std::vector<ScanColumn>& columns, size_t column, const SchemaMatch& match,
                                  const parquet::Footer& footer) {
   const ScanColumn& wanted = columns[column];
+  if (wanted.is_part() && wanted.part.kind != parquet::ColumnPart::Kind::kElement) {
+    return std::nullopt;  // A variant's field may have values outside its leaf.
+  }
   const StoredColumn& stored = match.columns[wanted.is_part() ? wanted.inputs[0] : column];
   const auto leaf_of = [&](const parquet::ColumnPlan& plan) {
     const bool is_as_stored = plan.conversion && plan.conversion->keeps_bounds() && !plan.encoded_type && !stored.cast;

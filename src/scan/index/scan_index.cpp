@@ -66,7 +66,7 @@ std::optional<Rule> ScanIndex::RuleOutUnopened(size_t file, const SatisfiedFilte
     return std::nullopt;
   }
   const FileInfo info = context_.table.Info(file);
-  const bool goes_by_size = info.is_immutable && info.size && !index::IsLocal(index.location.root);
+  const bool goes_by_size = info.size && index::GoesBySize(context_.table.Path(file), info.is_immutable);
   const auto current = Find(file, goes_by_size ? FileVersion{.size = *info.size} : context_.table.Version(file));
   return current && current->segment == newest->segment ? rule : std::nullopt;
 } catch (const Unsupported&) {
@@ -103,10 +103,7 @@ std::optional<IndexedFile> ScanIndex::Recall(std::optional<index::Entry> entry, 
   }
   IndexedFile file{.entry = *entry, .searched = search_.Bind(*entry, match, footer)};
   if (file.searched) {
-    file.first_zones = {0};
-    for (const parquet::Footer::RowGroup& row_group : footer.row_groups()) {
-      file.first_zones.push_back(file.first_zones.back() + index::CountZones(row_group.rows));
-    }
+    file.first_zones = index::FirstZonesOf(footer);
     if (file.first_zones.back() != (*context_.index)[*entry].zones) {
       file.searched.reset();
     }

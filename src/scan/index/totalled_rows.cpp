@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "encoding/utf8.hpp"
 #include "scan/aggregate/group_totals.hpp"
 #include "scan/aggregate/synthetic_rows.hpp"
 
@@ -93,10 +94,10 @@ class TotalledRowsMaker {
   /// Decides where a column's values come from. Returns false if the totals don't have what is asked of it.
   bool AddColumn(size_t column) {
     const ScanColumn& scanned = request_.columns[column];
-    const bool is_key = request_.Feeds(column, aggregation_.constants);
+    const bool is_grouped_by = request_.Feeds(column, aggregation_.constants);
     const GroupTotals::Wanted wanted{.sum = IsColumnIn(aggregation_.summed, column),
-                                     .min = IsColumnIn(aggregation_.minima, column) || is_key,
-                                     .max = IsColumnIn(aggregation_.maxima, column) || is_key};
+                                     .min = IsColumnIn(aggregation_.minima, column) || is_grouped_by,
+                                     .max = IsColumnIn(aggregation_.maxima, column) || is_grouped_by};
     const bool needs_values = wanted.sum || wanted.min || wanted.max;
     if (scanned.is_file_constant() || !(needs_values || IsColumnIn(aggregation_.counted, column))) {
       return !wanted.sum || StorageOf(scanned.type) != Storage::kInt64;  // It may be too large to take a weight.
@@ -114,10 +115,13 @@ class TotalledRowsMaker {
     if (const Totals::Key* key = KeyOf(column)) {
       made.values = key->values;
       keyed_.push_back({.position = position, .key = key});
-      return true;
+      // A query may read a blob as text. Reading the row group then raises the error.
+      const auto is_valid = [](const Cell& value) { return !value || IsUtf8(std::get<std::string>(*value)); };
+      const bool is_text = scanned.type.id == TypeId::kText || scanned.type.id == TypeId::kJson;
+      return !is_text || std::ranges::all_of(key->values, is_valid);
     }
     // Floats that are equal as keys may be different zeros.
-    if (measure != nullptr && GroupTotals::Supports(StorageOf(scanned.type)) && !(is_key && measure->is_float)) {
+    if (measure != nullptr && GroupTotals::Supports(StorageOf(scanned.type)) && !(is_grouped_by && measure->is_float)) {
       measured_.push_back({.position = position, .measure = measure, .wanted = wanted});
       return true;
     }

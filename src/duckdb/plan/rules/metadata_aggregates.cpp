@@ -233,8 +233,8 @@ void PushAggregateIntoScan(const RuleRun& run, db::LogicalOperator& op) {
     return;
   }
   const RuleSet& rules = run.settings().rules;
-  const auto& index = chain->data().index;
-  const bool has_totals = index && rules.Has(Rule::kIndexTotals) && !index->definition().totals.empty();
+  const auto& found = chain->data().index;
+  const bool has_totals = found && rules.Has(Rule::kIndexTotals) && found->Has(&index::Definition::totals);
   // DuckDB sums a whole column as fast as the scan could.
   const bool takes_sums =
       !is_distinct &&

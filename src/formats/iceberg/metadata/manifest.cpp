@@ -91,8 +91,7 @@ ManifestInfo ParseManifestInfo(const AvroValue& entry) {
 /// A value may become a column's, so it must be one that the column can have.
 bool Fits(const ColumnType& type, const Scalar& value) {
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return type.id == TypeId::kBinary ||
-           (type.id == TypeId::kText && IsUtf8({reinterpret_cast<const uint8_t*>(text->data()), text->size()}));
+    return type.id == TypeId::kBinary || (type.id == TypeId::kText && IsUtf8(*text));
   }
   const Int128 number = std::get<Int128>(value);
   switch (type.id) {

@@ -89,7 +89,7 @@ Result CastFromText(const std::string& text, const DataType& to, TimeZone& zone)
 Result TryCast(const Datum& value, const DataType& from, const DataType& to, TimeZone& zone) {
   if (to.is_string()) {
     std::string text = from.is_string() ? std::get<std::string>(value) : CastText(from, value, zone);
-    const bool fits = to.id == TypeId::kBinary || IsUtf8({reinterpret_cast<const uint8_t*>(text.data()), text.size()});
+    const bool fits = to.id == TypeId::kBinary || IsUtf8(text);
     return fits ? Result(FitLength(std::move(text), to)) : std::nullopt;
   }
   if (from.id == TypeId::kText) {
