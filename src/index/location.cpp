@@ -34,12 +34,16 @@ std::string NameInDirectory(const std::string& root) {
 
 std::string AbsolutePath(const std::string& path) {
   std::string plain = WithoutFileScheme(path);
-  const bool is_tidy = IsLocal(plain) && plain.find("/.") == std::string::npos && plain.find("//") == std::string::npos;
-  if (is_tidy || (!IsLocal(plain) && plain.find("://") != std::string::npos)) {
+  if (!IsLocal(plain) && plain.find("://") != std::string::npos) {
     return plain;
   }
-  std::error_code ignored;  // With no working directory, no relative path can be read either.
-  return std::filesystem::absolute(plain.empty() ? "./" : plain, ignored).lexically_normal();
+  if (!IsLocal(plain)) {
+    std::error_code ignored;  // With no working directory, no relative path can be read either.
+    plain = std::filesystem::current_path(ignored).string() + '/' + plain;
+  }
+  // A query asks this for each file, and most paths are spared the parsing.
+  const bool is_tidy = plain.find("/.") == std::string::npos && plain.find("//") == std::string::npos;
+  return is_tidy ? plain : std::filesystem::path(plain).lexically_normal().string();
 }
 
 std::string RootOf(std::span<const std::string> patterns, bool are_globs) {

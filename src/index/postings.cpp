@@ -26,7 +26,7 @@ unsigned BitsOfZone(uint32_t zones) { return static_cast<unsigned>(std::bit_widt
 class BitWriter {
  public:
   /// Writes up to 56 bits.
-  void Bits(uint64_t value, unsigned count) {
+  [[gnu::always_inline]] void Bits(uint64_t value, unsigned count) {
     if (size_ + sizeof(pending_) > bytes_.size()) [[unlikely]] {
       bytes_.resize(2 * bytes_.size());
     }
@@ -40,7 +40,7 @@ class BitWriter {
 
   void Unary(uint64_t zeros) { Rice(zeros, 0); }
 
-  void Rice(uint64_t value, unsigned bits) {
+  [[gnu::always_inline]] void Rice(uint64_t value, unsigned bits) {
     constexpr unsigned kZerosAtOnce = 24;
     uint64_t zeros = value >> bits;
     for (; zeros >= kZerosAtOnce; zeros -= kZerosAtOnce) {
@@ -79,7 +79,7 @@ class BitReader {
     return zeros + more;
   }
 
-  uint64_t Rice(unsigned bits) {
+  [[gnu::always_inline]] uint64_t Rice(unsigned bits) {
     const uint64_t high = Unary();
     Require(high >> (32 - bits) == 0, "a gap between postings is too large");
     return high << bits | Bits(bits);

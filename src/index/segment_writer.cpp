@@ -9,9 +9,9 @@
 namespace winnow::index {
 namespace {
 
-/// A slice is 2^7 neighbouring blocks of postings, which are sorted together within the CPU's cache.
-constexpr unsigned kSliceBits = 7;
-constexpr uint64_t kSlicesAtOnce = 32;
+/// A slice is 2^5 neighbouring blocks of postings, which are sorted together within the CPU's cache.
+constexpr unsigned kSliceBits = 5;
+constexpr uint64_t kSlicesAtOnce = 128;
 /// Larger blocks of records compress better, but a query that wants one file's record decompresses a whole block.
 constexpr size_t kRecordBlockBytes = size_t{64} << 10;
 

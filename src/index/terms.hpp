@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "encoding/json.hpp"
@@ -24,8 +23,9 @@ class TermSet {
   /// It gives up on a zone that has more than `most` terms.
   explicit TermSet(size_t most);
 
-  void Add(Term term) {
-    if (std::exchange(recent_[term >> kUnusedBits], term) != term) {
+  [[gnu::always_inline]] void Add(Term term) {
+    if (Term& recent = recent_[term >> kUnusedBits]; recent != term) {
+      recent = term;
       AddUnseen(term);
     }
   }

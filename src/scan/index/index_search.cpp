@@ -89,7 +89,8 @@ IndexSearch::IndexSearch(ScanContext& context, index::IndexReader& reader)
   const std::vector<Filter>& filters = context.request().filters;
   for (size_t i = 0; i < filters.size(); ++i) {
     filters[i].predicate.ForEachTest([&](const ColumnTest& test) { AddTest(i, test); });
-    if (filters[i].search) {
+    const auto has_terms = [](const std::string& needle) { return !index::TermsOfNeedle(needle, 1).empty(); };
+    if (filters[i].search && std::ranges::all_of(filters[i].search->sought().any_of, has_terms)) {
       const std::vector<std::string>& needles = filters[i].search->sought().any_of;
       searches_.push_back(
           {.filter = i, .column = filters[i].searched_column, .sought = {needles.begin(), needles.end()}});
