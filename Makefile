@@ -29,9 +29,13 @@ MAVEN := mvn --batch-mode --quiet --file spark/pom.xml
 MAVEN_DEPENDENCY := org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 HAS_JAVA := $(and $(shell command -v javac),$(shell command -v mvn))
 DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
+# The virtual environment has the oldest Spark, which is the one that both connectors support.
+LATER_SPARKS := 4.2 4.3
+CONNECTORS := build/connectors/delta build/connectors/iceberg
+SHORT_SPARK_TESTS := tests/spark/test_spark_differential.py tests/spark/test_spark_versions.py
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint tidy format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-spark test-later-sparks test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint tidy format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -42,7 +46,7 @@ demo: build build/venv/demo.installed
 
 spark: build/release/build.ninja
 	$(NINJA) -C build/release jar
-	cp --remove-destination build/release/spark/winnow-spark.jar python/winnow/
+	cp --remove-destination build/release/spark/*/winnow-spark-*.jar python/winnow/
 
 spark-demo: spark build/venv/spark.installed
 	$(VENV)/bin/python -m winnow.spark_demo
@@ -54,9 +58,9 @@ portable: build/portable/build.ninja
 
 # All that the tests install. CI installs nothing else before they have run, so it can't hide what is missing here.
 test-tools: build/venv/test.installed build/venv/tools.installed build/pypaimon/early build/dbt/installed \
-  $(if $(HAS_JAVA),build/venv/spark.installed build/spark-4.1/delta)
+  $(if $(HAS_JAVA),build/venv/spark.installed $(CONNECTORS) $(LATER_SPARKS:%=build/spark-%/installed))
 
-test: test-core test-python test-sanitized
+test: test-core test-python test-sanitized $(if $(HAS_JAVA),test-later-sparks)
 
 test-core: build/sanitize/build.ninja build/threads/build.ninja build/venv/test.installed build/pypaimon/early
 	$(NINJA) -C build/release core_tests
@@ -68,6 +72,16 @@ test-core: build/sanitize/build.ninja build/threads/build.ninja build/venv/test.
 
 test-python: build test-tools $(if $(HAS_JAVA),spark)
 	$(PYTEST) --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-later-sparks: build spark test-tools
+	for version in $(LATER_SPARKS); do \
+	  PYTHONPATH=$(CURDIR)/build/spark-$$version:$(PYTHONPATH) $(PYTEST) --dist loadfile $(or $(ARGS),$(SHORT_SPARK_TESTS)) || exit; \
+	done
+
+# Runs all of Spark's tests on each of its versions.
+test-spark:
+	$(MAKE) test-python ARGS=tests/spark
+	$(MAKE) test-later-sparks ARGS="tests/spark --ignore tests/spark/test_spark_connectors.py"
 
 # Runs the tests of plans and of lifetimes again, on an extension whose DuckDB side has ASan and UBSan. Python has
 # neither, so their runtime is loaded first, and Python's own leaks are not reported.
@@ -83,8 +97,8 @@ test-sanitized: build/release/build.ninja build/venv/test.installed
 test-writers: build build/venv/test.installed
 	$(VENV)/bin/python tests/writers/run.py $(ARGS)
 
-# Has Spark's own Iceberg connector write tables, which takes another version of Spark.
-test-iceberg-spark: build build/venv/test.installed build/spark-4.1/iceberg
+# Has Spark's own Iceberg connector write tables.
+test-iceberg-spark: build build/venv/test.installed build/venv/spark.installed build/connectors/iceberg
 	$(VENV)/bin/pytest -q -m spark_writer
 
 # Builds the committed package once more, as pip does for a user.
@@ -120,7 +134,7 @@ format: build/venv/lint.installed
 	$(if $(HAS_JAVA),$(MAVEN) spotless:apply)
 
 bench: build spark $(addprefix build/venv/,test.installed bench.installed spark.installed) build/polars-1/installed \
-  build/duckdb-1/installed build/spark-4.1/delta
+  build/duckdb-1/installed $(CONNECTORS) build/comet
 	$(NINJA) -C build/release probe_bench
 	$(VENV)/bin/python -m bench $(ARGS)
 
@@ -132,7 +146,7 @@ chart: build/venv/test.installed build/venv/tools.installed
 	$(VENV)/bin/python -m bench.chart
 
 clean:
-	rm -rf build python/winnow/winnow.duckdb_extension python/winnow/winnow-spark.jar
+	rm -rf build python/winnow/winnow.duckdb_extension python/winnow/*.jar
 
 build/venv/pyvenv.cfg:
 	$(PYTHON) -m venv build/venv
@@ -154,22 +168,20 @@ build/tidy/installed: requirements/tidy.txt
 	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
-# The connectors of Delta and Iceberg need an older Spark than Winnow's.
-build/spark-4.1/installed: requirements/spark-4.1.txt
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --no-compile --requirement $<
-	touch $@
-
-build/spark-4.1/delta: tests/delta/pom.xml build/spark-4.1/installed
+build/connectors/delta: tests/delta/pom.xml
 	rm -rf $@
 	mvn --batch-mode --quiet --file $< $(MAVEN_DEPENDENCY):copy-dependencies -DoutputDirectory=$(CURDIR)/$@ \
 	  -DincludeGroupIds=io.delta,io.unitycatalog
 
-build/spark-4.1/iceberg: build/spark-4.1/installed
+build/comet:
+	$(MAVEN) $(MAVEN_DEPENDENCY):copy -DoutputDirectory=$(CURDIR)/$@ \
+	  -Dartifact=org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
+
+build/connectors/iceberg:
 	$(MAVEN) $(MAVEN_DEPENDENCY):copy -DoutputDirectory=$(CURDIR)/$@ \
 	  -Dartifact=org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0
 
-build/polars-1/installed build/duckdb-1/installed: build/%/installed: requirements/%.txt | build/venv/pyvenv.cfg
+$(patsubst %,build/%/installed,polars-1 duckdb-1 $(LATER_SPARKS:%=spark-%)): build/%/installed: requirements/%.txt | build/venv/pyvenv.cfg
 	$(VENV)/bin/python -m pip install --quiet --no-compile --upgrade --target $(@D) --requirement $<
 	touch $@
 

@@ -35,6 +35,8 @@ _PARTS = [
     "s3",
     "growth",
     "spark",
+    "spark-connectors",
+    "spark-tpch",
     "tpch",
     "tpch10",
     "tpcds",
@@ -182,7 +184,11 @@ def main() -> int:
     if "growth" in arguments.parts:
         growth.run(data)
     if "spark" in arguments.parts:
-        spark.run(data, arguments.scale, arguments.queries)
+        spark.apart(spark.run, data, arguments.scale, arguments.queries)
+    if "spark-connectors" in arguments.parts:
+        spark.apart(spark.run_on_connectors, data)
+    if "spark-tpch" in arguments.parts:
+        spark.apart(spark.run_tpch, data, 10 * arguments.scale)
     for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):
         if part in arguments.parts:
             tpc.run(data, benchmark, scale * arguments.scale, is_cold="tpc-cold" in arguments.parts)

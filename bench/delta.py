@@ -149,9 +149,13 @@ def _at_scale(events: Table) -> None:
             print_row([name, ms(worker.cold.seconds), ms(worker.run(sql).seconds), mb(worker.peak())])
 
 
+def events_table(data: Path) -> Path:
+    lake.once(data / "delta", lambda: _write_table(data / "delta"))
+    return data / "delta"
+
+
 def run(data: Path) -> None:
-    events, long, by_spark = (data / name for name in ("delta", "delta-long", "delta-spark"))
-    lake.once(events, lambda: _write_table(events))
+    events, long, by_spark = events_table(data), data / "delta-long", data / "delta-spark"
     lake.once(long, lambda: _write_long_table(events, long))
     lake.once(by_spark, lambda: _write_with_spark(events, by_spark))
     _on_disk(Table(events, ""))

@@ -88,7 +88,7 @@ def _lengthen(current: Path, longer: Path) -> None:
     longer.write_text(json.dumps(metadata))
 
 
-def _tables(data: Path) -> tuple[Table, Table]:
+def tables(data: Path) -> tuple[Table, Table]:
     warehouse = data / "iceberg"
     lake.once(warehouse, lambda: _write_table(warehouse))
     folder = warehouse / "db" / "events"
@@ -137,6 +137,6 @@ def _at_scale(tables: tuple[Table, Table]) -> None:
 
 
 def run(data: Path) -> None:
-    tables = _tables(data)
-    _on_disk(tables[0])
-    _at_scale(tables)
+    both = tables(data)
+    _on_disk(both[0])
+    _at_scale(both)

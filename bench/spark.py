@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import multiprocessing
+import statistics
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import winnow
-from bench import growth, lake
+from bench import delta, growth, iceberg, lake, tpc
 from bench.queries import QUERIES, TPCDS_67_TABLES, TPCDS_67_VARIANT, Query
-from bench.report import compare, mb, ms, print_header, print_row, speed_up
+from bench.report import compare, disagreements, mb, ms, print_header, print_row, speed_up
 from bench.rounds import best
 from bench.worker import Run
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_USUAL = ["latest", "latest_errors", "join_sparse", "window_limit", "full_agg"]
+_USUAL = ["latest", "latest_errors", "join_sparse", "join_topn", "group_topn", "per_day_top", "window_limit", "full_agg"]
+_BUILD = Path(__file__).resolve().parent.parent / "build"
+_COLUMNS = ["winnow", "spark", "speed-up", "MB read", "MB shuffled", "Spark's MB shuffled"]
 _MIN_RUNS = 2
 _MAX_RUNS = 7
 _SECONDS_PER_ENGINE = 30
@@ -31,6 +37,7 @@ def _shuffled_so_far(spark: SparkSession) -> int:
 
 def _run(spark: SparkSession, engine: str, sql: str) -> tuple[Run, int]:
     spark.conf.set("spark.winnow.enabled", engine == "winnow")
+    spark.conf.set("spark.comet.enabled", engine == "comet")
     shuffled, start = _shuffled_so_far(spark), time.perf_counter()
     frame = spark.sql(sql)
     rows = [tuple(row) for row in frame.collect()]
@@ -79,14 +86,69 @@ def _many_files(spark: SparkSession, data: Path) -> None:
         print_row([f"{count:,}", *times, scan["survey_tasks"], mb(listed - idle), mb(planned - listed)])
 
 
-def run(data: Path, scale: float, queries: list[str]) -> None:
+def _disagreements_of(part: Callable[..., None], *arguments: object) -> list[str]:
+    part(*arguments)
+    return disagreements
+
+
+def apart(part: Callable[..., None], *arguments: object) -> None:
+    """A process has only one JVM, whose class path is fixed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        disagreements.extend(process.submit(_disagreements_of, part, *arguments).result())
+
+
+def _session(settings: dict[str, Any], jars: list[Path]) -> SparkSession:
     from winnow.spark_demo import local_builder
 
+    own = {"spark.driver.memory": "6g", "spark.driver.extraClassPath": ":".join(map(str, jars))}
+    return winnow.spark.configure(local_builder("local[2]").config(map=own | settings)).getOrCreate()
+
+
+def run_on_connectors(data: Path) -> None:
+    settings = {
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    }
+    of_iceberg = iceberg.tables(data)[0]
+    tables = {"iceberg": of_iceberg.folder / of_iceberg.pattern, "delta": delta.events_table(data)}
+    with _session(settings, [*_BUILD.glob("connectors/*/*.jar")]) as spark:
+        print_header("`latest_errors` against each connector, warm, in ms", ["connector", *_COLUMNS])
+        for kind, path in tables.items():
+            spark.read.format(kind).load(str(path)).createOrReplaceTempView("events")
+            _report(spark, kind, QUERIES["latest_errors"])
+
+
+def run_tpch(data: Path, scale: float) -> None:
+    """Each engine runs each query once, after all have warmed up on a small scale. A seeming loss is run again."""
+    settings = {
+        "spark.plugins": "org.apache.spark.CometPlugin",
+        "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+        "spark.memory.offHeap.enabled": True,
+        "spark.memory.offHeap.size": "6g",
+        "spark.sql.shuffle.partitions": 16,
+    }
+    engines = ["winnow", "comet", "spark"]
+    with _session(settings, [*_BUILD.glob("comet/*.jar")]) as spark:
+        for own_scale in scale / 100, scale:
+            for file in lake.tpc_tables(data, "tpch", own_scale).glob("*.parquet"):
+                spark.read.parquet(str(file)).createOrReplaceTempView(file.stem)
+            print_header(f"TPC-H at scale {own_scale:g} on Spark, in ms", ["query", *engines])
+            times = {}
+            for number, sql in tpc.queries("tpch").items():
+                runs = {engine: _run(spark, engine, sql)[0] for engine in engines}
+                if own_scale == scale and runs["winnow"].seconds > 1.1 * runs["spark"].seconds:
+                    runs |= {engine: _run(spark, engine, sql)[0] for engine in ("spark", "winnow")}
+                compare(f"TPC-H {number} on Spark", runs)
+                times[number] = {engine: each.seconds for engine, each in runs.items()}
+                print_row([number, *map(ms, times[number].values())])
+            means = (statistics.geometric_mean(each["spark"] / each[name] for each in times.values()) for name in engines)
+            print_row(["geometric mean against Spark", *(f"{mean:.2f}x" for mean in means)])
+
+
+def run(data: Path, scale: float, queries: list[str]) -> None:
     root = lake.events_lake(data, scale)
-    builder = local_builder("local[2]").config("spark.driver.memory", "6g")
-    with winnow.spark.configure(builder).getOrCreate() as spark:
-        columns = ["query", "winnow", "spark", "speed-up", "MB read", "MB shuffled", "Spark's MB shuffled"]
-        print_header("Spark, warm, in ms", columns)
+    with _session({}, []) as spark:
+        print_header("Spark, warm, in ms", ["query", *_COLUMNS])
         for path in root / "events", root / "users.parquet", root / "flagged.parquet":
             spark.read.parquet(str(path)).createTempView(path.stem)
         for name in _USUAL if "all" in queries else queries:

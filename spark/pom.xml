@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- `make spark` builds the native library, and then runs this. -->
+<!-- `make spark` builds the native library, and then runs this for each version of Spark. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>winnow</groupId>
@@ -8,11 +8,13 @@
 
   <properties>
     <revision>0</revision>
-    <spark.version>4.3.0</spark.version>
+    <spark.version>4.1.4</spark.version>
+    <spark.minor>4.1</spark.minor>
     <scala.version>2.13.18</scala.version>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <maven.compiler.source>17</maven.compiler.source>
-    <maven.compiler.target>17</maven.compiler.target>
+    <!-- Even an old Spark must be able to load the classes that tell it of its mismatch. -->
+    <maven.compiler.source>11</maven.compiler.source>
+    <maven.compiler.target>11</maven.compiler.target>
     <winnow.build>${project.basedir}/../build/release/spark</winnow.build>
     <winnow.strict>false</winnow.strict>
   </properties>
@@ -107,8 +109,8 @@
   </dependencies>
 
   <build>
-    <directory>${winnow.build}</directory>
-    <finalName>winnow-spark</finalName>
+    <directory>${winnow.build}/${spark.minor}</directory>
+    <finalName>winnow-spark-${spark.minor}</finalName>
     <sourceDirectory>src</sourceDirectory>
     <resources>
       <resource><directory>resources</directory></resource>
@@ -128,8 +130,11 @@
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
         <version>4.9.10</version>
-        <executions><execution><goals><goal>compile</goal></goals></execution></executions>
+        <executions>
+          <execution><phase>process-resources</phase><goals><goal>add-source</goal><goal>compile</goal></goals></execution>
+        </executions>
         <configuration>
+          <sourceDir>${project.basedir}/shims/${spark.minor}</sourceDir>
           <scalaVersion>${scala.version}</scalaVersion>
           <recompileMode>all</recompileMode>
           <jvmArgs><jvmArg>-XX:TieredStopAtLevel=1</jvmArg></jvmArgs>
@@ -147,7 +152,7 @@
         <version>3.5.0</version>
         <configuration>
           <scala>
-            <includes><include>src/**/*.scala</include></includes>
+            <includes><include>src/**/*.scala</include><include>shims/**/*.scala</include></includes>
             <scalafmt><version>3.7.17</version><file>${project.basedir}/.scalafmt.conf</file></scalafmt>
           </scala>
         </configuration>

@@ -21,14 +21,17 @@ final case class Settings(
 
   def uses(rule: String): Boolean = !disabledRules(rule)
 
-  /** Lists the disabled rules for the core. It leaves out Spark's own rule, as the core refuses an unknown name. */
-  def disabledInCore: String = (disabledRules - Settings.Waves).mkString(",")
+  def without(rule: String): Settings = copy(disabledRules = disabledRules + rule)
+
+  /** Lists the disabled rules for the core. It leaves out Spark's own rules, as the core refuses an unknown name. */
+  def disabledInCore: String = (disabledRules - Settings.Waves - Settings.ConnectorScans).mkString(",")
 }
 
 object Settings {
 
-  /** The one rule that only Spark has. */
+  // Only Spark has these two rules.
   val Waves = "top_n_waves"
+  val ConnectorScans = "connector_scans"
 
   def current: Settings = {
     val conf = SQLConf.get

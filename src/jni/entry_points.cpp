@@ -8,6 +8,7 @@
 #include "jni/spark_types.hpp"
 #include "jni/task.hpp"
 #include "jni/unsafe_rows.hpp"
+#include "jni/named_tables.hpp"
 
 namespace winnow::jni {
 namespace {
@@ -74,6 +75,24 @@ jbyteArray FindTable(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray m
   return Reply(env, message, [&](MessageReader& in) {
     HadoopStore store({env, host});
     return LoadedTable::Find(in, store);
+  });
+}
+
+jlong OpenCatalog(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Guarded(env, [&] { return MakeHandle<NamedTables>(env, message, HadoopStore({env, host})); });
+}
+
+jbyteArray AskCatalog(JNIEnv* env, jobject /*native*/, jlong catalog, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    HadoopStore store({env, host});
+    return GetHeld<NamedTables>(catalog).Answer(in, store);
+  });
+}
+
+jbyteArray ListFiles(JNIEnv* env, jobject /*native*/, jobject host, jbyteArray message) {
+  return Reply(env, message, [&](MessageReader& in) {
+    ScanPart(in, {env, host}).files()->ListAllFiles(nullptr);
+    return std::string();
   });
 }
 
@@ -177,6 +196,8 @@ jint OfferToGroups(JNIEnv* env, jobject /*native*/, jlong handle, jbyteArray row
 
 void FreeHandle(JNIEnv* /*env*/, jobject /*native*/, jlong handle) { delete ToHandle(handle); }
 
+jlong BytesOfThread(JNIEnv* /*env*/, jobject /*native*/) { return Process::bytes_of_thread; }
+
 jlong LiveBytes(JNIEnv* /*env*/, jobject /*native*/) { return Process::Get().live_bytes; }
 
 template <class Function>
@@ -189,6 +210,9 @@ JNINativeMethod Method(const char* name, const char* signature, Function* functi
 bool RegisterMethods(JNIEnv* env) {
   const std::array methods{
       Method("findTable", "(Ljava/lang/Object;[B)[B", FindTable),
+      Method("openCatalog", "(Ljava/lang/Object;[B)J", OpenCatalog),
+      Method("askCatalog", "(JLjava/lang/Object;[B)[B", AskCatalog),
+      Method("listFiles", "(Ljava/lang/Object;[B)[B", ListFiles),
       Method("survey", "(Ljava/lang/Object;[B)[B", SurveyFiles),
       Method("findIndex", "(Ljava/lang/Object;[B)[B", FindIndexOfTable),
       Method("countIndexed", "(Ljava/lang/Object;[B)[B", CountIndexed),
@@ -204,6 +228,7 @@ bool RegisterMethods(JNIEnv* env) {
       Method("openGroupLimit", "([B)J", OpenGroupLimit),
       Method("offerToGroups", "(J[BII[I)I", OfferToGroups),
       Method("free", "(J)V", FreeHandle),
+      Method("bytesOfThread", "()J", BytesOfThread),
       Method("liveBytes", "()J", LiveBytes),
   };
   jclass native = env->FindClass("winnow/spark/Native");

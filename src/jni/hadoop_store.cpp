@@ -39,9 +39,18 @@ FileVersion HadoopStore::ReadVersion(MessageReader& in) {
   constexpr std::chrono::seconds kMinCacheableAge{10};
   FileVersion version{.size = in.Size(), .modified_nanos = in.Number() * kNanosPerMilli, .store_tag = in.Text()};
   std::erase(version.store_tag, '"');
+  version.tag = version.store_tag;
   const std::chrono::nanoseconds modified(version.modified_nanos);
   version.is_cacheable =
       modified.count() > 0 && modified + kMinCacheableAge < std::chrono::system_clock::now().time_since_epoch();
+  return version;
+}
+
+FileVersion HadoopStore::AsSeenByUser(FileVersion version) {
+  if (!credentials_) {
+    credentials_ = MessageReader(host_.Call("credentials")).Number();
+  }
+  version.credentials = *credentials_;
   return version;
 }
 
@@ -74,7 +83,7 @@ std::vector<ListedFile> HadoopStore::ListAfter(const std::string& folder, const 
   MessageReader in(reply);
   auto files = in.List([&] {
     std::string each = in.Text();
-    const FileVersion version = ReadVersion(in);
+    const FileVersion version = AsSeenByUser(ReadVersion(in));
     return ListedFile{.name = std::move(each), .version = version, .modified_millis = MillisOf(version)};
   });
   std::erase_if(files, [&](const ListedFile& file) { return file.name <= name; });
@@ -87,7 +96,7 @@ FileVersion HadoopStore::Version(const std::string& file) {
   }
   const std::string reply = host_.Call("version", MessageWriter().Text(file));
   MessageReader in(reply);
-  return ReadVersion(in);
+  return AsSeenByUser(ReadVersion(in));
 }
 
 std::unique_ptr<InputFile> HadoopStore::Open(const std::string& file, const FileVersion& version) {

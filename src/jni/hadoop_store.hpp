@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <optional>
 
 #include "io/object_store.hpp"
 #include "jni/jvm.hpp"
@@ -23,6 +24,9 @@ class HadoopStore final : public ObjectStore {
   /// Returns the modification time in Hadoop's unit, or 0 if it isn't known.
   static int64_t MillisOf(const FileVersion& version);
 
+  /// Marks a remote file's version, so that what is cached under it serves nobody with other credentials.
+  FileVersion AsSeenByUser(FileVersion version);
+
   bool Exists(const std::string& file) override;
   bool IsFolder(const std::string& path) override { return Ask("isFolder", path); }
   std::vector<std::string> List(const std::string& folder) override;
@@ -38,6 +42,7 @@ class HadoopStore final : public ObjectStore {
   bool Ask(const char* question, const std::string& path) const;
 
   JavaObject host_;
+  std::optional<uint64_t> credentials_;
 };
 
 }  // namespace winnow::jni

@@ -3,17 +3,10 @@
 #include <algorithm>
 
 #include "jni/spark_types.hpp"
+#include "index/location.hpp"
 
 namespace winnow::jni {
 namespace {
-
-TimeTravel ReadTimeTravel(MessageReader& in) {
-  const std::string_view kind = in.View();
-  if (kind == "version") {
-    return in.Text();
-  }
-  return kind == "timestamp" ? TimeTravel(Moment{.millis = in.Number()}) : TimeTravel();
-}
 
 /// Spark has no UUIDs. It is given a column of them as text, and those within a nested column as their bytes.
 ColumnType WithoutUuids(ColumnType type, TypeId instead = TypeId::kText) {
@@ -25,6 +18,22 @@ ColumnType WithoutUuids(ColumnType type, TypeId instead = TypeId::kText) {
 }
 
 }  // namespace
+
+TimeTravel LoadedTable::ReadTimeTravel(MessageReader& in) {
+  const std::string_view kind = in.View();
+  if (kind == "id") {
+    return in.Number();
+  }
+  if (kind == "version") {
+    return in.Text();
+  }
+  return kind == "timestamp" ? TimeTravel(Moment{.millis = in.Number()}) : TimeTravel();
+}
+
+std::map<std::string, std::string> LoadedTable::ReadOptions(MessageReader& in) {
+  const auto pairs = in.List([&] { return std::pair{in.Text(), in.Text()}; });
+  return {pairs.begin(), pairs.end()};
+}
 
 std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
   const std::string path = in.Text();
@@ -44,17 +53,23 @@ std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
   if (const std::string branch = in.Text(); !branch.empty()) {
     name.branch = branch;
   }
-  const auto snapshot = (*format)->Open(store, name, ReadTimeTravel(in));
-  if (name.system_table.empty()) {
+  name.options = ReadOptions(in);
+  const LoadedTable table{.snapshot = (*format)->Open(store, name, ReadTimeTravel(in)), .system_table = name.system_table};
+  return table.Describe(out).bytes();
+}
+
+MessageWriter& LoadedTable::Describe(MessageWriter& out) const {
+  if (system_table.empty()) {
     snapshot->RequireReadable();
   }
-  out.Text(MessageWriter().Number(format - formats.begin()).Text(snapshot->Save()).Text(name.system_table).bytes());
-  out.Number(!name.system_table.empty()).Maybe(snapshot->estimated_rows(), [&](uint64_t rows) { out.Number(rows); });
-  out.List(snapshot->Columns(name.system_table), [&](const TableColumn& column) {
+  const auto format = std::ranges::find(TableFormats(), &snapshot->format()) - TableFormats().begin();
+  out.Text(MessageWriter().Number(format).Text(snapshot->Save()).Text(system_table).bytes());
+  out.Text(index::AbsolutePath(snapshot->location())).Number(!system_table.empty());
+  out.Maybe(snapshot->estimated_rows(), [&](uint64_t rows) { out.Number(rows); });
+  return out.List(snapshot->Columns(system_table), [&](const TableColumn& column) {
     WriteType(WithoutUuids(column.type), out.Text(column.name));
     out.Number(column.is_file_constant);
   });
-  return out.bytes();
 }
 
 LoadedTable LoadedTable::Restore(std::string_view saved) {

@@ -9,6 +9,7 @@
 #include "jni/hadoop_store.hpp"
 #include "jni/spark_columns.hpp"
 #include "lake/table.hpp"
+#include "jni/share.hpp"
 
 namespace winnow::jni {
 
@@ -36,9 +37,7 @@ class ParquetPieces final : public Table {
   struct Piece {
     std::string path;
     FileVersion listed;
-    uint64_t first = 0;
-    uint64_t end = 0;
-    uint64_t whole = 0;
+    Share share;
     Key partition;
   };
 

@@ -12,7 +12,7 @@
 namespace winnow::jni {
 namespace {
 
-/// A Catalyst function that Monotonic.scala knows to be monotonic. The core calls the JVM to evaluate it at bounds.
+/// A Catalyst function that Monotonic.scala knows the shape of. The core calls the JVM to evaluate it at bounds.
 class JvmFunction final : public Function {
  public:
   struct Argument {
@@ -42,44 +42,6 @@ class JvmFunction final : public Function {
   std::vector<Argument> arguments_;
 };
 
-/// Reads a `Parameter` of Monotonic.scala.
-Function::Parameter ReadParameter(MessageReader& in, JvmFunction::Argument& argument) {
-  constexpr Int128 kMicrosPerDay = 86'400'000'000;
-  const ColumnType type = ReadType(in);
-  const bool is_timestamp = type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
-  const bool goes_by_local_time = in.Flag();
-  argument = {.is_float = type.is_float(), .margin = goes_by_local_time ? kClockMarginDays * kMicrosPerDay : 0};
-  Function::Parameter parameter{.is_monotonic = true};
-  if (type.is_float()) {
-    parameter.domain = FiniteFloats();
-  } else if (is_timestamp || type.id == TypeId::kDate) {
-    parameter.domain = OrdinaryTimes(is_timestamp ? kMicrosPerDay : 1, /*is_zoned=*/is_timestamp);
-  }
-  if (const bool is_divisor = in.Flag(); is_divisor) {
-    parameter.domain = WithoutZero(parameter.domain);
-  }
-  if (const bool turns_at_zero = in.Flag(); turns_at_zero) {
-    parameter.turn = Int128{0};
-  }
-  return parameter;
-}
-
-Formula ReadFormula(MessageReader& in, const JavaObject& host) {
-  const std::string_view kind = in.View();
-  if (kind != "call") {
-    return kind == "column" ? Formula{.column = in.Size()} : Formula{.function = UnknownFunction()};
-  }
-  const int64_t id = in.Number();
-  Function::Shape shape{.parameters = {}, .returns_float = in.Flag()};
-  std::vector<JvmFunction::Argument> described;
-  std::vector<Formula> arguments = in.List([&] {
-    shape.parameters.push_back(ReadParameter(in, described.emplace_back()));
-    return ReadFormula(in, host);
-  });
-  return {.function = std::make_shared<JvmFunction>(host, id, std::move(shape), std::move(described)),
-          .arguments = std::move(arguments)};
-}
-
 Condition ReadCondition(MessageReader& in) {
   const std::string_view kind = in.View();
   if (kind == "and" || kind == "or") {
@@ -103,6 +65,77 @@ Condition ReadCondition(MessageReader& in) {
   return kind == "<=>" ? Condition::IsNotDistinct(column, constant)
                        : Condition::Compare(column, static_cast<Comparison>(in.Number()), constant);
 }
+
+/// Reads the formulas that Formulas.scala writes.
+class FormulaReader {
+ public:
+  FormulaReader(MessageReader& in, const JavaObject& host, const RuleSet& rules) : in_(in), host_(host), rules_(rules) {}
+
+  Formula Read() {
+    const std::string_view kind = in_.View();
+    if (kind == "column") {
+      return {.column = in_.Size()};
+    }
+    if (kind == "case") {
+      Formula choice{.arguments = in_.List([&] { return Read(); }),
+                     .conditions = in_.List([&] { return ReadCondition(in_).is_true; })};
+      return rules_.Has(Rule::kPiecewiseRanges) ? choice : Formula{.function = UnknownFunction()};
+    }
+    if (kind != "call") {
+      return {.function = kind == "constant" ? ConstantFunction(in_.Value()) : UnknownFunction()};
+    }
+    const int64_t id = in_.Number();
+    Function::Shape shape{.parameters = {}, .returns_float = in_.Flag()};
+    std::vector<JvmFunction::Argument> described;
+    std::vector<Formula> arguments = in_.List([&] {
+      shape.parameters.push_back(ReadParameter(described.emplace_back()));
+      return Read();
+    });
+    return {.function = std::make_shared<JvmFunction>(host_, id, std::move(shape), std::move(described)),
+            .arguments = std::move(arguments)};
+  }
+
+ private:
+  std::shared_ptr<const Clock> ReadClock() {
+    const JvmFunction convert(host_, in_.Number(), {}, {JvmFunction::Argument()});
+    return std::make_shared<const Clock>([convert](const std::vector<Cell>& times) { return convert.Evaluate({&times, 1}); });
+  }
+
+  Function::Parameter ReadParameter(JvmFunction::Argument& argument) {
+    constexpr Int128 kMicrosPerDay = 86'400'000'000;
+    const ColumnType type = ReadType(in_);
+    const bool is_timestamp = type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz;
+    const Int128 day = is_timestamp ? kMicrosPerDay : 1;
+    const auto clock = in_.Flag() ? ReadClock() : nullptr;
+    argument = {.is_float = type.is_float(), .margin = clock ? kClockMarginDays * kMicrosPerDay : 0};
+    const std::string_view shape = in_.View();
+    Function::Parameter parameter{.is_monotonic = shape != "periodic" && shape != "remainder"};
+    if (type.is_float()) {
+      parameter.domain = FiniteFloats();
+    } else if (is_timestamp || type.id == TypeId::kDate) {
+      parameter.domain = OrdinaryTimes(day, /*is_zoned=*/is_timestamp);
+    }
+    Breaks breaks = clock ? BreaksOfClock(clock) : Breaks();
+    if (shape == "divisor") {
+      parameter.domain = WithoutZero(parameter.domain);
+    } else if (shape == "turning") {
+      parameter.turn = Int128{0};
+    } else if (shape == "periodic") {
+      breaks = BreaksOfPeriod(static_cast<Period>(in_.Number()), day, clock);
+      argument.margin = 0;
+    } else if (shape == "remainder") {
+      breaks = BreaksOfRemainder(in_.Number());
+    }
+    if (rules_.Has(shape == "remainder" ? Rule::kPiecewiseRanges : Rule::kTimeRanges)) {
+      parameter.breaks = std::move(breaks);
+    }
+    return parameter;
+  }
+
+  MessageReader& in_;
+  const JavaObject& host_;
+  const RuleSet& rules_;
+};
 
 /// Reads what `Searches.writeTransform` says of a computed column that has one input.
 std::optional<ScanColumn::Derivation> ReadDerivation(MessageReader& in, const ScanColumn& column) {
@@ -176,7 +209,7 @@ class RequestReader {
     if (column.is_computed()) {
       column.host_id = in_.Size();
       column.inputs = request_.inputs.at(column.host_id);
-      column.formula = ReadFormula(in_, host_);
+      column.formula = FormulaReader(in_, host_, scan_.rules).Read();
       column.derivation = ReadDerivation(in_, column);
       if (!scan_.rules.Has(Rule::kExpressionRanges)) {
         column.formula = {.function = UnknownFunction()};

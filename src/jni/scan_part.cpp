@@ -7,6 +7,7 @@
 #include "jni/batch.hpp"
 #include "jni/unsafe_rows.hpp"
 #include "scan/planning/survey.hpp"
+#include "jni/snapshot_pieces.hpp"
 
 namespace winnow::jni {
 namespace {
@@ -94,18 +95,15 @@ void ScanPart::OpenIndex(index::Location location) {
 /// The driver's survey gets no splits, and plans the table. A task gets some of the splits that the survey has found.
 void ScanPart::OpenSnapshot(MessageReader& in) {
   const LoadedTable& table = table_.emplace(LoadedTable::Restore(in.View()));
-  const auto splits = in.List([&] { return in.Text(); });
-  const auto paths = in.List([&] { return in.Text(); });
   if (!table.system_table.empty()) {
     return;
   }
   table.Retype(request_.scan.columns);
   const ScanServices services{
       .store = store_, .host = *this, .metadata = Process::Get().metadata, .counters = counters_};
-  if (splits.empty()) {
+  files_ = SnapshotPieces::Read(in, *table.snapshot, services, request());
+  if (!files_) {
     files_ = table.snapshot->Plan(services, request(), request().AllFilters());
-  } else {
-    files_ = table.snapshot->OpenSplits(services, request(), splits, paths);
   }
 }
 

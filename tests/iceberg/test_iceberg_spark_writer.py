@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,10 @@ from support.random_tables import check_queries, seeds
 pytestmark = pytest.mark.spark_writer
 
 
-def test_random_changes_and_queries(iceberg, hadoop):
-    home = ROOT / "build" / "spark-4.1"
-    [jar] = home.glob("iceberg/iceberg-spark-runtime-*.jar")
+def test_random_changes_and_queries(iceberg, hadoop, tmp_path):
+    [jar] = ROOT.glob("build/connectors/iceberg/iceberg-spark-runtime-*.jar")
     script = Path(__file__).with_name("write_with_spark.py")
-    subprocess.run([home / "bin/python", script, jar, hadoop.location, *map(str, seeds(4))], check=True, cwd=home)
+    subprocess.run([sys.executable, script, jar, hadoop.location, *map(str, seeds(4))], check=True, cwd=tmp_path)
     for seed in seeds(4):
         table = Table(hadoop, ["db", f"t{seed}"], f"{hadoop.location}/db/t{seed}")
         assert check_queries(random.Random(seed), iceberg.open(table), 40)

@@ -26,6 +26,6 @@ def test_a_wheel_built_from_git_installs_and_runs(tmp_path):
     run("venv/bin/pip", "wheel", "--no-deps", unoptimized, f"git+{ROOT.as_uri()}", cwd=tmp_path)
     [wheel] = tmp_path.glob("duckdb_winnow-*.whl")
     assert any(name.endswith("THIRD_PARTY_NOTICES.md") for name in zipfile.ZipFile(wheel).namelist())
-    assert ("winnow/winnow-spark.jar" in zipfile.ZipFile(wheel).namelist()) == (not missing_tools())
+    assert ("winnow/winnow-spark-4.1.jar" in zipfile.ZipFile(wheel).namelist()) == (not missing_tools())
     run("venv/bin/pip", "install", wheel, cwd=tmp_path)
     assert "same rows" in run("venv/bin/winnow", "demo", cwd=tmp_path)

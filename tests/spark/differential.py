@@ -11,10 +11,13 @@ from support import let_clock_tick, quote
 TYPES = {"VARCHAR": "STRING", "UINTEGER": "BIGINT", "TIMESTAMP": "TIMESTAMP_NTZ", "TIMESTAMPTZ": "TIMESTAMP"}
 RULES = """partition_values file_bounds row_group_bounds bloom_filter page_index dictionary proven_filter late_decoding
     top_n_counted top_n_order top_n_boundary top_n_waves top_n_further_keys expression_ranges limit join_filter
-    metadata_aggregates scan_aggregates group_limit group_boundary window_limit host_hints""".split()  # noqa: SIM905
+    metadata_aggregates scan_aggregates group_limit group_boundary window_limit host_hints time_ranges
+    piecewise_ranges range_join_filter conditional_aggregates top_n_through_operators""".split()  # noqa: SIM905
 OF_NUMBERS = ["{} + 1", "3 - {}", "{} * -2", "-{}", "abs({})", "{} / 4", "{} + id", "CAST({} AS DOUBLE)", "{} % 3"]
 OF_NUMBERS += ["floor({})", "try_add({}, 1)", "CAST({} AS SMALLINT)", "coalesce({}, 0)", "10 / {}"]
 OF_TIMES = ["date_trunc('hour', {})", "date_trunc('day', {})", "CAST({} AS DATE)", "year({})", "hour({})"]
+OF_NUMBERS += ["CASE WHEN id < 9 THEN {} END", "if(id > 20, 1, {})"]
+OF_TIMES += ["minute({})", "day({})", "month({})", "dayofweek({})", "weekofyear({})", "quarter({})"]
 OF_TIMES += ["CAST({} AS TIMESTAMP_NTZ)", "CAST({} AS TIMESTAMP)"]
 OF_TEXT = ["upper({})", "length({})", "{} COLLATE UTF8_LCASE"]
 RANKS = ["row_number()", "rank()", "dense_rank()"]
@@ -150,6 +153,31 @@ class Queries:
         hint = self.rng.choice(["", "/*+ MERGE(s) */", "/*+ SHUFFLE_HASH(s) */"])
         return Query(f"SELECT {hint} * FROM {sides[0]} {kind} JOIN {sides[1]} ON {on}")
 
+    def top_n_of_what_is_left(self):
+        """Its first key is followed through an operator that drops or merges rows."""
+        key = self.rng.choice(["id", "id", "p", self.name()])
+        other, direction, table = self.name(), self.direction(), self.table()
+        extreme = self.rng.choice(["max" if "DESC" in direction else "min"] * 3 + ["max", "min"])
+        window = f"PARTITION BY {other} ORDER BY {key} {self.rng.choice([direction] * 3 + [self.direction()])}, id"
+        kind = self.rng.choice(["", "LEFT", "RIGHT", "SEMI", "ANTI"])
+        rows = self.rng.choice(
+            [
+                f"SELECT t.{key} k, t.id FROM {table} {kind} JOIN small s ON t.{other} = s.{other}",
+                f"SELECT {extreme}({key}) k, {other}{self.rng.choice(['', '', ', count(*)'])} FROM {table} GROUP BY 2",
+                f"SELECT {key} k, count(*), min(id) FROM {table} GROUP BY 1 HAVING min(id) % 3 > 0",
+                f"SELECT DISTINCT {key} k, {other} FROM {table}",
+                f"SELECT k, id FROM (SELECT {key} k, id, row_number() OVER ({window}) r FROM {table}) WHERE r = 1",
+            ]
+        )
+        return self.limited(f"SELECT * FROM ({rows}) ORDER BY k {direction}", keys=1)
+
+    def ranges_or_conditions(self):
+        name, (low, high) = self.name(), self.rng.sample(["<", "<=", ">", ">=", ">="], 2)
+        kind = self.rng.choice(["", "LEFT", "RIGHT", "SEMI", "ANTI"])
+        counts = f"count(*) FILTER (WHERE {self.condition(0)}), max(CASE WHEN {self.condition(0)} THEN id END)"
+        ranges = f"SELECT t.id FROM t {kind} JOIN small s ON t.{name} {low} s.{name} AND s.id {high} t.id - 5"
+        return Query(self.rng.choice([ranges, f"SELECT {counts} FROM t"]))
+
     def one_of_each(self):
         draws = (
             self.plain,
@@ -159,6 +187,9 @@ class Queries:
             self.best_of_groups,
             self.window_under_limit,
             self.join,
+            self.top_n_of_what_is_left,
+            self.top_n_of_what_is_left,
+            self.ranges_or_conditions,
         )
         return [draw() for draw in draws]
 
@@ -199,7 +230,7 @@ def _open_lake(spark, rng, folder):
     return queries
 
 
-def compare(spark, folder, seeds):
+def compare(spark, folder, seeds, replace_table=lambda rng: None):
     """Returns the sums of Winnow's counters, and under `queries` how many were compared."""
     from pyspark.errors import PySparkException
 
@@ -207,6 +238,7 @@ def compare(spark, folder, seeds):
     for seed in seeds:
         rng = random.Random(seed)
         queries = _open_lake(spark, rng, folder / str(seed))
+        replace_table(rng)
         for query in queries.one_of_each():
             session = {
                 "spark.sql.ansi.enabled": rng.random() < 0.6,

@@ -26,13 +26,19 @@ SETTINGS = {
 
 
 @contextmanager
-def started(master, folder):
+def started(master, folder, settings=None, jars=()):
     if missing := missing_tools():
         assert not os.environ.get("CI"), f"{missing} are missing"
         pytest.skip(f"needs a JDK and Maven, and found no {' or '.join(missing)}")
+    import pyspark
+
     from winnow.spark_demo import local_builder
 
-    builder = local_builder(master).config(map=SETTINGS | {"spark.sql.warehouse.dir": str(folder)})
+    builder = local_builder(master).config(map=SETTINGS | {"spark.sql.warehouse.dir": str(folder)} | (settings or {}))
+    builder = builder.config("spark.jars", ",".join(jar.as_uri() for jar in jars))
+    if jvm := pyspark.SparkContext._jvm:  # An earlier module has left it running.
+        for jar in jars:
+            jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URI(jar.as_uri()).toURL())
     with winnow.spark.configure(builder).getOrCreate() as spark:
         yield Spark(spark)
 

@@ -1,4 +1,4 @@
-"""Runs Delta's own connector for Spark behind a pipe. It needs an older Spark, and so has an environment of its own.
+"""Runs Delta's own connector for Spark behind a pipe. It has a JVM of its own, with no Winnow in it.
 
 Run as a program, this file is the other end of the pipe.
 """
@@ -15,7 +15,7 @@ from typing import Any
 
 ZONE = "Asia/Kolkata"  # It is not UTC, so that a wall clock can't pass for an instant.
 
-_HOME = Path(__file__).resolve().parents[2] / "build" / "spark-4.1"
+_JARS = Path(__file__).resolve().parents[2] / "build/connectors/delta"
 _SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -46,9 +46,9 @@ class DeltaSpark:
         flags = f"-Duser.timezone={ZONE}" + (" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC" if quick_start else "")
         environment = {name: value for name, value in os.environ.items() if "SPARK" not in name}
         self._process = subprocess.Popen(
-            [_HOME / "bin/python", "-I", __file__, flags],
+            [sys.executable, "-I", __file__, flags],
             cwd=folder,
-            env=environment | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(_HOME / "bin/python")},
+            env=environment | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
@@ -85,7 +85,7 @@ class DeltaSpark:
 def _serve(java_flags: str) -> None:
     from pyspark.sql import SparkSession
 
-    jars = ":".join(map(str, (_HOME / "delta").glob("*.jar")))
+    jars = ":".join(map(str, _JARS.glob("*.jar")))
     driver = {"spark.driver.extraClassPath": jars, "spark.driver.extraJavaOptions": java_flags}
     spark = SparkSession.builder.master("local[1]").config(map=dict(_SETTINGS | driver)).getOrCreate()
     for line in sys.stdin:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, overload
 
 import duckdb
 
@@ -12,9 +13,13 @@ from winnow._report import page
 from winnow._report.account import HEADINGS, Comparison, QueryAccount, ScanAccount
 from winnow._report.funnel import funnel_of
 from winnow._report.obstacles import obstacles_of
+from winnow._report.spark_explanation import SparkExplanation, explain_frame
 from winnow._report.statements import profile, queries, switched
 from winnow._report.trace import trace
 from winnow._report.words import bullet, printable, shortened, table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 _TIMED_RUNS = 2  # The first run may only warm the caches. More would be steadier, but keep the user waiting.
 
@@ -96,13 +101,23 @@ def _account(con: duckdb.DuckDBPyConnection, query: str, parameters: object, com
     return QueryAccount(query, scans, remarks, _compare(con, query, parameters, scans) if compare else None)
 
 
+@overload
+def explain(con: DataFrame) -> SparkExplanation: ...
+@overload
 def explain(
     con: duckdb.DuckDBPyConnection, sql: str, parameters: object = None, *, compare: bool = False
-) -> Explanation:
+) -> Explanation: ...
+def explain(
+    con: Any, sql: str | None = None, parameters: object = None, *, compare: bool = False
+) -> Explanation | SparkExplanation:
     """Runs a query, and says what each of its scans skipped, by which rule, and what stopped it from skipping more.
 
-    With `compare`, it also times the query on Winnow and on stock DuckDB.
+    With `compare`, it also times the query on Winnow and on stock DuckDB. On Spark, give it just a DataFrame.
     """
+    if sql is None:
+        if not hasattr(con, "sparkSession"):
+            raise TypeError("explain takes a connection and a query, or a Spark DataFrame")
+        return explain_frame(con)
     with queries(con, sql) as each_query:
         accounts = [_account(con, query, parameters, compare) for query in each_query]
     return Explanation(accounts, dict(con.execute("SELECT name, description FROM winnow_rules()").fetchall()))

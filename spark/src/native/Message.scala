@@ -36,6 +36,8 @@ final class MessageWriter {
   def text(value: String): this.type = bytes(value.getBytes(UTF_8))
   def numbers(values: Iterable[Int]): this.type = list(values)(number(_))
 
+  def options(all: Map[String, String]): this.type = list(all) { case (name, value) => text(name).text(value) }
+
   def list[T](items: Iterable[T])(write: T => Any): this.type = {
     number(items.size)
     items.foreach(write)

@@ -20,8 +20,13 @@ final class WinnowException(text: Array[Byte]) extends RuntimeException(new Stri
 final class Native private () {
   // These plan a scan. See `SnapshotSource.find`, `Work.survey` and `Work.rank`.
   @native def findTable(store: AnyRef, message: Array[Byte]): Array[Byte]
+  @native def listFiles(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def survey(host: AnyRef, message: Array[Byte]): Array[Byte]
   @native def rank(host: AnyRef, message: Array[Byte]): Array[Byte]
+
+  // These find tables by name. See `Catalog`.
+  @native def openCatalog(store: AnyRef, message: Array[Byte]): Long
+  @native def askCatalog(handle: Long, store: AnyRef, message: Array[Byte]): Array[Byte]
 
   // These find, use and build an index. See `Index`.
   @native def findIndex(store: AnyRef, message: Array[Byte]): Array[Byte]
@@ -44,6 +49,9 @@ final class Native private () {
   @native def offerToGroups(handle: Long, rows: Array[Byte], size: Int, count: Int, kept: Array[Int]): Int
 
   @native def free(handle: Long): Unit
+
+  /** Returns the bytes that this thread has allocated in the core, less those that it has freed. */
+  @native def bytesOfThread(): Long
 
   /** Returns the bytes that this JVM's tasks hold outside its heap. */
   @native def liveBytes(): Long
@@ -83,13 +91,14 @@ object Native {
 /** Owns an object in the core. The object is freed on `close`, or else when the task that made it ends in any way. */
 final class Handle(private var address: Long) extends AutoCloseable {
   private var borrower: Option[Thread] = None
+  private val memory = NativeMemory.ofTask()
   TaskContext.get().addTaskCompletionListener[Unit](_ => close())
 
   def isOpen: Boolean = synchronized(address != 0)
 
   def use[T](call: (Native, Long) => T): T = synchronized {
     if (address == 0) throw new IllegalStateException("The task has ended")
-    call(Native.core, address)
+    memory.fold(call(Native.core, address))(_.charging(call(Native.core, address)))
   }
 
   /**
@@ -104,6 +113,7 @@ final class Handle(private var address: Long) extends AutoCloseable {
   override def close(): Unit = synchronized {
     val closed = address
     address = 0
+    memory.foreach(_.release())
     // The thread that feeds a script or a pipe may outlive its task by a moment.
     borrower.filter(thread => closed != 0 && thread.isAlive && thread != Thread.currentThread) match {
       case None => Native.core.free(closed)

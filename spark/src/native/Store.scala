@@ -32,14 +32,14 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     onPath(call)((path, _, out) => out.flag(find(path).exists(_.isDirectory)))
 
   def list(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
-    val entries = find(path).filter(_.isDirectory).toSeq.flatMap(_ => path.getFileSystem(hadoop).listStatus(path))
+    val entries = find(path).filter(_.isDirectory).toSeq.flatMap(_ => filesOf(path).listStatus(path))
     out.list(entries) { entry =>
       out.text(entry.getPath.getName).number(entry.getLen).number(entry.getModificationTime).text(tagOf(entry))
     }
   }
 
   def version(call: Array[Byte]): Array[Byte] = onPath(call) { (path, _, out) =>
-    val status = path.getFileSystem(hadoop).getFileStatus(path)
+    val status = filesOf(path).getFileStatus(path)
     out.number(status.getLen).number(status.getModificationTime).text(tagOf(status))
   }
 
@@ -59,7 +59,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   def create(call: Array[Byte]): Array[Byte] = onPath(call, "write") { (path, _, _) =>
     dropDraft()
     val name = path.suffix(".draft")
-    draft = Some(name -> FileSystem.create(path.getFileSystem(hadoop), name, OwnerOnly))
+    draft = Some(name -> FileSystem.create(filesOf(path), name, OwnerOnly))
   }
 
   def append(call: Array[Byte]): Array[Byte] = onPath(call, "write")((_, in, _) => draft.get._2.write(in.bytes()))
@@ -67,12 +67,14 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
   def publish(call: Array[Byte]): Array[Byte] = onPath(call, "write") { (path, _, _) =>
     val (name, stream) = draft.get
     stream.close()
-    if (!path.getFileSystem(hadoop).rename(name, path)) throw new IOException("its draft can't be renamed")
+    if (!filesOf(path).rename(name, path)) throw new IOException("its draft can't be renamed")
     draft = None
   }
 
   def remove(call: Array[Byte]): Array[Byte] =
-    onPath(call, "remove")((path, _, _) => path.getFileSystem(hadoop).delete(path, false))
+    onPath(call, "remove")((path, _, _) => filesOf(path).delete(path, false))
+
+  def credentials(call: Array[Byte]): Array[Byte] = answer(call)((_, out) => out.number(Credentials.digest(hadoop)))
 
   def offsetAt(call: Array[Byte]): Array[Byte] = answer(call) { (in, out) =>
     out.number(zone.getRules.getOffset(DateTimeUtils.microsToInstant(in.number())).getTotalSeconds * 1000000L)
@@ -96,10 +98,12 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     out.result
   }
 
+  private def filesOf(path: Path): FileSystem = IcebergFiles.in(hadoop).getOrElse(path.getFileSystem(hadoop))
+
   private def dropDraft(): Unit = for ((name, stream) <- draft) {
     draft = None
     Try(stream.close())
-    Try(name.getFileSystem(hadoop).delete(name, false))
+    Try(filesOf(name).delete(name, false))
   }
 
   private def onPath(
@@ -116,13 +120,13 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     }
 
   private def find(path: Path): Option[FileStatus] =
-    try Some(path.getFileSystem(hadoop).getFileStatus(path))
+    try Some(filesOf(path).getFileStatus(path))
     catch { case _: FileNotFoundException => None }
 
   private def open(path: Path, size: Long, modified: Long): FSDataInputStream = {
     if (!streams.contains(path)) {
       if (streams.size == MaxStreams) streams.remove(streams.head._1).foreach(_.close())
-      val files = path.getFileSystem(hadoop)
+      val files = filesOf(path)
       val status = files.getFileStatus(path)
       requireUnchanged(status, size, modified)
       val options = files.openFile(path).withFileStatus(status).opt("fs.option.openfile.read.policy", "random")
@@ -152,6 +156,12 @@ object Store {
   /** Returns the core's name for a path. A local path loses its scheme, which tells the core to read it directly. */
   def nameOf(qualified: Path): String =
     if (qualified.toUri.getScheme == "file") qualified.toUri.getPath else qualified.toString
+
+  /** Returns the core's name for a path that may be relative. A full URL needs no file system of Hadoop's. */
+  def qualify(location: String, hadoop: Configuration): String = new Path(location) match {
+    case url if url.toUri.getAuthority != null && url.toUri.getScheme != null => nameOf(url)
+    case path => nameOf(path.getFileSystem(hadoop).makeQualified(path))
+  }
 
   def toPath(name: String): Path = if (name.startsWith("/")) new Path("file", "", name) else new Path(name)
 

@@ -20,6 +20,7 @@ object Types {
     case _ => isFlat(of) || (children(of).nonEmpty && children(of).forall(isReadable))
   }
 
+  def isTime(of: DataType): Boolean = of == DateType || of == TimestampType || of == TimestampNTZType
   def isFloat(of: DataType): Boolean = of == FloatType || of == DoubleType
 
   /** Returns a type's children as the core sees them, for which a map is a list of pairs. */

@@ -30,20 +30,24 @@ final class Conditions(out: MessageWriter, columnOf: Expression => Int) extends 
     case StartsWith(tested @ Field(_, StringType), Literal(prefix: UTF8String, _)) =>
       test("starts with", tested).bytes(prefix.getBytes)
     case Field(_, BooleanType) => write(EqualTo(filter, Literal.TrueLiteral))
+    case Literal.FalseLiteral => out.text("or").numbers(Nil)
     case _ => out.text("opaque")
   }
 
   private def test(kind: String, tested: Expression): MessageWriter = out.text(kind).number(columnOf(tested))
 }
 
-object Conditions {
+object Conditions extends PredicateHelper {
 
   /** These are in the order of the core's `Comparison`. */
   private val Comparisons = Seq("=", "<>", "<", "<=", ">", ">=")
 
+  def anyOf(filters: Seq[Expression]): Expression =
+    if (filters.isEmpty) Literal.FalseLiteral else buildBalancedPredicate(filters, Or)
+
   /** Whether a filter can't raise an error, and so may see rows that an earlier filter would have dropped. */
   def cannotFail(filter: Expression): Boolean = !filter.exists {
-    case _: Field | _: Literal | _: And | _: Or | _: Not | _: IsNull | _: IsNotNull => false
+    case _: Field | _: Literal | _: BoundReference | _: And | _: Or | _: Not | _: IsNull | _: IsNotNull => false
     case cast: Cast => !Cast.canUpCast(cast.child.dataType, cast.dataType)
     case _: BinaryComparison | _: In | _: InSet | _: StringPredicate => false
     case _ => true

@@ -38,7 +38,7 @@ object Request {
     private val columnNumbers = mutable.Map.empty[Expression, Int]
     private val columns = mutable.Buffer.empty[Array[Byte]]
     private val expressions = mutable.Buffer.empty[(Evaluated, Seq[Int])]
-    private val functions = mutable.Buffer.empty[Expression]
+    private val formulas = new Formulas(columnOf)
 
     def build(query: Query, joinKeys: Seq[Seq[Field]]): Request = {
       // The core finds a system table's columns by position, so all of them come first, whether used or not.
@@ -58,7 +58,7 @@ object Request {
         query.output.map(_.dataType),
         joinColumns,
         expressions.map(_._1).toVector,
-        functions.toVector)
+        formulas.functions.toVector)
     }
 
     private def writeDemand(demand: Demand, out: MessageWriter): MessageWriter = {
@@ -88,7 +88,7 @@ object Request {
             out.number(if (source.isPartitionKey(field)) FileConstant else Stored).list(field.path.tail)(out.text)
           case _ =>
             out.text("").dataType(expression.dataType).number(Computed).numbers(Nil).number(addExpression(expression))
-            Searches.writeTransform(expression, writeFormula(expression, out))
+            Searches.writeTransform(expression, formulas.write(expression, out))
         }
         columnNumbers(expression) = columns.size
         columns += out.result
@@ -104,18 +104,5 @@ object Request {
       expressions += Evaluated(bound, inputs.map(_.dataType)) -> inputs.map(columnOf)
       expressions.size - 1
     }
-
-    private def writeFormula(expression: Expression, out: MessageWriter): MessageWriter =
-      (expression, Monotonic.callOf(expression)) match {
-        case (field: Field, _) => out.text("column").number(columnOf(field))
-        case (_, None) => out.text("unknown")
-        case (_, Some(Monotonic.Call(function, parameters))) =>
-          out.text("call").number(functions.size).flag(Types.isFloat(function.dataType))
-          functions += function
-          out.list(parameters) { parameter =>
-            out.dataType(parameter.argument.dataType).flag(parameter.goesByLocalTime)
-            writeFormula(parameter.argument, out.flag(parameter.isDivisor).flag(parameter.turnsAtZero))
-          }
-      }
   }
 }

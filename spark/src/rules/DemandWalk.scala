@@ -35,21 +35,26 @@ object Scanned {
 object DemandWalk extends Rule[LogicalPlan] with AliasHelper {
   override def apply(plan: LogicalPlan): LogicalPlan = {
     lazy val settings = Settings.current
-    lazy val joinFilters = new JoinFilters(settings)
     val isOfInterest = plan.exists(node => node.isInstanceOf[Window] || node.isInstanceOf[DataSourceV2ScanRelation])
     if (!isOfInterest || !settings.isEnabled || Native.loaded.isLeft || Partitions.affectResult(plan)) plan
-    else
-      WindowLimits(markAggregated(plan), settings).transformUp {
-        case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = pushTopN(child, count, settings))
-        case limit: WindowGroupLimit if settings.uses("group_boundary") =>
-          val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
-          limit.copy(child = carry(limit.child, keys)(makeGroupDemand(limit, _, settings)))
+    else serve(TopNInWaves.introduce(plan, settings), settings)
+  }
+
+  def serve(plan: LogicalPlan, settings: Settings): LogicalPlan = {
+    val joinFilters = new JoinFilters(settings)
+    WindowLimits(markAggregated(plan), settings).transformUp {
+      case limit @ LocalLimit(IntegerLiteral(count), child) => limit.copy(child = pushTopN(child, count, settings))
+      case limit: WindowGroupLimit if settings.uses("group_boundary") =>
+        val keys = limit.partitionSpec ++ limit.orderSpec.map(_.child)
+        limit.copy(child = carry(limit.child, keys)(makeGroupDemand(limit, _, settings)))
+      case aggregate: Aggregate =>
+        val hinted = if (settings.uses("conditional_aggregates")) ConditionalAggregates(aggregate) else aggregate
         // Synthetic rows change the order of groups, on which a later sample of a cached frame would depend.
-        case aggregate: Aggregate
-            if settings.uses("metadata_aggregates") && (!Partitions.areCached || Partitions.areHiddenBy(aggregate)) =>
-          ScanAggregates(aggregate, settings)
-        case join: Join if settings.uses("join_filter") => joinFilters(join)
-      }
+        val mayWeigh = settings.uses("metadata_aggregates") && (!Partitions.areCached || Partitions.areHiddenBy(hinted))
+        if (mayWeigh) ScanAggregates(hinted, settings) else hinted
+      case join: Join => joinFilters(join)
+      case filter: Filter if !Shims.OffersScalars && settings.uses("host_hints") => joinFilters.withScalars(filter)
+    }
   }
 
   /** Whether all of a plan's rows come from scans that already apply a top-N or a group limit. */

@@ -22,6 +22,8 @@ import org.apache.spark.sql.types.{ByteType, DataType, IntegerType, LongType, Sh
  *   WinnowScan events       WinnowScan events JoinFilters: [(event_id)]
  *   WinnowScan flagged      WinnowScan flagged
  * }}}
+ *
+ * The rule `range_join_filter` does the same for a join with no equal keys, by a `RowHint` of its comparisons.
  */
 final class JoinFilters(settings: Settings) extends PredicateHelper {
   import JoinFilters._
@@ -29,29 +31,63 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
   /** A query often joins the same small side in several places. They share one `BuildSide`, so that it runs once. */
   private val buildSides = mutable.Map.empty[BuildSide, BuildSide]
 
+  /** The sides whose jobs a scan is sure to need. */
+  private val filtering = mutable.LinkedHashSet.empty[BuildSide]
+
   def apply(join: Join): LogicalPlan = join match {
-    case ExtractEquiJoinKeys(kind, leftKeys, rightKeys, _, _, left, right, _) if join.getTagValue(IsDone).isEmpty =>
-      def filter(probed: LogicalPlan, keys: Seq[Key], built: LogicalPlan) =
-        carry(probed, keys.filter(key => Field.isKey(Field.replacing(key.built))), new Rerun(built, settings))
-      // A side may be filtered only if the join drops its rows that have no match.
-      val dropsBoth = kind.isInstanceOf[InnerLike] || kind == LeftSemi
-      val (dropsLeft, dropsRight) =
-        (dropsBoth || kind == RightOuter, dropsBoth || kind == LeftOuter || kind == LeftAnti)
-      val newLeft = if (dropsLeft) filter(left, leftKeys.lazyZip(rightKeys).map(Key), right) else left
-      val newRight = if (dropsRight) filter(right, rightKeys.lazyZip(leftKeys).map(Key), left) else right
-      val filtered = join.copy(left = newLeft, right = newRight)
-      filtered.setTagValue(IsDone, ())
-      filtered
+    case _ if join.getTagValue(IsDone).nonEmpty => join
+    case ExtractEquiJoinKeys(_, leftKeys, rightKeys, _, _, _, _, _) =>
+      val keys = leftKeys.lazyZip(rightKeys).map(Key(_, _))
+      if (settings.uses("join_filter")) filterSides(join, keys)(addFilter) else join
+    case Join(_, _, _, Some(condition), _) if settings.uses("range_join_filter") =>
+      filterSides(join, comparisonsIn(condition))(addRanges)
     case _ => join
+  }
+
+  /** Gives a scan the value of a scalar subquery that is compared with its column, where Spark itself doesn't. */
+  def withScalars(filter: Filter): LogicalPlan = filter.child match {
+    case Scanned(relation, scan) if scan.rowHints.isEmpty && deliversEveryKey(scan) =>
+      val keys = comparisonsIn(filter.condition)
+      val hinted = (keys ++ keys.map(_.swapped)).foldLeft(scan) {
+        case (so, key @ Key(probed, scalar: ScalarSubquery, _))
+            if scalar.outerAttrs.isEmpty && new Rerun(scalar.plan, settings).paysFor(scan) &&
+              probed.references.subsetOf(relation.outputSet) =>
+          addRanges(relation, so, Seq(key.copy(built = scalar.plan.output.head)), scalar.plan)
+        case (so, _) => so
+      }
+      filter.copy(child = relation.copy(scan = hinted))
+    case _ => filter
+  }
+
+  private def comparisonsIn(condition: Expression): Seq[Key] =
+    splitConjunctivePredicates(condition).collect { case comparison @ BinaryComparison(left, right) =>
+      Key(left, right, (probed, built) => comparison.withNewChildren(Seq(probed, built)))
+    }
+
+  private def filterSides(join: Join, offered: Seq[Key])(attach: Attach): LogicalPlan = {
+    def filter(probed: LogicalPlan, built: LogicalPlan) = {
+      val keys = (offered ++ offered.map(_.swapped))
+        .filter(key => key.built.references.subsetOf(built.outputSet) && Field.isKey(Field.replacing(key.built)))
+      carry(probed, keys, new Rerun(built, settings), attach)
+    }
+    // A side may be filtered only if the join drops its rows that have no match.
+    val kind = join.joinType
+    val dropsBoth = kind.isInstanceOf[InnerLike] || kind == LeftSemi
+    val (dropsLeft, dropsRight) = (dropsBoth || kind == RightOuter, dropsBoth || kind == LeftOuter || kind == LeftAnti)
+    val filtered = join.copy(
+      left = if (dropsLeft) filter(join.left, join.right) else join.left,
+      right = if (dropsRight) filter(join.right, join.left) else join.right)
+    filtered.setTagValue(IsDone, ())
+    filtered
   }
 
   /**
    * Follows keys down to scans. It passes an operator only if leaving out an input row changes no output rows but those
    * with the same keys, which the join drops anyway.
    */
-  private def carry(plan: LogicalPlan, carried: Seq[Key], built: Rerun): LogicalPlan = {
+  private def carry(plan: LogicalPlan, carried: Seq[Key], built: Rerun, attach: Attach): LogicalPlan = {
     val keys = carried.filter(key => key.probed.references.nonEmpty && key.probed.references.subsetOf(plan.outputSet))
-    def descend(child: LogicalPlan, own: Seq[Key] = keys) = carry(child, own, built)
+    def descend(child: LogicalPlan, own: Seq[Key] = keys) = carry(child, own, built, attach)
     def unalias(aliases: AttributeMap[Alias]) = keys.map(key => key.copy(probed = replaceAlias(key.probed, aliases)))
     plan match {
       case _ if keys.isEmpty || !plan.expressions.forall(_.deterministic) => plan
@@ -64,17 +100,36 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
       case join @ Join(left, _, LeftOuter | LeftSemi | LeftAnti, _, _) => join.copy(left = descend(left))
       case join @ Join(_, right, RightOuter, _, _) => join.copy(right = descend(right))
       case Scanned(relation, scan) if deliversEveryKey(scan) && built.paysFor(scan) =>
-        relation.copy(scan = scan.copy(joinFilters = scan.joinFilters ++ makeFilter(relation, scan, keys, built.plan)))
+        relation.copy(scan = attach(relation, scan, keys, built.plan))
       case _ => plan
     }
   }
 
-  private def makeFilter(relation: DataSourceV2ScanRelation, scan: WinnowScan, keys: Seq[Key], built: LogicalPlan) = {
+  private def addFilter(relation: DataSourceV2ScanRelation, scan: WinnowScan, keys: Seq[Key], built: LogicalPlan) = {
     val (fields, values) = keys.flatMap(key => fieldOf(key.probed, relation).map(_ -> key.built)).unzip
-    Option.when(fields.nonEmpty) {
-      val side = new BuildSide(scan.source.session, built, BindReferences.bindReferences(values, built.output))
-      JoinFilter(fields, buildSides.getOrElseUpdate(side, side))
+    if (fields.isEmpty) scan
+    else {
+      val side = sideOf(scan, built, values)
+      side.siblings = filtering += side
+      scan.copy(joinFilters = scan.joinFilters :+ JoinFilter(fields, side))
     }
+  }
+
+  private def addRanges(relation: DataSourceV2ScanRelation, scan: WinnowScan, keys: Seq[Key], built: LogicalPlan) = {
+    val usable = keys.map(key => key.copy(probed = inFields(key.probed, relation))).filter { key =>
+      Field.isKey(key.probed) && Conditions.cannotFail(key.probed) && Monotonic.hasRange(key.probed)
+    }
+    val tests = usable.zipWithIndex.map { case (key, place) =>
+      key.compare(key.probed, BoundReference(place, key.built.dataType, nullable = true))
+    }
+    tests.reduceOption(And).fold(scan) { condition =>
+      scan.copy(rowHints = scan.rowHints :+ RowHint(condition, sideOf(scan, built, usable.map(_.built))))
+    }
+  }
+
+  private def sideOf(scan: WinnowScan, built: LogicalPlan, keys: Seq[Expression]): BuildSide = {
+    val side = new BuildSide(scan.source.session, built, BindReferences.bindReferences(keys, built.output))
+    buildSides.getOrElseUpdate(side, side)
   }
 
   /**
@@ -100,7 +155,14 @@ private object JoinFilters {
   private val IsDone = TreeNodeTag[Unit]("winnow_join_filters")
 
   /** The two sides of a join key. `probed` is rewritten for each operator that it is carried through. */
-  private final case class Key(probed: Expression, built: Expression)
+  private final case class Key(
+      probed: Expression,
+      built: Expression,
+      compare: (Expression, Expression) => Expression = EqualTo) {
+    def swapped: Key = Key(built, probed, (a, b) => compare(b, a))
+  }
+
+  private type Attach = (DataSourceV2ScanRelation, WinnowScan, Seq[Key], LogicalPlan) => WinnowScan
 
   /**
    * Returns the field that a key reads. It looks through widening casts and normalized floats, as the core compares
@@ -114,7 +176,7 @@ private object JoinFilters {
 
   /** Under an aggregate, a scan's columns are the fields that the aggregate uses, and then the weight. */
   private def inFields(key: Expression, relation: DataSourceV2ScanRelation): Expression = (key, relation) match {
-    case (column: Attribute, Scanned(_, WinnowScan(_, _, _, _, _, demand: Demand.Aggregates, _, _, _, _))) =>
+    case (column: Attribute, Scanned(_, WinnowScan(_, _, _, _, _, demand: Demand.Aggregates, _, _, _, _, _))) =>
       demand.inputs.lift(relation.output.indexWhere(_.exprId == column.exprId)).getOrElse(key)
     case _ => Scanned.inFields(key, relation)
   }

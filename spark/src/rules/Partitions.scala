@@ -48,7 +48,7 @@ object Partitions {
     })
 
   private def shows(node: LogicalPlan): Boolean = node match {
-    case sample: Sample => sample.seed.nonEmpty
+    case sample: Sample => Shims.isSeeded(sample)
     case _ => node.expressions.exists(_.exists {
         case Rand(_, isUnseeded) => !isUnseeded
         case Randn(_, isUnseeded) => !isUnseeded

@@ -14,12 +14,16 @@ import org.apache.spark.sql.types.LongType
 final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHelper {
   import Rerun._
 
-  private lazy val bytes = plan.collectLeaves().map(_.stats.sizeInBytes).sum
+  /** A scan that footers can answer reads next to nothing. */
+  private lazy val bytes = plan.collectLeaves().map {
+    case Scanned(_, WinnowScan(_, _, Seq(), _, _, Demand.Aggregates(Seq(), _, _, _, Seq()), _, _, _, _, _)) => BigInt(0)
+    case leaf => leaf.stats.sizeInBytes
+  }.sum
   private lazy val shuffles = plan.exists(node => node.isInstanceOf[Join] || node.isInstanceOf[Aggregate])
   private lazy val isSelective = plan.exists {
     case Filter(condition, _) => isLikelySelective(condition)
     case Scanned(_, scan) => scan.filters.exists(isLikelySelective)
-    case other => other.isInstanceOf[LocalRelation]
+    case other => other.isInstanceOf[LocalRelation] || other.maxRows.contains(1L)
   }
 
   def paysFor(scan: WinnowScan): Boolean =

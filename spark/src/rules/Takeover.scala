@@ -47,14 +47,10 @@ object Takeover extends Rule[LogicalPlan] {
     lazy val settings = Settings.current // It is lazy, so that a bad setting can't fail the SET that mends it.
     if (!plan.exists(_.isInstanceOf[LogicalRelation]) || !settings.isEnabled || asksForSplits(plan)) plan
     else {
-      val smallSides = smallSidesOfJoins(plan)
       plan.transformDown { case whole @ PhysicalOperation(projections, filters, scan: LogicalRelation) =>
         val used = scan.output.filter(AttributeSet(projections ++ filters).contains)
         sourceOf(scan).filter(_.obstacle(used.map(_.dataType), settings).isEmpty).fold(whole) { source =>
-          val inSubqueryFilters =
-            scan.output.filter(AttributeSet(filters.filter(SubqueryExpression.hasSubquery)).contains)
-          val surroundings = Surroundings(Some(inSubqueryFilters.map(_.name).toSet), smallSides(scan), showsPartitions)
-          val table = ParquetTable(source, surroundings)
+          val table = ParquetTable(source, surroundingsOf(scan, filters, plan).copy(showsPartitions = showsPartitions))
           val relation = DataSourceV2Relation(table, scan.output, None, None, CaseInsensitiveStringMap.empty)
           whole.transformUp { case _: LogicalRelation => relation }
         }
@@ -62,12 +58,17 @@ object Takeover extends Rule[LogicalPlan] {
     }
   }
 
-  private def smallSidesOfJoins(plan: LogicalPlan): Set[LogicalPlan] = {
-    val joined = plan.collect { case join: Join => join.collectLeaves() }.flatten.distinct
-    val (files, others) = joined.partition(_.isInstanceOf[LogicalRelation])
-    val mayBeLarger = others.exists(!_.isInstanceOf[LocalRelation]) // Other sources have no statistics yet.
-    lazy val largest = files.map(_.stats.sizeInBytes).max
-    files.filter(mayBeLarger || _.stats.sizeInBytes < largest).toSet
+  def surroundingsOf(scan: LogicalPlan, filters: Seq[Expression], plan: LogicalPlan): Surroundings = {
+    val inSubqueryFilters = scan.output.filter(AttributeSet(filters.filter(SubqueryExpression.hasSubquery)).contains)
+    Surroundings(Some(inSubqueryFilters.map(_.name).toSet), mayBeSmallSide(scan, plan))
+  }
+
+  private def mayBeSmallSide(scan: LogicalPlan, plan: LogicalPlan): Boolean = {
+    val joined = plan.collectFirst { case join: Join if join.exists(_ eq scan) => join }.toSeq.flatMap(_.collectLeaves())
+    // Other sources have no statistics yet.
+    joined.filterNot(other => (other eq scan) || other.isInstanceOf[LocalRelation]).exists { other =>
+      !Seq(scan, other).forall(_.isInstanceOf[LogicalRelation]) || scan.stats.sizeInBytes < other.stats.sizeInBytes
+    }
   }
 
   private def sourceOf(scan: LogicalRelation): Option[ParquetSource] = Some(scan.relation)

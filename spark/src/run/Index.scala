@@ -5,7 +5,6 @@ import java.util
 import scala.jdk.CollectionConverters._
 import scala.util.Using
 
-import org.apache.hadoop.fs.Path
 import org.apache.spark.sql.Dataset
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
@@ -82,10 +81,9 @@ object Index {
 
   /** `change` has the new keys, words and totals, if an index is to be built. */
   private def ask(source: Source, settings: Settings, change: Option[Seq[Option[Seq[String]]]]): MessageReader = {
-    val directory = Some(settings.indexDirectory).filter(_.nonEmpty).map(new Path(_))
     val out = new MessageWriter
     out.list(source.paths)(out.text)
-    out.text(directory.fold("")(path => Store.nameOf(path.getFileSystem(source.hadoop).makeQualified(path))))
+    out.text(Some(settings.indexDirectory).filter(_.nonEmpty).fold("")(Store.qualify(_, source.hadoop)))
     out.flag(change.nonEmpty)
     out.list(source.schema.fieldNames.toSeq)(out.text)
     for (texts <- change.getOrElse(Seq.fill(3)(None))) {

@@ -1,15 +1,30 @@
 package winnow.spark
 
-import scala.util.Using
+import java.util.concurrent.{ExecutionException, Executors, Future}
+
+import scala.util.{Try, Using}
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.expressions.{Expression, UnsafeProjection}
+import org.apache.spark.sql.catalyst.expressions.{BoundReference, Expression, Literal, UnsafeProjection}
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.classic.SparkSession
-import org.apache.spark.sql.execution.QueryExecution
+import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
 
 /** A scan's `keys` must be among those of a join's other side. */
 final case class JoinFilter(keys: Seq[Field], built: BuildSide)
+
+/**
+ * A scan's rows matter only if `condition` holds with some row of `built`. The condition has `Field`s of the scan, and
+ * `BoundReference`s to that side's keys.
+ */
+final case class RowHint(condition: Expression, built: BuildSide) {
+
+  /** Runs the side. It gives nothing if that has too many rows. */
+  def evaluate(): Option[Expression] = built.fewRows.map { rows =>
+    val alternatives = rows.map(row => condition.transform { case key: BoundReference => Literal(key.eval(row), key.dataType) })
+    Conditions.anyOf(alternatives.distinct)
+  }
+}
 
 /**
  * A join's small side, which is run once more to build a filter of its keys, whatever the join's strategy. It is run
@@ -20,8 +35,20 @@ final case class JoinFilter(keys: Seq[Field], built: BuildSide)
  */
 final class BuildSide(session: SparkSession, private val plan: LogicalPlan, private val keys: Seq[Expression]) {
 
-  /** The serialized filter. Its first use runs a job, whose tasks each build a part, and merges the parts. */
-  lazy val filter: Array[Byte] = {
+  /** The sides of the same query's other joins. Spark plans one scan at a time, so the first starts all their jobs. */
+  var siblings: Iterable[BuildSide] = Nil
+
+  private lazy val job: Future[Array[Byte]] = SQLExecution.withThreadLocalCaptured(session, BuildSide.Threads)(build())
+
+  /** The keys of each row, if there are only a few. */
+  lazy val fewRows: Option[Seq[InternalRow]] = {
+    val rows = QueryExecution.prepareExecutedPlan(session, plan).executeTake(BuildSide.FewRows + 1).toSeq
+    // The join might never compute a key that fails.
+    Try(rows.map(row => InternalRow.fromSeq(keys.map(_.eval(row))).copy())).toOption.filter(_.size <= BuildSide.FewRows)
+  }
+
+  /** Returns the serialized filter. It runs a job, whose tasks each build a part, and merges the parts. */
+  private def build(): Array[Byte] = {
     val bound = keys // The tasks must not capture the plan.
     val rows = QueryExecution.prepareExecutedPlan(session, plan).execute()
     val parts = if (rows.getNumPartitions > 0) rows else session.sparkContext.parallelize(Seq.empty[InternalRow], 1)
@@ -36,7 +63,25 @@ final class BuildSide(session: SparkSession, private val plan: LogicalPlan, priv
   override def hashCode(): Int = keys.hashCode()
 }
 
-private object BuildSide {
+object BuildSide {
+
+  /** A scan tests each zone, and perhaps each row, against this many ranges at most. */
+  private val FewRows = 256
+
+  /** A side may wait for the filter of a scan within it, so the number of threads has no bound. */
+  private lazy val Threads = Executors.newCachedThreadPool { (work: Runnable) =>
+    val thread = new Thread(work, "winnow-join-filter")
+    thread.setDaemon(true)
+    thread
+  }
+
+  /** Runs the jobs side by side. */
+  def filtersOf(sides: Seq[BuildSide]): Seq[Array[Byte]] = {
+    (sides ++ sides.flatMap(_.siblings)).foreach(_.job)
+    try sides.map(_.job.get())
+    catch { case error: ExecutionException => throw error.getCause }
+  }
+
   private def collect(rows: Iterator[InternalRow], keys: Seq[Expression]): Array[Byte] = {
     val out = new MessageWriter
     Using.resource(new Handle(Native.core.openJoinKeys(out.list(keys.map(_.dataType))(out.dataType).result))) {

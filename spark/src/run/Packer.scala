@@ -6,7 +6,7 @@ import org.apache.spark.sql.classic.SparkSession
 
 /**
  * Shares pieces among tasks by Spark's own `spark.sql.files` settings, and keeps them in order. The exception is that
- * the files of one split are gathered at the first of them, and stay in one task.
+ * the files of a split that has several are gathered at the first of them, and stay in one task.
  *
  * @param isReducing
  *   whether a task delivers few rows however much it is given, so that fewer and larger tasks do less work in all
@@ -25,9 +25,10 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
     val target = even.max(conf.filesMaxPartitionNum.fold(1L)(total / _ + 1))
 
     val tasks = mutable.Buffer.empty[mutable.Buffer[Piece]]
+    val merged = joined.map(_.file).distinct.groupBy(_.split).collect { case (Some(split), Seq(_, _, _*)) => split }.toSet
     var room = 0L
     for (piece <- joined.flatMap(split(_, target))) {
-      val continuesSplit = piece.file.split.nonEmpty && tasks.lastOption.exists(_.last.file.split == piece.file.split)
+      val continuesSplit = piece.file.split.exists(merged) && tasks.lastOption.exists(_.last.file.split == piece.file.split)
       // A piece joins the current task if at least half of it fits.
       if (!continuesSplit && (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2))) {
         tasks += mutable.Buffer.empty
@@ -66,7 +67,7 @@ object Packer {
   }
 
   private def joinNeighbours(pieces: Seq[Piece]): Seq[Piece] = pieces.foldLeft(Vector.empty[Piece]) {
-    case (earlier :+ last, next) if last.file.name == next.file.name && last.end == next.first =>
+    case (earlier :+ last, next) if last.file.name == next.file.name && last.file.split == next.file.split && last.end == next.first =>
       earlier :+ last.copy(end = next.end)
     case (earlier, next) => earlier :+ next
   }

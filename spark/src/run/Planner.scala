@@ -38,23 +38,30 @@ final class Planner(
     Request(query, joins.map(_.keys), source, settings),
     source.layout,
     Option.unless(isLocal && index.forall(_.isLocal))(source.sharedHadoop),
-    Option.when(joins.nonEmpty)(context.broadcast(joins.map(_.built.filter))),
+    Option.when(joins.nonEmpty)(context.broadcast(BuildSide.filtersOf(joins.map(_.built)))),
     settings.zone,
     index)
 
   private val topN = Some(query.demand).collect { case top: Demand.TopN => top }
 
+  private lazy val pieces = files.map(Piece.all(_))
+
+  private def fitDriver(footers: Int) = footers.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
+  private def areFew =
+    fitDriver(files.size) || (settings.uses("index_catalog") && fitDriver(files.size - work.countIndexed(pieces)))
+
+  def requireReadable(): Unit = work.requireReadable()
+
+  /** Returns the zones that the filters leave, or none if it would take a job to find them. */
+  def surveyOnDriver(): IndexedSeq[Zone] = if (areFew) work.survey(pieces, zonesPerFile)._1 else Vector.empty
+
   def plan(): Seq[InputPartition] = source match {
     case table: SnapshotSource if table.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))
     case _: SnapshotSource => planZones(recordSurvey(work.survey(Vector.empty, 1)), hasFooters = false)
     case _ =>
-      val pieces = files.map(Piece.all(_))
-      def fitDriver(footers: Int) = footers.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
-      def areFew =
-        fitDriver(files.size) || (settings.uses("index_catalog") && fitDriver(files.size - work.countIndexed(pieces)))
       val stopsAtOnce = query.demand.isInstanceOf[Demand.Limit] && query.filters.isEmpty
       if (!stopsAtOnce && areFew) planZones(recordSurvey(work.survey(pieces, zonesPerFile)), hasFooters = true)
-      else if (topN.nonEmpty) planZones(surveyOnExecutors(pieces), hasFooters = true)
+      else if (topN.nonEmpty) planZones(surveyOnExecutors(), hasFooters = true)
       else tasks(Some(work), pieces, mayNeedSpark = true, countsFooters = true)
   }
 
@@ -73,7 +80,7 @@ final class Planner(
   }
 
   /** Reads the footers in a job. Each task sends back only the zones that its own row counts can't rule out. */
-  private def surveyOnExecutors(pieces: IndexedSeq[Piece]): IndexedSeq[Zone] = {
+  private def surveyOnExecutors(): IndexedSeq[Zone] = {
     val filesPerTask = (pieces.size / context.defaultParallelism + 1).min(MaxFilesPerSurvey)
     val (shares, shipped, maxPerFile) = (pieces.grouped(filesPerTask).toSeq, work, zonesPerFile)
     counters += Counters.of("survey_tasks", shares.size)

@@ -2,13 +2,28 @@ package winnow.spark
 
 import java.time.ZoneId
 
-import scala.util.Using
+import scala.util.{Try, Using}
 
 import org.apache.spark.broadcast.Broadcast
+import org.apache.spark.sql.types.DataType
 import org.apache.spark.util.SerializableConfiguration
 
-/** A piece that a survey couldn't skip. `ranking` is its serialized `ZoneRank`, which only the core reads. */
-final case class Zone(piece: Piece, ranking: Array[Byte])
+/** A piece that a survey couldn't skip. `ranking` is its serialized `ZoneRank`. */
+final case class Zone(piece: Piece, ranking: Array[Byte]) {
+
+  /** Returns what is proven of the top-N's first key, which must be a number or a time. */
+  def bounds(of: DataType): Zone.Bounds = Try {
+    val in = new MessageReader(ranking)
+    in.number() // The rows that surely pass.
+    val all = in.list((Option(in.value(of)), Option(in.value(of)), in.flag(), in.flag(), in.flag(), in.flag()))
+    val (lower, upper, _, mayHaveNulls, mayHaveNans, _) = all.head
+    Zone.Bounds(lower, upper.filterNot(_ => mayHaveNans && Types.isFloat(of)), mayHaveNulls)
+  }.getOrElse(Zone.Bounds(None, None, mayHaveNulls = true))
+}
+
+object Zone {
+  final case class Bounds(lower: Option[Any], upper: Option[Any], mayHaveNulls: Boolean)
+}
 
 /**
  * All that the driver or an executor needs to have the core run a request on some pieces.
@@ -43,10 +58,15 @@ final case class Work(
     val readFile = layout.fileReader(pieces, in)
     val zones = in.list {
       val piece = Piece(readFile(), in.number(), in.number(), in.number(), in.flag())
-      Zone(if (piece.isLeftToSpark) Piece.all(piece.file, isLeftToSpark = true) else piece, in.bytes())
+      // A table format's file counts as one row group until it is opened. Measured in bytes, it can be split.
+      val isUnopened = piece.file.split.nonEmpty && piece.whole == 1 && piece.file.size > 0
+      Zone(if (piece.isLeftToSpark || isUnopened) Piece.all(piece.file, piece.isLeftToSpark) else piece, in.bytes())
     }
     (zones, Counters.read(in))
   }
+
+  /** Reads the manifests that the filters leave, and throws if the core refuses a file in them. */
+  def requireReadable(): Unit = Using.resource(newHost())(Native.core.listFiles(_, message(Nil).result)): Unit
 
   /** Returns how many of the pieces' files have their footers in the index. */
   def countIndexed(pieces: Seq[Piece]): Int =

@@ -37,7 +37,7 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
   }
 
   /** Whether Spark is told to read the entries of a tar or zip archive as files. */
-  def readsArchives: Boolean = new FileSourceOptions(options).archiveFormatEnabled
+  def readsArchives: Boolean = Shims.readsArchives(new FileSourceOptions(options))
 
   /** Returns the reason why the whole scan must be left to Spark's reader, if there is one. */
   def obstacle(columns: Seq[DataType], settings: Settings): Option[String] = {

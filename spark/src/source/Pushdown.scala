@@ -93,7 +93,7 @@ final class Pushdown(source: Source, surroundings: Surroundings)
   }
 
   /** Offering every column for runtime filters would have Spark plan dynamic pruning for each key of each join. */
-  override def build(): Scan = {
+  override def build(): WinnowScan = {
     val wanted = surroundings.inSubqueryFilters.fold(columns.fieldNames.toSet)(_ ++ source.partitionSchema.fieldNames)
     val runtimeColumns = columns.map(_.name).filter(wanted)
     WinnowScan(source, columns, filters, forListing, hints, demand, Nil, runtimeColumns, settings)

@@ -7,8 +7,6 @@ import org.apache.spark.sql.catalyst.util.QuotingUtils
 import org.apache.spark.sql.connector.expressions.{Expressions, NamedReference}
 import org.apache.spark.sql.connector.metric.{CustomMetric, CustomTaskMetric}
 import org.apache.spark.sql.connector.read._
-import org.apache.spark.sql.execution.{InSubqueryExec, ScalarSubquery}
-import org.apache.spark.sql.internal.connector.SupportsRuntimeCatalystFiltering
 import org.apache.spark.sql.types.{LongType, StructField, StructType}
 
 /**
@@ -29,10 +27,11 @@ final case class WinnowScan(
     joinFilters: Seq[JoinFilter],
     runtimeColumns: Seq[String],
     settings: Settings,
-    isAggregated: Boolean = false)
+    isAggregated: Boolean = false,
+    rowHints: Seq[RowHint] = Nil)
     extends Batch
     with SupportsReportStatistics
-    with SupportsRuntimeCatalystFiltering {
+    with RuntimeFiltering {
 
   /**
    * Spark gives these just before it asks for partitions. They are kept for each thread, as one scan may stand in
@@ -64,7 +63,7 @@ final case class WinnowScan(
 
   /** Estimates the bytes of all the scan's files. */
   lazy val storedSize: BigInt = source match {
-    case table: SnapshotSource => table.rows.fold(BigInt(Long.MaxValue))(BigInt(_) * source.schema.defaultSize)
+    case table: SnapshotSource => table.estimatedSize
     case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }
@@ -85,6 +84,7 @@ final case class WinnowScan(
       "Filters" -> (filters ++ hints),
       "Demand" -> Seq(demand).filter(_ != Demand.AllRows),
       "JoinFilters" -> joinFilters.map(_.keys.mkString("(", ", ", ")")),
+      "RowHints" -> rowHints.map(_.condition),
       "LeftToSpark" -> obstacle.toSeq)
     "WinnowScan" + parts.collect {
       case (name, items) if items.nonEmpty => s" $name: ${items.mkString("[", ", ", "]")}"
@@ -102,15 +102,19 @@ final case class WinnowScan(
     usable.map(name => Expressions.column(QuotingUtils.quoteIdentifier(name))).toArray
   }
 
-  override def filter(offered: Array[Expression]): Unit = {
-    val evaluated = offered.toSeq.map(_.transformUp {
-      case scalar: ScalarSubquery => scalar.toLiteral
-      case in: InSubqueryExec if in.values().nonEmpty => InSet(in.child, in.values().get.toSet)
-    })
-    runtimeFilters.set(evaluated.map(Field.replacing).filter(Field.isEvaluable).filter { filter =>
-      isForListing(filter) || (settings.uses("host_hints") && WinnowScan.suitsTasks(filter))
-    })
-  }
+  override protected def filterAtRunTime(offered: Seq[Expression]): Unit =
+    runtimeFilters.set(offered.filter(isUsefulAtRunTime))
+
+  private def isUsefulAtRunTime(filter: Expression) = Field.isEvaluable(filter) &&
+    (isForListing(filter) || (settings.uses("host_hints") && WinnowScan.suitsTasks(filter)))
+
+  /** Returns the scan with one more filter, which it applies exactly. */
+  def filtered(filter: Expression): WinnowScan =
+    copy(filters = filters :+ filter, partitionFilters = partitionFilters ++ Some(filter).filter(isForListing))
+
+  /** Returns a planner for another demand, with no join filters. */
+  def plannerFor(other: Demand): Planner =
+    new Planner(source, Query(output, filters.filterNot(isForListing), Nil, other), Nil, listed, isAggregated, settings)
 
   override def toBatch: Batch = this
 
@@ -119,7 +123,7 @@ final case class WinnowScan(
     else Scan.ColumnarSupportMode.UNSUPPORTED
 
   override def planInputPartitions(): Array[InputPartition] = {
-    val runtime = runtimeFilters.get()
+    val runtime = runtimeFilters.get() ++ rowHints.flatMap(_.evaluate())
     runtimeFilters.remove()
     val query = Query(output, filters.filterNot(isForListing), (hints ++ runtime).filterNot(isForListing), demand)
     val files = if (runtime.exists(isForListing)) list(runtime) else listed

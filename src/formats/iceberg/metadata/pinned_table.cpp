@@ -93,6 +93,9 @@ PinnedTable PinnedTable::Open(ObjectStore& store, const TableName& name, TimeTra
       moves == name.options.end() || (FoldName(moves->second) != "false" && moves->second != "0");
   NamingFile(file, [&] {
     table.version = table.metadata->Choose(travel, table.branch);
+    if (const auto schema = name.options.find("schema_id"); schema != name.options.end()) {
+      table.version.schema = &table.metadata->SchemaOf(std::stoll(schema->second));  // Spark's connector has chosen it.
+    }
     table.folder = follows_moves ? FindFolder(table) : table.metadata->location();
   });
   return table;

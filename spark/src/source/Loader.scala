@@ -15,16 +15,12 @@ import org.apache.spark.sql.connector.write.{LogicalWriteInfo, WriteBuilder}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.FileTable
-import org.apache.spark.sql.sources.DataSourceRegister
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-/** The source behind `spark.read.format("winnow")`. Spark makes an instance for each load. */
-final class Provider extends TableProvider with DataSourceRegister {
+/** Does the work of `Provider`. There is an instance for each load. */
+final class Loader extends TableProvider {
   private var inferred: Option[Table] = None
-
-  override def shortName(): String = "winnow"
-  override def supportsExternalMetadata(): Boolean = true
 
   override def inferSchema(options: CaseInsensitiveStringMap): StructType = {
     val (table, schema) = load(options.asCaseSensitiveMap, None)
@@ -43,7 +39,8 @@ final class Provider extends TableProvider with DataSourceRegister {
     val paths = listed ++ options.get("path")
     require(paths.nonEmpty, "Winnow needs the path of Parquet files, or of a table")
     val mayBeTable = paths.size == 1 && Native.loaded.isRight
-    (if (mayBeTable) SnapshotSource.find(session, paths.head, options) else Left("single")) match {
+    def findTable = SnapshotSource.find(session, paths.head, options.originalMap, Travel.in(options), options.getOrElse("branch", ""))
+    (if (mayBeTable) findTable else Left("single")) match {
       case Right(table) =>
         require(schema.forall(_ == table.schema), s"The table ${table.name} has a schema of its own")
         (SnapshotTable(table), table.schema)
@@ -60,11 +57,11 @@ final class Provider extends TableProvider with DataSourceRegister {
 }
 
 /** Presents a `SnapshotSource` to Spark as a table. */
-final case class SnapshotTable(source: SnapshotSource) extends SupportsRead {
+final case class SnapshotTable(source: SnapshotSource, surroundings: Surroundings = Surroundings()) extends SupportsRead {
   override def name(): String = source.name
   override def schema(): StructType = source.schema
   override def capabilities(): util.Set[TableCapability] = util.EnumSet.of(TableCapability.BATCH_READ)
-  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, Surroundings())
+  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = new Pushdown(source, surroundings)
 }
 
 /** Presents a `ParquetSource` to Spark. It is a `FileTable` so that `Dataset.inputFiles` finds its files. */
