@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import IO
 
@@ -17,10 +18,12 @@ from winnow import demo
 from winnow._command.arguments import parse
 from winnow._command.formats import HOLD_MANY_RESULTS
 from winnow._command.indexing import run_index
-from winnow._command.output import held_back, sparing_inputs
+from winnow._command.output import held_back, sparing_inputs, streamed
 from winnow._command.progress import follow_progress, watched
 from winnow._command.results import write_rows, write_table
-from winnow._command.sql_text import read_sql
+from winnow._command.sql_text import place_of, read_sql, with_parameters
+from winnow._report.words import printable, shortened
+from winnow._s3 import serve_s3
 
 _INTERRUPTED = 130
 
@@ -28,6 +31,12 @@ _INTERRUPTED = 130
 def _discard_output() -> None:
     """Is called once a pipe has been closed, as by `| head`. Python would otherwise complain again as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _is_pipe(out: IO[bytes]) -> bool:
+    with suppress(OSError):  # It may be no file at all.
+        return stat.S_ISFIFO(os.fstat(out.fileno()).st_mode)
+    return False
 
 
 def _run_statement(
@@ -44,14 +53,19 @@ def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespa
     if not statements:
         raise duckdb.InvalidInputException("there is no SQL to run")
     results = 0
-    for statement in statements:
+    to_pipe = not arguments.output and _is_pipe(out)
+    for number, statement in enumerate(statements):
         try:
-            with held_back(out) as held:
+            with (streamed if to_pipe else held_back)(out) as held:
                 results += watched(con, partial(_run_statement, con, statement, arguments, held))
         except BrokenPipeError:  # The reader has had enough, but later statements may write files.
             if arguments.output:
                 raise
             _discard_output()
+        except duckdb.Error as error:
+            if len(statements) > 1 or "\n" in sql.strip():
+                error.add_note(f"In the statement at {shortened(printable(place_of(sql, statements, number)), 200)}")
+            raise
     if arguments.output and not results:
         raise duckdb.InvalidInputException(f"{arguments.output} is not written, as the SQL has no result")
     if arguments.output and results > 1 and arguments.format not in HOLD_MANY_RESULTS:
@@ -72,8 +86,10 @@ def _report(
 
 
 def _run(arguments: Namespace) -> None:
-    sql = read_sql(arguments.sql, arguments.file)
-    with winnow.connect() as con, ExitStack() as files:
+    sql = with_parameters(read_sql(arguments.sql, arguments.file), arguments.param)
+    with winnow.connect(arguments.database or ":memory:", arguments.read_only) as con, ExitStack() as files:
+        if arguments.database or "s3://" in sql.lower():  # Importing s3fs takes longer than most queries.
+            serve_s3(con)
         follow_progress(con)
         out = files.enter_context(held_back(arguments.output)) if arguments.output else sys.stdout.buffer
         page = files.enter_context(held_back(arguments.html)) if arguments.html else None
@@ -97,7 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         _discard_output()
     except (duckdb.Error, OSError) as error:
-        print(f"winnow: {error}", file=sys.stderr)
+        print(f"winnow: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
     except (KeyboardInterrupt, RuntimeError) as error:
         if isinstance(error, RuntimeError) and str(error) != "Query interrupted":  # DuckDB's form of Ctrl-C.

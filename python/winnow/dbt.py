@@ -10,6 +10,7 @@ from dbt.adapters.duckdb.extension_repositories import install_and_load_extensio
 from dbt.adapters.duckdb.plugins import BasePlugin
 
 from winnow._connection import finish_opening, split_config
+from winnow._s3 import serve_s3
 
 _HISTORY_SIZE = 10_000  # A dbt run has many queries, so it trades some memory for a longer history of scans.
 # dbt sets these up before it calls a plugin, while unsigned extensions are still allowed. Extensions, including those
@@ -48,3 +49,4 @@ class Plugin(BasePlugin):  # type: ignore[misc]
 
             options = {name: value for name, value in spec.items() if name != "fs"}
             conn.register_filesystem(fsspec.filesystem(spec["fs"], **options))
+        serve_s3(conn)

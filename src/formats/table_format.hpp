@@ -49,6 +49,9 @@ struct TableColumn {
   ColumnType type;                 ///< `kOther` if Winnow can't read it. A query that leaves it out still runs.
   std::string declared_type = {};  ///< As the format spells it, for errors.
   bool is_file_constant = false;   ///< If so, a scan asks `Table::Constant` for it.
+  // These two are only shown to the user. Nothing relies on them.
+  bool is_required = false;
+  bool is_in_primary_key = false;
 };
 
 /// What a format may use while a scan runs. All of it outlives the scan's `SnapshotFiles`.

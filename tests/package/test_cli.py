@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import quote, write
+from support import quote, s3_server, write
 from winnow.cli import main
 
 SQL = "-- Crème\r\nSELECT 'é' AS letter,\r\n 'a\r\nb' AS lines;\r\n"
@@ -310,3 +310,41 @@ def test_statements_after_a_closed_pipe_still_run(tmp_path):
         run.stdout.readline()
         run.stdout.close()
     assert (run.returncode, (tmp_path / "after.csv").read_text()) == (0, "x\n7\n")
+
+
+def test_a_database_and_parameters(tmp_path):
+    database = tmp_path / "my.duckdb"
+    assert winnow(database, "CREATE VIEW v AS FROM range(9) r(n) WHERE n > $low", "-p", "low=6")[0] == 0
+    for words in [database, "FROM v"], [database, "-c", "FROM v"], ["FROM v", "--database", database, "--read-only"]:
+        assert winnow("--csv", *words) == (0, "n\n7\n8\n", "")
+    assert winnow(database, "--csv", stdin=b"FROM v")[1] == "n\n7\n8\n"
+    text = "é'); DROP VIEW v; --$x"
+    sql = "SELECT 'é$x' AS a, $X AS b LIMIT $n -- $x"
+    assert json.loads(winnow("--json", sql, "-p", f"x={text}", "-p", "n=1")[1]) == [{"a": "é$x", "b": text}]
+    assert "no parameter $y" in winnow("SELECT 1", "-p", "y=1")[2]
+    assert winnow(database, "SELECT 1", "SELECT 2")[0] == winnow(database, "FROM v", "-o", database)[0] == 2
+    assert winnow("explain", tmp_path / "typo.duckdb", "SELECT 1")[0] == 1
+    assert list(tmp_path.iterdir()) == [database]
+
+
+def test_an_error_names_its_line_and_explain_is_text():
+    code, _, error = winnow("SELECT 'é';\n-- why\n\nSELECT nope\nFROM range(1);")
+    assert (code, error.splitlines()[-1]) == (1, "In the statement at line 4: SELECT nope")
+    assert "\\n" not in (plan := winnow("EXPLAIN FROM range(3) ORDER BY 1")[1])
+    assert len(plan.splitlines()) > 3
+
+
+def test_a_closed_pipe_ends_a_query_that_would_never_end():
+    command = [sys.executable, "-m", "winnow", "--csv", "FROM range(1000000000000000)"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"range\n"
+        run.stdout.close()
+        assert run.wait(timeout=120) == 0
+
+
+def test_s3_needs_only_the_usual_settings(s3, file, monkeypatch):
+    s3.files.put(str(write(file, {"n": [7]})), "lake/command/a.parquet")
+    for name, value in {"ACCESS_KEY_ID": s3_server.KEY, "SECRET_ACCESS_KEY": s3_server.KEY, "ENDPOINT_URL": s3.url}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    assert winnow("--csv", "FROM 's3://lake/command/*.parquet'") == (0, "n\n7\n", "")
+    assert "Indexed 1 new" in winnow("index", "s3://lake/command")[1]

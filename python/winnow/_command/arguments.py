@@ -28,7 +28,8 @@ _HELP = {
 examples:
   winnow "FROM 'events/*/*.parquet' ORDER BY ts DESC LIMIT 10"
   winnow --file report.sql --output report.csv
-  winnow --json < report.sql""",
+  winnow --json < report.sql
+  winnow my.duckdb -c "FROM events WHERE user_id = \\$user" --param user=42""",
     ),
     "explain": (
         "Runs a query, and shows what each scan skipped, by which rule, and what stopped more skipping.",
@@ -91,8 +92,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "index":
         _add_index_arguments(parser)
         return parser
+    parser.add_argument("words", nargs="*", metavar="[DATABASE] SQL", help="the SQL or a .sql file; by default, standard input")
+    parser.add_argument("-d", "--database", metavar="FILE", help="open this database; a .duckdb file needs no flag")
+    parser.add_argument("--read-only", action="store_true", help="open the database for reading only")
+    parser.add_argument("-p", "--param", action="append", default=[], metavar="NAME=VALUE", help="the value of $NAME")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("sql", nargs="?", help="the SQL, or a .sql file; by default, standard input")
+    source.add_argument("-c", dest="sql", metavar="SQL", help="run this SQL")
     source.add_argument("-f", "--file", type=Path, help="read the SQL from this file")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to this file, if all goes well")
     if command == "explain":
@@ -113,7 +118,7 @@ def _require_writable(path: Path, arguments: argparse.Namespace) -> None:
         raise ValueError("it is a folder" if path.is_dir() else "its folder is missing")
     if path.exists() and not os.access(path, os.W_OK):
         raise ValueError("it is read-only")
-    if is_same_file(path, arguments.file or "/dev/stdin"):
+    if is_same_file(path, arguments.file or "/dev/stdin") or is_same_file(path, arguments.database or ""):
         raise ValueError("it is the command's input")
     if len({each.resolve() for each in arguments.outputs}) < len(arguments.outputs):
         raise ValueError("--output and --html name the same file")
@@ -132,10 +137,28 @@ def _is_taken(folder: Path) -> bool:
         return isinstance(error, NotADirectoryError)
 
 
+def _assign_words(arguments: argparse.Namespace) -> None:
+    """Tells a database's name from the SQL, as either may stand alone."""
+    words = list(arguments.words)
+    has_sql = arguments.sql is not None or arguments.file is not None
+    names_database = bool(words) and words[0].lower().endswith((".duckdb", ".ddb", ".db"))
+    if names_database and (len(words[0].split()) == 1 or Path(words[0]).exists()) and not arguments.database:
+        arguments.database = words.pop(0)
+    if len(words) + has_sql > 1:
+        raise ValueError("give the SQL once, in quotes")
+    if words:
+        arguments.sql, arguments.file = words[0], file_of(words[0])
+    # A report changes nothing, and a mistyped name must not leave an empty database behind.
+    arguments.read_only = bool(arguments.database) and (arguments.read_only or bool(arguments.command))
+    if bad := [each for each in arguments.param if "=" not in each]:
+        raise ValueError(f"a parameter is written NAME=VALUE, and not {bad[0]}")
+    arguments.param = dict(each.split("=", 1) for each in arguments.param)
+
+
 def parse(words: Sequence[str]) -> argparse.Namespace:
     command = words[0] if words and words[0] in _HELP else ""
     parser = _parser(command)
-    arguments = parser.parse_args(words[1:] if command else words)
+    arguments = parser.parse_intermixed_args(words[1:] if command else words)
     if command == "index":
         if (arguments.status or arguments.drop) and (arguments.keys, arguments.words, arguments.totals) != (None,) * 3:
             parser.error("--status and --drop take no --keys, --words or --totals")
@@ -148,9 +171,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         if arguments.delta and not find_spec("deltalake"):
             parser.error('--delta needs deltalake to write the table: pip install ".[demo]"')
         return arguments
+    try:
+        _assign_words(arguments)
+    except ValueError as error:
+        parser.error(str(error))
     if arguments.sql is None and arguments.file is None and sys.stdin.isatty():
         parser.error("give the SQL as an argument, in a file or on standard input")
-    arguments.file = arguments.file or file_of(arguments.sql)
     arguments.outputs = [path for path in (arguments.output, arguments.html) if path]
     for path in arguments.outputs:
         try:

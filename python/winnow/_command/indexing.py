@@ -9,6 +9,7 @@ import duckdb
 import winnow
 from winnow._command.progress import follow_progress, watched
 from winnow._report.words import counted, printable, size, table
+from winnow._s3 import serve_s3
 from winnow._sql import run
 
 
@@ -47,6 +48,8 @@ def _work(con: duckdb.DuckDBPyConnection, arguments: Namespace) -> str:
 
 def run_index(arguments: Namespace) -> None:
     with winnow.connect() as con:
+        if any(path.lower().startswith("s3://") for path in (*arguments.source, arguments.directory)):
+            serve_s3(con)
         follow_progress(con)
         run(con, "SET winnow_index_directory = ?", arguments.directory)
         if arguments.memory_limit:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
 import secrets
 import shutil
@@ -11,7 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import duckdb
 
@@ -19,6 +20,7 @@ from winnow._command.formats import compression_of
 from winnow._sql import literal, run
 
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_HELD_FROM_PIPE = 1 << 20
 _PIECE_BYTES = 1 << 18  # Larger pieces make fewer temporary files, but DuckDB holds many of them in memory at once.
 
 
@@ -80,6 +82,35 @@ def held_back(to: Path | IO[bytes]) -> Iterator[IO[bytes]]:
                 _write(held, stream, compression_of(to))
         else:
             _replace(held, to)
+
+
+class _Streamed(io.BufferedIOBase):
+    """Holds the first bytes back, and passes on all once there are many."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self._out = out
+        self._held: bytearray | None = bytearray()
+
+    def write(self, data: Any) -> int:
+        if self._held is None:
+            return self._out.write(data)
+        self._held += data
+        if len(self._held) > _HELD_FROM_PIPE:
+            self.release()
+        return len(data)
+
+    def release(self) -> None:
+        held, self._held = self._held, None
+        self._out.write(held or b"")
+        self._out.flush()
+
+
+@contextmanager
+def streamed(out: IO[bytes]) -> Iterator[IO[bytes]]:
+    """Is like `held_back`, but only for a result that is small. A reader such as `head` gets a large one at once."""
+    stream = _Streamed(out)
+    yield cast(IO[bytes], stream)
+    stream.release()
 
 
 def is_same_file(path: Path, other: str | Path) -> bool:

@@ -7,10 +7,12 @@ A query is bound only once, as each bind of a reader takes the start of a pipe f
 from __future__ import annotations
 
 import io
+import os
 import re
-import tempfile
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import IO
 
 import duckdb
@@ -61,6 +63,9 @@ def write_table(
     con: duckdb.DuckDBPyConnection, statement: duckdb.Statement, out: IO[bytes], *, is_whole: bool, fits_terminal: bool
 ) -> bool:
     """Whether the statement has a result. With `is_whole`, no row is left out."""
+    if statement.type == StatementType.EXPLAIN:
+        out.writelines(f"{plan}\n".encode() for _, plan in con.execute(statement).fetchall())
+        return True
     rows = _first_rows(con, statement) if statement.type == StatementType.SELECT else _held_rows(con, statement)
     if rows is None:
         return False
@@ -74,17 +79,40 @@ def write_table(
     return True
 
 
+def _copy_through_pipe(copy: Callable[[str], object], forward: Callable[[IO[bytes]], None]) -> None:
+    """Has `copy` write to a path, and `forward` read that meanwhile. If `forward` fails, the copy's next write does."""
+    reading, writing = os.pipe()
+
+    def read() -> None:
+        with os.fdopen(reading, "rb") as lines:
+            forward(lines)
+
+    with ThreadPoolExecutor(1) as thread:
+        forwarded = thread.submit(read)
+        try:
+            copy(f"/dev/fd/{writing}")
+        finally:
+            os.close(writing)
+            forwarded.result()
+
+
 def write_rows(con: duckdb.DuckDBPyConnection, statement: duckdb.Statement, out: IO[bytes], rows_format: str) -> bool:
-    """Whether the statement has a result."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "result")
-        target = f"TO {literal(path)} ({COPY_OPTIONS[rows_format]})"
-        if statement.type == StatementType.SELECT:
-            run(con, f"COPY {_in_parentheses(statement)} {target}")
-        elif (rows := _held_rows(con, statement)) is not None:
-            rows.query("winnow_result", f"COPY winnow_result {target}")
+    """Whether the statement has a result. It is written while the statement runs."""
+    rows = None if statement.type == StatementType.SELECT else _held_rows(con, statement)
+    if rows is None and statement.type != StatementType.SELECT:
+        return False
+
+    def copy(path: str) -> object:
+        target = f"TO {literal(path)} ({COPY_OPTIONS[rows_format]}, USE_TMP_FILE false)"
+        if rows is None:
+            return run(con, f"COPY {_in_parentheses(statement)} {target}")
+        return rows.query("winnow_result", f"COPY winnow_result {target}")
+
+    def forward(lines: IO[bytes]) -> None:
+        if rows_format in ("json", "jsonl"):
+            out.writelines(map(_quote_nans, lines))
         else:
-            return False
-        with path.open("rb") as lines:
-            out.writelines(map(_quote_nans, lines) if rows_format in ("json", "jsonl") else lines)
+            shutil.copyfileobj(lines, out)
+
+    _copy_through_pipe(copy, forward)
     return True

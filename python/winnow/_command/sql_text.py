@@ -4,8 +4,14 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+
+import duckdb
+
+from winnow._sql import literal
 
 # UTF-32's first, as one of its marks starts with one of UTF-16's.
 _MARKS = {
@@ -14,6 +20,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "UTF-16",
     codecs.BOM_UTF16_BE: "UTF-16",
 }
+_PARAMETER = re.compile(rb"\$((?:\w|[\x80-\xff])+)")
 _ADVICE = "Save it as UTF-8, or convert it: iconv -f ITS_ENCODING -t UTF-8"
 
 
@@ -43,3 +50,32 @@ def read_sql(sql: str | None, file: Path | None) -> str:
     text = _decode(file.read_bytes() if file else sys.stdin.buffer.read(), file or "standard input")
     # Windows and old Macs end lines and files in their own ways. In any other file, a lone CR is a literal's.
     return text.replace("\r\n" if "\n" in text else "\r", "\n").removesuffix("\x1a")
+
+
+def with_parameters(sql: str, values: Mapping[str, str]) -> str:
+    """Puts a string in the place of each `$name`. DuckDB casts a string to whatever it is compared with.
+
+    DuckDB's own parameters are not allowed in a view or a COPY's path, nor in the scripts that draw a table.
+    """
+    by_name = {name.lower(): value for name, value in values.items()}
+    text, unused = sql.encode(), set(by_name)
+    for start, kind in reversed(duckdb.tokenize(sql) if values else []):
+        found = _PARAMETER.match(text, start) if kind == duckdb.token_type.operator else None
+        if found and (name := found[1].decode().lower()) in by_name:
+            text = text[:start] + f"({literal(by_name[name])})".encode() + text[found.end() :]
+            unused.discard(name)
+    if unused:
+        raise duckdb.InvalidInputException(f"the SQL has no parameter ${min(unused)}")
+    return text.decode()
+
+
+def place_of(sql: str, statements: list[duckdb.Statement], number: int) -> str:
+    """Returns the line on which a statement starts, with its number."""
+    start = 0
+    for earlier in statements[:number]:
+        start = max(start, sql.find(earlier.query, start)) + len(earlier.query)
+    query = statements[number].query
+    first = next((at for at, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment), 0)
+    before = sql[: max(start, sql.find(query, start))] + query.encode()[:first].decode()
+    line = before.count("\n")
+    return f"line {line + 1}: {sql.split(chr(10))[line].strip()}"

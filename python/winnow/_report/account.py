@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
-from winnow._report.funnel import LOOKED_AT, Amount, Funnel
+from winnow._report.funnel import LEFT_TO_DUCKDB, LOOKED_AT, Amount, Funnel
 from winnow._report.trace import Scan
 from winnow._report.words import counted, percent, size
 
@@ -37,7 +37,9 @@ class ScanAccount:
         share = f" of {size(total.bytes)} ({percent(read.bytes / max(1, total.bytes))})"
         if total.files > len(self.trace.files):
             share = ""  # The sizes of the files in unread manifests are not known.
-        return f"Read {size(read.bytes)}{share}, from {read.files:,} of {counted(total.files, 'file')}."
+        own = f"Read {size(read.bytes)}{share}, from {read.files:,} of {counted(total.files, 'file')}."
+        left = self.funnel.removed.get(LEFT_TO_DUCKDB)
+        return f"{own} DuckDB read {counted(left.files, 'more file')}, of up to {size(left.bytes)}." if left else own
 
     def demands(self) -> str:
         """Returns a sentence on what the operators above the scan asked of it."""

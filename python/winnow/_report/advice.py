@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import NamedTuple
 
 import duckdb
 
+from winnow._connection import load
 from winnow._report.destination import Destinations
 from winnow._report.findings import Column, columns_of, findings_of
 from winnow._report.index_trial import IndexProposal, propose_index
@@ -20,7 +22,10 @@ from winnow._report.statements import queries
 from winnow._report.trace import Scan, trace
 from winnow._report.words import bullet, counted, printable, shortened, size, table
 from winnow._report.writers import Wishes, settings_for
+from winnow._sql import run
 
+_MAX_RECENT = 20  # Each query is run again, twice.
+_CUT_QUERY_BYTES = 3990  # The history cuts a query at a whole character, just before 4,000 bytes.
 _MAX_CANDIDATES = 4  # The sample is sorted by each pair of these columns, so the time grows with their square.
 _FINALISTS = 3  # Only this many orders have their compression measured, as each takes writing the sample to a file.
 _WORTH_A_COLUMN = 0.9  # A further sort column complicates the advice, so it must cut the bytes read to this share.
@@ -172,8 +177,31 @@ def _advise_table(
     return advice
 
 
-def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str]) -> Advice:
-    """Runs the queries, samples the tables, and recommends the index and the layout with which they read least."""
+def _recent_queries(con: duckdb.DuckDBPyConnection) -> list[str]:
+    """Returns those queries of the history that read most and can be run again.
+
+    The history cuts a long query and masks secrets, and has no parameters' values. A view may be gone since.
+    """
+    found = run(load(con), "SELECT query FROM winnow_scan_history() WHERE handled GROUP BY query ORDER BY sum(bytes_read) DESC")
+    usable: list[str] = []
+    for (query,) in found:
+        if len(usable) < _MAX_RECENT and "***" not in query and len(query.encode()) < _CUT_QUERY_BYTES:
+            with suppress(duckdb.Error):
+                statement, *more = con.extract_statements(query)
+                if not more and statement.type == duckdb.StatementType.SELECT and not statement.named_parameters:
+                    con.sql(query)  # This only binds it.
+                    usable.append(query)
+    if not usable:
+        raise duckdb.InvalidInputException("winnow_scan_history() has no query that can be run again: give the SQL")
+    return usable
+
+
+def advise(con: duckdb.DuckDBPyConnection, sql: str | Sequence[str] | None = None) -> Advice:
+    """Runs the queries, samples the tables, and recommends the index and the layout with which they read least.
+
+    With no SQL, it takes the queries from `winnow_scan_history()`.
+    """
+    sql = _recent_queries(con) if sql is None else sql
     workloads: dict[str, list[tuple[str, Scan]]] = {}
     with queries(con, sql if isinstance(sql, str) else "\n;".join(sql)) as each_query:
         for query in each_query:

@@ -105,10 +105,10 @@ def _account(con: duckdb.DuckDBPyConnection, query: str, parameters: object, com
 def explain(con: DataFrame) -> SparkExplanation: ...
 @overload
 def explain(
-    con: duckdb.DuckDBPyConnection, sql: str, parameters: object = None, *, compare: bool = False
+    con: duckdb.DuckDBPyConnection, sql: str | duckdb.DuckDBPyRelation, parameters: object = None, *, compare: bool = False
 ) -> Explanation: ...
 def explain(
-    con: Any, sql: str | None = None, parameters: object = None, *, compare: bool = False
+    con: Any, sql: str | duckdb.DuckDBPyRelation | None = None, parameters: object = None, *, compare: bool = False
 ) -> Explanation | SparkExplanation:
     """Runs a query, and says what each of its scans skipped, by which rule, and what stopped it from skipping more.
 
@@ -118,6 +118,6 @@ def explain(
         if not hasattr(con, "sparkSession"):
             raise TypeError("explain takes a connection and a query, or a Spark DataFrame")
         return explain_frame(con)
-    with queries(con, sql) as each_query:
+    with queries(con, sql if isinstance(sql, str) else sql.sql_query()) as each_query:
         accounts = [_account(con, query, parameters, compare) for query in each_query]
     return Explanation(accounts, dict(con.execute("SELECT name, description FROM winnow_rules()").fetchall()))

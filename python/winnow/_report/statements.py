@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import duckdb
@@ -64,6 +64,16 @@ def _set_up_and_yield(con: duckdb.DuckDBPyConnection, statements: list[duckdb.St
 
 
 @contextmanager
+def _seeing_callers_frames(con: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """DuckDB looks for a data frame only among the variables of the function that runs a query, which here is ours."""
+    [(is_locked, sees_all)] = run(
+        con, "SELECT current_setting('lock_configuration'), current_setting('python_scan_all_frames')"
+    )
+    with nullcontext() if is_locked or sees_all else switched(con, "python_scan_all_frames", True):
+        yield
+
+
+@contextmanager
 def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Iterator[str]]:
     """Gives the queries, and runs the statements between them that only set something up. Refuses any other.
 
@@ -78,7 +88,8 @@ def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Iterator[str]]
     was_in_transaction = in_transaction(con)
     [(search_path,)] = run(con, "SELECT current_setting('search_path')")
     try:
-        yield _set_up_and_yield(con, statements)
+        with _seeing_callers_frames(con):
+            yield _set_up_and_yield(con, statements)
     finally:
         if not was_in_transaction and _roll_back(con):
             run(con, f"SET search_path = {literal(search_path)}")  # It may name a schema that is gone.
@@ -102,7 +113,7 @@ def profile(con: duckdb.DuckDBPyConnection, query: str, parameters: object) -> d
 
 @contextmanager
 def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool | str) -> Iterator[None]:
-    """Changes one of Winnow's settings for the block.
+    """Changes a setting for the block.
 
     It works out beforehand how to restore the setting, as a transaction that has failed would answer no query.
     """

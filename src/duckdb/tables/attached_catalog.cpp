@@ -4,11 +4,15 @@
 #include <map>
 #include <optional>
 #include <utility>
+#include <duckdb/parser/constraints/not_null_constraint.hpp>
+#include <duckdb/parser/constraints/unique_constraint.hpp>
+#include <sstream>
 
 #include "duckdb/errors.hpp"
 #include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/tables/format_function.hpp"
 #include "duckdb/tables/read_only_catalog.hpp"
+#include "duckdb/bind/scan_bind_data.hpp"
 
 namespace winnow::host {
 namespace {
@@ -18,6 +22,31 @@ std::optional<std::string> FindName(const std::vector<std::string>& names, const
   auto found = std::ranges::find(names, wanted);
   found = found == names.end() ? std::ranges::find(names, FoldName(wanted), FoldName) : found;
   return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+void AddConstraints(const std::vector<TableColumn>& columns, db::CreateTableInfo& info) {
+  db::vector<db::Identifier> key;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].is_required) {
+      info.constraints.push_back(db::make_uniq<db::NotNullConstraint>(db::LogicalIndex(i)));
+    }
+    if (columns[i].is_in_primary_key) {
+      key.emplace_back(columns[i].name);
+    }
+  }
+  if (!key.empty()) {
+    info.constraints.push_back(db::make_uniq<db::UniqueConstraint>(std::move(key), /*is_primary_key=*/true));
+  }
+}
+
+/// DESCRIBE finds a column's constraints through its scan's table. No other statement is told of the table, as DuckDB's
+/// optimizer would rely on constraints that no writer has to keep.
+bool IsDescribing(db::ClientContext& context) {
+  const bool is_in_query =
+      context.transaction.HasActiveTransaction() && context.transaction.GetActiveQuery() != db::MAXIMUM_QUERY_ID;
+  std::string word;
+  std::istringstream(is_in_query ? context.GetCurrentQuery() : "") >> word;
+  return FoldName(word) == "describe" || FoldName(word) == "desc" || FoldName(word) == "show";
 }
 
 class SnapshotEntry final : public db::TableCatalogEntry {
@@ -39,6 +68,12 @@ class SnapshotEntry final : public db::TableCatalogEntry {
   db::TableFunction GetScanFunction(db::ClientContext& context, db::unique_ptr<db::FunctionData>& data) override {
     db::TableFunction function = MakeFormatFunction(source_->snapshot->format());
     data = BindSnapshotScan(context, source_, function);
+    if (IsDescribing(context)) {
+      data->Cast<ScanBindData>().described = this;
+      function.get_table_entry = [](db::optional_ptr<const db::FunctionData> own) {
+        return own->Cast<ScanBindData>().described;
+      };
+    }
     return function;
   }
 
@@ -118,6 +153,9 @@ class AttachedSchema final : public ReadOnlySchema {
     db::CreateTableInfo info(*this, db::Identifier(shown));
     for (size_t i = 0; i < names.size(); ++i) {
       info.columns.AddColumn({names[i], types[i]});
+    }
+    if (source) {
+      AddConstraints(source->columns, info);
     }
     auto& transaction = db::Transaction::Get(context, ParentCatalog()).Cast<ReadingTransaction>();
     auto entry = std::make_unique<SnapshotEntry>(*this, info, std::move(source));

@@ -38,11 +38,14 @@ class PaimonSnapshot final : public TableSnapshot {
       }
       return columns;
     }
+    const std::vector<std::string> keys = table_.schema.json["primaryKeys"].Texts();
     for (const DataField& field : table_.schema.fields) {
       columns.push_back({.name = field.name,
                          .type = field.type.ToColumnType(),
                          .declared_type = field.type.text,
-                         .is_file_constant = table_.schema.IsFileConstant(field)});
+                         .is_file_constant = table_.schema.IsFileConstant(field),
+                         .is_required = field.type.is_required,
+                         .is_in_primary_key = std::ranges::count(keys, field.name) > 0});
     }
     return columns;
   }

@@ -68,7 +68,15 @@ std::shared_ptr<Catalog> OpenFolderWarehouse(ObjectStore& store, const std::stri
   if (!store.IsFolder(folder)) {
     throw FileError(FileError::Kind::kUnreadable, path, "there is no such folder");
   }
-  return std::make_shared<FolderWarehouse>(folder);
+  auto warehouse = std::make_shared<FolderWarehouse>(folder);
+  // An empty folder is a warehouse that has no database yet.
+  const bool is_table = store.Exists(TableFolder(folder, "").PathOf("schema", 0));
+  if ((is_table || folder.ends_with(kDatabaseSuffix)) && warehouse->Databases(store).empty()) {
+    throw FileError(FileError::Kind::kUnreadable, path,
+                    is_table ? "it is a table and no warehouse. Use read_paimon, or attach the folder that holds NAME.db"
+                             : "it is a database and no warehouse. Attach the folder above it");
+  }
+  return warehouse;
 }
 
 }  // namespace winnow::paimon

@@ -100,6 +100,8 @@ std::vector<DataField> ParseFields(const Json& json, int depth) {
   for (const Json& field : json.Items()) {
     fields.push_back(
         {.id = field["id"].Integer(), .name = field["name"].Text(), .type = ParseType(field["type"], depth)});
+    const Json type = field["type"];
+    fields.back().type.is_required = (type.is_text() ? type : type["type"]).Text().ends_with("NOT NULL");
     Require(!fields.back().name.empty(), "its schema has a field with no name");
     Require(ids.insert(fields.back().id).second && names.insert(fields.back().name).second,
             "its schema has two fields with the same id or name");

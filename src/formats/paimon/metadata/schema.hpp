@@ -31,6 +31,7 @@ struct DataType {
   int precision = 0;  ///< For a string, this is the maximum number of characters or bytes.
   int scale = 0;
   bool is_padded = false;  ///< True for CHAR and BINARY.
+  bool is_required = false;
   std::string text = {};
   /// A row's fields, an array's element, or a map's key and value.
   std::vector<DataField> children = {};

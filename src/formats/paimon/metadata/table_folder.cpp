@@ -154,6 +154,18 @@ Snapshot TableFolder::FindLastSnapshotAt(ObjectStore& store, Moment moment) cons
   return read(later == ids.end() ? ids.back() : *later - 1);  // Ids have no gaps, so this shows up a missing file.
 }
 
+std::string TableFolder::DescribeVersions(ObjectStore& store) const {
+  constexpr size_t kShownTags = 10;
+  const std::vector<int64_t> ids = Ids(store, "snapshot");
+  std::string text = ids.empty() ? "It has no snapshots"
+                                 : "Its snapshots are " + std::to_string(ids.front()) + " to " + std::to_string(ids.back());
+  const std::vector<std::string> tags = Names(store, "tag");
+  for (size_t i = 0; i < std::min(tags.size(), kShownTags); ++i) {
+    text += (i == 0 ? ", and its tags are \"" : ", \"") + tags[i] + '"';
+  }
+  return tags.size() > kShownTags ? text + " and more" : text;
+}
+
 std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const TimeTravel& travel) const {
   if (const auto* moment = std::get_if<Moment>(&travel)) {
     return FindLastSnapshotAt(store, *moment);
@@ -164,10 +176,14 @@ std::optional<Snapshot> TableFolder::Find(ObjectStore& store, const TimeTravel& 
       return ReadSnapshot(store, "tag", *name);
     }
     if (id = AsId(*name); !id) {
-      Fail("it has no tag \"" + *name + "\"");
+      Fail("it has no tag \"" + *name + "\". " + DescribeVersions(store));
     }
   } else {
     id = std::holds_alternative<int64_t>(travel) ? std::get<int64_t>(travel) : LatestId(store);
+  }
+  if (id && !std::holds_alternative<std::monostate>(travel) && !store.Exists(PathOf("snapshot", *id))) {
+    throw FileError(FileError::Kind::kUnreadable, PathOf("snapshot", *id),
+                    "the table has no snapshot " + std::to_string(*id) + ". " + DescribeVersions(store));
   }
   return id ? std::optional(ReadSnapshot(store, "snapshot", std::to_string(*id))) : std::nullopt;
 }

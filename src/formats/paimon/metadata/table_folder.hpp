@@ -41,7 +41,7 @@ class TableFolder {
   const std::string& branch() const { return branch_; }
   std::string ManifestPath(const std::string& name) const { return path_ + "/manifest/" + name; }
 
-  // A `kind` is "schema", "snapshot", "tag" or "consumer".
+  // A `kind` is "schema", "snapshot", "tag", "consumer" or "branch".
   std::string PathOf(const std::string& kind, const std::string& name) const;
   std::string PathOf(const std::string& kind, int64_t id) const { return PathOf(kind, std::to_string(id)); }
   /// Returns the sorted names of the files of this kind, without the prefix `kind-`.
@@ -60,6 +60,7 @@ class TableFolder {
   Snapshot ReadSnapshot(ObjectStore& store, const std::string& kind, const std::string& name) const;
   std::optional<int64_t> LatestId(ObjectStore& store) const;
   Snapshot FindLastSnapshotAt(ObjectStore& store, Moment moment) const;
+  std::string DescribeVersions(ObjectStore& store) const;
   [[noreturn]] void Fail(const std::string& cause) const;
 
   std::string path_;

@@ -134,6 +134,36 @@ SystemRows ReadTags(const SystemQuery& query) {
   return rows;
 }
 
+SystemRows ReadSchemas(const SystemQuery& query) {
+  SystemRows rows;
+  ReadEach(query, "schema", query.table.folder.Ids(query.store, "schema"), [&](int64_t id, const Json& json) {
+    rows.Add(id, json["fields"].Dump(), json["partitionKeys"].Dump(), json["primaryKeys"].Dump(), json["options"].Dump(),
+             json["comment"].MaybeText(), ShownTime(json["timeMillis"].MaybeInteger().value_or(0), &query.store));
+  });
+  return rows;
+}
+
+SystemRows ReadOptions(const SystemQuery& query) {
+  const TableFolder& folder = query.table.folder;
+  SystemRows rows;
+  for (const auto& [key, value] : folder.ReadSchema(query.store, folder.LatestSchemaId(query.store)).options) {
+    rows.Add(key, value);
+  }
+  return rows;
+}
+
+/// Java gives the time of a branch's folder. An object store has none, so this takes that of its first schema.
+SystemRows ReadBranches(const SystemQuery& query) {
+  SystemRows rows;
+  for (const std::string& name : TableFolder(query.table.folder.path(), "").Names(query.store, "branch")) {
+    const TableFolder branch(query.table.folder.path(), name);
+    if (const std::vector<int64_t> ids = branch.Ids(query.store, "schema"); !ids.empty()) {
+      rows.Add(name, ShownTime(query.store.ModifiedMillis(branch.PathOf("schema", ids.front())), &query.store));
+    }
+  }
+  return rows;
+}
+
 const std::vector<SystemTable>& SystemTables() {
   constexpr TypeId kText = TypeId::kText;
   constexpr TypeId kInt = TypeId::kInt32;
@@ -174,6 +204,12 @@ const std::vector<SystemTable>& SystemTables() {
        {{"tag_name", kText}, {"snapshot_id", kLong}, {"schema_id", kLong}, {"commit_time", kTime},
         {"record_count", kLong}, {"create_time", kTime}, {"time_retained", kText}},
        ReadTags},
+      {"schemas",
+       {{"schema_id", kLong}, {"fields", kText}, {"partition_keys", kText}, {"primary_keys", kText}, {"options", kText},
+        {"comment", kText}, {"update_time", kTime}},
+       ReadSchemas},
+      {"options", {{"key", kText}, {"value", kText}}, ReadOptions},
+      {"branches", {{"branch_name", kText}, {"create_time", kTime}}, ReadBranches},
   };
   // clang-format on
   // NOLINTEND(modernize-use-designated-initializers)
