@@ -21,7 +21,16 @@ from bench.worker import Run
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_USUAL = ["latest", "latest_errors", "join_sparse", "join_topn", "group_topn", "per_day_top", "window_limit", "full_agg"]
+_USUAL = [
+    "latest",
+    "latest_errors",
+    "join_sparse",
+    "join_topn",
+    "group_topn",
+    "per_day_top",
+    "window_limit",
+    "full_agg",
+]
 _BUILD = Path(__file__).resolve().parent.parent / "build"
 _COLUMNS = ["winnow", "spark", "speed-up", "MB read", "MB shuffled", "Spark's MB shuffled"]
 _MIN_RUNS = 2
@@ -141,7 +150,9 @@ def run_tpch(data: Path, scale: float) -> None:
                 compare(f"TPC-H {number} on Spark", runs)
                 times[number] = {engine: each.seconds for engine, each in runs.items()}
                 print_row([number, *map(ms, times[number].values())])
-            means = (statistics.geometric_mean(each["spark"] / each[name] for each in times.values()) for name in engines)
+            means = (
+                statistics.geometric_mean(each["spark"] / each[name] for each in times.values()) for name in engines
+            )
             print_row(["geometric mean against Spark", *(f"{mean:.2f}x" for mean in means)])
 
 

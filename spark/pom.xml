@@ -136,6 +136,7 @@
         <configuration>
           <sourceDir>${project.basedir}/shims/${spark.minor}</sourceDir>
           <scalaVersion>${scala.version}</scalaVersion>
+          <release>17</release>
           <recompileMode>all</recompileMode>
           <jvmArgs><jvmArg>-XX:TieredStopAtLevel=1</jvmArg></jvmArgs>
           <args>

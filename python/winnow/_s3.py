@@ -9,7 +9,7 @@ import duckdb
 
 
 def serve_s3(con: duckdb.DuckDBPyConnection) -> None:
-    """Registers s3fs, which finds its keys and endpoint as AWS's own tools do. Whatever the user has set up comes first."""
+    """Registers s3fs, which finds its keys and endpoint as AWS's own tools do. The user's own set-up comes first."""
     if con.filesystem_is_registered("s3") or not find_spec("s3fs"):
         return
     try:

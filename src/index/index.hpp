@@ -62,8 +62,9 @@ struct Index {
   template <class Accepts>
   std::optional<Entry> FindEntry(std::string_view name, const Accepts& accepts) const {
     for (uint32_t segment = 0; segment < segments.size(); ++segment) {
-      if (const auto file = segments[segment].segment->Find(name); file && accepts(Entry{segment, *file})) {
-        return Entry{.segment = segment, .file = *file};
+      const auto file = segments[segment].segment->Find(name);
+      if (const Entry entry{.segment = segment, .file = file.value_or(0)}; file && accepts(entry)) {
+        return entry;
       }
     }
     return std::nullopt;

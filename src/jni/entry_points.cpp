@@ -5,10 +5,10 @@
 
 #include "filter/runtime/runtime_filter_builder.hpp"
 #include "jni/index_job.hpp"
+#include "jni/named_tables.hpp"
 #include "jni/spark_types.hpp"
 #include "jni/task.hpp"
 #include "jni/unsafe_rows.hpp"
-#include "jni/named_tables.hpp"
 
 namespace winnow::jni {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "jni/spark_types.hpp"
 #include "index/location.hpp"
+#include "jni/spark_types.hpp"
 
 namespace winnow::jni {
 namespace {
@@ -54,7 +54,8 @@ std::string LoadedTable::Find(MessageReader& in, ObjectStore& store) {
     name.branch = branch;
   }
   name.options = ReadOptions(in);
-  const LoadedTable table{.snapshot = (*format)->Open(store, name, ReadTimeTravel(in)), .system_table = name.system_table};
+  const LoadedTable table{.snapshot = (*format)->Open(store, name, ReadTimeTravel(in)),
+                          .system_table = name.system_table};
   return table.Describe(out).bytes();
 }
 

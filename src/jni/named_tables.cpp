@@ -42,7 +42,8 @@ NamedTables::NamedTables(MessageReader& in, HadoopStore store) {
   const std::string warehouse = take("warehouse");
   const std::string token = uri.empty() ? "" : take("token");
   for (const auto& [name, value] : given) {
-    if (uri.empty() || std::ranges::count(format_->names().catalog_options, name, &TableFormat::CatalogOption::name) == 0) {
+    if (uri.empty() ||
+        std::ranges::count(format_->names().catalog_options, name, &TableFormat::CatalogOption::name) == 0) {
       throw std::invalid_argument("This kind of catalog has no option \"" + name + '"');
     }
   }
@@ -50,10 +51,11 @@ NamedTables::NamedTables(MessageReader& in, HadoopStore store) {
     catalog_ = format_->OpenWarehouse(store, warehouse);
     return;
   }
-  catalog_ = format_->Connect(store, {.url = rest::RequireBaseUrl(uri),
-                                      .warehouse = warehouse,
-                                      .options = {.network = std::make_shared<OpenNetwork>(), .token = {.value = token}},
-                                      .settings = std::move(given)});
+  catalog_ =
+      format_->Connect(store, {.url = rest::RequireBaseUrl(uri),
+                               .warehouse = warehouse,
+                               .options = {.network = std::make_shared<OpenNetwork>(), .token = {.value = token}},
+                               .settings = std::move(given)});
 }
 
 std::string NamedTables::Answer(MessageReader& in, ObjectStore& store) const {

@@ -20,10 +20,8 @@ ParquetPieces::ParquetPieces(MessageReader& in, HadoopStore& store, const std::v
     partition_key_.push_back(std::ranges::find(keys, column.name) - keys.begin());
   }
   pieces_ = in.List([&] {
-    return Piece{.path = in.Text(),
-                 .listed = HadoopStore::ReadVersion(in),
-                 .share = Share::Read(in),
-                 .partition = in.Values()};
+    return Piece{
+        .path = in.Text(), .listed = HadoopStore::ReadVersion(in), .share = Share::Read(in), .partition = in.Values()};
   });
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "jni/hadoop_store.hpp"
+#include "jni/share.hpp"
 #include "jni/spark_columns.hpp"
 #include "lake/table.hpp"
-#include "jni/share.hpp"
 
 namespace winnow::jni {
 

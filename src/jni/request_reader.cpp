@@ -69,7 +69,8 @@ Condition ReadCondition(MessageReader& in) {
 /// Reads the formulas that Formulas.scala writes.
 class FormulaReader {
  public:
-  FormulaReader(MessageReader& in, const JavaObject& host, const RuleSet& rules) : in_(in), host_(host), rules_(rules) {}
+  FormulaReader(MessageReader& in, const JavaObject& host, const RuleSet& rules)
+      : in_(in), host_(host), rules_(rules) {}
 
   Formula Read() {
     const std::string_view kind = in_.View();
@@ -98,7 +99,8 @@ class FormulaReader {
  private:
   std::shared_ptr<const Clock> ReadClock() {
     const JvmFunction convert(host_, in_.Number(), {}, {JvmFunction::Argument()});
-    return std::make_shared<const Clock>([convert](const std::vector<Cell>& times) { return convert.Evaluate({&times, 1}); });
+    return std::make_shared<const Clock>(
+        [convert](const std::vector<Cell>& times) { return convert.Evaluate({&times, 1}); });
   }
 
   Function::Parameter ReadParameter(JvmFunction::Argument& argument) {

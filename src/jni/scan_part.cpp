@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "jni/batch.hpp"
+#include "jni/snapshot_pieces.hpp"
 #include "jni/unsafe_rows.hpp"
 #include "scan/planning/survey.hpp"
-#include "jni/snapshot_pieces.hpp"
 
 namespace winnow::jni {
 namespace {

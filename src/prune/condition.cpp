@@ -1,5 +1,6 @@
 #include "prune/condition.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace winnow {

@@ -58,7 +58,7 @@ def test_a_later_query_fetches_only_the_newer_commits(delta, remote):
     for target in remote.requests():
         (listings if "?" in target else names).append(target.rpartition("/")[2].lstrip("0"))
     assert sorted(names) == ["3.checkpoint.parquet", "4.json", "5.json", "6.json", "_last_checkpoint"]
-    assert len(listings) == 2
+    assert len(listings) == 2 + 2  # Two look for an index, which the next query doesn't do again.
     assert (delta.rows(count), len(remote.requests())) == ([(6,)], 2)
     remote.upload(log.commit(log.add([6])))
     assert delta.rows(count) == [(7,)]

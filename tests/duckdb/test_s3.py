@@ -145,7 +145,7 @@ def test_a_footer_takes_one_request_and_then_none(tree):
     assert keys(again) == {"/lake/events/day%3D29/part.parquet"}
     end = tree.server.files.size("lake/events/day=29/part.parquet") - 1
     assert not [request for request in again if request.headers["range"].endswith(f"-{end}")]
-    assert len(listings) == 3  # The folders, a sample of them for the keys' types, and all the files.
+    assert len(listings) == 1  # The first query has shown that the table is small.
 
 
 def test_duckdbs_file_cache_serves_a_second_read(s3, file):
@@ -220,19 +220,26 @@ def test_reading_ahead_keeps_within_a_small_memory_limit(s3):
     assert s3.view(f"{s3.home}/big.parquet").rows("SELECT sum(x) FROM t") == [(4_000_000,)]
 
 
-def test_folders_are_pruned_before_they_are_listed(tree):
-    listings, reads = tree.requests("FROM t WHERE day = 17 AND status = 500")
-    assert [request.arguments["prefix"] for request in listings] == ["events/", "events/day=0/", "events/day=17/"]
-    assert len(keys(reads)) == 1
-    assert tree.scan().skipped["partition_folders"]["files"] == DAYS - 1
-    tree.set(winnow_disabled_rules="partition_folders")
-    listings, _ = tree.requests("FROM t WHERE day = 17 AND status = 500")
-    assert [request.arguments["prefix"] for request in listings] == ["events/"]
+@pytest.fixture(scope="module")
+def many_files(server, tmp_path_factory):
+    """A tree that is too large to be listed whole for each query."""
+    data = write(tmp_path_factory.mktemp("many") / "part.parquet", events(0, rows=10)).read_bytes()
+    server.files.pipe({f"lake/many/day={day}/{n}.parquet": data for day in range(DAYS) for n in range(8)})
+    return "s3://lake/many/*/*.parquet"
 
 
-def test_a_sort_is_planned_and_run_on_one_listing(tree):
-    listings, _ = tree.requests("SELECT ts FROM t WHERE day = 17 ORDER BY ts")
-    assert [request.arguments["prefix"] for request in listings] == ["events/", "events/day=0/", "events/day=17/"]
+@pytest.mark.parametrize("ending", ["AND status = 200", "ORDER BY ts"])
+def test_folders_are_pruned_before_they_are_listed_once(s3, many_files, ending):
+    def prefixes():
+        s3.proxy.requests.clear()
+        assert s3.rows(f"SELECT ts FROM t WHERE day = 17 {ending}")
+        return sorted(request.arguments["prefix"] for request in s3.proxy.requests if not is_read(request))
+
+    s3.view(many_files)
+    assert prefixes() == ["many/", "many/day=0/", "many/day=17/"]
+    assert s3.scan().skipped["partition_folders"]["files"] == 8 * (DAYS - 1)
+    s3.set(winnow_disabled_rules="partition_folders")
+    assert prefixes() == ["many/"]
 
 
 def test_folders_of_two_levels_and_odd_names(s3):
@@ -311,10 +318,11 @@ class TestFaults:
         tree.proxy.intercept = lambda request: None
         tree.check(sql)
 
-    def test_a_listing_that_fails_is_no_empty_table(self, tree):
-        tree.proxy.intercept = lambda request: Reply(403) if "day=17" in request.arguments.get("prefix", "") else None
-        with pytest.raises(duckdb.Error, match="s3://lake/events/"):
-            tree.rows("FROM t WHERE day = 17")
+    def test_a_listing_that_fails_is_no_empty_table(self, s3, many_files):
+        s3.view(many_files)
+        s3.proxy.intercept = lambda request: Reply(403) if "day=17" in request.arguments.get("prefix", "") else None
+        with pytest.raises(duckdb.Error, match="s3://lake/many/"):
+            s3.rows("FROM t WHERE day = 17")
 
     def test_nothing_matches(self, s3):
         with pytest.raises(duckdb.IOException, match="No files found"):

@@ -339,8 +339,8 @@ def test_the_latest_rows_of_a_folder_on_s3_take_few_requests(iceberg, hadoop, s3
         iceberg.con.register_filesystem(s3_server.client(store.url))
         sql = "SELECT day::VARCHAR, n FROM read_iceberg('s3://lake/copy') ORDER BY day DESC, n LIMIT 4"
         assert iceberg.rows(sql)[-1] == ("2025-01-11", 0)
-        # The hint, the metadata and the list take eight, and each manifest and data file one.
-        assert len(store.requests) == 8 + 2 + 2
+        # The hint, the metadata and the list take eight, each manifest and data file one, and so does a missing index.
+        assert len(store.requests) == 8 + 2 + 2 + 1
     iceberg.con.unregister_filesystem("s3")
     iceberg.con.register_filesystem(s3_server.client(s3.url))
     [newest] = s3.files.glob("lake/copy/data/day=2025-01-12/*.parquet")

@@ -107,7 +107,9 @@ def test_a_new_process_on_s3_makes_few_requests(s3, store):
         assert (files_in(paths), len(paths) <= 14) == (files, True), paths
 
     replaced = write(path_of(store.local, 6), logs(3))
-    s3.files.put(str(replaced), f"{store.root}/day=3/part-6.parquet")
+    s3.files.pipe(f"{store.root}/day=3/part-6.parquet", replaced.read_bytes())
+    listed = s3.files.find(store.root, detail=True).values()
+    assert replaced.stat().st_size in [file["size"] for file in listed], "the store's own listing is stale"
     assert files_in(store.requests(NEEDLE)) == {"part-3.parquet", "part-6.parquet"}
     assert winnow.index(con, store.root).files_added == 1
     assert winnow.drop_index(con, store.glob) == f"{store.root}.winnow"

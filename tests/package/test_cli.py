@@ -344,7 +344,11 @@ def test_a_closed_pipe_ends_a_query_that_would_never_end():
 
 def test_s3_needs_only_the_usual_settings(s3, file, monkeypatch):
     s3.files.put(str(write(file, {"n": [7]})), "lake/command/a.parquet")
-    for name, value in {"ACCESS_KEY_ID": s3_server.KEY, "SECRET_ACCESS_KEY": s3_server.KEY, "ENDPOINT_URL": s3.url}.items():
+    for name, value in {
+        "ACCESS_KEY_ID": s3_server.KEY,
+        "SECRET_ACCESS_KEY": s3_server.KEY,
+        "ENDPOINT_URL": s3.url,
+    }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
     assert winnow("--csv", "FROM 's3://lake/command/*.parquet'") == (0, "n\n7\n", "")
     assert "Indexed 1 new" in winnow("index", "s3://lake/command")[1]

@@ -1,4 +1,4 @@
-"""One table of SQL runs on DuckDB and on Spark, with the most files that each query may read. It names each exception."""
+"""One table of SQL runs on DuckDB and on Spark, with the most files that each may read. It names each exception."""
 
 import numpy as np
 import pyarrow as pa
@@ -25,13 +25,17 @@ CASES = [
     (f"SELECT id FROM ({DEDUPED}) {LATEST}", 4, "top_n_waves,group_boundary"),
     ("SELECT id FROM t WHERE hour(ts) = 5", 3, "time_ranges"),
     ("SELECT id FROM t WHERE hour(instant) = 5", 3, "time_ranges"),
-    ("SELECT id FROM t WHERE day(ts) = 3 AND month(ts) = 3", 16, "time_ranges"),
+    ("SELECT id FROM t WHERE day(ts) = 3 AND month(ts) = 3", 16, None),
     ("SELECT id FROM t WHERE CAST(instant AS DATE) = DATE '2026-03-03'", 17, None),
     ("SELECT id FROM t WHERE id % 20000 = 7", 5, "piecewise_ranges"),
     ("SELECT id FROM t WHERE CASE WHEN id < 50 THEN id + 1 ELSE -id END > 0", 1, None),
     (f"SELECT id FROM t JOIN {HOURS} ON id BETWEEN a AND b", 2, "range_join_filter"),
     (f"SELECT id FROM t WHERE EXISTS (SELECT 1 FROM {HOURS} WHERE id >= a AND id < b)", 2, "range_join_filter"),
-    ("SELECT sum(who) FILTER (WHERE id < 9), max(CASE WHEN id > 57000 THEN who END) FROM t", 2, "conditional_aggregates"),
+    (
+        "SELECT sum(who) FILTER (WHERE id < 9), max(CASE WHEN id > 57000 THEN who END) FROM t",
+        2,
+        "conditional_aggregates",
+    ),
     ("SELECT id FROM t JOIN (VALUES (7), (50000)) k(id) USING (id)", 2, "join_filter,host_hints"),
     ("SELECT count(*), min(id), max(ts) FROM t", 0, "metadata_aggregates"),
     ("SELECT id FROM t WHERE note LIKE '%needle%'", 1, "index_words"),

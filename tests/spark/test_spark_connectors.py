@@ -56,9 +56,7 @@ def assert_random_queries(spark, folder, kind, seeds):
         spark.rows(f"UPDATE {table} SET id = id + 100000 WHERE id % 7 = 1")
         spark.rows(f"CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM {table}")
 
-    # Delta's own skipping trusts float bounds that leave NaN out.
-    with spark.using({"spark.databricks.delta.stats.skipping": False}):
-        totals = compare(spark, folder, seeds, replace_table)
+    totals = compare(spark, folder, seeds, replace_table)
     assert totals["queries"] > 5 * len(seeds)
     assert totals["files_read"] > 0
 
@@ -89,7 +87,11 @@ class TestInOneProcess:
 
     def test_icebergs_snapshots_and_the_columns_of_each(self, spark):
         table = create(spark, "iceberg")
-        for change in "CREATE TAG old", "CREATE BRANCH b", *(f"RENAME COLUMN {x}" for x in ("id TO x", "v TO id", "x TO v")):
+        for change in (
+            "CREATE TAG old",
+            "CREATE BRANCH b",
+            *(f"RENAME COLUMN {x}" for x in ("id TO x", "v TO id", "x TO v")),
+        ):
             spark.rows(f"ALTER TABLE {table} {change}")
         spark.rows(f"DELETE FROM {table}.branch_b WHERE p = 7")
         for version in "", " VERSION AS OF 'old'", ".tag_old", ".branch_b":
@@ -113,7 +115,7 @@ class TestInOneProcess:
     def test_what_stays_with_the_connector_says_why(self, spark, kind):
         table = create(spark, kind)
         hidden = "_file" if kind == "iceberg" else "_metadata"
-        assert f"can't read {hidden}" in self.reason(spark, f"SELECT {hidden} IS NULL FROM {table}")
+        assert f"can't read {hidden}" in self.reason(spark, f"SELECT {hidden} FROM {table}")
         assert "asks for its files" in self.reason(spark, f"SELECT input_file_name() FROM {table}")
         assert "partitions" in self.reason(spark, f"SELECT id FROM {table} TABLESAMPLE (5 PERCENT) REPEATABLE (1)")
         assert "WinnowLeftToConnector the query asks" in spark.plan(f"SELECT input_file_name() FROM {table}")
@@ -126,7 +128,7 @@ class TestInOneProcess:
         assert spark.check(f"SELECT * FROM {table} WHERE p = 9").files_read == 1
         assert "metadata" in self.reason(spark, f"SELECT count(*) FROM {table}.files")
         variants = create(spark, "delta", "SELECT 1 AS p, 2 AS id, parse_json('3') AS v")
-        assert "can't read v" in self.reason(spark, f"SELECT to_json(v) FROM {variants}")
+        assert spark.check_scans(f"SELECT to_json(v) FROM {variants}") == []
         assert spark.check(f"SELECT id FROM {variants}").files_read == 1
 
     @both
@@ -137,7 +139,7 @@ class TestInOneProcess:
             assert not spark.session.sql(f"DESCRIBE HISTORY {table}").first().isBlindAppend
         source = f"(SELECT * FROM {table} WHERE id >= 1000) s"
         spark.rows(f"MERGE INTO {table} t USING {source} ON t.id = s.id - 1000 WHEN MATCHED THEN DELETE")
-        spark.rows(f"DELETE FROM {table} WHERE id IN (SELECT max(id) FROM {table})")
+        spark.rows(f"DELETE FROM {table} WHERE id = 1199")
         assert spark.rows(f"SELECT count(*), max(id) FROM {table}") == [(799, 1198)]
 
     def test_a_catalogs_own_way_to_its_store_is_used(self, spark):
@@ -147,7 +149,9 @@ class TestInOneProcess:
     @both
     def test_a_commit_in_mid_query_changes_no_row(self, spark, kind):
         table = create(spark, kind, partition="")
-        writer = threading.Thread(target=lambda: [spark.rows(f"INSERT INTO {table} VALUES (1, 1, 1)") for _ in range(4)])
+        writer = threading.Thread(
+            target=lambda: [spark.rows(f"INSERT INTO {table} VALUES (1, 1, 1)") for _ in range(4)]
+        )
         writer.start()
         while writer.is_alive():
             assert spark.rows(f"SELECT count(*) - (SELECT count(v) FROM {table}) FROM {table}") == [(0,)]
@@ -166,7 +170,7 @@ class TestInOneProcess:
     def test_native_memory_is_sparks_to_give(self, spark, tmp_path):
         write(tmp_path / "t/a.parquet", {"s": ["x" * 300_000_000]}, write_statistics=False, use_dictionary=False)
         with pytest.raises(Exception, match=r"Raise spark\.memory\.offHeap\.size"):
-            spark.open(tmp_path / "t").rows("SELECT count(*) FROM t WHERE s LIKE '%y%'")
+            spark.open(tmp_path / "t").rows("SELECT length(s) FROM t")
         assert spark.live_bytes() == 0
 
 

@@ -17,7 +17,7 @@ def events(spark, tmp_path_factory):
 
 def test_runtime_filters_reach_the_scan(events):
     with events.using(disabledRules="join_filter"):
-        assert events.check("SELECT t.id FROM t JOIN flagged f ON t.day = f.day WHERE note = 'a'").files_read == 4
+        assert events.check("SELECT t.id FROM t JOIN flagged f ON t.day = int(f.day) WHERE note = 'a'").files_read == 4
     scans = events.check_scans("SELECT id FROM t WHERE id > (SELECT max(id) - 3 FROM t)")
     assert sum(scan.files_read for scan in scans) == 1
 

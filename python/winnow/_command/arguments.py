@@ -92,7 +92,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "index":
         _add_index_arguments(parser)
         return parser
-    parser.add_argument("words", nargs="*", metavar="[DATABASE] SQL", help="the SQL or a .sql file; by default, standard input")
+    parser.add_argument(
+        "words", nargs="*", metavar="[DATABASE] SQL", help="the SQL or a .sql file; by default, standard input"
+    )
     parser.add_argument("-d", "--database", metavar="FILE", help="open this database; a .duckdb file needs no flag")
     parser.add_argument("--read-only", action="store_true", help="open the database for reading only")
     parser.add_argument("-p", "--param", action="append", default=[], metavar="NAME=VALUE", help="the value of $NAME")

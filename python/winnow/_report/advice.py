@@ -182,7 +182,9 @@ def _recent_queries(con: duckdb.DuckDBPyConnection) -> list[str]:
 
     The history cuts a long query and masks secrets, and has no parameters' values. A view may be gone since.
     """
-    found = run(load(con), "SELECT query FROM winnow_scan_history() WHERE handled GROUP BY query ORDER BY sum(bytes_read) DESC")
+    found = run(
+        load(con), "SELECT query FROM winnow_scan_history() WHERE handled GROUP BY query ORDER BY sum(bytes_read) DESC"
+    )
     usable: list[str] = []
     for (query,) in found:
         if len(usable) < _MAX_RECENT and "***" not in query and len(query.encode()) < _CUT_QUERY_BYTES:

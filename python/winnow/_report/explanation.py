@@ -105,7 +105,11 @@ def _account(con: duckdb.DuckDBPyConnection, query: str, parameters: object, com
 def explain(con: DataFrame) -> SparkExplanation: ...
 @overload
 def explain(
-    con: duckdb.DuckDBPyConnection, sql: str | duckdb.DuckDBPyRelation, parameters: object = None, *, compare: bool = False
+    con: duckdb.DuckDBPyConnection,
+    sql: str | duckdb.DuckDBPyRelation,
+    parameters: object = None,
+    *,
+    compare: bool = False,
 ) -> Explanation: ...
 def explain(
     con: Any, sql: str | duckdb.DuckDBPyRelation | None = None, parameters: object = None, *, compare: bool = False

@@ -1,6 +1,6 @@
 package winnow.spark
 
-import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.expressions.{Left => _, _}
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -26,19 +26,26 @@ final case class ConnectorTakeover(session: SparkSession) extends Rule[LogicalPl
   override def apply(plan: LogicalPlan): LogicalPlan = {
     lazy val settings = Settings.current
     lazy val ofPlan = obstacleIn(plan)
-    if (!plan.exists(ConnectorScan.unapply(_).nonEmpty) || !settings.isEnabled || !settings.uses(Settings.ConnectorScans)) plan
+    if (!plan.exists(ConnectorScan.unapply(_).nonEmpty) || !settings.isEnabled || !settings.uses(
+        Settings.ConnectorScans)) plan
     else
       plan.transformDown {
         case whole @ PhysicalOperation(projections, filters, leaf @ ConnectorScan(scan))
             if leaf.getTagValue(LeftToConnectorExec.Reason).isEmpty =>
           val used = leaf.output.filter(AttributeSet(projections ++ filters).contains)
           val surroundings = Takeover.surroundingsOf(leaf, filters, plan)
-          val table = ofPlan.toLeft(()).flatMap(_ => refusing(scan.open(session).flatMap(fit(_, leaf, used, filters, surroundings))))
+          val table = ofPlan.toLeft(()).flatMap(_ =>
+            refusing(scan.open(session).flatMap(fit(_, leaf, used, filters, surroundings))))
           table.left.foreach(leaf.setTagValue(LeftToConnectorExec.Reason, _))
-          table.fold(_ => whole, table => whole.transformUp { case ConnectorScan(_) =>
-            val output = leaf.output.collect { case column: AttributeReference if table.schema.fieldNames.contains(column.name) => column }
-            DataSourceV2Relation(table, output, None, None, CaseInsensitiveStringMap.empty)
-          })
+          table.fold(
+            _ => whole,
+            table =>
+              whole.transformUp { case ConnectorScan(_) =>
+                val output = leaf.output.collect {
+                  case column: AttributeReference if table.schema.fieldNames.contains(column.name) => column
+                }
+                DataSourceV2Relation(table, output, None, None, CaseInsensitiveStringMap.empty)
+              })
       }
   }
 
@@ -46,7 +53,8 @@ final case class ConnectorTakeover(session: SparkSession) extends Rule[LogicalPl
     plan.exists(_.isInstanceOf[Command]) -> "it is part of a write",
     plan.isStreaming -> "it is part of a stream",
     (Partitions.affectResult(plan) || Partitions.areCached) -> "the result may depend on its partitions",
-    plan.exists(_.expressions.exists(_.exists(_.prettyName.startsWith("input_file_")))) -> "the query asks for its files")
+    plan.exists(
+      _.expressions.exists(_.exists(_.prettyName.startsWith("input_file_")))) -> "the query asks for its files")
     .collectFirst { case (true, reason) => reason }
     .orElse(Native.loaded.left.toOption)
 

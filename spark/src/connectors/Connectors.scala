@@ -46,7 +46,10 @@ private final class IcebergScan(relation: DataSourceV2Relation) extends Connecto
     val loaded = new Foreign(relation.table)
     val (table, snapshot) = (loaded("table"), loaded("snapshotId"))
     val option = relation.options.keySet.asScala.find(!Resolved(_))
-    val isOfRows = Class.forName("org.apache.iceberg.BaseTable", true, relation.table.getClass.getClassLoader).isInstance(table.value)
+    val isOfRows = Class.forName(
+      "org.apache.iceberg.BaseTable",
+      true,
+      relation.table.getClass.getClassLoader).isInstance(table.value)
     for {
       _ <- unless(
         !isOfRows -> "it is a table of metadata",
@@ -71,7 +74,8 @@ private final class DeltaScan(relation: HadoopFsRelation) extends ConnectorScan 
     val parquet = new ParquetOptions(relation.options, session.sessionState.conf)
     val rebases = Seq(parquet.datetimeRebaseModeInRead, parquet.int96RebaseModeInRead).exists(_.toString != "CORRECTED")
     // A transaction must know what it has read, to find conflicts with other writers.
-    val isInTransaction = index.module("org.apache.spark.sql.delta.OptimisticTransaction")("getActive").as[Option[_]].nonEmpty
+    val isInTransaction =
+      index.module("org.apache.spark.sql.delta.OptimisticTransaction")("getActive").as[Option[_]].nonEmpty
     for {
       _ <- unless(
         isInTransaction -> "it is part of a write",

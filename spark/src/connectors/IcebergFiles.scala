@@ -59,7 +59,14 @@ final class IcebergFiles private (io: Foreign) extends FileSystem {
   override def rename(from: Path, to: Path): Boolean = refuse()
   override def delete(path: Path, recursive: Boolean): Boolean = refuse()
   override def append(path: Path, bufferSize: Int, progress: Progressable): FSDataOutputStream = refuse()
-  override def create(p: Path, m: FsPermission, o: Boolean, b: Int, r: Short, s: Long, g: Progressable): FSDataOutputStream =
+  override def create(
+      p: Path,
+      m: FsPermission,
+      o: Boolean,
+      b: Int,
+      r: Short,
+      s: Long,
+      g: Progressable): FSDataOutputStream =
     refuse()
 }
 
@@ -82,7 +89,8 @@ object IcebergFiles {
   }
 
   private def restore(text: String, hadoop: Configuration): IcebergFiles = {
-    val files = new IcebergFiles(new Foreign(serializer.deserialize[AnyRef](ByteBuffer.wrap(Base64.getDecoder.decode(text)))))
+    val files =
+      new IcebergFiles(new Foreign(serializer.deserialize[AnyRef](ByteBuffer.wrap(Base64.getDecoder.decode(text)))))
     files.setConf(hadoop)
     files
   }

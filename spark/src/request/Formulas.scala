@@ -15,7 +15,9 @@ final class Formulas(columnOf: Expression => Int) {
     case Literal(value, of) if Types.isOrdered(of) && !Types.isFloat(of) => out.text("constant").value(value, of)
     case If(condition, yes, no) => write(CaseWhen(Seq(condition -> yes), no), out)
     case CaseWhen(branches, otherwise) =>
-      out.text("case").list(branches.map(_._2) :+ otherwise.getOrElse(Literal(null, expression.dataType)))(write(_, out))
+      out.text("case").list(branches.map(_._2) :+ otherwise.getOrElse(Literal(null, expression.dataType)))(write(
+        _,
+        out))
       out.list(branches.map(_._1))(new Conditions(out, columnOf).write)
     case _ => Monotonic.callOf(expression).fold[MessageWriter](out.text("unknown"))(writeCall(_, out))
   }

@@ -78,7 +78,8 @@ object Monotonic {
       divide.copy(evalContext = divide.evalContext.copy(evalMode = EvalMode.ANSI))
     case minus: UnaryMinus => minus.copy(failOnError = true)
     case abs: Abs => abs.copy(failOnError = true)
-    case cast: Cast if Types.isTime(cast.child.dataType) == Types.isTime(cast.dataType) => cast.copy(evalMode = EvalMode.ANSI)
+    case cast: Cast if Types.isTime(cast.child.dataType) == Types.isTime(cast.dataType) =>
+      cast.copy(evalMode = EvalMode.ANSI)
     case DateAdd(_, IntegerLiteral(days)) if days.toLong.abs < MaxDaysAdded => expression
     case DateSub(_, IntegerLiteral(days)) if days.toLong.abs < MaxDaysAdded => expression
     case _: Divide | _: Floor | _: Ceil | _: Sqrt | _: Year | _: TruncDate | _: TruncTimestamp => expression

@@ -64,7 +64,8 @@ object Takeover extends Rule[LogicalPlan] {
   }
 
   private def mayBeSmallSide(scan: LogicalPlan, plan: LogicalPlan): Boolean = {
-    val joined = plan.collectFirst { case join: Join if join.exists(_ eq scan) => join }.toSeq.flatMap(_.collectLeaves())
+    val joined =
+      plan.collectFirst { case join: Join if join.exists(_ eq scan) => join }.toSeq.flatMap(_.collectLeaves())
     // Other sources have no statistics yet.
     joined.filterNot(other => (other eq scan) || other.isInstanceOf[LocalRelation]).exists { other =>
       !Seq(scan, other).forall(_.isInstanceOf[LogicalRelation]) || scan.stats.sizeInBytes < other.stats.sizeInBytes

@@ -82,11 +82,16 @@ object TopNInWaves extends AliasHelper {
         case _: Union | _: Expand | _: Sort | _: LocalLimit | _: GlobalLimit | _: LeafNode => true
         case _ => false
       }
-      !isKnown || node.expressions.exists(each => !each.deterministic || each.exists(_.isInstanceOf[UserDefinedExpression]))
+      !isKnown || node.expressions.exists(each =>
+        !each.deterministic || each.exists(_.isInstanceOf[UserDefinedExpression]))
     }
 
   /** Follows a sort key down to a scan, through the operators above which a slice of their input stays a slice. */
-  private def follow(plan: LogicalPlan, order: SortOrder, hasDropped: Boolean, needsNoNulls: Boolean): Option[Sliced] = {
+  private def follow(
+      plan: LogicalPlan,
+      order: SortOrder,
+      hasDropped: Boolean,
+      needsNoNulls: Boolean): Option[Sliced] = {
     def descend(child: LogicalPlan, key: Expression = order.child, drops: Boolean = true, merges: Boolean = false) = {
       val isNullFirst = order.nullOrdering == NullsFirst
       val below = SortOrder(key, order.direction, order.nullOrdering, Nil)
@@ -106,11 +111,14 @@ object TopNInWaves extends AliasHelper {
       case Join(left, _, LeftOuter | LeftExistence(_), _, _) => descend(left)
       case Join(_, right, RightOuter, _, _) => descend(right)
       case aggregate: Aggregate if aggregate.groupingExpressions.nonEmpty =>
-        val aliases = AttributeMap(aggregate.aggregateExpressions.collect { case each: Alias => each.toAttribute -> each })
+        val aliases = AttributeMap(aggregate.aggregateExpressions.collect { case each: Alias =>
+          each.toAttribute -> each
+        })
         val key = replaceAlias(order.child, aliases)
         if (isMadeOf(key, aggregate.groupingExpressions)) descend(aggregate.child, key)
         else extremeOf(aggregate, key, order.direction).flatMap(descend(aggregate.child, _, merges = true))
-      case window: Window if keepsRanks(window.partitionSpec, window.orderSpec, window.windowExpressions.forall(isRank)) =>
+      case window: Window
+          if keepsRanks(window.partitionSpec, window.orderSpec, window.windowExpressions.forall(isRank)) =>
         descend(window.child, drops = false)
       case limit: WindowGroupLimit if keepsRanks(limit.partitionSpec, limit.orderSpec, onlyRanks = true) =>
         descend(limit.child)

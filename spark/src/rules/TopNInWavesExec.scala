@@ -56,7 +56,8 @@ final case class TopNInWavesExec(output: Seq[Attribute], @transient topN: TopNIn
 
   private def runOn(slice: Slice): Array[InternalRow] = {
     val TopNInWaves.Sliced(relation, scan, _, _) = topN.sliced
-    val plan = topN.plan.transformUp { case same if same eq relation => relation.copy(scan = scan.filtered(slice.filter)) }
+    val plan =
+      topN.plan.transformUp { case same if same eq relation => relation.copy(scan = scan.filtered(slice.filter)) }
     val isWorthAJob = slice.bytes >= topN.settings.joinFilterMinScan
     run(plan, if (isWorthAJob) topN.settings else topN.settings.without("join_filter"))
   }

@@ -21,7 +21,8 @@ final case class RowHint(condition: Expression, built: BuildSide) {
 
   /** Runs the side. It gives nothing if that has too many rows. */
   def evaluate(): Option[Expression] = built.fewRows.map { rows =>
-    val alternatives = rows.map(row => condition.transform { case key: BoundReference => Literal(key.eval(row), key.dataType) })
+    val alternatives =
+      rows.map(row => condition.transform { case key: BoundReference => Literal(key.eval(row), key.dataType) })
     Conditions.anyOf(alternatives.distinct)
   }
 }

@@ -25,10 +25,13 @@ final class Packer(session: SparkSession, isReducing: Boolean) {
     val target = even.max(conf.filesMaxPartitionNum.fold(1L)(total / _ + 1))
 
     val tasks = mutable.Buffer.empty[mutable.Buffer[Piece]]
-    val merged = joined.map(_.file).distinct.groupBy(_.split).collect { case (Some(split), Seq(_, _, _*)) => split }.toSet
+    val merged = joined.map(_.file).distinct.groupBy(_.split).collect { case (Some(split), Seq(_, _, _*)) =>
+      split
+    }.toSet
     var room = 0L
     for (piece <- joined.flatMap(split(_, target))) {
-      val continuesSplit = piece.file.split.exists(merged) && tasks.lastOption.exists(_.last.file.split == piece.file.split)
+      val continuesSplit =
+        piece.file.split.exists(merged) && tasks.lastOption.exists(_.last.file.split == piece.file.split)
       // A piece joins the current task if at least half of it fits.
       if (!continuesSplit && (room <= 0 || piece.bytes > 2 * room.min(Long.MaxValue / 2))) {
         tasks += mutable.Buffer.empty
@@ -67,7 +70,8 @@ object Packer {
   }
 
   private def joinNeighbours(pieces: Seq[Piece]): Seq[Piece] = pieces.foldLeft(Vector.empty[Piece]) {
-    case (earlier :+ last, next) if last.file.name == next.file.name && last.file.split == next.file.split && last.end == next.first =>
+    case (earlier :+ last, next)
+        if last.file.name == next.file.name && last.file.split == next.file.split && last.end == next.first =>
       earlier :+ last.copy(end = next.end)
     case (earlier, next) => earlier :+ next
   }

@@ -46,7 +46,8 @@ final class Planner(
 
   private lazy val pieces = files.map(Piece.all(_))
 
-  private def fitDriver(footers: Int) = footers.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
+  private def fitDriver(footers: Int) =
+    footers.toLong * (if (isLocal) 1 else RemoteFooterCost) <= settings.driverFooters
   private def areFew =
     fitDriver(files.size) || (settings.uses("index_catalog") && fitDriver(files.size - work.countIndexed(pieces)))
 

@@ -21,7 +21,8 @@ final class Catalog extends TableCatalog with SupportsNamespaces {
       val isFolder = !options.contains("uri")
       val hadoop = SparkSession.active.sessionState.newHadoopConf()
       require(!isFolder || options.contains("warehouse"), s"spark.sql.catalog.$ownName needs a warehouse or a uri")
-      val qualified = if (isFolder) options.updated("warehouse", Store.qualify(options("warehouse"), hadoop)) else options
+      val qualified =
+        if (isFolder) options.updated("warehouse", Store.qualify(options("warehouse"), hadoop)) else options
       Native.core.openCatalog(store, new MessageWriter().options(qualified).result)
     }
     Catalog.freeWith(this, opened)
@@ -61,7 +62,8 @@ final class Catalog extends TableCatalog with SupportsNamespaces {
   override def alterNamespace(database: Array[String], changes: NamespaceChange*): Unit = refuse()
   override def dropNamespace(database: Array[String], cascade: Boolean): Boolean = refuse()
 
-  private def refuse(): Nothing = throw new UnsupportedOperationException(s"The catalog $ownName is Winnow's, which only reads")
+  private def refuse(): Nothing =
+    throw new UnsupportedOperationException(s"The catalog $ownName is Winnow's, which only reads")
 
   private def load(table: Identifier, travel: Travel): Table = {
     val in = ask(out => travel.write(out.text("load").text(table.namespace.mkString(".")).text(table.name)))
@@ -89,5 +91,6 @@ private object Catalog {
   private lazy val cleaner = Cleaner.create()
 
   /** Spark never closes a catalog. */
-  private def freeWith(owner: Catalog, handle: Long): Unit = cleaner.register(owner, () => Native.core.free(handle)): Unit
+  private def freeWith(owner: Catalog, handle: Long): Unit =
+    cleaner.register(owner, () => Native.core.free(handle)): Unit
 }

@@ -39,7 +39,8 @@ final class Loader extends TableProvider {
     val paths = listed ++ options.get("path")
     require(paths.nonEmpty, "Winnow needs the path of Parquet files, or of a table")
     val mayBeTable = paths.size == 1 && Native.loaded.isRight
-    def findTable = SnapshotSource.find(session, paths.head, options.originalMap, Travel.in(options), options.getOrElse("branch", ""))
+    def findTable =
+      SnapshotSource.find(session, paths.head, options.originalMap, Travel.in(options), options.getOrElse("branch", ""))
     (if (mayBeTable) findTable else Left("single")) match {
       case Right(table) =>
         require(schema.forall(_ == table.schema), s"The table ${table.name} has a schema of its own")
@@ -57,7 +58,8 @@ final class Loader extends TableProvider {
 }
 
 /** Presents a `SnapshotSource` to Spark as a table. */
-final case class SnapshotTable(source: SnapshotSource, surroundings: Surroundings = Surroundings()) extends SupportsRead {
+final case class SnapshotTable(source: SnapshotSource, surroundings: Surroundings = Surroundings())
+    extends SupportsRead {
   override def name(): String = source.name
   override def schema(): StructType = source.schema
   override def capabilities(): util.Set[TableCapability] = util.EnumSet.of(TableCapability.BATCH_READ)

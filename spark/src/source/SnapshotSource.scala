@@ -48,13 +48,14 @@ object Travel {
   def toVersion(version: String) = new Travel(_.text("version").text(version))
   def toTime(micros: Long) = new Travel(_.text("timestamp").number(DateTimeUtils.microsToMillis(micros)))
 
-  def in(options: CaseInsensitiveMap[String]): Travel = (options.get("versionAsOf"), options.get("timestampAsOf")) match {
-    case (None, None) => Latest
-    case (Some(version), None) => toVersion(version)
-    case (None, Some(time)) =>
-      toTime(DateTimeUtils.stringToTimestampAnsi(UTF8String.fromString(time), Settings.current.zone))
-    case _ => throw new IllegalArgumentException("A table is read at versionAsOf or at timestampAsOf, not at both")
-  }
+  def in(options: CaseInsensitiveMap[String]): Travel =
+    (options.get("versionAsOf"), options.get("timestampAsOf")) match {
+      case (None, None) => Latest
+      case (Some(version), None) => toVersion(version)
+      case (None, Some(time)) =>
+        toTime(DateTimeUtils.stringToTimestampAnsi(UTF8String.fromString(time), Settings.current.zone))
+      case _ => throw new IllegalArgumentException("A table is read at versionAsOf or at timestampAsOf, not at both")
+    }
 }
 
 object SnapshotSource {

@@ -1,18 +1,18 @@
 #include "duckdb/tables/attached_catalog.hpp"
 
 #include <algorithm>
-#include <map>
-#include <optional>
-#include <utility>
 #include <duckdb/parser/constraints/not_null_constraint.hpp>
 #include <duckdb/parser/constraints/unique_constraint.hpp>
+#include <map>
+#include <optional>
 #include <sstream>
+#include <utility>
 
+#include "duckdb/bind/scan_bind_data.hpp"
 #include "duckdb/errors.hpp"
 #include "duckdb/files/duckdb_store.hpp"
 #include "duckdb/tables/format_function.hpp"
 #include "duckdb/tables/read_only_catalog.hpp"
-#include "duckdb/bind/scan_bind_data.hpp"
 
 namespace winnow::host {
 namespace {

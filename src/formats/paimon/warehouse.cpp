@@ -73,8 +73,9 @@ std::shared_ptr<Catalog> OpenFolderWarehouse(ObjectStore& store, const std::stri
   const bool is_table = store.Exists(TableFolder(folder, "").PathOf("schema", 0));
   if ((is_table || folder.ends_with(kDatabaseSuffix)) && warehouse->Databases(store).empty()) {
     throw FileError(FileError::Kind::kUnreadable, path,
-                    is_table ? "it is a table and no warehouse. Use read_paimon, or attach the folder that holds NAME.db"
-                             : "it is a database and no warehouse. Attach the folder above it");
+                    is_table
+                        ? "it is a table and no warehouse. Use read_paimon, or attach the folder that holds NAME.db"
+                        : "it is a database and no warehouse. Attach the folder above it");
   }
   return warehouse;
 }

@@ -27,6 +27,8 @@ class GroupTotals {
     bool sum = false;
     bool min = false;
     bool max = false;
+
+    bool any() const { return sum || min || max; }
   };
   /// With this many rows of values that `Load` accepts, a sum of integers fits 64 bits.
   static constexpr uint32_t kMostRows = 1 << 22;

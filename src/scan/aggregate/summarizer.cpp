@@ -51,18 +51,19 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
                                      .max = IsColumnIn(aggregation.maxima, column)};
     // Only totalled values are known to be small enough for a host to multiply by their weights in 64 bits.
     const Storage storage = StorageOf(request_.columns[column].type);
-    if (wanted.sum && storage == Storage::kInt64 && (is_key || request_.columns[column].is_file_constant())) {
+    const bool is_constant = request_.columns[column].is_file_constant();
+    const bool may_overflow = wanted.sum && storage == Storage::kInt64;
+    const bool is_used = wanted.any() || IsColumnIn(aggregation.counted, column);
+    if (may_overflow && (is_key || is_constant)) {
       return false;
     }
-    if (request_.columns[column].is_file_constant() ||
-        !(wanted.sum || wanted.min || wanted.max || IsColumnIn(aggregation.counted, column))) {
+    if (is_constant || !is_used) {
       continue;
     }
-    parquet::LeafReader* leaf = IsColumnIn(request_.output, column) ? reader_.Flat(column) : nullptr;
-    if (leaf == nullptr) {
+    if (!IsColumnIn(request_.output, column) || reader_.Flat(column) == nullptr) {
       return false;
     }
-    if (is_key && TryCoding(column, *leaf->pages().PageOf(first_row).page, most_groups)) {
+    if (is_key && TryCoding(column, *reader_.Flat(column)->pages().PageOf(first_row).page, most_groups)) {
       continue;
     }
     if (!GroupTotals::Supports(storage) || (is_key && (wanted.sum || storage == Storage::kDouble))) {

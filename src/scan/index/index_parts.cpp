@@ -19,7 +19,7 @@ const ColumnType& Descend(const ColumnType& whole, std::span<const std::string> 
     part.children.push_back(child);
     type = &type->children[child];
   };
-  while (type->is_nested() && !(names.empty() && type->id == TypeId::kStruct)) {
+  while (type->is_nested() && (!names.empty() || type->id != TypeId::kStruct)) {
     if (type->id != TypeId::kStruct && part.kind == SectionKind::kTotals) {
       RefusePart(part.text, "totals can't be grouped by the elements of a list or a map");
     }

@@ -98,7 +98,7 @@ class TotalledRowsMaker {
     const GroupTotals::Wanted wanted{.sum = IsColumnIn(aggregation_.summed, column),
                                      .min = IsColumnIn(aggregation_.minima, column) || is_grouped_by,
                                      .max = IsColumnIn(aggregation_.maxima, column) || is_grouped_by};
-    const bool needs_values = wanted.sum || wanted.min || wanted.max;
+    const bool needs_values = wanted.any();
     if (scanned.is_file_constant() || !(needs_values || IsColumnIn(aggregation_.counted, column))) {
       return !wanted.sum || StorageOf(scanned.type) != Storage::kInt64;  // It may be too large to take a weight.
     }

@@ -157,8 +157,9 @@ Snapshot TableFolder::FindLastSnapshotAt(ObjectStore& store, Moment moment) cons
 std::string TableFolder::DescribeVersions(ObjectStore& store) const {
   constexpr size_t kShownTags = 10;
   const std::vector<int64_t> ids = Ids(store, "snapshot");
-  std::string text = ids.empty() ? "It has no snapshots"
-                                 : "Its snapshots are " + std::to_string(ids.front()) + " to " + std::to_string(ids.back());
+  std::string text = ids.empty()
+                         ? "It has no snapshots"
+                         : "Its snapshots are " + std::to_string(ids.front()) + " to " + std::to_string(ids.back());
   const std::vector<std::string> tags = Names(store, "tag");
   for (size_t i = 0; i < std::min(tags.size(), kShownTags); ++i) {
     text += (i == 0 ? ", and its tags are \"" : ", \"") + tags[i] + '"';

@@ -137,8 +137,9 @@ SystemRows ReadTags(const SystemQuery& query) {
 SystemRows ReadSchemas(const SystemQuery& query) {
   SystemRows rows;
   ReadEach(query, "schema", query.table.folder.Ids(query.store, "schema"), [&](int64_t id, const Json& json) {
-    rows.Add(id, json["fields"].Dump(), json["partitionKeys"].Dump(), json["primaryKeys"].Dump(), json["options"].Dump(),
-             json["comment"].MaybeText(), ShownTime(json["timeMillis"].MaybeInteger().value_or(0), &query.store));
+    rows.Add(id, json["fields"].Dump(), json["partitionKeys"].Dump(), json["primaryKeys"].Dump(),
+             json["options"].Dump(), json["comment"].MaybeText(),
+             ShownTime(json["timeMillis"].MaybeInteger().value_or(0), &query.store));
   });
   return rows;
 }
