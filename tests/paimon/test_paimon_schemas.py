@@ -9,7 +9,9 @@ from support import quote
 @pytest.fixture(scope="module")
 def table(warehouse):
     columns = {"id": "INT", "v": "STRING NOT NULL", "note": "STRING"}
-    return warehouse.create(columns, key="id", options={"bucket": 1}).write([(1, "a", None)]).tag("first", 1)
+    table = warehouse.create(columns, key="id", options={"bucket": 1}).write([(1, "a", None)])
+    table.tag("first", 1)
+    return table
 
 
 def test_describe_shows_keys_and_not_null(paimon, warehouse, table):

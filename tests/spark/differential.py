@@ -93,6 +93,7 @@ class Queries:
                 f"{name} IS {self.rng.choice(['', 'NOT'])} NULL",
                 f"CAST({name} AS STRING) LIKE {self.rng.choice(['a%', 'long%', '%1', 'm_'])!r}",
                 f"{name} {operator} (SELECT max({name}) FROM small)",
+                f"{name} {self.rng.choice([operator, '<=>'])} (SELECT {name} FROM small WHERE id < -1000000)",
             ]
         )
 

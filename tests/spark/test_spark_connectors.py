@@ -155,6 +155,8 @@ class TestInOneProcess:
         writer.start()
         while writer.is_alive():
             assert spark.rows(f"SELECT count(*) - (SELECT count(v) FROM {table}) FROM {table}") == [(0,)]
+            file = {"iceberg": "_file", "delta": "_metadata.file_name"}[kind]  # This leaves one scan to the connector.
+            assert spark.rows(f"SELECT count({file}) - (SELECT count(v) FROM {table}) FROM {table}") == [(0,)]
 
     @both
     def test_a_large_file_is_split_among_tasks(self, spark, kind):
@@ -166,6 +168,13 @@ class TestInOneProcess:
             assert spark.check(f"SELECT * FROM {table}").files_opened > 3
             for sql in "SELECT count(*) FROM {}", "SELECT sum(v), min(id) FROM {}", LATEST:
                 spark.check(sql.format(table))
+
+    @both
+    def test_a_small_part_of_a_table_is_broadcast(self, spark, kind):
+        table = create(spark, kind, "SELECT id, id DIV 2000 AS p, hash(id) AS v FROM range(0, 20000, 1, 1)")
+        join = f"SELECT a.v, b.v FROM {table} a JOIN {table} b ON a.v = b.id"
+        with spark.using({"spark.sql.autoBroadcastJoinThreshold": 50000}):
+            assert ["Broadcast" in spark.plan(join + where) for where in ("", " WHERE b.p = 1")] == [False, True]
 
     def test_native_memory_is_sparks_to_give(self, spark, tmp_path):
         write(tmp_path / "t/a.parquet", {"s": ["x" * 300_000_000]}, write_statistics=False, use_dictionary=False)

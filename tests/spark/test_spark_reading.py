@@ -276,10 +276,10 @@ def test_configure_keeps_the_users_own_jars(spark):
 
     builder = SparkSession.builder.config("spark.jars", "mine.jar")
     options = winnow.spark.configure(winnow.spark.configure(builder))._options
-    assert options["spark.jars"] == f"mine.jar,{winnow.spark.jar().as_uri()}"
+    assert options["spark.jars"] == f"{winnow.spark.jar().as_uri()},mine.jar"
 
 
 def test_a_build_without_the_jar_says_what_is_missing(monkeypatch, tmp_path):
-    monkeypatch.setattr(winnow.spark, "_JAR", tmp_path / "none.jar")
+    monkeypatch.setattr(winnow.spark, "__file__", str(tmp_path / "spark.py"))
     with pytest.raises(winnow.LoadError, match=r"JDK .* and Maven"):
         winnow.spark.jar()

@@ -86,7 +86,7 @@ def test_sums_keep_sparks_types_and_errors(spark, tmp_path):
 
 def test_spark_lists_only_the_partitions_that_match(spark):
     assert spark.check("SELECT * FROM t WHERE day % 100 = 3 AND status = 500").files_total == 4
-    dynamic = "SELECT sum(cost) FROM t JOIN flagged f ON t.day = f.day WHERE note = 'b'"
+    dynamic = "SELECT sum(cost) FROM t JOIN flagged f ON t.day = int(f.day) WHERE note = 'b'"
     with spark.using(disabledRules="join_filter"):
         assert spark.check(dynamic).files_total == 4
 

@@ -68,7 +68,11 @@ def test_parquet_files_in_an_archive(spark, tmp_path, source):
             archive.add(write(tmp_path / f"{n}.parquet", {"n": [n]}), f"{n}.parquet")
     with spark.using({"spark.sql.files.archive.reader.enabled": True, "spark.sql.files.maxPartitionBytes": 1000}):
         spark.open(tmp_path / "all.tar", source=source, schema="n LONG")
-        assert spark.rows("SELECT n FROM t ORDER BY n") == [(1,), (2,)]
+        if spark.session.version >= "4.3":  # Earlier versions read no archives.
+            assert spark.rows("SELECT n FROM t ORDER BY n") == [(1,), (2,)]
+        else:
+            with pytest.raises(Exception, match=r"all\.tar"):
+                spark.rows("SELECT n FROM t")
 
 
 class TestHadoopsChecksums:

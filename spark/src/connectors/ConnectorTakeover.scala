@@ -1,6 +1,6 @@
 package winnow.spark
 
-import org.apache.spark.sql.catalyst.expressions.{Left => _, _}
+import org.apache.spark.sql.catalyst.expressions.{Left => _, Right => _, _}
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan}
 import org.apache.spark.sql.catalyst.rules.Rule
@@ -36,21 +36,25 @@ final case class ConnectorTakeover(session: SparkSession) extends Rule[LogicalPl
           val surroundings = Takeover.surroundingsOf(leaf, filters, plan)
           val table = ofPlan.toLeft(()).flatMap(_ =>
             refusing(scan.open(session).flatMap(fit(_, leaf, used, filters, surroundings))))
-          table.left.foreach(leaf.setTagValue(LeftToConnectorExec.Reason, _))
-          table.fold(
-            _ => whole,
-            table =>
-              whole.transformUp { case ConnectorScan(_) =>
-                val output = leaf.output.collect {
-                  case column: AttributeReference if table.schema.fieldNames.contains(column.name) => column
-                }
-                DataSourceV2Relation(table, output, None, None, CaseInsensitiveStringMap.empty)
-              })
+          val replacement = table match {
+            case Right(own) =>
+              val output = leaf.output.collect {
+                case column: AttributeReference if own.schema.fieldNames.contains(column.name) => column
+              }
+              DataSourceV2Relation(own, output, None, None, CaseInsensitiveStringMap.empty)
+            case Left(reason) =>
+              val left = if (isWrite(plan)) leaf else refusing(Right(scan.pinned)).getOrElse(leaf)
+              left.setTagValue(LeftToConnectorExec.Reason, reason)
+              left
+          }
+          whole.transformUp { case ConnectorScan(_) => replacement }
       }
   }
 
+  private def isWrite(plan: LogicalPlan) = plan.exists(_.isInstanceOf[Command])
+
   private def obstacleIn(plan: LogicalPlan): Option[String] = Seq(
-    plan.exists(_.isInstanceOf[Command]) -> "it is part of a write",
+    isWrite(plan) -> "it is part of a write",
     plan.isStreaming -> "it is part of a stream",
     (Partitions.affectResult(plan) || Partitions.areCached) -> "the result may depend on its partitions",
     plan.exists(

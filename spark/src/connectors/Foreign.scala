@@ -23,6 +23,12 @@ final class Foreign(val value: AnyRef) {
     new Foreign(field.get(value))
   }
 
+  /** Copies an instance of a case class, with other values for some of its fields. */
+  def copy(changes: (String, AnyRef)*): Foreign = {
+    val fields = as[Product].productElementNames.zip(as[Product].productIterator)
+    apply("copy", fields.map { case (name, old) => changes.toMap.getOrElse(name, old.asInstanceOf[AnyRef]) }.toSeq: _*)
+  }
+
   /** Returns a Scala object from the same jar. */
   def module(name: String): Foreign =
     new Foreign(Class.forName(name + "$", true, value.getClass.getClassLoader).getField("MODULE$").get(null))

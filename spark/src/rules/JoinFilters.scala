@@ -40,14 +40,15 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
       val keys = leftKeys.lazyZip(rightKeys).map(Key(_, _))
       if (settings.uses("join_filter")) filterSides(join, keys)(addFilter) else join
     case Join(_, _, _, Some(condition), _) if settings.uses("range_join_filter") =>
-      filterSides(join, comparisonsIn(condition))(addRanges)
+      filterSides(join, comparisonsIn(splitConjunctivePredicates(condition)))(addRanges)
     case _ => join
   }
 
   /** Gives a scan the value of a scalar subquery that is compared with its column, where Spark itself doesn't. */
   def withScalars(filter: Filter): LogicalPlan = filter.child match {
     case Scanned(relation, scan) if scan.rowHints.isEmpty && deliversEveryKey(scan) =>
-      val keys = comparisonsIn(filter.condition)
+      // A subquery with no row is NULL, which only `<=>` can match.
+      val keys = comparisonsIn(splitConjunctivePredicates(filter.condition).filterNot(_.isInstanceOf[EqualNullSafe]))
       val hinted = (keys ++ keys.map(_.swapped)).foldLeft(scan) {
         case (so, key @ Key(probed, scalar: ScalarSubquery, _))
             if scalar.outerAttrs.isEmpty && new Rerun(scalar.plan, settings).paysFor(scan) &&
@@ -59,8 +60,8 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
     case _ => filter
   }
 
-  private def comparisonsIn(condition: Expression): Seq[Key] =
-    splitConjunctivePredicates(condition).collect { case comparison @ BinaryComparison(left, right) =>
+  private def comparisonsIn(conjuncts: Seq[Expression]): Seq[Key] =
+    conjuncts.collect { case comparison @ BinaryComparison(left, right) =>
       Key(left, right, (probed, built) => comparison.withNewChildren(Seq(probed, built)))
     }
 
@@ -175,11 +176,12 @@ private object JoinFilters {
   }
 
   /** Under an aggregate, a scan's columns are the fields that the aggregate uses, and then the weight. */
-  private def inFields(key: Expression, relation: DataSourceV2ScanRelation): Expression = (key, relation) match {
-    case (column: Attribute, Scanned(_, WinnowScan(_, _, _, _, _, demand: Demand.Aggregates, _, _, _, _, _))) =>
-      demand.inputs.lift(relation.output.indexWhere(_.exprId == column.exprId)).getOrElse(key)
-    case _ => Scanned.inFields(key, relation)
-  }
+  private def inFields(key: Expression, relation: DataSourceV2ScanRelation): Expression =
+    (key, Scanned.unapply(relation).map(_._2.demand)) match {
+      case (column: Attribute, Some(demand: Demand.Aggregates)) =>
+        demand.inputs.lift(relation.output.indexWhere(_.exprId == column.exprId)).getOrElse(key)
+      case _ => Scanned.inFields(key, relation)
+    }
 
   private def deliversEveryKey(scan: WinnowScan): Boolean =
     scan.demand == Demand.AllRows || scan.demand.isInstanceOf[Demand.Aggregates]

@@ -16,7 +16,7 @@ final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHe
 
   /** A scan that footers can answer reads next to nothing. */
   private lazy val bytes = plan.collectLeaves().map {
-    case Scanned(_, WinnowScan(_, _, Seq(), _, _, Demand.Aggregates(Seq(), _, _, _, Seq()), _, _, _, _, _)) => BigInt(0)
+    case Scanned(_, scan) if scan.filters.isEmpty && needsOnlyBounds(scan.demand) => BigInt(0)
     case leaf => leaf.stats.sizeInBytes
   }.sum
   private lazy val shuffles = plan.exists(node => node.isInstanceOf[Join] || node.isInstanceOf[Aggregate])
@@ -49,6 +49,11 @@ private object Rerun {
 
   /** Replaces `Ratio` if the small side has a join or an aggregate, which costs far more than reading its input. */
   private val ShufflingRatio = 64
+
+  private def needsOnlyBounds(demand: Demand): Boolean = demand match {
+    case Demand.Aggregates(Seq(), _, _, _, Seq()) => true
+    case _ => false
+  }
 
   /** Whether a second run is sure to give the same rows as the join's own. */
   private def isRepeatable(plan: LogicalPlan): Boolean = !plan.exists { node =>

@@ -70,21 +70,23 @@ object TopNInWaves extends AliasHelper {
     }
 
   private def pays(whole: LogicalPlan, sliced: Sliced, settings: Settings): Boolean = {
-    val others = whole.collectLeaves().filterNot(_ eq sliced.relation).map(_.stats.sizeInBytes).sum
+    val others =
+      whole.collectWithSubqueries { case leaf: LeafNode if leaf ne sliced.relation => leaf.stats.sizeInBytes }.sum
     sliced.scan.storedSize >= settings.joinFilterMinScan && others * Ratio <= sliced.scan.storedSize
   }
 
   /** Whether the plan stands alone, and running it twice has no effect but on the time. */
   private def canRunAgain(plan: LogicalPlan): Boolean =
-    !plan.isStreaming && !plan.containsAnyPattern(CTE, OUTER_REFERENCE) && !plan.exists { node =>
-      val isKnown = node match {
-        case _: Project | _: Filter | _: Join | _: Aggregate | _: Window | _: WindowGroupLimit | _: Generate => true
-        case _: Union | _: Expand | _: Sort | _: LocalLimit | _: GlobalLimit | _: LeafNode => true
-        case _ => false
-      }
-      !isKnown || node.expressions.exists(each =>
-        !each.deterministic || each.exists(_.isInstanceOf[UserDefinedExpression]))
-    }
+    !plan.isStreaming && !plan.containsAnyPattern(CTE, OUTER_REFERENCE) && !(plan +: plan.subqueriesAll).exists(
+      _.exists { node =>
+        val isKnown = node match {
+          case _: Project | _: Filter | _: Join | _: Aggregate | _: Window | _: WindowGroupLimit | _: Generate => true
+          case _: Union | _: Expand | _: Sort | _: LocalLimit | _: GlobalLimit | _: LeafNode => true
+          case _ => false
+        }
+        !isKnown || node.expressions.exists(each =>
+          !each.deterministic || each.exists(_.isInstanceOf[UserDefinedExpression]))
+      })
 
   /** Follows a sort key down to a scan, through the operators above which a slice of their input stays a slice. */
   private def follow(

@@ -39,10 +39,16 @@ final class BuildSide(session: SparkSession, private val plan: LogicalPlan, priv
   /** The sides of the same query's other joins. Spark plans one scan at a time, so the first starts all their jobs. */
   var siblings: Iterable[BuildSide] = Nil
 
-  private lazy val job: Future[Array[Byte]] = SQLExecution.withThreadLocalCaptured(session, BuildSide.Threads)(build())
+  // Scala holds the object's lock while it computes a lazy value, so these only start their work.
+  private lazy val job: Future[Array[Byte]] = start(build())
+  private lazy val sample: Future[Option[Seq[InternalRow]]] = start(takeFewRows())
+
+  private def start[T](work: => T): Future[T] = SQLExecution.withThreadLocalCaptured(session, BuildSide.Threads)(work)
 
   /** The keys of each row, if there are only a few. */
-  lazy val fewRows: Option[Seq[InternalRow]] = {
+  def fewRows: Option[Seq[InternalRow]] = BuildSide.await(sample)
+
+  private def takeFewRows(): Option[Seq[InternalRow]] = {
     val rows = QueryExecution.prepareExecutedPlan(session, plan).executeTake(BuildSide.FewRows + 1).toSeq
     // The join might never compute a key that fails.
     Try(rows.map(row => InternalRow.fromSeq(keys.map(_.eval(row))).copy())).toOption.filter(_.size <= BuildSide.FewRows)
@@ -79,9 +85,12 @@ object BuildSide {
   /** Runs the jobs side by side. */
   def filtersOf(sides: Seq[BuildSide]): Seq[Array[Byte]] = {
     (sides ++ sides.flatMap(_.siblings)).foreach(_.job)
-    try sides.map(_.job.get())
-    catch { case error: ExecutionException => throw error.getCause }
+    sides.map(side => await(side.job))
   }
+
+  private def await[T](job: Future[T]): T =
+    try job.get()
+    catch { case error: ExecutionException => throw error.getCause }
 
   private def collect(rows: Iterator[InternalRow], keys: Seq[Expression]): Array[Byte] = {
     val out = new MessageWriter

@@ -63,7 +63,10 @@ final case class WinnowScan(
 
   /** Estimates the bytes of all the scan's files. */
   lazy val storedSize: BigInt = source match {
-    case table: SnapshotSource => table.estimatedSize
+    case table: SnapshotSource if filters.isEmpty || table.isSystemTable => table.estimatedSize
+    // The connectors count only the files that the filters leave, so that a part of a large table can be broadcast.
+    case table: SnapshotSource =>
+      table.estimatedSize.min(plannerFor(Demand.AllRows).surveyOnDriver().map(_.piece.bytes).sum)
     case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }
@@ -126,7 +129,7 @@ final case class WinnowScan(
     val runtime = runtimeFilters.get() ++ rowHints.flatMap(_.evaluate())
     runtimeFilters.remove()
     val query = Query(output, filters.filterNot(isForListing), (hints ++ runtime).filterNot(isForListing), demand)
-    val files = if (runtime.exists(isForListing)) list(runtime) else listed
+    val files = if ((hints ++ runtime).exists(isForListing)) list(hints ++ runtime) else listed
     val planner = new Planner(source, query, joinFilters, files, isAggregated, settings)
     val partitions = if (obstacle.isEmpty) planner.plan() else planner.leaveToSpark()
     planningCounters = planner.counters

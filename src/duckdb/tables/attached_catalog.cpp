@@ -68,7 +68,7 @@ class SnapshotEntry final : public db::TableCatalogEntry {
   db::TableFunction GetScanFunction(db::ClientContext& context, db::unique_ptr<db::FunctionData>& data) override {
     db::TableFunction function = MakeFormatFunction(source_->snapshot->format());
     data = BindSnapshotScan(context, source_, function);
-    if (IsDescribing(context)) {
+    if (source_->system_table.empty() && IsDescribing(context)) {
       data->Cast<ScanBindData>().described = this;
       function.get_table_entry = [](db::optional_ptr<const db::FunctionData> own) {
         return own->Cast<ScanBindData>().described;
