@@ -79,7 +79,7 @@ file(GLOB REST_SOURCES CONFIGURE_DEPENDS src/rest/*.cpp)
 add_library(winnow_rest STATIC ${REST_SOURCES})
 compile_together(winnow_rest)
 target_include_directories(winnow_rest PUBLIC src)
-target_link_libraries(winnow_rest PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(winnow_rest PRIVATE winnow_core ${CMAKE_DL_LIBS})
 link_unsanitized(winnow_rest winnow_codecs)
 
 file(GLOB_RECURSE FORMAT_SOURCES CONFIGURE_DEPENDS src/formats/*.cpp)

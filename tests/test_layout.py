@@ -7,7 +7,8 @@ from support import ROOT
 
 SRC = ROOT / "src"
 SOURCES = sorted(SRC.rglob("*.?pp"))
-SCALA = sorted((ROOT / "spark" / "src").rglob("*.scala"))
+# Taking over a connector's scan means knowing that connector.
+SCALA = sorted(path for path in (ROOT / "spark" / "src").rglob("*.scala") if path.parent.name != "connectors")
 # A folder may include only those before it. The two hosts come last, and neither includes the other.
 CORE = ["types", "encoding", "io", "prune", "filter", "parquet", "lake", "index", "rest", "scan", "formats"]
 HOSTS = ["duckdb", "jni"]
@@ -37,6 +38,11 @@ def test_includes_point_down():
             if target in {*CORE, *HOSTS} - {layer, *allowed}:
                 upward.append(f"{path.relative_to(SRC)} includes {include}")
     assert upward == []
+
+
+def test_one_file_has_what_is_linuxs_alone():
+    own = re.compile(r"<linux/|sys/(vfs|xattr|mman)\.h|st_[acm]tim\b|_COARSE|/proc/")
+    assert [path.name for path in SOURCES if own.search(path.read_text())] == ["platform.cpp"]
 
 
 def test_no_folder_is_crowded():

@@ -1,10 +1,11 @@
 #include "io/local_access.hpp"
 
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <filesystem>
+
+#include "types/platform.hpp"
 
 namespace winnow {
 namespace {
@@ -12,8 +13,7 @@ namespace {
 /// `for_group` and `for_others` are the bits that it takes: to read a file, or to pass through a folder.
 Readers WhoHas(const std::string& path, uint32_t for_group, uint32_t for_others) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || (status.st_mode & for_group) == 0 ||
-      getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) >= 0) {
+  if (stat(path.c_str(), &status) != 0 || (status.st_mode & for_group) == 0 || platform::HasAccessList(path)) {
     return {};
   }
   return (status.st_mode & for_others) != 0 ? Readers::Everyone() : Readers{.group = status.st_gid};

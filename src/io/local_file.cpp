@@ -1,46 +1,20 @@
 #include "io/local_file.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
-#include <ctime>
 #include <system_error>
 #include <utility>
 
 #include "types/arithmetic.hpp"
+#include "types/platform.hpp"
 
 namespace winnow {
 namespace {
 
-/// Which changes a file system is known to show in its time stamps.
-enum class Stamps : uint8_t {
-  kUnknown,    ///< A mounted bucket may give everything the time at which it was mounted.
-  kOpenFiles,  ///< A file's stamps are current once it is opened, as the client then asks the server.
-  kAll,
-};
-
-Stamps StampsOfType(uint32_t type) {
-  constexpr uint32_t kZfs = 0x2FC1'2FC1;
-  constexpr uint32_t kBcachefs = 0xCA45'1A4E;
-  constexpr uint32_t kSmb2 = 0xFE53'4D42;
-  constexpr uint32_t kCeph = 0x00C3'6400;
-  constexpr uint32_t kLustre = 0x0BD0'0BD0;
-  constexpr uint32_t kGpfs = 0x4750'4653;
-  constexpr auto kLocal =
-      std::to_array<uint32_t>({EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC,
-                               RAMFS_MAGIC, OVERLAYFS_SUPER_MAGIC, kZfs, kBcachefs});
-  constexpr auto kShared = std::to_array<uint32_t>({NFS_SUPER_MAGIC, V9FS_MAGIC, kSmb2, kCeph, kLustre, kGpfs});
-  if (std::ranges::count(kLocal, type) > 0) {
-    return Stamps::kAll;
-  }
-  return std::ranges::count(kShared, type) > 0 ? Stamps::kOpenFiles : Stamps::kUnknown;
-}
+using platform::Stamps;
 
 /// Caches its answer for only one tick of the clock, as a device's number may later go to another mount.
 Stamps StampsAt(const std::string& path, uint64_t device, int64_t clock) {
@@ -51,35 +25,23 @@ Stamps StampsAt(const std::string& path, uint64_t device, int64_t clock) {
   };
   thread_local Known last;
   if (last.device != device || last.clock != clock) {
-    struct statfs status{};
-    if (statfs(path.c_str(), &status) != 0) {
-      return Stamps::kUnknown;
-    }
-    last = {.device = device, .clock = clock, .stamps = StampsOfType(static_cast<uint32_t>(status.f_type))};
+    last = {.device = device, .clock = clock, .stamps = platform::StampsOfFileSystem(path)};
   }
   return last.stamps;
-}
-
-int64_t Nanos(const timespec& time) { return time.tv_sec * kNanosPerSecond + time.tv_nsec; }
-
-/// Reads the clock that stamps files, which moves in ticks of some milliseconds.
-int64_t FileClockNanos() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return Nanos(now);
 }
 
 FileVersion VersionOf(const struct stat& status, Stamps stamps, int64_t clock_before) {
   // A second change within the tick of the first gets the same stamp. Some file systems tick in whole seconds, and a
   // server has a clock of its own.
-  const int64_t tick = status.st_ctim.tv_nsec == 0 || stamps != Stamps::kAll ? 2 * kNanosPerSecond : 0;
+  const int64_t changed = platform::ChangedNanos(status);
+  const int64_t tick = changed % kNanosPerSecond == 0 || stamps != Stamps::kAll ? 2 * kNanosPerSecond : 0;
   const bool shows_changes = stamps == Stamps::kAll || (stamps == Stamps::kOpenFiles && S_ISREG(status.st_mode));
   return {.size = static_cast<uint64_t>(status.st_size),
-          .modified_nanos = Nanos(status.st_mtim),
-          .changed_nanos = Nanos(status.st_ctim),
+          .modified_nanos = platform::ModifiedNanos(status),
+          .changed_nanos = changed,
           .device = status.st_dev,
           .inode = status.st_ino,
-          .is_cacheable = shows_changes && Nanos(status.st_ctim) + tick < clock_before};
+          .is_cacheable = shows_changes && changed + tick < clock_before};
 }
 
 [[noreturn]] void FailToRead(const std::string& path, const std::string& cause) {
@@ -142,7 +104,7 @@ class LocalFile final : public InputFile {
 }  // namespace
 
 std::optional<LocalEntry> StatLocal(const std::string& path) {
-  const int64_t clock_before = FileClockNanos();
+  const int64_t clock_before = platform::FileClockNanos();
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) {
     return std::nullopt;

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +9,7 @@
 #include "io/local_folder.hpp"
 #include "io/output_folder.hpp"
 #include "types/error.hpp"
+#include "types/platform.hpp"
 
 namespace winnow {
 namespace {
@@ -28,7 +28,7 @@ mode_t ModeFor(const Readers& readers, bool is_in_group) {
 }
 
 bool SetReaders(int descriptor, const Readers& readers, bool is_folder) {
-  fremovexattr(descriptor, "system.posix_acl_access");  // It may have been handed down by the folder above.
+  platform::RemoveAccessList(descriptor);  // It may have been handed down by the folder above.
   const mode_t mode = ModeFor(readers, readers.group && fchown(descriptor, -1, *readers.group) == 0);
   return fchmod(descriptor, is_folder ? mode | (mode & (S_IRUSR | S_IRGRP | S_IROTH)) >> 2 : mode) == 0;
 }

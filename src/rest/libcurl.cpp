@@ -5,6 +5,7 @@
 #include <string>
 
 #include "rest/error.hpp"
+#include "types/platform.hpp"
 
 namespace winnow::rest::curl {
 namespace {
@@ -25,7 +26,7 @@ void Bind(void* library, const char* name, Function*& function) {
 }
 
 Library Load() {
-  void* library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(platform::kLibcurlName, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     FailToLoad(dlerror());
   }

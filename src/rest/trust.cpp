@@ -1,6 +1,5 @@
 #include "rest/trust.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "rest/error.hpp"
+#include "types/platform.hpp"
 
 namespace winnow::rest {
 namespace {
@@ -27,14 +27,14 @@ Trust::Trust(const std::optional<std::string>& certificates) {
     return;
   }
   // Before 7.77, which Red Hat 9 lacks, libcurl takes certificates only from a file. This one is in memory.
-  descriptor_ = memfd_create("certificates", MFD_CLOEXEC);
+  descriptor_ = platform::CreateMemoryFile();
   if (descriptor_ < 0 ||
       std::cmp_not_equal(write(descriptor_, certificates->data(), certificates->size()), certificates->size())) {
     const std::string cause = std::generic_category().message(errno);
     close(descriptor_);
     throw Error("Cannot keep the certificates to trust: " + cause);
   }
-  file_ = "/proc/self/fd/" + std::to_string(descriptor_);
+  file_ = platform::PathOfDescriptor(descriptor_);
 }
 
 Trust::~Trust() {

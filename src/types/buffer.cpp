@@ -1,6 +1,6 @@
 #include "types/buffer.hpp"
 
-#include <sys/mman.h>
+#include "types/platform.hpp"
 
 namespace winnow {
 namespace {
@@ -18,7 +18,7 @@ void PreferHugePages(uint8_t* data, size_t size) {
   void* start = data;
   // Only whole, aligned huge pages can be advised, and a smaller block has too few of them to pay for the call.
   if (size >= 4 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
-    madvise(start, size - size % kHugePage, MADV_HUGEPAGE);  // Mere advice, so a refusal changes nothing.
+    platform::AdviseHugePages(start, size - size % kHugePage);
   }
 }
 

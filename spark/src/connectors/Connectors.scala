@@ -66,7 +66,7 @@ private final class IcebergScan(relation: DataSourceV2Relation) extends Connecto
       _ = relation.table.asInstanceOf[SupportsRead].newScanBuilder(relation.options)
       metadata = table("operations")("current")("metadataFileLocation")
       _ <- unless(metadata.isNull -> "its catalog names no metadata file")
-      options = IcebergFiles.optionsFor(table("io"))
+      options = ConnectorFiles.optionsFor(table("io"))
       // The snapshot doesn't say which columns are meant: a branch has the newest, and a tag those of its time.
       own = Map("schema_id" -> loaded.field("schema")("schemaId").value.toString, "allow_moved_paths" -> "false")
       travel = Travel.toId(snapshot.as[java.lang.Long])

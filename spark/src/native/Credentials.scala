@@ -14,7 +14,7 @@ object Credentials {
   /** Each file system has its own settings for a login, so all settings of file systems count. */
   def digest(hadoop: Configuration): Long = {
     val settings = hadoop.iterator.asScala
-      .filter(entry => Seq("fs.", "dfs.", "hadoop.security.", IcebergFiles.Setting).exists(entry.getKey.startsWith))
+      .filter(entry => Seq("fs.", "dfs.", "hadoop.security.").exists(entry.getKey.startsWith))
       .map(entry => entry.getKey -> entry.getValue)
     val out = new MessageWriter().text(UserGroupInformation.getCurrentUser.getUserName)
     out.list(settings.toSeq.sorted) { case (name, value) => out.text(name).text(value) }

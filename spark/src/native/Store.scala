@@ -98,7 +98,7 @@ class Store(configuration: => Configuration, zone: ZoneId) extends AutoCloseable
     out.result
   }
 
-  private def filesOf(path: Path): FileSystem = IcebergFiles.in(hadoop).getOrElse(path.getFileSystem(hadoop))
+  private def filesOf(path: Path): FileSystem = ConnectorFiles.in(hadoop).getOrElse(path.getFileSystem(hadoop))
 
   private def dropDraft(): Unit = for ((name, stream) <- draft) {
     draft = None

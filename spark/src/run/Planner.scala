@@ -54,7 +54,7 @@ final class Planner(
   def requireReadable(): Unit = work.requireReadable()
 
   /** Returns the zones that the filters leave, or none if it would take a job to find them. */
-  def surveyOnDriver(): IndexedSeq[Zone] = if (areFew) work.survey(pieces, zonesPerFile)._1 else Vector.empty
+  def surveyOnDriver(): IndexedSeq[Zone] = if (areFew) recordSurvey(work.survey(pieces, zonesPerFile)) else Vector.empty
 
   def plan(): Seq[InputPartition] = source match {
     case table: SnapshotSource if table.isSystemTable => Seq(Task(Some(work), None, query.demand, Vector.empty))

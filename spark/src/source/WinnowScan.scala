@@ -66,7 +66,10 @@ final case class WinnowScan(
     case table: SnapshotSource if filters.isEmpty || table.isSystemTable => table.estimatedSize
     // The connectors count only the files that the filters leave, so that a part of a large table can be broadcast.
     case table: SnapshotSource =>
-      table.estimatedSize.min(plannerFor(Demand.AllRows).surveyOnDriver().map(_.piece.bytes).sum)
+      val planner = plannerFor(Demand.AllRows)
+      val left = planner.surveyOnDriver().map(_.piece)
+      val byCount = table.estimatedSize * left.size / planner.counters.values("files_total").max(1)
+      table.estimatedSize.min(byCount.max(left.map(_.bytes).sum))
     case parquet: ParquetSource if partitionFilters.isEmpty => parquet.relation.sizeInBytes
     case _ => (listed.map(_.size).sum * source.session.sessionState.conf.fileCompressionFactor).toLong
   }

@@ -9,29 +9,44 @@
 #include "duckdb/files/file_access.hpp"
 #include "duckdb/files/file_list.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/httpfs_store.hpp"
 #include "duckdb/files/io_pool.hpp"
 #include "io/local_folder.hpp"
 
 namespace winnow::host {
 namespace {
 
-/// Returns a glob that matches what is in a folder, with any wildcards in the folder's name escaped.
-std::string GlobWithin(const std::string& folder) {
+/// Returns a glob that matches only this text.
+std::string Escaped(const std::string& text) {
   std::string glob;
-  for (const char character : folder) {
+  for (const char character : text) {
     const bool is_wildcard = character == '*' || character == '?' || character == '[';
     glob += is_wildcard ? std::string{'[', character, ']'} : std::string{character};
   }
-  return glob + "/*";
+  return glob;
 }
 
-std::vector<std::string> ListRemoteFolder(db::FileSystem& files, const std::string& folder) {
+std::string NameOf(const db::OpenFileInfo& file) { return file.path.substr(file.path.rfind('/') + 1); }
+
+std::vector<db::OpenFileInfo> FilesInBucket(db::ClientContext& context, const std::string& stem, const char* wildcard) {
+  return NamingUnreadable(stem, [&] { return httpfs::Files(context, Escaped(stem) + wildcard); });
+}
+
+std::vector<std::string> ListRemoteFolder(db::ClientContext& context, const std::string& folder) {
+  db::FileSystem& files = db::FileSystem::GetFileSystem(context);
   std::set<std::string> names;
   // Some file systems give whole paths, and those of all objects below the folder.
   const auto add = [&](const std::string& path, bool /*is_folder*/) {
     const size_t start = path.starts_with(folder + "/") ? folder.size() + 1 : 0;
     names.insert(path.substr(start, path.find('/', start) - start));
   };
+  if (httpfs::Serves(context, folder)) {
+    for (const db::OpenFileInfo& file : FilesInBucket(context, folder + '/', "**")) {
+      add(file.path, false);
+    }
+    names.erase("");  // This is the object by which some tools mark a folder.
+    return {names.begin(), names.end()};
+  }
   try {
     NamingUnreadable(folder, [&] { files.ListFiles(folder, add); });
   } catch (const FileError& error) {
@@ -39,8 +54,8 @@ std::vector<std::string> ListRemoteFolder(db::FileSystem& files, const std::stri
       return std::string_view(error.what()).find("\": " + cause) != std::string_view::npos;
     };
     if (is("TypeError: string indices")) {  // Without the adapter, s3fs lists in a form that DuckDB can't read.
-      for (const db::OpenFileInfo& entry : files.Glob(GlobWithin(folder))) {
-        names.insert(entry.path.substr(entry.path.rfind('/') + 1));
+      for (const db::OpenFileInfo& entry : files.Glob(Escaped(folder) + "/*")) {
+        names.insert(NameOf(entry));
       }
     } else if (!is("FileNotFoundError") && !is("NotADirectoryError")) {
       throw;
@@ -74,12 +89,15 @@ bool DuckDbStore::Exists(const std::string& file) {
     return store->Exists(path);
   }
   // `FileExists` gives false on any failure, so a listing, which throws, has to confirm that.
-  const size_t slash = path.rfind('/');
+  const std::string name = path.substr(path.rfind('/') + 1);
   return NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).FileExists(path); }) ||
-         std::ranges::count(List(path.substr(0, slash)), path.substr(slash + 1)) > 0;
+         std::ranges::count(ListStarting(path.substr(0, path.rfind('/')), name), name) > 0;
 }
 
 bool DuckDbStore::IsFolder(const std::string& path) {
+  if (httpfs::Serves(context_, Resolve(path))) {
+    return NamingUnreadable(path, [&] { return httpfs::HasFiles(context_, Escaped(path) + "/**"); });
+  }
   return !List(path).empty() ||
          NamingUnreadable(path, [&] { return db::FileSystem::GetFileSystem(context_).DirectoryExists(Resolve(path)); });
 }
@@ -88,7 +106,7 @@ std::vector<std::string> DuckDbStore::List(const std::string& folder) {
   db::FileSystem& files = db::FileSystem::GetFileSystem(context_);
   const std::string path = Resolve(folder);
   if (IsUrl(path)) {
-    return NamingUnreadable(path, [&] { return ListRemoteFolder(files, path); });
+    return NamingUnreadable(path, [&] { return ListRemoteFolder(context_, path); });
   }
   files.DirectoryExists(path);  // It throws unless the settings allow the folder.
   return ListLocalFolder(path);
@@ -103,34 +121,41 @@ std::unique_ptr<InputFile> DuckDbStore::Open(const std::string& file, const File
 }
 
 FileVersion DuckDbStore::AssumeVersion(const std::string& file, uint64_t size, const std::string& table_id) {
-  const auto store = table_id.empty() ? std::nullopt : FsspecStore::Of(context_, Resolve(file));
-  return store ? store->AssumeVersion(size, table_id) : Version(file);
+  return AssumedVersionOf(context_, Resolve(file), size, table_id);
 }
 
 std::vector<std::string> DuckDbStore::ListStarting(const std::string& folder, const std::string& prefix) {
   const std::string stem = Resolve(folder) + '/' + prefix;
   const auto store = db::FileSystem::HasGlob(stem) ? std::nullopt : FsspecStore::Of(context_, stem);
-  if (!store) {
+  if (!store && !httpfs::Serves(context_, stem)) {
     return ObjectStore::ListStarting(folder, prefix);
   }
   std::vector<std::string> names;
-  for (const db::OpenFileInfo& file : store->Files(stem + '*')) {
-    names.push_back(file.path.substr(file.path.rfind('/') + 1));
-  }
+  std::ranges::transform(store ? store->Files(stem + '*') : FilesInBucket(context_, stem, "*"),
+                         std::back_inserter(names), NameOf);
   return names;
 }
 
 std::vector<ListedFile> DuckDbStore::ListAfter(const std::string& folder, const std::string& name) {
   const std::string path = Resolve(folder);
-  const auto store = FsspecStore::Of(context_, path);
-  if (!store) {
-    return ObjectStore::ListAfter(folder, name);
-  }
   std::vector<ListedFile> files;
-  for (const auto& [file, modified_millis] : store->FilesAfter(path, name)) {
-    files.push_back({.name = file.path.substr(file.path.rfind('/') + 1),
+  const auto add = [&](const db::OpenFileInfo& file, std::optional<int64_t> modified_millis) {
+    files.push_back({.name = NameOf(file),
                      .version = ListedVersion(file) ? std::optional(VersionOf(context_, file)) : std::nullopt,
                      .modified_millis = modified_millis});
+  };
+  if (const auto store = FsspecStore::Of(context_, path)) {
+    for (const auto& [file, modified_millis] : store->FilesAfter(path, name)) {
+      add(file, modified_millis);
+    }
+  } else if (httpfs::Serves(context_, path)) {
+    for (const db::OpenFileInfo& file : FilesInBucket(context_, path + '/', "*")) {
+      if (NameOf(file) > name) {
+        add(file, httpfs::ModifiedMillis(file));
+      }
+    }
+  } else {
+    files = ObjectStore::ListAfter(folder, name);
   }
   return files;
 }

@@ -12,6 +12,7 @@
 #include "duckdb/files/cached_file.hpp"
 #include "duckdb/files/file_list.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/httpfs_store.hpp"
 #include "io/local_file.hpp"
 
 namespace winnow::host {
@@ -20,7 +21,9 @@ namespace {
 using Handle = db::unique_ptr<db::FileHandle>;
 
 Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
-  return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ);
+  // Without this flag, httpfs and azure fetch at least a megabyte for each read.
+  const db::FileOpenFlags unbuffered = IsUrl(file.path) ? db::FileFlags::FILE_FLAGS_DIRECT_IO : db::FileOpenFlags();
+  return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ | unbuffered);
 }
 
 /// Keeps, for one query, a digest of the secrets and settings from which httpfs and azure take their keys. It is part
@@ -109,9 +112,9 @@ class DuckDbFile final : public InputFile {
     if (const auto store = version_.tag.empty() ? std::nullopt : FsspecStore::Of(context_, file_.path)) {
       return OpenHandle(context_, store->PathToRead(file_.path, version_));
     }
-    Handle handle = OpenHandle(context_, file_);
+    Handle handle = OpenHandle(context_, httpfs::Described(context_, file_, version_));
     if (const FileVersion opened = VersionOfHandle(*handle);
-        opened.size != version_.size || opened.tag != version_.tag) {
+        opened.size != version_.size || (!version_.is_assumed && opened.tag != version_.tag)) {
       throw FileChanged(file_.path);
     }
     return handle;
@@ -139,6 +142,19 @@ FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file) 
     found.credentials = found.is_cacheable ? Credentials::DigestOf(context) : 0;
     return found;
   });
+}
+
+FileVersion AssumedVersionOf(db::ClientContext& context, const std::string& path, uint64_t size,
+                             const std::string& table_id) {
+  const auto store = FsspecStore::Of(context, path);
+  if (table_id.empty() || !(store || httpfs::Serves(context, path))) {
+    return VersionOf(context, db::OpenFileInfo(path));
+  }
+  const std::string tag = '=' + std::to_string(size) + '-' + std::to_string(std::hash<std::string>()(table_id));
+  FileVersion version{
+      .size = size, .tag = store ? tag + '@' + store->Login() : tag, .is_cacheable = true, .is_assumed = true};
+  version.credentials = Credentials::DigestOf(context);
+  return version;
 }
 
 std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,

@@ -14,6 +14,9 @@ namespace winnow::host {
 // that the refusal is DuckDB's own error.
 
 FileVersion VersionOf(db::ClientContext& context, const db::OpenFileInfo& file);
+/// Returns a version without a request, where the store allows that: see `ObjectStore::AssumeVersion`.
+FileVersion AssumedVersionOf(db::ClientContext& context, const std::string& path, uint64_t size,
+                             const std::string& table_id);
 std::unique_ptr<InputFile> OpenFile(db::ClientContext& context, const db::OpenFileInfo& file,
                                     const FileVersion& version);
 

@@ -9,6 +9,7 @@
 #include "duckdb/database_state.hpp"
 #include "duckdb/files/file_access.hpp"
 #include "duckdb/files/fsspec_store.hpp"
+#include "duckdb/files/httpfs_store.hpp"
 #include "duckdb/files/query_memo.hpp"
 #include "io/local_file.hpp"
 
@@ -49,9 +50,15 @@ std::vector<db::OpenFileInfo> ListWithDuckDb(db::ClientContext& context, const s
   return HasNameOfMarker(pattern) ? files : WithoutStrays(context, files);
 }
 
-std::shared_ptr<const FileList> ListWithoutDuckDb(db::ClientContext& context, const std::string& pattern) {
+/// Returns the listing that a cache or this query has, or makes one for them. It is null where there is none to share.
+std::shared_ptr<const FileList> SharedListing(db::ClientContext& context, const std::string& pattern) {
   if (const auto glob = AsLocalGlob(context, pattern)) {
     return CachedListing(context, *glob, [&] { return FolderListing(*glob, MatchesName); });
+  }
+  if (httpfs::Serves(context, pattern)) {
+    return QueryMemo::Get<FileList>(context, pattern, [&] {
+      return std::make_shared<const FileList>(ListWithDuckDb(context, pattern, /*allows_empty=*/true), context);
+    });
   }
   const auto store = FsspecStore::Of(context, pattern);
   if (!store) {
@@ -151,7 +158,7 @@ std::shared_ptr<const FileList> ListFiles(db::ClientContext& context, const std:
                                           bool allows_empty) {
   std::vector<db::OpenFileInfo> files;
   for (const std::string& pattern : patterns) {
-    auto listed = ListWithoutDuckDb(context, pattern);
+    auto listed = SharedListing(context, pattern);
     // With no match, DuckDB tries the pattern as a plain name, and then raises its own error.
     const bool has_matched = listed && !listed->files.empty();
     if (has_matched && patterns.size() == 1) {

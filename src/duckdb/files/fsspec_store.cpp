@@ -86,10 +86,7 @@ std::optional<FileVersion> FsspecStore::Version(const std::string& path) const {
   return found.empty() ? std::nullopt : ListedVersion(ParseListed(found.front()));
 }
 
-FileVersion FsspecStore::AssumeVersion(uint64_t size, const std::string& table_id) const {
-  const std::string tag = '=' + std::to_string(size) + '-' + std::to_string(std::hash<std::string>()(table_id));
-  return {.size = size, .tag = tag + '@' + Ask("login/").at(0), .is_cacheable = true, .is_assumed = true};
-}
+std::string FsspecStore::Login() const { return Ask("login/").at(0); }
 
 std::string FsspecStore::PathToRead(const std::string& path, const FileVersion& version) const {
   return prefix_ + "read/" + Listed(path, version);

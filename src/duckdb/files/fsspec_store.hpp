@@ -29,8 +29,8 @@ class FsspecStore {
   bool Exists(const std::string& path) const;
   /// Returns nothing if the store gives no version for the file.
   std::optional<FileVersion> Version(const std::string& path) const;
-  /// Returns a version without a request: see `ObjectStore::AssumeVersion`. It holds only under the present login.
-  FileVersion AssumeVersion(uint64_t size, const std::string& table_id) const;
+  /// Returns a text that changes whenever the file system may have other keys. It is the end of each tag.
+  std::string Login() const;
 
   /// Returns a path under which that version of the file can be read, with one request for each read.
   std::string PathToRead(const std::string& path, const FileVersion& version) const;

@@ -17,7 +17,7 @@ import org.apache.spark.network.util.JavaUtils
  * Shows an Iceberg table's `FileIO` as a file system that can only read files. That has whatever credentials the table's
  * catalog has given it, for any kind of store.
  */
-final class IcebergFiles private (io: Foreign) extends FileSystem {
+final class ConnectorFiles private (io: Foreign) extends FileSystem {
   override def getFileStatus(path: Path): FileStatus = reading {
     val file = io("newInputFile", path.toString)
     if (!file("exists").as[java.lang.Boolean]) throw new FileNotFoundException(path.toString)
@@ -70,15 +70,15 @@ final class IcebergFiles private (io: Foreign) extends FileSystem {
     refuse()
 }
 
-object IcebergFiles {
+object ConnectorFiles {
 
   /** The `FileIO` travels to the executors in Hadoop's configuration. Spark hides the value of a setting with this name. */
-  val Setting = "winnow.iceberg.secret.io"
+  val Setting = "fs.winnow.secret.io"
 
   /** Each has a client with connections of its own, so the latest are kept for the next task. */
   private val MaxKept = 16
-  private val kept = new util.LinkedHashMap[String, IcebergFiles](MaxKept, 0.75f, true) {
-    override def removeEldestEntry(eldest: util.Map.Entry[String, IcebergFiles]): Boolean = size > MaxKept
+  private val kept = new util.LinkedHashMap[String, ConnectorFiles](MaxKept, 0.75f, true) {
+    override def removeEldestEntry(eldest: util.Map.Entry[String, ConnectorFiles]): Boolean = size > MaxKept
   }
 
   def optionsFor(io: Foreign): Map[String, String] =
@@ -88,9 +88,9 @@ object IcebergFiles {
     kept.synchronized(kept.computeIfAbsent(text, restore(_, hadoop)))
   }
 
-  private def restore(text: String, hadoop: Configuration): IcebergFiles = {
+  private def restore(text: String, hadoop: Configuration): ConnectorFiles = {
     val files =
-      new IcebergFiles(new Foreign(serializer.deserialize[AnyRef](ByteBuffer.wrap(Base64.getDecoder.decode(text)))))
+      new ConnectorFiles(new Foreign(serializer.deserialize[AnyRef](ByteBuffer.wrap(Base64.getDecoder.decode(text)))))
     files.setConf(hadoop)
     files
   }
