@@ -33,9 +33,11 @@ DUCKDB_VERSION := $(shell sed -n 's/^duckdb==//p' requirements/build.txt)
 LATER_SPARKS := 4.2 4.3
 CONNECTORS := build/connectors/delta build/connectors/iceberg
 SHORT_SPARK_TESTS := tests/spark/test_spark_differential.py tests/spark/test_spark_versions.py
+CLANG ?= clang
+ARM := aarch64-linux-gnu
 CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: build demo spark spark-demo portable test test-core test-python test-sanitized test-spark test-later-sparks test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint tidy format bench bench-probe chart clean
+.PHONY: build demo spark spark-demo portable dist wheel test test-clang test-arm test-core test-python test-sanitized test-spark test-later-sparks test-tools test-writers test-iceberg-spark test-install test-portable fuzz mutants lint tidy format bench bench-probe chart clean
 
 build: build/release/build.ninja
 	$(NINJA) -C build/release extension
@@ -55,6 +57,21 @@ spark-demo: spark build/venv/spark.installed
 portable: build/portable/build.ninja
 	$(NINJA) -C build/portable winnow_loadable_extension
 	cp --remove-destination build/portable/extension/winnow/winnow.duckdb_extension build/
+
+# DuckDB takes an extension's name from its file's, up to the first dot.
+dist: wheel portable
+	gzip --stdout build/winnow.duckdb_extension > dist/winnow.$$(uname -m).duckdb_extension.gz
+
+# The wheel is built from the source package, which shows that nothing is missing there. It gets the oldest manylinux
+# tag that this machine's libraries allow.
+wheel: build/venv/dist.installed | $(OWN_CCACHE)
+	rm -rf dist/duckdb_winnow-* build/wheel && mkdir -p build/wheel/source
+	$(VENV)/bin/python -m build --sdist --outdir dist
+	tar -xzf dist/duckdb_winnow-*.tar.gz -C build/wheel/source --strip-components=1
+	CMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE) $(VENV)/bin/python -m build --wheel --outdir build/wheel build/wheel/source \
+	  -Cbuild-dir=$(CURDIR)/build/wheel/objects -Ccmake.define.WINNOW_DOWNLOADS=$(CURDIR)/build/downloads
+	$(VENV)/bin/auditwheel repair --wheel-dir dist build/wheel/*.whl
+	$(if $(HAS_JAVA),cp build/wheel/objects/spark/*/winnow-spark-*.jar dist/)
 
 # All that the tests install. CI installs nothing else before they have run, so it can't hide what is missing here.
 test-tools: build/venv/test.installed build/venv/tools.installed build/pypaimon/early build/dbt/installed \
@@ -101,8 +118,23 @@ test-writers: build build/venv/test.installed
 test-iceberg-spark: build build/venv/test.installed build/venv/spark.installed build/connectors/iceberg
 	$(VENV)/bin/pytest -q -m spark_writer
 
-# Builds the committed package once more, as pip does for a user.
-test-install: build/venv/test.installed
+# Builds everything with Clang, and runs the core's tests and those of plans.
+test-clang: build/venv/build.installed build/venv/test.installed
+	CC=$(CLANG) CXX=$(subst clang,clang++,$(CLANG)) $(CONFIGURE) -B build/clang -DCMAKE_BUILD_TYPE=Release
+	$(NINJA) -C build/clang core_tests extension $(if $(HAS_JAVA),winnow_jni)
+	build/clang/core_tests
+	rm -rf build/clang/winnow && cp -r python/winnow build/clang/ && cp build/clang/winnow.duckdb_extension build/clang/winnow/
+	PYTHONPATH=$(CURDIR)/build/clang $(PYTEST) $(or $(ARGS),$(SANITIZED_TESTS))
+
+# Needs Debian's g++-aarch64-linux-gnu and qemu-user.
+test-arm: build/venv/build.installed
+	CC=$(ARM)-gcc CXX=$(ARM)-g++ $(CONFIGURE) -B build/arm -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Linux \
+	  -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DWINNOW_EXTENSION=OFF
+	$(NINJA) -C build/arm core_tests $(if $(HAS_JAVA),winnow_jni)
+	qemu-aarch64 -L /usr/$(ARM) build/arm/core_tests
+
+# Installs the wheel, and builds the committed package once more, as pip does for a user.
+test-install: wheel build/venv/test.installed
 	$(VENV)/bin/pytest -q -m install
 
 test-portable: portable build/venv/test.installed build/venv/portable.installed
@@ -121,6 +153,7 @@ lint: tidy $(addprefix build/venv/,$(addsuffix .installed,lint test tools bench 
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/check-jsonschema --quiet --builtin-schema vendor.github-workflows .github/workflows/*.yml
 	@$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	$(if $(HAS_JAVA),$(MAVEN) spotless:check)
 
@@ -146,7 +179,7 @@ chart: build/venv/test.installed build/venv/tools.installed
 	$(VENV)/bin/python -m bench.chart
 
 clean:
-	rm -rf build python/winnow/winnow.duckdb_extension python/winnow/*.jar
+	rm -rf build dist python/winnow/winnow.duckdb_extension python/winnow/*.jar
 
 build/venv/pyvenv.cfg:
 	$(PYTHON) -m venv build/venv

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 import sys
 from argparse import Namespace
@@ -26,6 +27,8 @@ from winnow._report.words import printable, shortened
 from winnow._s3 import serve_s3
 
 _INTERRUPTED = 130
+_MAY_REACH_S3 = re.compile(r"(?i)s3a?://|\battach\b|\bread_iceberg\b")  # Importing s3fs takes longer than most queries.
+_SETS_UP_HTTPFS = re.compile(r"(?i)\btype\s+'?(s3|aws)\b|\bset\s+(\w+\s+)?s3_|\b(install|load)\s+'?httpfs")
 
 
 def _discard_output() -> None:
@@ -54,9 +57,13 @@ def _run_statements(con: duckdb.DuckDBPyConnection, sql: str, arguments: Namespa
         raise duckdb.InvalidInputException("there is no SQL to run")
     results = 0
     to_pipe = not arguments.output and _is_pipe(out)
+    has_begun = False
     for number, statement in enumerate(statements):
+        # A pipe that closes fails the statement, and would so roll its transaction back.
+        may_stream = to_pipe and not has_begun and statement.type == duckdb.StatementType.SELECT
+        has_begun |= statement.type == duckdb.StatementType.TRANSACTION
         try:
-            with (streamed if to_pipe else held_back)(out) as held:
+            with (streamed if may_stream else held_back)(out) as held:
                 results += watched(con, partial(_run_statement, con, statement, arguments, held))
         except BrokenPipeError:  # The reader has had enough, but later statements may write files.
             if arguments.output:
@@ -88,7 +95,7 @@ def _report(
 def _run(arguments: Namespace) -> None:
     sql = with_parameters(read_sql(arguments.sql, arguments.file), arguments.param)
     with winnow.connect(arguments.database or ":memory:", arguments.read_only) as con, ExitStack() as files:
-        if arguments.database or "s3://" in sql.lower():  # Importing s3fs takes longer than most queries.
+        if (arguments.database or _MAY_REACH_S3.search(sql)) and not _SETS_UP_HTTPFS.search(sql):
             serve_s3(con)
         follow_progress(con)
         out = files.enter_context(held_back(arguments.output)) if arguments.output else sys.stdout.buffer

@@ -49,4 +49,5 @@ class Plugin(BasePlugin):  # type: ignore[misc]
 
             options = {name: value for name, value in spec.items() if name != "fs"}
             conn.register_filesystem(fsspec.filesystem(spec["fs"], **options))
-        serve_s3(conn)
+        if not any(name.lower().startswith("s3_") for name in self._profile.settings or {}):  # Those are for httpfs.
+            serve_s3(conn)

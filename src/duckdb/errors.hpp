@@ -3,6 +3,7 @@
 // Converts errors between the core and DuckDB, so that each has the right type and names its file.
 
 #include <string>
+#include <unordered_map>
 
 #include "duckdb/duckdb_api.hpp"
 #include "rest/error.hpp"
@@ -22,11 +23,25 @@ inline bool IsNoFaultOfFile(db::ExceptionType type) {
   return type == INTERRUPT || type == OUT_OF_MEMORY || type == PERMISSION || type == HTTP;
 }
 
+/// Is a `FileError` for the core, and becomes DuckDB's own kind of error again on its way out.
+struct HttpFailure final : FileError {
+  HttpFailure(const std::string& path, const db::ErrorData& error)
+      : FileError(Kind::kUnreadable, path, error.RawMessage()), details(error.ExtraInfo()) {
+    for (auto& [name, value] : details) {
+      value = AsValidText(value);  // One is the response's body.
+    }
+  }
+
+  std::unordered_map<std::string, std::string> details;
+};
+
 /// Runs `work`, and raises the core's errors as the exceptions that DuckDB's own reader would.
 template <class Work>
 decltype(auto) WithDuckDbErrors(const Work& work) {
   try {
     return work();
+  } catch (const HttpFailure& error) {
+    throw db::Exception(error.details, db::ExceptionType::HTTP, AsValidText(error.what()));
   } catch (const FileError& error) {
     if (error.kind() == FileError::Kind::kUnreadable) {
       throw db::IOException(AsValidText(error.what()));
@@ -66,6 +81,14 @@ decltype(auto) NamingUnreadable(const std::string& path, const Call& call) {
     return call();
   } catch (const db::Exception& exception) {
     const db::ErrorData error(exception);
+    if (error.Type() == db::ExceptionType::HTTP) {
+      const auto status = error.ExtraInfo().find("status_code");
+      // httpfs refuses a response that has succeeded if its ETag is not the expected one.
+      if (status != error.ExtraInfo().end() && (status->second.starts_with('2') || status->second == "412")) {
+        throw FileChanged(path);
+      }
+      throw HttpFailure(path, error);
+    }
     if (IsNoFaultOfFile(error.Type())) {
       throw;
     }

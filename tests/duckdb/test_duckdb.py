@@ -203,3 +203,9 @@ class TestReport:
         db.con.execute(f"CREATE SECURE VIEW hidden AS FROM {quote(lake)}; SET {setting}")
         assert db.rows("SELECT id FROM hidden ORDER BY id DESC LIMIT 1") == [(ROWS - 1,)]
         assert last_scans(db.con) == []
+
+
+def test_a_file_url(db, file):
+    write(file, {"x": list(range(5000))})
+    assert db.rows(f"SELECT sum(x % 7) FROM read_parquet('file://{file}')") == [(14995,)]
+    assert db.scan().handled

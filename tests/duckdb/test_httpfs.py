@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 import duckdb
@@ -159,12 +159,24 @@ def test_an_object_that_is_replaced_in_a_query_gives_no_mix(bucket, name, reads_
         assert db.rows(sql) == [(2_400_000,)]
 
 
+def test_a_stale_cache_of_metadata_fails_at_most_one_query(bucket):
+    with bucket.connect() as db:
+        db.set(enable_http_metadata_cache=True)
+        sql = f"SELECT sum(x) FROM read_parquet('{bucket.url}/*')"
+        for value in 1, 2:
+            write(bucket.local / "a.parquet", {"x": [value]})
+            bucket.upload()
+            with suppress(duckdb.IOException):
+                assert db.rows(sql) == [(value,)]
+            assert db.rows(sql) == [(value,)]
+
+
 def test_what_one_secret_has_read_is_not_served_to_the_next(events):
     with events.connect() as db:
         sql = "SELECT sum(bytes) FROM '{}/day=0/part.parquet'"
         events.requests(db, sql)
         log_in(db.con, events.proxy.url, "wrong")
-        with pytest.raises(duckdb.Error, match="403"):
+        with pytest.raises(duckdb.HTTPException, match="403"):
             db.rows(sql.format(events.url))
 
 
@@ -203,6 +215,9 @@ class TestTables:
             bucket.requests(db, "FROM read_paimon('{}') ORDER BY ALL")
 
     def test_iceberg(self, bucket, hadoop):
-        bucket.local = hadoop.create({"id": "long"}).append([(1,), (2,)]).append([(3,)]).path
+        table = hadoop.create({"id": "long"})
+        table.append([(1,), (2,)], [(3,)])
+        bucket.local = table.path
+        (table.path / "metadata/version-hint.text").unlink()
         with bucket.upload().connect() as db:
             bucket.requests(db, "FROM read_iceberg('{}', allow_moved_paths := true) ORDER BY ALL")

@@ -352,3 +352,10 @@ def test_s3_needs_only_the_usual_settings(s3, file, monkeypatch):
         monkeypatch.setenv(f"AWS_{name}", value)
     assert winnow("--csv", "FROM 's3://lake/command/*.parquet'") == (0, "n\n7\n", "")
     assert "Indexed 1 new" in winnow("index", "s3://lake/command")[1]
+
+
+def test_a_closed_pipe_rolls_no_transaction_back(tmp_path):
+    script = "BEGIN; CREATE TABLE kept AS SELECT 7 AS n; FROM range(2000000); COMMIT"
+    command = f"{sys.executable} -m winnow my.duckdb --csv '{script}' | head -1"
+    assert subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True).stdout == b"range\n"
+    assert winnow(str(tmp_path / "my.duckdb"), "--csv", "FROM kept") == (0, "n\n7\n", "")

@@ -1,6 +1,7 @@
-"""The committed package installs into a clean environment outside the checkout, and its demo runs there."""
+"""The wheel and the last commit each install into a clean environment outside the checkout, and run the demo."""
 
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -9,6 +10,7 @@ import pytest
 
 from support import ROOT
 from support.jvm import missing_tools
+from winnow.spark import SPARK_VERSIONS
 
 pytestmark = pytest.mark.install
 
@@ -20,12 +22,31 @@ def run(*command, cwd):
     return result.stdout
 
 
-def test_a_wheel_built_from_git_installs_and_runs(tmp_path):
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+def assert_the_demo_runs(python, *what, cwd):
+    run(python, "-m", "venv", "venv", cwd=cwd)
+    run("venv/bin/pip", "install", *what, cwd=cwd)
+    assert "same rows" in run("venv/bin/winnow", "demo", cwd=cwd)
+
+
+@pytest.fixture
+def wheel():
+    [found] = ROOT.glob("dist/duckdb_winnow-*-py3-none-manylinux*.whl")
+    return found
+
+
+def test_the_wheel_has_the_notices_and_the_jars(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    assert any(name.endswith("THIRD_PARTY_NOTICES.md") for name in names)
+    assert sum(name.endswith(".jar") for name in names) == (0 if missing_tools() else len(SPARK_VERSIONS))
+
+
+@pytest.mark.parametrize("version", ["3.11", "3.15"])  # The oldest and the newest that DuckDB supports.
+def test_the_wheel_installs_with_no_compiler(wheel, tmp_path, version):
+    if not (python := shutil.which(f"python{version}")):
+        pytest.skip(f"needs python{version} on the PATH")
+    assert_the_demo_runs(python, "--only-binary=:all:", wheel, cwd=tmp_path)
+
+
+def test_pip_installs_from_git(tmp_path):
     unoptimized = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG"  # It takes half the time.
-    run("venv/bin/pip", "wheel", "--no-deps", unoptimized, f"git+{ROOT.as_uri()}", cwd=tmp_path)
-    [wheel] = tmp_path.glob("duckdb_winnow-*.whl")
-    assert any(name.endswith("THIRD_PARTY_NOTICES.md") for name in zipfile.ZipFile(wheel).namelist())
-    assert ("winnow/winnow-spark-4.1.jar" in zipfile.ZipFile(wheel).namelist()) == (not missing_tools())
-    run("venv/bin/pip", "install", wheel, cwd=tmp_path)
-    assert "same rows" in run("venv/bin/winnow", "demo", cwd=tmp_path)
+    assert_the_demo_runs(sys.executable, unoptimized, f"git+{ROOT.as_uri()}", cwd=tmp_path)

@@ -16,13 +16,13 @@ import pytest
 from deltalake import write_deltalake
 
 import winnow
-from bench.chart import warm_times
+from bench.chart import times_of
 from support import ROOT, last_scans
 from support.manual import DAYS, PAGES, blocks, examples, page_named, run, run_python, steps, write_events
 
 # These need a server, a JVM or dbt: test_s3.py, test_spark_cluster.py and test_dbt.py run them.
 ELSEWHERE = {("object-stores", "python"), ("spark", "python"), ("tools", "yaml")}
-RECIPES = dict(zip(["ibis", "sqlalchemy", "jupyter", "marimo"], examples("tools", "python"), strict=True))
+RECIPES = dict(zip(["ibis", "sqlalchemy", "superset", "jupyter", "marimo"], examples("tools", "python"), strict=True))
 FEW_FILES = rf"from [1-6] of {DAYS} files"
 # Their SQL runs on the demo's lake, and a comment says what comes of each query.
 WORKED = ["will-it-skip", "skipping", "expressions", "full-scans", "joins", "windows", "statistics", "files", "index"]
@@ -175,6 +175,16 @@ assert con.execute("SELECT current_setting('allow_unsigned_extensions')").fetcha
     assert re.search(shown, run_python(RECIPES[tool] + has_run * (tool != "sqlalchemy") + refuses_unsigned, home))
 
 
+def test_supersets_hook(home):
+    as_superset_does = """
+import sqlalchemy
+uri, params = DB_CONNECTION_MUTATOR(sqlalchemy.make_url("duckdb:///:memory:"), {}, None, None, None)
+with sqlalchemy.create_engine(uri, **params).connect() as con:
+    con.exec_driver_sql("FROM 'events/*/*.parquet' ORDER BY ts DESC LIMIT 10").all()
+    print(con.exec_driver_sql("SELECT files_read < 6 FROM winnow_last_scans()").scalar())"""
+    assert run_python(RECIPES["superset"] + as_superset_does, home).strip() == "True"
+
+
 def test_a_notebook_cell(home):
     kernel = f"""
 from IPython.core.interactiveshell import InteractiveShell
@@ -259,4 +269,5 @@ def test_links(page):
 
 def test_the_chart_has_the_benchmarks_figures():
     chart = (ROOT / "docs/speed.svg").read_text()
-    assert all(f">{time:,g}<" in chart for time in warm_times()["latest_errors"])
+    for row in ("Warm", "latest_errors"), ("With an index", "needle"), ("Delta", "latest_errors"):
+        assert all(f">{time:,g}<" in chart for time in times_of(*row))

@@ -1,11 +1,13 @@
 """connect, load and install."""
 
 import re
+import tomllib
 
 import duckdb
 import fsspec
 import pandas as pd
 import pytest
+import yaml
 
 import winnow
 from support import ROOT, last_scans, quote, write
@@ -174,3 +176,13 @@ def test_another_duckdb_is_told_which_to_install(monkeypatch, entry):
 def test_duckdb_is_pinned_alike_everywhere(place):
     text = (ROOT / place).read_text()
     assert re.findall(r"(?:duckdb==|duckdb-cli==|set\(DUCKDB_VERSION )([\d.]+)", text) == [winnow.DUCKDB_VERSION]
+
+
+def test_the_descriptor_for_community_extensions(db, tmp_path, monkeypatch):
+    described = yaml.safe_load((ROOT / ".github/description.yml").read_text())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert {"name", "description", "language", "build", "maintainers"} < described["extension"].keys()
+    assert all(described["extension"][name] == project[name] for name in ("version", "license"))
+    assert described["repo"].keys() == {"github", "ref"}
+    monkeypatch.chdir(tmp_path)
+    assert db.rows(described["docs"]["hello_world"])[0][0] <= 2

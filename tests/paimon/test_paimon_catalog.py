@@ -52,10 +52,10 @@ def test_writes_are_refused(paimon, small):
         "CREATE VIEW w.db.more AS SELECT 1 AS id",
         "CREATE SCHEMA w.more",
         "DROP SCHEMA w.db CASCADE",
+        "UPDATE w.db.orders SET id = 2",
+        "DELETE FROM w.db.orders",
     ]:
         assert "read-only" in failure(paimon.rows, sql), sql
-    for sql in "UPDATE w.db.orders SET id = 2", "DELETE FROM w.db.orders":
-        assert "base table" in failure(paimon.rows, sql), sql
     assert ids(paimon, "w.db.orders") == [1]
 
 

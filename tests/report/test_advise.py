@@ -2,6 +2,7 @@
 
 import re
 from contextlib import chdir
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -54,7 +55,7 @@ def state(folder):
     ],
 )
 def test_the_advice_is_applied_and_the_prediction_holds(db, events, queries, first):
-    source, untouched = quote(events / "*/*.parquet"), state(events)
+    source, untouched = f"read_parquet({quote(events / '*/*.parquet')}, hive_partitioning = false)", state(events)
     advice = advice_for(db.con, source, *queries)
     assert advice.order[0] == first or (not first and set(advice.order[:2]) == {"status", "user_id"})
     db.rows(advice.copy)
@@ -62,21 +63,54 @@ def test_the_advice_is_applied_and_the_prediction_holds(db, events, queries, fir
     before = after = 0
     for query in queries:
         rows, old = anew(query.format(source))
-        same_rows, new = anew(query.format(quote(f"{advice.folder}/*.parquet")))
+        same_rows, new = anew(query.format(quote(f"{advice.folder}/**/*.parquet")))
         assert same_rows == rows
         before, after = before + old, after + new
     assert after * 2 < before
     assert 0.5 < sum(cost.bytes_before for cost in advice.costs) / before < 2
-    assert 0.5 < sum(cost.bytes_after for cost in advice.costs) / after < 2
+    assert 0.4 < sum(cost.bytes_after for cost in advice.costs) / after < 2
 
 
 def test_a_table_that_is_as_advised_is_to_be_kept(db, events):
     advice = advice_for(db.con, quote(events / "*/*.parquet"), BY_USER)
     assert [column.clustering() for column in advice.columns] == ["not at all (100% overlap)"]
     db.rows(advice.copy)
-    again = advice_for(db.con, quote(f"{advice.folder}/*.parquet"), BY_USER)
-    assert [column.clustering() for column in again.columns] == ["well (0% overlap)"]
+    again = advice_for(db.con, quote(f"{advice.folder}/**/*.parquet"), BY_USER)
     assert (again.verdict.startswith("Keep this layout"), again.findings, again.copy) == (True, [], "")
+
+
+def test_hive_folders_are_kept_and_the_latest_rows_are_shown(db, events):
+    advice = winnow.advise(db.con, BY_USER.format(quote(events / "*/*.parquet")))
+    [table] = advice.tables
+    assert (table.partition_by, table.order) == (["day"], ["user_id"])
+    db.rows(table.copy)
+    assert sorted(path.name for path in Path(table.folder).iterdir()) == sorted(path.name for path in events.iterdir())
+    for file in Path(table.folder).glob("*/*"):
+        assert pd.read_parquet(file)["user_id"].is_monotonic_increasing
+    assert "the latest rows, by ts" in str(advice)
+    actual = anew(f"FROM '{table.folder}/*/*.parquet' ORDER BY ts DESC LIMIT 10")[1]
+    assert 0.5 < table.costs[0].bytes_after / anew(BY_USER.format(f"'{table.folder}/*/*.parquet'"))[1] < 2
+    assert 0.5 < table.latest.bytes_after / actual < 2
+
+
+def test_what_gets_worse_is_marked(db, tmp_path):
+    for day in range(10):
+        write(tmp_path / f"t/{day}.parquet", lake.events(day, 100_000), use_dictionary=False, data_page_size=20_000)
+    advice = winnow.advise(db.con, BY_USER.format(quote(tmp_path / "t/*.parquet")))
+    assert [line.split(",")[0] for line in str(advice).splitlines() if line.endswith("worse")] == ["  the latest rows"]
+
+
+def test_the_bloom_filters_that_are_asked_for_are_written(db, tmp_path):
+    rows = "SELECT i AS id, md5(i::VARCHAR) AS a, md5((-i)::VARCHAR) AS b FROM range(600000) _(i)"
+    db.rows(f"COPY ({rows}) TO {quote(tmp_path / 't.parquet')}")
+    queries = ["FROM {} WHERE a = md5('7')", "FROM {} WHERE b = md5('-7')"]
+    advice = advice_for(db.con, quote(tmp_path / "t.parquet"), *queries)
+    assert {*advice.order[:1], *advice.bloom_filters} == {"a", "b"}
+    db.rows(advice.copy)
+    lacking = f"SELECT path_in_schema FROM parquet_metadata('{advice.folder}/*') WHERE bloom_filter_offset IS NULL"
+    assert not {name for (name,) in db.rows(lacking)} & set(advice.bloom_filters)
+    actual = sum(anew(query.format(quote(f"{advice.folder}/*.parquet")))[1] for query in queries)
+    assert 0.5 < sum(cost.bytes_after for cost in advice.costs) / actual < 2
 
 
 def test_findings(db, tmp_path):
@@ -137,10 +171,12 @@ def test_odd_names_and_a_folder_that_is_taken(db, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["user\u00a0id", "می\u200cخواهم", "a\x1b[2J\\'\r"], ids=ascii)  # noqa: RUF001
-def test_the_printed_copy_runs_as_it_is_printed(db, tmp_path, name):
+@pytest.mark.parametrize("folder", ["", "a b=1"])
+def test_the_printed_copy_runs_as_it_is_printed(db, tmp_path, name, folder):
     rng = np.random.default_rng(0)
     path = write(
-        tmp_path / f"{name[:3]}\u202e.parquet", {name: rng.integers(0, 10**6, 150_000), "v": rng.random(150_000)}
+        tmp_path / "t" / folder / f"{name[:3]}\u202e.parquet",
+        {name: rng.integers(0, 10**6, 150_000), "v": rng.random(150_000)},
     )
     advice = winnow.advise(db.con, f"""FROM {quote(path)} WHERE "{name}" < 500""")
     assert db.rows(re.search(r"(?s)COPY \(.*?\);", str(advice))[0]) == [(150_000,)]

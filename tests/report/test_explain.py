@@ -168,3 +168,13 @@ def test_paimon(db):
     table = shared("data/paimon/append_complex_data")
     assert only_scan(db, f"FROM read_paimon({quote(table)}) LIMIT 1").funnel.read.files == 1
     assert only_scan(db, f"FROM read_paimon({quote(f'{table}$snapshots')})").headline() == "It read no data file."
+
+
+def test_the_index_that_is_suggested_serves_the_search(db, tmp_path):
+    for part in range(4):
+        write(tmp_path / f"t/{part}.parquet", {"id": [f"{n:x}-{part}" for n in range(5000)]}, use_dictionary=False)
+    glob = str(tmp_path / "t/*.parquet")
+    sql = f"FROM '{glob}' WHERE id = '77-2'"
+    assert winnow.explain(db.con, sql).scans[0].obstacles[-1].endswith(f"winnow index '{glob}' --keys id")
+    winnow.index(db.con, glob, keys=["id"])
+    assert "No index" not in str(winnow.explain(db.con, sql))

@@ -57,7 +57,7 @@ def with_parameters(sql: str, values: Mapping[str, str]) -> str:
 
     DuckDB's own parameters are not allowed in a view or a COPY's path, nor in the scripts that draw a table.
     """
-    by_name = {name.lower(): value for name, value in values.items()}
+    by_name = {name.lower(): _decode(os.fsencode(value), f"the parameter {name}") for name, value in values.items()}
     text, unused = sql.encode(), set(by_name)
     for start, kind in reversed(duckdb.tokenize(sql) if values else []):
         found = _PARAMETER.match(text, start) if kind == duckdb.token_type.operator else None

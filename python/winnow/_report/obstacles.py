@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 
 from winnow._report.clustering import overlap, ranges_of
@@ -18,6 +19,7 @@ _OPERATORS = {
     "WINDOW": "a window function",
 }
 _LARGE_ROW_GROUP = 200_000  # Up to this many rows, a row group that is a single page isn't worth a remark.
+_RARE = 1000  # An index narrows a search only if at most about one row in this many matches.
 
 
 def _explain_fallback(scan: Scan) -> Iterator[str]:
@@ -96,10 +98,20 @@ def _explain_layout(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
             yield f"The pages overlap in {code(key.sql)}, or have no bounds: few of them could be ruled out."
 
 
+def _suggest_index(scan: Scan, read: list[RowGroup]) -> Iterator[str]:
+    """Speaks only of a search that has read much and found little, and that the index didn't serve."""
+    wishes = [(option, text) for option, text in scan.index_wishes if option != "totals"]
+    is_served = {"index_keys", "index_words"} & set(scan.counters["skipped"] or ())
+    is_rare = scan.counters["rows_out"] * _RARE < sum(row_group.rows for row_group in read)
+    if wishes and scan.patterns and is_rare and not is_served and 2 * len(read) > len(scan.row_groups) > 1:
+        command = shlex.join(["winnow", "index", *scan.patterns, f"--{wishes[0][0]}", wishes[0][1]])
+        yield f"No index serves this search. `winnow advise` tells what this one would gain: {command}"
+
+
 def obstacles_of(scan: Scan) -> list[str]:
     found = [*_explain_fallback(scan), *_explain_query(scan), *_explain_rules(scan)]
     if read := [row_group for row_group in scan.row_groups if row_group.pages_read]:
-        found += [*_explain_statistics(scan, read), *_explain_layout(scan, read)]
+        found += [*_explain_statistics(scan, read), *_explain_layout(scan, read), *_suggest_index(scan, read)]
         if not found and not scan.keys and not scan.has_limit:
             found.append("The query uses every row: no filter, top-N or LIMIT reaches this scan.")
     return found

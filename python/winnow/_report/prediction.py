@@ -12,16 +12,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from winnow._report.clustering import CLUSTERED, overlap
-from winnow._report.layout import FILE_BYTES, ROW_GROUP_ROWS
+from winnow._report.layout import FILE_BYTES
 from winnow._report.sample import ColumnSize, Sample, Sizes
 from winnow._report.trace import Bound, Key, Scan
-from winnow._sql import literal
+from winnow._sql import identifier, literal
 
 # A block stands for a page. Smaller blocks place a run more finely, but too few rows would give too narrow bounds.
 _SAMPLE_ROWS_PER_BLOCK = 16
 _MIN_ROWS_PER_BLOCK = 2048  # This counts rows of the table, not of the sample.
 _MAX_TOP_ROWS = 100_000  # It bounds the list that `min(x, n)` builds to estimate a boundary.
 _MAX_RANGES = 256  # A filter with more ranges is assumed to rule nothing out, which keeps the SQL small.
+_BLOOM_FALSE_POSITIVES = 0.01
 _INDEX_BYTES_PER_PAGE = 40  # This is roughly a page's min, max, NULL count and location in the page index.
 
 
@@ -57,27 +58,30 @@ def _touched(pieces: float, rows: float) -> float:
     return rows / pieces if rows <= 1 else float(1 - (1 - 1 / pieces) ** rows)
 
 
-def _widened(run: _Run, piece_rows: float, table_rows: int) -> float:
+def _widened(run: _Run, piece_rows: float, sample: Sample) -> float:
     """Returns a run's rows once it is widened to whole pages or row groups. No page spans two row groups."""
+    table_rows, group_rows = sample.table_rows, sample.group_rows
 
     def snapped(place: float, rounding: Callable[[float], int]) -> float:
-        within = place % ROW_GROUP_ROWS
-        return min(table_rows, place - within + min(ROW_GROUP_ROWS, rounding(within / piece_rows) * piece_rows))
+        within = place % group_rows
+        return min(table_rows, place - within + min(group_rows, rounding(within / piece_rows) * piece_rows))
 
     start = max(0, min(run.start, table_rows - run.rows))
     return max(1, snapped(start + run.rows, math.ceil) - snapped(start, math.floor))
 
 
-def _cost(size: ColumnSize, runs: list[_Run], rows: float, table_rows: int) -> float:
+def _cost(size: ColumnSize, runs: list[_Run], rows: float, sample: Sample) -> float:
     """Returns the bytes that it takes to read `rows` rows of a column, if they lie at random in the runs."""
     density = rows / sum(run.rows for run in runs)
 
     def rows_in_touched(piece_rows: float) -> float:
-        widths = ((_widened(run, piece_rows, table_rows), run.rows * density) for run in runs)
-        return min(table_rows, sum(width * _touched(math.ceil(width / piece_rows), hits) for width, hits in widths))
+        widths = ((_widened(run, piece_rows, sample), run.rows * density) for run in runs)
+        return min(
+            sample.table_rows, sum(width * _touched(math.ceil(width / piece_rows), hits) for width, hits in widths)
+        )
 
-    row_groups = rows_in_touched(ROW_GROUP_ROWS) / min(ROW_GROUP_ROWS, table_rows)
-    per_row_group = size.dictionary_bytes + _INDEX_BYTES_PER_PAGE * ROW_GROUP_ROWS / size.page_rows
+    row_groups = rows_in_touched(sample.group_rows) / sample.group_rows
+    per_row_group = size.dictionary_bytes + _INDEX_BYTES_PER_PAGE * sample.group_rows / size.page_rows
     return rows_in_touched(size.page_rows) * size.bytes_per_row + row_groups * per_row_group
 
 
@@ -148,34 +152,52 @@ class Prediction:
         return float(max(delivered, self._hits * self._sample.scale) if self._scan.has_aggregation else delivered)
 
     def _is_clustered(self, key: Key) -> bool:
-        """Returns whether the order clusters a key, overall or within the looked-up values of earlier sort columns."""
+        """Returns whether the order clusters a key in a folder, or in the looked-up values of earlier sort columns."""
         order, looked_up = self._sample.order, [each.key.columns for each in self._demands if each.key.is_looked_up]
-        if any(
+        if key.is_partition or any(
             key.columns == [name] and all([each] in looked_up for each in order[:n]) for n, name in enumerate(order)
         ):
             return True
-        return overlap(self._sample.ranges(key.sql, "sorted")) < CLUSTERED * 3
+        return overlap(self._sample.ranges(key.sql, "sorted WHERE winnow_folder = 1")) < CLUSTERED * 3
+
+    def wanted_bloom_filters(self) -> list[str]:
+        """Returns the columns in which the scan looks up values that the order scatters."""
+        keys = (demand.key for demand in self._demands if demand.key.is_looked_up and not demand.key.is_partition)
+        plain = (key for key in keys if key.sql in (key.columns[0], identifier(key.columns[0])))
+        return [key.columns[0] for key in plain if not self._is_clustered(key)]
+
+    def _may_match(self, demands: list[_Demand]) -> str:
+        """Returns SQL for whether a group's bounds let it pass."""
+        tests = [_may_pass(each.key, f"min({each.key.sql})", f"max({each.key.sql})") for each in demands]
+        tests += [f"bool_or({self._wins(each.key.sql)})" for each in demands if each.key is self._order]
+        return " AND ".join(f"({test})" for test in tests) or "true"
 
     def _runs(self, clustered: list[_Demand]) -> list[_Run]:
         """Finds the runs of blocks that can't be skipped. The rows that pass show where in a block a run ends."""
         sample, scale = self._sample, self._sample.scale
-        if not clustered:
+        if not self._demands:
             return [_Run(0, sample.table_rows)]
         block = max(_SAMPLE_ROWS_PER_BLOCK, round(_MIN_ROWS_PER_BLOCK / scale))
-        tests = [_may_pass(each.key, f"min({each.key.sql})", f"max({each.key.sql})") for each in clustered]
-        tests += [f"bool_or({self._wins(each.key.sql)})" for each in clustered if each.key is self._order]
-        passes = " AND ".join(each.passes for each in clustered)
+        passes = " AND ".join(each.passes for each in clustered) or "true"
+        # A time is scattered by a sort within each folder, but still rules out whole folders.
+        folders = f"SELECT winnow_folder FROM {self._rows('sorted')} GROUP BY 1 HAVING {self._may_match(self._demands)}"
         spans = sample.con.execute(f"""
             WITH blocks AS (
-                SELECT winnow_place // {block} AS block, avg(winnow_place) AS middle,
+                SELECT winnow_place // {block} + winnow_folder AS block, avg(winnow_place) AS middle,
                        min(winnow_place) FILTER ({passes}) AS first, max(winnow_place) FILTER ({passes}) AS last
-                FROM {self._rows("sorted")} GROUP BY 1 HAVING ({") AND (".join(tests)}))
+                FROM {self._rows("sorted")} WHERE winnow_folder IN ({folders if sample.folders.keys else 1})
+                GROUP BY 1 HAVING {self._may_match(clustered)})
             SELECT least(min(first), min(middle) + {block / 2}),
                    greatest(max(last), max(middle) - {block / 2})
             FROM (SELECT *, block - row_number() OVER (ORDER BY block) AS run FROM blocks) GROUP BY run""").fetchall()
         spans = spans or [(sample.rows / 2, 0)]
-        min_rows = max(1, self._matches / len(spans))
-        return [_Run(first * scale, max(min_rows, (last - first + 1) * scale)) for first, last in spans]
+        # A sort within folders leaves a run in each that is read now, even if the sample's bounds there are too narrow.
+        read = {each.path.rpartition("/")[0] for each in self._scan.row_groups if each.pages_read}
+        is_sorted = any(not each.key.is_partition for each in clustered) and not self._order
+        copies = max(1, round(len(read) / len(spans))) if sample.folders.keys and is_sorted else 1
+        min_rows = max(1, self._matches / len(spans) / copies)
+        runs = [_Run(first * scale, max(min_rows, (last - first + 1) * scale / copies)) for first, last in spans]
+        return runs * copies
 
     def _runs_that_are_read(self, clustered: list[_Demand], is_proven: bool) -> list[_Run]:
         runs = self._runs(clustered)
@@ -183,8 +205,8 @@ class Prediction:
             share = min(1, self._matches / (self._hits * self._sample.scale))
             runs = [_Run(run.start, max(1, run.rows * share)) for run in runs[: math.ceil(self._matches)]]
         if self._scan.has_aggregation and is_proven:  # Footers answer for all but the ends of runs and groups.
-            runs = [_Run(run.start, min(run.rows, ROW_GROUP_ROWS)) for run in runs] if clustered else []
-            runs += [_Run(0, ROW_GROUP_ROWS)] * self._count_group_ends()
+            runs = [_Run(run.start, min(run.rows, self._sample.group_rows)) for run in runs] if clustered else []
+            runs += [_Run(0, self._sample.group_rows)] * self._count_group_ends()
         return runs
 
     def bytes_read(self, sizes: Sizes) -> int:
@@ -196,12 +218,17 @@ class Prediction:
         runs = self._runs_that_are_read(clustered, is_proven)
 
         rows_by_column: dict[str, float] = {}
+        bloom_filters = [column for column in self.wanted_bloom_filters() if sizes.columns[column].has_bloom_filter]
+        kept = 1.0  # This share of the row groups passes the Bloom filters.
         live = length = sum(run.rows for run in runs)
         for demand in scattered + clustered:
             share = demand.share if demand in scattered else 1
             # Bounds rule out a page with no row past a one-sided limit, however the rows lie.
             is_one_sided = all(None in wanted for wanted in demand.key.wanted) and not self._groups
             for column in demand.key.columns:
+                if column in bloom_filters:
+                    groups = math.ceil(length / self._sample.group_rows) or 1
+                    kept = min(kept, _touched(groups, max(matches, length * share)) + _BLOOM_FALSE_POSITIVES)
                 rows_by_column.setdefault(column, min(live, max(matches, length * share)) if is_one_sided else live)
             live = min(live, max(matches, live * share))
         for column in scan.columns:
@@ -210,14 +237,16 @@ class Prediction:
             )
             rows_by_column.setdefault(column, live if is_tested else min(live, matches))
         pages = sum(
-            _cost(sizes.columns[column], runs, rows, table_rows)
+            _cost(sizes.columns[column], runs, rows, self._sample) * (kept if column in bloom_filters else 1)
             for column, rows in rows_by_column.items()
-            if column in sizes.columns and runs
+            if column in sizes.columns and column not in self._sample.folders.keys and runs
         )
-        later_files = max(0, 1 - FILE_BYTES / sum(file.bytes for file in scan.files))
-        return round(pages + later_files * sizes.footer_bytes * math.ceil(table_rows / ROW_GROUP_ROWS))
+        files = max(self._sample.folders.number, sum(file.bytes for file in scan.files) / FILE_BYTES)
+        opened = scan.counters["files_opened"] / len(scan.files) if self._sample.folders.keys else 1
+        footers = (1 - 1 / files) * opened * sizes.footer_bytes * math.ceil(table_rows / self._sample.group_rows)
+        return round(pages + footers)
 
     def _count_group_ends(self) -> int:
         groups = ", ".join(group.sql for group in self._groups) or "true"
         [(count,)] = self._sample.con.execute(f"SELECT count(*) FROM (SELECT DISTINCT {groups} FROM sample)").fetchall()
-        return int(min(count - 1, math.ceil(self._sample.table_rows / ROW_GROUP_ROWS)))
+        return int(min(count - 1, math.ceil(self._sample.table_rows / self._sample.group_rows)))

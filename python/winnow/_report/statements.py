@@ -87,12 +87,13 @@ def queries(con: duckdb.DuckDBPyConnection, sql: str) -> Iterator[Iterator[str]]
         raise duckdb.InvalidInputException("there is no query in the SQL, and nothing that could change data is run")
     was_in_transaction = in_transaction(con)
     [(search_path,)] = run(con, "SELECT current_setting('search_path')")
-    try:
-        with _seeing_callers_frames(con):
+    # That setting can't be restored in a transaction that has failed, so it is left alone in the user's.
+    with nullcontext() if was_in_transaction else _seeing_callers_frames(con):
+        try:
             yield _set_up_and_yield(con, statements)
-    finally:
-        if not was_in_transaction and _roll_back(con):
-            run(con, f"SET search_path = {literal(search_path)}")  # It may name a schema that is gone.
+        finally:
+            if not was_in_transaction and _roll_back(con):
+                run(con, f"SET search_path = {literal(search_path)}")  # It may name a schema that is gone.
 
 
 def _roll_back(con: duckdb.DuckDBPyConnection) -> bool:
@@ -120,9 +121,8 @@ def switched(con: duckdb.DuckDBPyConnection, setting: str, value: bool | str) ->
     current = f"SELECT current_setting('{setting}')"
     [(before,)] = run(con, current)
     run(con, f"RESET SESSION {setting}")
-    restore = (
-        f"RESET SESSION {setting}" if run(con, current) == [(before,)] else f"SET SESSION {setting} = {literal(before)}"
-    )
+    old = f"{before:d}" if isinstance(before, bool) else literal(before)  # Casting a string takes a transaction.
+    restore = f"RESET SESSION {setting}" if run(con, current) == [(before,)] else f"SET SESSION {setting} = {old}"
     run(con, f"SET SESSION {setting} = {literal(value)}")
     try:
         yield

@@ -85,7 +85,7 @@ struct ScanBindData final : db::FunctionData {
   std::shared_ptr<const HiveTree> tree;
   std::vector<std::string> patterns;
   std::shared_ptr<const index::Index> index;          ///< Null unless the table has one.
-  db::optional_ptr<db::TableCatalogEntry> described;  ///< Set only under DESCRIBE, for a table of a catalog.
+  db::optional_ptr<db::TableCatalogEntry> described;  ///< Set only during the bind, for a table of a catalog.
   Settings settings;
   bool binary_as_text = false;
   bool assumes_no_nans = false;

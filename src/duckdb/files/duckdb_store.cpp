@@ -44,7 +44,6 @@ std::vector<std::string> ListRemoteFolder(db::ClientContext& context, const std:
     for (const db::OpenFileInfo& file : FilesInBucket(context, folder + '/', "**")) {
       add(file.path, false);
     }
-    names.erase("");  // This is the object by which some tools mark a folder.
     return {names.begin(), names.end()};
   }
   try {

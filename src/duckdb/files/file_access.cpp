@@ -14,6 +14,7 @@
 #include "duckdb/files/fsspec_store.hpp"
 #include "duckdb/files/httpfs_store.hpp"
 #include "io/local_file.hpp"
+#include "io/paths.hpp"
 
 namespace winnow::host {
 namespace {
@@ -22,7 +23,8 @@ using Handle = db::unique_ptr<db::FileHandle>;
 
 Handle OpenHandle(db::ClientContext& context, const db::OpenFileInfo& file) {
   // Without this flag, httpfs and azure fetch at least a megabyte for each read.
-  const db::FileOpenFlags unbuffered = IsUrl(file.path) ? db::FileFlags::FILE_FLAGS_DIRECT_IO : db::FileOpenFlags();
+  const db::FileOpenFlags unbuffered =
+      IsUrl(WithoutFileScheme(file.path)) ? db::FileFlags::FILE_FLAGS_DIRECT_IO : db::FileOpenFlags();
   return db::FileSystem::GetFileSystem(context).OpenFile(file, db::FileFlags::FILE_FLAGS_READ | unbuffered);
 }
 
@@ -115,6 +117,10 @@ class DuckDbFile final : public InputFile {
     Handle handle = OpenHandle(context_, httpfs::Described(context_, file_, version_));
     if (const FileVersion opened = VersionOfHandle(*handle);
         opened.size != version_.size || (!version_.is_assumed && opened.tag != version_.tag)) {
+      if (opened.size > 0 && httpfs::Serves(context_, file_.path)) {
+        char byte = 0;
+        handle->Read(&byte, 1, 0);  // If its cache of metadata is stale, httpfs finds that out only by a read.
+      }
       throw FileChanged(file_.path);
     }
     return handle;

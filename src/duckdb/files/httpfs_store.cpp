@@ -28,7 +28,9 @@ db::unique_ptr<db::MultiFileList> StartListing(db::ClientContext& context, const
 
 bool Serves(db::ClientContext& context, const std::string& path) {
   const auto is_scheme = [](std::string_view name) { return std::ranges::count(kSchemes, name) > 0; };
-  return is_scheme(std::string_view(path).substr(0, path.find("://"))) && context.db->ExtensionIsLoaded("httpfs") &&
+  const size_t end = path.find("://");
+  return end != std::string::npos && is_scheme(std::string_view(path).substr(0, end)) &&
+         context.db->ExtensionIsLoaded("httpfs") &&
          std::ranges::none_of(db::FileSystem::GetFileSystem(context).ListSubSystems(), is_scheme);
 }
 

@@ -104,9 +104,20 @@ void KeepVariantsShredded(db::LogicalOperator& op) {
   }
 }
 
+/// DuckDB's optimizer would rely on the constraints of a scan's table, which no writer has to keep.
+void ForgetTables(db::LogicalOperator& plan) {
+  ForEachScan(plan, [](db::LogicalGet& scan) {
+    if (ScanBindData* data = AsWinnowScan(scan); data != nullptr && data->described) {
+      data->described = nullptr;
+      scan.function.get_table_entry = nullptr;
+    }
+  });
+}
+
 /// This hook runs even if the optimizer is switched off.
 void AfterBind(db::PlannerExtensionInput& input, db::BoundStatement& statement) {
   if (statement.plan) {
+    ForgetTables(*statement.plan);
     AdmitToReport(*statement.plan, true);
     WithDuckDbErrors([&] { ListNowIfWriting(input.context, *statement.plan); });
   }

@@ -5,7 +5,6 @@
 #include <duckdb/parser/constraints/unique_constraint.hpp>
 #include <map>
 #include <optional>
-#include <sstream>
 #include <utility>
 
 #include "duckdb/bind/scan_bind_data.hpp"
@@ -39,16 +38,6 @@ void AddConstraints(const std::vector<TableColumn>& columns, db::CreateTableInfo
   }
 }
 
-/// DESCRIBE finds a column's constraints through its scan's table. No other statement is told of the table, as DuckDB's
-/// optimizer would rely on constraints that no writer has to keep.
-bool IsDescribing(db::ClientContext& context) {
-  const bool is_in_query =
-      context.transaction.HasActiveTransaction() && context.transaction.GetActiveQuery() != db::MAXIMUM_QUERY_ID;
-  std::string word;
-  std::istringstream(is_in_query ? context.GetCurrentQuery() : "") >> word;
-  return FoldName(word) == "describe" || FoldName(word) == "desc" || FoldName(word) == "show";
-}
-
 class SnapshotEntry final : public db::TableCatalogEntry {
  public:
   SnapshotEntry(db::SchemaCatalogEntry& database, db::CreateTableInfo& info, std::shared_ptr<const TableSource> source)
@@ -68,7 +57,7 @@ class SnapshotEntry final : public db::TableCatalogEntry {
   db::TableFunction GetScanFunction(db::ClientContext& context, db::unique_ptr<db::FunctionData>& data) override {
     db::TableFunction function = MakeFormatFunction(source_->snapshot->format());
     data = BindSnapshotScan(context, source_, function);
-    if (source_->system_table.empty() && IsDescribing(context)) {
+    if (source_->system_table.empty()) {  // DESCRIBE finds the constraints through this: see `ForgetTables`.
       data->Cast<ScanBindData>().described = this;
       function.get_table_entry = [](db::optional_ptr<const db::FunctionData> own) {
         return own->Cast<ScanBindData>().described;

@@ -26,6 +26,11 @@ class FolderWarehouse final : public Catalog {
     return names;
   }
 
+  /// It spares listing a whole warehouse on a store that can't list only folders.
+  bool SurelyHas(ObjectStore& store, const std::string& database) override {
+    return IsPlainName(database) && store.IsFolder(path_ + "/" + database + std::string(kDatabaseSuffix));
+  }
+
   std::vector<std::string> Tables(ObjectStore& store, const std::string& database) override {
     std::vector<std::string> names = store.List(PathOf(database, ""));
     std::erase_if(names, [&](const std::string& name) {
@@ -69,15 +74,25 @@ std::shared_ptr<Catalog> OpenFolderWarehouse(ObjectStore& store, const std::stri
     throw FileError(FileError::Kind::kUnreadable, path, "there is no such folder");
   }
   auto warehouse = std::make_shared<FolderWarehouse>(folder);
-  // An empty folder is a warehouse that has no database yet.
+  const auto fail = [&](const std::string& cause) { throw FileError(FileError::Kind::kUnreadable, path, cause); };
   const bool is_table = store.Exists(TableFolder(folder, "").PathOf("schema", 0));
-  if ((is_table || folder.ends_with(kDatabaseSuffix)) && warehouse->Databases(store).empty()) {
-    throw FileError(FileError::Kind::kUnreadable, path,
-                    is_table
-                        ? "it is a table and no warehouse. Use read_paimon, or attach the folder that holds NAME.db"
-                        : "it is a database and no warehouse. Attach the folder above it");
+  const bool is_database = folder.ends_with(kDatabaseSuffix);
+  const bool is_remote = folder.find("://") != std::string::npos;  // It may then take a listing of all its objects.
+  if ((is_remote && !is_table && !is_database) || !warehouse->Databases(store).empty()) {
+    return warehouse;
   }
-  return warehouse;
+  if (is_table) {
+    fail("it is a table and no warehouse. Use read_paimon, or attach the folder that holds NAME.db");
+  }
+  if (is_database) {
+    fail("it is a database and no warehouse. Attach the folder above it");
+  }
+  for (const std::string& name : store.List(folder)) {
+    if (!name.empty() && !name.starts_with('.') && !name.starts_with('_')) {
+      fail("it is no warehouse: it has \"" + name + "\", and no folder called NAME.db");
+    }
+  }
+  return warehouse;  // It has no database yet.
 }
 
 }  // namespace winnow::paimon

@@ -113,8 +113,15 @@ Schema TableFolder::ReadSchema(ObjectStore& store, int64_t id) const {
 
 int64_t TableFolder::LatestSchemaId(ObjectStore& store) const {
   const std::vector<int64_t> ids = Ids(store, "schema");
+  if (ids.empty() && branch_.empty()) {
+    Fail("it is not a Paimon table: it has no schema file");
+  }
   if (ids.empty()) {
-    Fail(branch_.empty() ? "it is not a Paimon table: it has no schema file" : "it has no branch \"" + branch_ + "\"");
+    std::string known = "\"main\"";
+    for (const std::string& name : TableFolder(path_, "").Names(store, "branch")) {
+      known += ", \"" + name + '"';
+    }
+    Fail("it has no branch \"" + branch_ + "\". Its branches are " + known);
   }
   return ids.back();
 }
@@ -149,7 +156,9 @@ Snapshot TableFolder::FindLastSnapshotAt(ObjectStore& store, Moment moment) cons
       std::ranges::partition_point(ids, [&](int64_t id) { return read(id).time_millis <= moment.millis; });
   if (later == ids.begin()) {
     const DataType type{.id = TypeId::kTimestampTz, .precision = 3};
-    Fail("it has no snapshot at or before " + CastText(type, Int128{moment.millis} * 1000, store));
+    const auto text = [&](int64_t millis) { return CastText(type, Int128{millis} * 1000, store); };
+    Fail("it has no snapshot at or before " + text(moment.millis) +
+         (ids.empty() ? "" : ". Its first is of " + text(read(ids.front()).time_millis)));
   }
   return read(later == ids.end() ? ids.back() : *later - 1);  // Ids have no gaps, so this shows up a missing file.
 }
