@@ -16,7 +16,9 @@ namespace {
 /// Collects the join keys that one task sees, for its part of a join filter.
 struct JoinKeys {
   explicit JoinKeys(MessageReader& in)
-      : types(in.List([&] { return ReadType(in); })), keys(types.size()), builder(Columns(types), {}) {}
+      : types(in.List([&] { return ReadType(in); })),
+        keys(types.size()),
+        builder(Columns(types), {.parts = in.Size()}) {}
 
   static std::vector<RuntimeFilter::Column> Columns(const std::vector<ColumnType>& types) {
     std::vector<RuntimeFilter::Column> columns(types.size());

@@ -277,6 +277,18 @@ TEST_CASE("Partial filters of any kinds merge into one that passes all their key
   }
 }
 
+TEST_CASE("A filter that is merged from many parts stays selective") {
+  const std::vector<size_t> counts = {1, 30'000, 90'000, 20'000, 50'000, 50'000, 50'000, 50'000};
+  RuntimeFilter merged = Collect({kBigint}, {Alternate(kBigint, 0, 0)}).Finish();
+  Int128 key = 0;
+  for (const size_t count : counts) {
+    Columns keys(1);
+    std::generate_n(std::back_inserter(keys[0]), count, [&] { return Cell(Int128{key += 2}); });
+    merged = RuntimeFilter::Merge(merged, Collect({kBigint}, keys, {.parts = counts.size()}).Finish());
+  }
+  CHECK(Passing(merged, {kBigint}, {Alternate(kBigint, 1, 100'000)}) < 2'000);
+}
+
 std::string Hex(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) {

@@ -150,7 +150,9 @@ class Queries:
         names = sorted({self.name() for _ in range(self.rng.choice([1, 1, 2]))})
         on = " AND ".join(f"t.{name} {self.rng.choice(['=', '=', '=', '<=>'])} s.{name}" for name in names)
         kind = self.rng.choice(["", "", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"])
-        sides = self.rng.sample([self.table(), "small s"], 2)
+        chained = f"small a {self.rng.choice(['', 'LEFT', 'RIGHT', 'FULL'])} JOIN small b ON a.id = b.id + 1"
+        small = self.rng.choice(["small s", f"(SELECT a.* FROM {chained} WHERE a.id % 3 = 1 OR a.id IS NULL) s"])
+        sides = self.rng.sample([self.table(), small], 2)
         hint = self.rng.choice(["", "/*+ MERGE(s) */", "/*+ SHUFFLE_HASH(s) */"])
         return Query(f"SELECT {hint} * FROM {sides[0]} {kind} JOIN {sides[1]} ON {on}")
 

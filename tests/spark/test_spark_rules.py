@@ -149,6 +149,12 @@ def test_joins_that_get_no_filter(spark, sql):
     assert "JoinFilters" not in spark.plan(sql)
 
 
+def test_a_filter_reaches_along_a_chain_of_joins(spark):
+    early = "SELECT t.cost FROM t JOIN flagged f ON t.id = f.id WHERE t.day = 0 AND note = 'a'"
+    scans = spark.check_scans(f"SELECT t.id FROM t JOIN ({early}) USING (cost)")
+    assert max(scan.rows_out for scan in scans) < ROWS / 20
+
+
 def test_a_small_side_is_run_once_more_however_often_it_is_joined(spark):
     def jobs(joins):
         group = f"{joins} joins"

@@ -69,7 +69,13 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
     def filter(probed: LogicalPlan, built: LogicalPlan) = {
       val keys = (offered ++ offered.map(_.swapped))
         .filter(key => key.built.references.subsetOf(built.outputSet) && Field.isKey(Field.replacing(key.built)))
-      carry(probed, keys, new Rerun(built, settings), attach)
+      val byWhole = carry(probed, keys, new Rerun(built, settings), attach)
+      val sources = keys.flatMap(sourceOf(built, _)).filter(_._1 ne built)
+      if (byWhole != probed) byWhole
+      else
+        sources.map(_._1).distinct.map(new Rerun(_, settings)).filter(_.isSelective).foldLeft(probed) { (plan, source) =>
+          carry(plan, sources.filter(_._1 == source.plan).map(_._2), source, attach)
+        }
     }
     // A side may be filtered only if the join drops its rows that have no match.
     val kind = join.joinType
@@ -80,6 +86,22 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
       right = if (dropsRight) filter(join.right, join.left) else join.right)
     filtered.setTagValue(IsDone, ())
     filtered
+  }
+
+  /**
+   * Finds the part of a side, below its joins, that a key comes from. That part has every key that the side has, and is
+   * cheap to run again. Its scan has the filters of those joins, so one table's filter reaches all along a chain.
+   */
+  private def sourceOf(side: LogicalPlan, key: Key): Option[(LogicalPlan, Key)] = side match {
+    case _ if key.built.references.isEmpty || !key.built.references.subsetOf(side.outputSet) => None
+    // The key is now computed for rows that the joins would drop.
+    case _ if !side.exists(_.isInstanceOf[Join]) => Some(side -> key).filter(_ => Conditions.cannotFail(Field.replacing(key.built)))
+    case project: Project => sourceOf(project.child, key.copy(built = replaceAlias(key.built, getAliasMap(project))))
+    case filter: Filter => sourceOf(filter.child, key)
+    case Join(left, right, _: InnerLike, _, _) => sourceOf(left, key).orElse(sourceOf(right, key))
+    case Join(left, _, LeftOuter | LeftSemi | LeftAnti, _, _) => sourceOf(left, key)
+    case Join(_, right, RightOuter, _, _) => sourceOf(right, key)
+    case _ => None
   }
 
   /**

@@ -20,17 +20,24 @@ final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHe
     case leaf => leaf.stats.sizeInBytes
   }.sum
   private lazy val shuffles = plan.exists(node => node.isInstanceOf[Join] || node.isInstanceOf[Aggregate])
-  private lazy val isSelective = plan.exists {
+  lazy val isSelective: Boolean = plan.exists {
     case Filter(condition, _) => isLikelySelective(condition)
-    case Scanned(_, scan) => scan.filters.exists(isLikelySelective)
+    case Scanned(_, scan) => 
+      scan.filters.exists(isLikelySelective) || scan.joinFilters.exists(each => new Rerun(each.built.plan, settings).isSelective)
     case other => other.isInstanceOf[LocalRelation] || other.maxRows.contains(1L)
   }
 
   def paysFor(scan: WinnowScan): Boolean =
     scan.storedSize >= BigInt(settings.joinFilterMinScan) * (if (isSelective) 1 else WholeTableFactor) &&
       bytes <= settings.joinFilterMaxBuild &&
-      bytes * (if (shuffles) ShufflingRatio else Ratio) <= scan.usedSize &&
+      (bytes * (if (shuffles) ShufflingRatio else Ratio) <= scan.usedSize || sparesAShuffle(scan)) &&
       isRepeatable(plan)
+
+  /** A side that is too large for `Ratio` is not broadcast, and shuffling a row costs far more than scanning one. */
+  private def sparesAShuffle(scan: WinnowScan) = isSelective && !shuffles && (plan.collectLeaves() match {
+    case Seq(Scanned(_, own)) => own.storedSize * SelectiveRatio <= scan.storedSize
+    case _ => false
+  })
 }
 
 private object Rerun {
@@ -46,6 +53,9 @@ private object Rerun {
    * quarter to the scan's reading. A higher ratio would risk less, but miss more filters that pay.
    */
   private val Ratio = 4
+
+  /** For a filtered scan, the other table need only be this many times as large. */
+  private val SelectiveRatio = 2
 
   /** Replaces `Ratio` if the small side has a join or an aggregate, which costs far more than reading its input. */
   private val ShufflingRatio = 64

@@ -34,7 +34,7 @@ final case class RowHint(condition: Expression, built: BuildSide) {
  * @param keys
  *   bound to the plan's output
  */
-final class BuildSide(session: SparkSession, private val plan: LogicalPlan, private val keys: Seq[Expression]) {
+final class BuildSide(session: SparkSession, val plan: LogicalPlan, private val keys: Seq[Expression]) {
 
   /** The sides of the same query's other joins. Spark plans one scan at a time, so the first starts all their jobs. */
   var siblings: Iterable[BuildSide] = Nil
@@ -59,7 +59,8 @@ final class BuildSide(session: SparkSession, private val plan: LogicalPlan, priv
     val bound = keys // The tasks must not capture the plan.
     val rows = QueryExecution.prepareExecutedPlan(session, plan).execute()
     val parts = if (rows.getNumPartitions > 0) rows else session.sparkContext.parallelize(Seq.empty[InternalRow], 1)
-    parts.mapPartitions(part => Iterator(BuildSide.collect(part, bound))).treeReduce(BuildSide.merge)
+    val count = parts.getNumPartitions
+    parts.mapPartitions(part => Iterator(BuildSide.collect(part, bound, count))).treeReduce(BuildSide.merge)
   }
 
   override def equals(other: Any): Boolean = other match {
@@ -92,9 +93,10 @@ object BuildSide {
     try job.get()
     catch { case error: ExecutionException => throw error.getCause }
 
-  private def collect(rows: Iterator[InternalRow], keys: Seq[Expression]): Array[Byte] = {
+  private def collect(rows: Iterator[InternalRow], keys: Seq[Expression], parts: Int): Array[Byte] = {
     val out = new MessageWriter
-    Using.resource(new Handle(Native.core.openJoinKeys(out.list(keys.map(_.dataType))(out.dataType).result))) {
+    out.list(keys.map(_.dataType))(out.dataType).number(parts)
+    Using.resource(new Handle(Native.core.openJoinKeys(out.result))) {
       handle =>
         val (toUnsafe, batch) = (UnsafeProjection.create(keys), new RowBuffer)
         while (rows.hasNext) {

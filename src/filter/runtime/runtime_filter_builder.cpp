@@ -194,12 +194,18 @@ std::shared_ptr<const HashFilter> RuntimeFilterBuilder::FinishHashes() {
     return std::make_shared<ExactSet>(std::move(*distinct));
   }
   const size_t max_blocks = BlocksIn(bytes_for_hashes_);
-  const size_t wanted = BloomFilter::BlocksFor(bloom_ ? filter_.keys : hashes_.size(), options_.false_positive_rate);
+  const size_t keys = (bloom_ ? filter_.keys : hashes_.size()) * options_.parts;
+  const size_t wanted = BloomFilter::BlocksFor(keys, options_.false_positive_rate);
   // A block that straddled two blocks of the smaller filter would fill both, so a filter shrinks only by a whole
   // factor.
   size_t blocks = std::min(wanted, max_blocks);
   while (bloom_ && max_blocks % blocks != 0) {
     ++blocks;
+  }
+  if (options_.parts > 1) {  // For the same reason, the size of each part must divide those of the larger ones.
+    for (blocks = max_blocks; blocks % 2 == 0 && blocks / 2 >= wanted;) {
+      blocks /= 2;
+    }
   }
   auto bloom = std::make_shared<BloomFilter>(blocks);
   bloom->Add(hashes_);
@@ -215,7 +221,8 @@ RuntimeFilter RuntimeFilterBuilder::Finish() && {
         {.type = filter_.columns[0].type, .ranges = std::get<NumberRanges>(ranges_[0]).Drain().Finish()}};
     return std::move(filter_);
   }
-  bool are_ranges_enough = filter_.columns.size() == 1;
+  // A part without hashes would leave the merged filter without any.
+  bool are_ranges_enough = filter_.columns.size() == 1 && options_.parts == 1;
   for (size_t i = 0; i < ranges_.size(); ++i) {
     RuntimeFilter::Column& column = filter_.columns[i];
     column.ranges =

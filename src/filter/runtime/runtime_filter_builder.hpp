@@ -18,6 +18,8 @@ struct RuntimeFilterOptions {
   size_t max_bytes = size_t{16} << 20;
   /// A lower rate takes more bits for each key. A false positive costs only a row that the join then drops.
   double false_positive_rate = 0.01;
+  /// How many finished filters are to be merged. A Bloom filter can't grow then, so each leaves room for the others.
+  size_t parts = 1;
 };
 
 /// Collects keys, and chooses the filter's kind from them: ranges if they are dense, a set if they are few, or else a
