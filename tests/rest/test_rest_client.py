@@ -49,6 +49,7 @@ def secure(start, certificate):
 
 def test_only_a_catalog_needs_libcurl(catalog, tmp_path):
     (tmp_path / "libcurl.so.4").touch()
+    (tmp_path / "default.db").mkdir()
     script = f"""
 import duckdb, winnow
 con = winnow.connect()

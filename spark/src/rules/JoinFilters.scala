@@ -73,8 +73,9 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
       val sources = keys.flatMap(sourceOf(built, _)).filter(_._1 ne built)
       if (byWhole != probed) byWhole
       else
-        sources.map(_._1).distinct.map(new Rerun(_, settings)).filter(_.isSelective).foldLeft(probed) { (plan, source) =>
-          carry(plan, sources.filter(_._1 == source.plan).map(_._2), source, attach)
+        sources.map(_._1).distinct.map(new Rerun(_, settings)).filter(_.isSelective).foldLeft(probed) {
+          (plan, source) =>
+            carry(plan, sources.filter(_._1 == source.plan).map(_._2), source, attach)
         }
     }
     // A side may be filtered only if the join drops its rows that have no match.
@@ -95,7 +96,8 @@ final class JoinFilters(settings: Settings) extends PredicateHelper {
   private def sourceOf(side: LogicalPlan, key: Key): Option[(LogicalPlan, Key)] = side match {
     case _ if key.built.references.isEmpty || !key.built.references.subsetOf(side.outputSet) => None
     // The key is now computed for rows that the joins would drop.
-    case _ if !side.exists(_.isInstanceOf[Join]) => Some(side -> key).filter(_ => Conditions.cannotFail(Field.replacing(key.built)))
+    case _ if !side.exists(_.isInstanceOf[Join]) =>
+      Some(side -> key).filter(_ => Conditions.cannotFail(Field.replacing(key.built)))
     case project: Project => sourceOf(project.child, key.copy(built = replaceAlias(key.built, getAliasMap(project))))
     case filter: Filter => sourceOf(filter.child, key)
     case Join(left, right, _: InnerLike, _, _) => sourceOf(left, key).orElse(sourceOf(right, key))

@@ -22,8 +22,9 @@ final class Rerun(val plan: LogicalPlan, settings: Settings) extends PredicateHe
   private lazy val shuffles = plan.exists(node => node.isInstanceOf[Join] || node.isInstanceOf[Aggregate])
   lazy val isSelective: Boolean = plan.exists {
     case Filter(condition, _) => isLikelySelective(condition)
-    case Scanned(_, scan) => 
-      scan.filters.exists(isLikelySelective) || scan.joinFilters.exists(each => new Rerun(each.built.plan, settings).isSelective)
+    case Scanned(_, scan) =>
+      scan.filters.exists(isLikelySelective) || scan.joinFilters.exists(each =>
+        new Rerun(each.built.plan, settings).isSelective)
     case other => other.isInstanceOf[LocalRelation] || other.maxRows.contains(1L)
   }
 
