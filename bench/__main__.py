@@ -36,6 +36,7 @@ _PARTS = [
     "growth",
     "spark",
     "spark-connectors",
+    "spark-files",
     "spark-tpch",
     "tpch",
     "tpch10",
@@ -187,6 +188,8 @@ def main() -> int:
         spark.apart(spark.run, data, arguments.scale, arguments.queries)
     if "spark-connectors" in arguments.parts:
         spark.apart(spark.run_on_connectors, data)
+    if "spark-files" in arguments.parts:
+        spark.apart(spark.run_on_many_files, data)
     if "spark-tpch" in arguments.parts:
         spark.apart(spark.run_tpch, data, 10 * arguments.scale)
     for part, benchmark, scale in ("tpch", "tpch", 1), ("tpch10", "tpch", 10), ("tpcds", "tpcds", 1):

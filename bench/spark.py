@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -77,22 +78,17 @@ def _heap_in_use(spark: SparkSession) -> int:
     return int(jvm.Runtime.getRuntime().totalMemory() - jvm.Runtime.getRuntime().freeMemory())
 
 
-def _many_files(spark: SparkSession, data: Path) -> None:
-    columns = ["files", "first run, ms", "second", "tasks that read footers", "MB of Spark's listing", "MB of the plan"]
-    print_header("`latest_errors` on Spark with small files", columns)
-    spark.conf.set("spark.winnow.enabled", True)
-    for count in 1_000, 100_000:
-        folder = data / f"{count}-files"
-        lake.once(folder, partial(growth.write_files, folder, count))
-        idle = _heap_in_use(spark)
-        spark.read.parquet(str(folder)).createOrReplaceTempView("events")
-        listed, times = _heap_in_use(spark), []
-        for _ in range(2):
-            start, frame = time.perf_counter(), spark.sql(QUERIES["latest_errors"].sql)
-            frame.collect()
-            times.append(ms(time.perf_counter() - start))
-        [scan], planned = winnow.spark.scans(frame), _heap_in_use(spark)
-        print_row([f"{count:,}", *times, scan["survey_tasks"], mb(listed - idle), mb(planned - listed)])
+def _latest_errors_twice(spark: SparkSession, folder: Path) -> list[object]:
+    idle, start = _heap_in_use(spark), time.perf_counter()
+    spark.read.parquet(str(folder)).createOrReplaceTempView("events")
+    times, listed = [ms(time.perf_counter() - start)], _heap_in_use(spark)
+    for _ in range(2):
+        start, frame = time.perf_counter(), spark.sql(QUERIES["latest_errors"].sql)
+        frame.collect()
+        times.append(ms(time.perf_counter() - start))
+    [scan] = winnow.spark.scans(frame)
+    spark.catalog.dropTempView("events")
+    return [*times, scan["survey_tasks"], scan["waves"], mb(listed - idle)]
 
 
 def _disagreements_of(part: Callable[..., None], *arguments: object) -> list[str]:
@@ -125,6 +121,23 @@ def run_on_connectors(data: Path) -> None:
         for kind, path in tables.items():
             spark.read.format(kind).load(str(path)).createOrReplaceTempView("events")
             _report(spark, kind, QUERIES["latest_errors"])
+
+
+def run_on_many_files(data: Path) -> None:
+    """The index is built by DuckDB, so that Spark's first query finds none of it in a cache."""
+    columns = ["Spark's listing", "first run", "second", "tasks that read footers", "waves", "MB of the listing"]
+    with _session({}, []) as spark:
+        print_header("`latest_errors` on Spark with small files, in ms", ["files", "index, MB", *columns])
+        for count in 1_000, 100_000:
+            folder = data / f"{count}-files"
+            lake.once(folder, partial(growth.write_files, folder, count))
+            with tempfile.TemporaryDirectory() as indexes:
+                spark.conf.set("spark.winnow.indexDirectory", indexes)
+                print_row([f"{count:,}", "none", *_latest_errors_twice(spark, folder)])
+                with winnow.connect() as con:
+                    con.execute("SET winnow_index_directory = ?", [indexes])
+                    size = winnow.index(con, f"{folder}/*/*.parquet").bytes
+                print_row([f"{count:,}", mb(size), *_latest_errors_twice(spark, folder)])
 
 
 def run_tpch(data: Path, scale: float) -> None:
@@ -169,4 +182,3 @@ def run(data: Path, scale: float, queries: list[str]) -> None:
             for table in TPCDS_67_TABLES:
                 spark.read.parquet(str(folder / f"{table}.parquet")).createTempView(table)
             _report(spark, "The variant of query 67", Query(TPCDS_67_VARIANT, only_counted=True))
-            _many_files(spark, data)

@@ -283,7 +283,7 @@ TEST_CASE("A filter that is merged from many parts stays selective") {
   Int128 key = 0;
   for (const size_t count : counts) {
     Columns keys(1);
-    std::generate_n(std::back_inserter(keys[0]), count, [&] { return Cell(Int128{key += 2}); });
+    std::generate_n(std::back_inserter(keys[0]), count, [&] { return Cell(key += 2); });
     merged = RuntimeFilter::Merge(merged, Collect({kBigint}, keys, {.parts = counts.size()}).Finish());
   }
   CHECK(Passing(merged, {kBigint}, {Alternate(kBigint, 1, 100'000)}) < 2'000);

@@ -86,10 +86,9 @@ void IndexedSource::Bind(const std::string& from) {
 }
 
 std::vector<std::string> IndexedSource::ColumnNames() const {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < (data_->table ? data_->table->columns.size() : data_->stock->names.size()); ++i) {
-    names.push_back(
-        FoldName(data_->table ? data_->table->columns[i].name : data_->stock->names[i].GetIdentifierName()));
+  std::vector<std::string> names(data_->table ? data_->table->columns.size() : data_->stock->names.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    names[i] = FoldName(data_->table ? data_->table->columns[i].name : data_->stock->names[i].GetIdentifierName());
   }
   return names;
 }

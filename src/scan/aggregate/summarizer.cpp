@@ -80,6 +80,12 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
     totalled_.push_back(
         {.column = column, .totals = {StorageOf(request_.columns[column].type), wanted, counts_.size()}});
   }
+  FindRangedKeys(aggregation);
+  runs_.resize(totalled_.size());
+  return most_groups > 0;
+}
+
+void Summarizer::FindRangedKeys(const Aggregation& aggregation) {
   for (const size_t key : aggregation.constants) {
     const auto feeds_key = [&](const TotalledColumn& each) { return request_.Feeds(each.column, {key}); };
     const auto inputs = std::ranges::count_if(totalled_, feeds_key);
@@ -88,8 +94,6 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
     }
     has_key_of_several_ranges_ |= inputs > 1;
   }
-  runs_.resize(totalled_.size());
-  return most_groups > 0;
 }
 
 bool Summarizer::Load(RowSet rows) {
