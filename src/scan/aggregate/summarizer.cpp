@@ -71,11 +71,7 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
     }
     totalled.emplace_back(column, wanted);
   }
-  lane_bits_ = !coded_.empty() && groups_ <= kMostGroupsWithLanes ? kLaneBits : 0;
-  counts_.resize(size_t{groups_} << lane_bits_);
-  for (uint32_t row = 0; row < kBatchRows; ++row) {
-    lane_of_row_[row] = row & (lanes() - 1);
-  }
+  ChooseLanes();
   for (const auto& [column, wanted] : totalled) {
     totalled_.push_back(
         {.column = column, .totals = {StorageOf(request_.columns[column].type), wanted, counts_.size()}});
@@ -83,6 +79,14 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
   FindRangedKeys(aggregation);
   runs_.resize(totalled_.size());
   return most_groups > 0;
+}
+
+void Summarizer::ChooseLanes() {
+  lane_bits_ = !coded_.empty() && groups_ <= kMostGroupsWithLanes ? kLaneBits : 0;
+  counts_.resize(size_t{groups_} << lane_bits_);
+  for (uint32_t row = 0; row < kBatchRows; ++row) {
+    lane_of_row_[row] = row & (lanes() - 1);
+  }
 }
 
 void Summarizer::FindRangedKeys(const Aggregation& aggregation) {

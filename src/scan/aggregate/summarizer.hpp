@@ -49,6 +49,7 @@ class Summarizer {
   uint32_t lanes() const { return 1U << lane_bits_; }
   bool TryCoding(size_t column, const parquet::DataPage& first_page, uint64_t most_groups);
   bool ChooseColumns(const Aggregation& aggregation, uint32_t first_row);
+  void ChooseLanes();
   void FindRangedKeys(const Aggregation& aggregation);
   bool Load(RowSet rows);
   /// Whether each key that isn't coded has one value in the loaded batch. Flushes if that is a new one.
