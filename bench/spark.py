@@ -135,7 +135,7 @@ def run_on_many_files(data: Path) -> None:
                 spark.conf.set("spark.winnow.indexDirectory", indexes)
                 print_row([f"{count:,}", "none", *_latest_errors_twice(spark, folder)])
                 with winnow.connect() as con:
-                    con.execute("SET winnow_index_directory = ?", [indexes])
+                    con.execute("SET enable_progress_bar = false; SET winnow_index_directory = ?", [indexes])
                     size = winnow.index(con, f"{folder}/*/*.parquet").bytes
                 print_row([f"{count:,}", mb(size), *_latest_errors_twice(spark, folder)])
 
