@@ -29,7 +29,7 @@ class StringRef {
 
   /// Returns the text of the `StringRef` stored at `at`. For a short string, the result points into `at` itself.
   static std::string_view View(const uint8_t* at) {
-    const auto size = Load<uint32_t>(at);
+    const uint32_t size = Load<StringRef>(at).size_;
     return {size > kInlineBytes ? Load<const char*>(at + 8) : reinterpret_cast<const char*>(at + 4), size};
   }
 

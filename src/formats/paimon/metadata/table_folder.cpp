@@ -50,17 +50,17 @@ Snapshot Snapshot::Parse(const Json& json, const std::string& path) {
       throw FormatError("Winnow doesn't read Paimon snapshots of version " + std::to_string(version));
     }
     const bool has_changelog = !json["changelogManifestList"].is_null();
-    const auto rows = json["totalRecordCount"].MaybeInteger();
+    const auto all_rows = json["totalRecordCount"].MaybeInteger();
     const auto new_rows = json["deltaRecordCount"].MaybeInteger();
     return Snapshot{
         .id = json["id"].Integer(),
         .schema_id = json["schemaId"].Integer(),
         .time_millis = json["timeMillis"].Integer(),
-        .lists = {ListOf(json, "baseManifestList", rows && new_rows && rows != new_rows),
+        .lists = {ListOf(json, "baseManifestList", all_rows && new_rows && all_rows != new_rows),
                   ListOf(json, "deltaManifestList", new_rows.value_or(0) != 0)},
         .changelog_list = has_changelog ? std::optional(ListOf(json, "changelogManifestList")) : std::nullopt,
         .index_manifest = IndexManifestOf(json),
-        .rows = rows,
+        .rows = all_rows,
         .path = path,
         .json = json};
   });
