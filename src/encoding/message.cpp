@@ -21,12 +21,14 @@ std::vector<size_t> MessageReader::Sizes() {
   return List([&] { return Size(); });
 }
 
-Cell MessageReader::Value() {
+Cell MessageReader::Value(bool is_constant) {
   switch (static_cast<ValueTag>(Number())) {
     case ValueTag::kInteger:
       return Load<Int128>(in_.Take(sizeof(Int128)));
-    case ValueTag::kFloat:
-      return Int128{FloatKey(std::bit_cast<double>(Number()))};
+    case ValueTag::kFloat: {
+      const auto number = std::bit_cast<double>(Number());
+      return is_constant ? FloatConstant(number) : Int128{FloatKey(number)};
+    }
     case ValueTag::kBytes:
       return Text();
     case ValueTag::kNull:
@@ -35,8 +37,8 @@ Cell MessageReader::Value() {
   return std::nullopt;
 }
 
-std::vector<Cell> MessageReader::Values() {
-  return List([&] { return Value(); });
+std::vector<Cell> MessageReader::Values(bool are_constants) {
+  return List([&] { return Value(are_constants); });
 }
 
 MessageWriter& MessageWriter::Text(std::string_view text) {

@@ -43,8 +43,9 @@ class MessageReader {
     return Flag() ? std::optional(read_one()) : std::nullopt;
   }
   std::vector<size_t> Sizes();
-  Cell Value();
-  std::vector<Cell> Values();
+  /// With `is_constant`, a float is a `FloatConstant`.
+  Cell Value(bool is_constant = false);
+  std::vector<Cell> Values(bool are_constants = false);
 
  private:
   ByteCursor in_;

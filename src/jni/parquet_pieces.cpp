@@ -20,8 +20,10 @@ ParquetPieces::ParquetPieces(MessageReader& in, HadoopStore& store, const std::v
     partition_key_.push_back(std::ranges::find(keys, column.name) - keys.begin());
   }
   pieces_ = in.List([&] {
-    return Piece{
-        .path = in.Text(), .listed = HadoopStore::ReadVersion(in), .share = Share::Read(in), .partition = in.Values()};
+    return Piece{.path = in.Text(),
+                 .listed = HadoopStore::ReadVersion(in),
+                 .share = Share::Read(in),
+                 .partition = in.Values(/*are_constants=*/true)};
   });
 }
 

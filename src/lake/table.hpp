@@ -94,7 +94,7 @@ class Table {
   /// Opens that version of the file, or throws `FileChanged`.
   virtual std::unique_ptr<InputFile> Open(size_t file, const FileVersion& version) = 0;
 
-  /// Returns the value of a column that is a file constant, such as a partition key.
+  /// Returns the value of a column that is a file constant, such as a partition key. A float is a `FloatConstant`.
   virtual Cell Constant(size_t file, size_t column) = 0;
   /// Returns what the table's metadata says of a stored column's values in a file. Deleted rows may lie outside.
   virtual ColumnBounds FileBounds(size_t /*file*/, size_t /*column*/) const { return {}; }

@@ -8,6 +8,10 @@ ColumnBounds ColumnBounds::Exactly(const Cell& value) {
   return {.lower = value, .upper = value, .may_have_values = value.has_value(), .may_have_nulls = !value};
 }
 
+ColumnBounds ColumnBounds::OfConstant(const ColumnType& type, const Cell& value) {
+  return type.is_float() && value == Cell(Int128{kNegativeZero}) ? Exactly(Int128{0}) : Exactly(value);
+}
+
 ColumnBounds ColumnBounds::Between(Scalar lower, Scalar upper) {
   return {.lower = std::move(lower), .upper = std::move(upper), .may_have_nulls = false};
 }

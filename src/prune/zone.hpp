@@ -7,6 +7,7 @@
 
 #include "prune/predicate.hpp"
 #include "prune/verdict.hpp"
+#include "types/column_type.hpp"
 #include "types/scalar.hpp"
 
 namespace winnow {
@@ -24,6 +25,8 @@ struct ColumnBounds {
 
   /// Returns the bounds of a column that has `value` in every row, which may be NULL.
   static ColumnBounds Exactly(const Cell& value);
+  /// As `Exactly`, for a value that may be a `FloatConstant`.
+  static ColumnBounds OfConstant(const ColumnType& type, const Cell& value);
   static ColumnBounds Between(Scalar lower, Scalar upper);
 
   /// Whether every row is known to be the same: one value, or NULL.

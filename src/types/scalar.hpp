@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -33,7 +34,17 @@ inline int64_t FloatKey(double value) {
   return bits < 0 ? -magnitude : magnitude;
 }
 
-inline double FloatOfKey(int64_t key) { return key < 0 ? -std::bit_cast<double>(-key) : std::bit_cast<double>(key); }
+/// Stands for -0.0 in a constant, which is a value that a table delivers without reading it, such as a partition's. It
+/// is out of order, so a constant is compared only through `ColumnBounds::OfConstant`.
+inline constexpr int64_t kNegativeZero = std::numeric_limits<int64_t>::min();
+
+inline Scalar FloatConstant(double value) {
+  return Int128{value == 0 && std::signbit(value) ? kNegativeZero : FloatKey(value)};
+}
+
+inline double FloatOfKey(int64_t key) {
+  return key < 0 && key != kNegativeZero ? -std::bit_cast<double>(-key) : std::bit_cast<double>(key);
+}
 
 /// Returns the smallest scalar above `value`, or nothing if `value` is the largest.
 std::optional<Scalar> Successor(Scalar value);

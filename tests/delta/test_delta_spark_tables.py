@@ -4,8 +4,10 @@ import random
 from collections import Counter
 from datetime import datetime
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from deltalake import write_deltalake
 
 import winnow
 from delta.histories import RustHistory, SparkHistory
@@ -102,6 +104,31 @@ def test_every_widening_also_within_lists_maps_and_structs(check, delta_spark):
     table = f"delta.`{path}`"
     delta_spark.sql(f"ALTER TABLE {table} ALTER COLUMN {alter}", f"INSERT INTO {table} SELECT * FROM {table}")
     check(path, [*changes, "p"])
+
+
+@pytest.mark.parametrize("type_", ["FLOAT", "DOUBLE"])
+def test_float_partitions_keep_the_sign_of_zero(check, delta, spark, delta_spark, type_):
+    path = create(delta_spark, f"SELECT 0 AS id, CAST('-0.0' AS {type_}) AS p", "PARTITIONED BY (p)")
+    # A write groups equal partition values, so each zero needs a write of its own.
+    rest = ", ".join(f"(1, CAST('{text}' AS {type_}))" for text in ("0.0", "NaN", "-Infinity", "-1e-30"))
+    delta_spark.sql(f"INSERT INTO delta.`{path}` VALUES {rest}")
+    check(path, ["id"])
+    signs = "SELECT id, CAST(p AS STRING) FROM t WHERE {} ORDER BY id"
+    for condition in "p = 0", "p >= 0 AND p < 1", "p > -1e-35 AND p <= 0":
+        assert delta.rows(signs.format(condition)) == spark.rows(signs.format(condition)) == [(0, "-0.0"), (1, "0.0")]
+    for sql in "SELECT id FROM t WHERE p::VARCHAR = '-0.0'", "SELECT p FROM t ORDER BY p LIMIT 2":
+        delta.same(sql)
+    partitions = f"SELECT partition.p::VARCHAR FROM {read_delta(f'{path}$partitions')} WHERE partition.p = 0"
+    assert sorted(delta.rows(partitions)) == [("-0.0",), ("0.0",)]
+
+
+def test_binary_partitions(check, delta_spark):
+    values = ["ab", "é/%", "\x01\x02", "\\u0001"]
+    rows = " UNION ALL ".join(f"SELECT {n} AS id, X'{text.encode().hex()}' AS p" for n, text in enumerate(values))
+    check(create(delta_spark, rows, "PARTITIONED BY (p)"), ["p"])
+    by_rust = delta_spark.new_path()
+    write_deltalake(by_rust, pa.table({"id": [0, 1], "p": [b"ab", b"\x01\xff"]}), partition_by=["p"])
+    check(by_rust, ["p"])
 
 
 def test_a_shallow_clone_and_a_table_that_maps_its_columns_later(check, delta_spark):

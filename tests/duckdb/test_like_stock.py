@@ -54,6 +54,15 @@ def test_a_plan_survives_duckdbs_check_of_its_serializer(db, file, sql):
     assert as_text(db.con, sql) == db.truth(sql)
 
 
+@pytest.mark.parametrize("condition", ["p = 0", "signbit(p) OR x = 7", "p::VARCHAR = x::VARCHAR"])
+def test_a_partition_key_keeps_the_sign_of_zero(db, tmp_path, condition):
+    write(tmp_path / "p=-0.0/a.parquet", {"x": [-0.0, 1.0] * 500})
+    db.open(tmp_path / "*/*.parquet", "hive_types = {p: DOUBLE}")
+    sql = f"SELECT max(p)::VARCHAR, sum(x), count(*) FROM t WHERE {condition}"
+    assert db.rows(sql)[0][0] == "-0.0"
+    assert as_text(db.con, sql) == db.truth(sql)
+
+
 @pytest.mark.parametrize("count", [1, 2])
 @pytest.mark.parametrize("order", ["t", "t DESC"])
 @pytest.mark.parametrize("columns", ["*", "x", "x, y, t", "list, pair"])

@@ -65,6 +65,16 @@ def test_defaults_of_each_type(iceberg, hadoop):
         iceberg.same(sql)
 
 
+def test_a_default_and_a_partition_keep_the_sign_of_zero(iceberg, hadoop):
+    table = hadoop.create({"id": "int", "p": "double"}, "p", 3)
+    table.append([{"id": 1, "p": "-0.0"}], [{"id": 2, "p": "0.0"}])
+    table.add_column("d", "float", "-0.0")
+    iceberg.open(table).same("FROM t WHERE p = 0 AND d >= 0")
+    assert iceberg.rows("SELECT p::VARCHAR, d::VARCHAR FROM t ORDER BY id") == [("-0.0", "-0.0"), ("0.0", "-0.0")]
+    partitions = f"SELECT partition.p::VARCHAR FROM {table.by_path('$partitions')} WHERE partition.p = 0"
+    assert sorted(iceberg.rows(partitions)) == [("-0.0",), ("0.0",)]
+
+
 def test_nested_columns_go_by_id_at_every_depth(iceberg, hadoop):
     table = hadoop.create(
         {"r": {"a": "int", "b": {"c": "float"}}, "l": [{"e": "int", "f": "int"}], "m": ("int", ["int"])}, version=3

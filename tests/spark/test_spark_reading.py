@@ -124,7 +124,9 @@ def test_nan_is_the_largest_and_nulls_come_first(spark, tmp_path):
 
 def test_a_partition_key_keeps_the_sign_of_its_zero(spark, tmp_path):
     write(tmp_path / "p=-0.0/a.parquet", {"n": [1]})
-    assert spark.open(tmp_path, source="winnow", schema="n LONG, p DOUBLE").run("SELECT p FROM t")[0] == [("-0.0",)]
+    spark.open(tmp_path, source="winnow", schema="n LONG, p DOUBLE")
+    rows, [scan] = spark.run("SELECT p, n FROM t WHERE p >= 0 ORDER BY p LIMIT 1")
+    assert (rows, scan.files_read) == ([("-0.0", "1")], 1)
 
 
 def test_collations_are_not_taken_for_bytes(spark, tmp_path):

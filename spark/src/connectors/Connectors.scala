@@ -95,7 +95,6 @@ private final class DeltaScan(scan: LogicalRelation, relation: HadoopFsRelation)
         hasChosenFiles -> "Delta has chosen its files, as it does if it is before Winnow in spark.sql.extensions")
       _ <- unless(
         index("partitionFilters").as[Seq[_]].nonEmpty -> "its path names a partition",
-        relation.partitionSchema.exists(key => Types.isFloat(key.dataType)) -> "a partition key is a float",
         ParquetSource(relation).ignoresBadFiles -> "corrupt or missing files are to be ignored",
         (hadoop.get("parquet.crypto.factory.class") != null) -> "its files may be encrypted",
         rebases -> "dates are to be rebased")

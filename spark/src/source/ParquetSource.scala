@@ -46,7 +46,6 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
       !settings.isEnabled -> "spark.winnow.enabled is false",
       (session.sessionState.conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(schema)) -> "columns have ids",
       ResolveDefaultColumns.hasExistenceDefaultValues(schema) -> "columns have defaults",
-      hasNegativeZero -> "a partition key is -0.0",
       !columns.forall(Types.isReadable) -> "a column has a type that Winnow lacks")
       .collectFirst { case (true, reason) => reason }
       .orElse(switch.map(name => s"$name is set"))
@@ -60,10 +59,6 @@ final case class ParquetSource(relation: HadoopFsRelation) extends Source {
     case local: ChecksumFileSystem => local.getVerifyChecksum
     case _ => false
   }
-
-  /** The core doesn't tell -0.0 from 0.0 in a constant, so it would deliver such a partition key without its sign. */
-  private lazy val hasNegativeZero = partitionSchema.exists(key => Types.isFloat(key.dataType)) &&
-    files(Nil).exists(_.partition.toSeq(partitionSchema).exists(value => s"$value" == "-0.0"))
 
   def files(partitionFilters: Seq[Expression]): IndexedSeq[DataFile] = {
     val keys = DataTypeUtils.toAttributes(partitionSchema)

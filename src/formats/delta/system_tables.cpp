@@ -115,8 +115,7 @@ void ForEachFile(const PinnedTable& table, const SystemRequest& request, const V
     return !RulesOut(request, [&](const ScanColumn& column) {
       const bool is_key = column.name == "partition" && column.fields.size() == 1;
       const auto key = is_key ? std::ranges::find(keys, column.fields[0], &Field::name) : keys.end();
-      return key == keys.end() ? ColumnBounds{}
-                               : ColumnBounds::Exactly(ParsePartitionValue(**key, partition, request.store));
+      return key == keys.end() ? ColumnBounds{} : PartitionValueBounds(**key, partition, request.store);
     });
   });
   request.counters.By(Rule::kSystemTablePushdown).files += live.unwanted_files();

@@ -118,7 +118,7 @@ struct Query {
       }
       const auto manifest = table.LoadManifest(store, info, request.counters);
       for (const auto& file : manifest->files) {
-        if (rules_out([&](size_t place) { return ColumnBounds::Exactly(file->partition->values[place]); })) {
+        if (rules_out([&](size_t place) { return file->partition->Bounds(spec, place); })) {
           ++request.counters.By(Rule::kSystemTablePushdown).files;
         } else {
           visit(*file, partitions.ValueOf(spec, *file->partition));

@@ -94,10 +94,12 @@ const parquet::ChunkSummary& ScanFile::SummaryOf(const parquet::ColumnChunk& chu
 
 ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
   const auto& [first_row, rows, sorted_by] = footer_->row_groups()[row_group];
-  switch (context_.request().columns[column].source) {
+  const ScanColumn& wanted = context_.request().columns[column];
+  switch (wanted.source) {
     case ScanColumn::Source::kFileConstant:
-      return context_.Uses(Rule::kPartitionValues) ? ColumnBounds::Exactly(context_.table.Constant(index_, column))
-                                                   : ColumnBounds{};
+      return context_.Uses(Rule::kPartitionValues)
+                 ? ColumnBounds::OfConstant(wanted.type, context_.table.Constant(index_, column))
+                 : ColumnBounds{};
     case ScanColumn::Source::kRowNumber:
       return ColumnBounds::Between(Int128{first_row}, Int128{first_row} + rows - 1);
     case ScanColumn::Source::kRowGroupNumber:
@@ -105,17 +107,16 @@ ColumnBounds ScanFile::Bounds(size_t row_group, size_t column) const {
     case ScanColumn::Source::kComputed:
       return {};  // See `ComputedZone`.
     case ScanColumn::Source::kPart:
-      return plan(column).is_leaf() ? LeafBounds(row_group, column)
-                                    : context_.request().RelyOn(parts_[column].BoundsOfSide(
-                                          context_.request().columns[column].part.kind, *footer_, row_group));
+      return plan(column).is_leaf()
+                 ? LeafBounds(row_group, column)
+                 : context_.request().RelyOn(parts_[column].BoundsOfSide(wanted.part.kind, *footer_, row_group));
     case ScanColumn::Source::kStored:
       break;
   }
   ColumnBounds bounds = IsTranslated(column) ? LeafBounds(row_group, column) : StoredBounds(row_group, column);
   // A footer has no bounds for an INT96 or a column with a `cast`, but the table's metadata may have those of the file.
-  if (bounds.may_have_values && !bounds.lower && !bounds.upper && !bounds.is_doubtful &&
-      context_.request().columns[column].type.is_ordered() && context_.Uses(Rule::kFileBounds) &&
-      context_.table.Info(index_).has_bounds) {
+  if (bounds.may_have_values && !bounds.lower && !bounds.upper && !bounds.is_doubtful && wanted.type.is_ordered() &&
+      context_.Uses(Rule::kFileBounds) && context_.table.Info(index_).has_bounds) {
     bounds.Narrow(context_.request().RelyOn(context_.table.FileBounds(index_, column)).Proven());
   }
   return bounds;
@@ -131,7 +132,9 @@ ColumnBounds ScanFile::StoredBounds(size_t row_group, size_t column) const {
   if (chunk == nullptr) {
     // Other nested columns are never judged, so the file lacks this column.
     const bool may_be_in_null_struct = plan(column).constant && plan(column).field != nullptr;
-    return may_be_in_null_struct ? ColumnBounds{} : ColumnBounds::Exactly(plan(column).constant);
+    return may_be_in_null_struct
+               ? ColumnBounds{}
+               : ColumnBounds::OfConstant(context_.request().columns[column].type, plan(column).constant);
   }
   return BoundsIn(*chunk, SummaryOf(*chunk));
 }

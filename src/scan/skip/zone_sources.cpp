@@ -21,9 +21,10 @@ ColumnBounds RelyOnTable(const ScanRequest& request, ColumnBounds stated) {
 }
 
 ColumnBounds FindPartitionValue(const UnopenedFile& file, size_t column) {
-  const bool is_known =
-      file.context.request().columns[column].is_file_constant() && file.context.Uses(Rule::kPartitionValues);
-  return is_known ? ColumnBounds::Exactly(file.context.table.Constant(file.number, column)) : ColumnBounds{};
+  const ScanColumn& wanted = file.context.request().columns[column];
+  const bool is_known = wanted.is_file_constant() && file.context.Uses(Rule::kPartitionValues);
+  return is_known ? ColumnBounds::OfConstant(wanted.type, file.context.table.Constant(file.number, column))
+                  : ColumnBounds{};
 }
 
 /// Gives the partition values too, as one filter may test both stored columns and partition keys.

@@ -65,7 +65,7 @@ Cell ParseValue(const ColumnType& type, const std::string& text, TimeZone& zone)
   }
   if (type.is_float()) {
     const auto number = ParseFloat(type, text);
-    return number ? Cell(Int128{FloatKey(*number)}) : Cell();
+    return number ? Cell(FloatConstant(*number)) : Cell();
   }
   if (!IsTimestamp(type)) {
     return ParseExact(type, text);
@@ -163,6 +163,10 @@ Cell ParsePartitionValue(const Field& column, const Partition& partition, TimeZo
                       "\" is not of the type " + column.declared_type);
   }
   return value;
+}
+
+ColumnBounds PartitionValueBounds(const Field& column, const Partition& partition, TimeZone& zone) {
+  return ColumnBounds::OfConstant(column.type, ParsePartitionValue(column, partition, zone));
 }
 
 StatisticsColumn::StatisticsColumn(const FieldPath& field)

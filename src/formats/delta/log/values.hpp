@@ -24,6 +24,7 @@ std::optional<uint64_t> ParseCount(MaybeText text);
 /// Returns a partition column's value, or throws a `FormatError`. A timestamp without an offset is in the writer's time
 /// zone, which is recorded nowhere, so like Spark this takes the reader's.
 Cell ParsePartitionValue(const Field& column, const Partition& partition, TimeZone& zone);
+ColumnBounds PartitionValueBounds(const Field& column, const Partition& partition, TimeZone& zone);
 
 /// A flat column or field, as statistics know it.
 class StatisticsColumn {

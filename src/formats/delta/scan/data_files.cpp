@@ -118,9 +118,8 @@ Cell DataFiles::Constant(size_t file, size_t column) {
 }
 
 ColumnBounds DataFiles::BoundsIn(const Partition& partition, size_t column) const {
-  return IsPartitionColumn(column)
-             ? ColumnBounds::Exactly(ParsePartitionValue(*fields_[column][0], partition, services_.store))
-             : ColumnBounds{};
+  return IsPartitionColumn(column) ? PartitionValueBounds(*fields_[column][0], partition, services_.store)
+                                   : ColumnBounds{};
 }
 
 ColumnBounds DataFiles::FileBounds(size_t file, size_t column) const {

@@ -122,7 +122,8 @@ Cell ParsePartitionValue(const PartitionField& field, const AvroValue& value) {
   if (is_number != takes_number || !cell || !Fits(type, *cell)) {
     throw FormatError("its partition field \"" + field.name + "\" has a value of another type than the table says");
   }
-  return cell;
+  const bool is_negative_zero = type.is_float() && cell == Cell(Int128{0}) && value.View().back() != 0;
+  return is_negative_zero ? Int128{kNegativeZero} : cell;
 }
 
 class EntryParser {
@@ -176,9 +177,6 @@ class EntryParser {
     for (const PartitionField& field : spec_.fields) {
       const AvroValue& value = has_ids ? record.WithId(field.id) : record.items[partition.values.size()];
       key.Value(partition.values.emplace_back(ParsePartitionValue(field, value)));
-      if (field.type.is_float() && partition.values.back() == Cell(Int128{0})) {
-        key.Number(value.View().back() != 0);  // The two zeros are different partitions.
-      }
     }
     std::shared_ptr<const Partition>& known = partitions_[key.bytes()];
     if (!known) {

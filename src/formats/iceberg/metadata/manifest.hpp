@@ -53,8 +53,12 @@ struct ManifestList : ParsedFile {
 /// The values of a spec's fields.
 struct Partition {
   int64_t spec_id = 0;
-  std::vector<Cell> values;
-  std::string key;  ///< It is equal just for equal specs and values.
+  std::vector<Cell> values;  ///< A float is a `FloatConstant`, as the two zeros are different partitions.
+  std::string key;           ///< It is equal just for equal specs and values.
+
+  ColumnBounds Bounds(const PartitionSpec& spec, size_t place) const {
+    return ColumnBounds::OfConstant(spec.fields[place].type, values[place]);
+  }
 };
 
 /// What a manifest says of one file's columns. It is packed, as a query may hold that of 100,000 files.

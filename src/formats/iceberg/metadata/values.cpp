@@ -234,7 +234,7 @@ Cell ParseDefault(const ColumnType& type, const Json& json) {
   } else if (type.is_signed_integer()) {
     value = type.id == TypeId::kInt64 || std::in_range<int32_t>(json.Integer()) ? Cell(Int128{json.Integer()}) : Cell();
   } else if (type.is_float()) {
-    value = Int128{FloatKey(type.id == TypeId::kFloat ? static_cast<float>(ParseFloat(json)) : ParseFloat(json))};
+    value = FloatConstant(type.id == TypeId::kFloat ? static_cast<float>(ParseFloat(json)) : ParseFloat(json));
   } else if (type.id == TypeId::kText || type.id == TypeId::kUuid) {
     value = DecodeValue(type, json.Text());
   } else if (type.id == TypeId::kBinary) {

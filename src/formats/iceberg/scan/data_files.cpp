@@ -94,9 +94,8 @@ ColumnBounds DataFiles::BoundsIn(const Partition& partition, size_t column) cons
   if (fields_[column].empty() || !scan_.rules.Has(Rule::kPartitionValues)) {
     return {};
   }
-  return scan_.table.metadata->SpecOf(partition.spec_id).SourceBounds(*fields_[column].back(), [&](size_t place) {
-    return ColumnBounds::Exactly(partition.values[place]);
-  });
+  const PartitionSpec& spec = scan_.table.metadata->SpecOf(partition.spec_id);
+  return spec.SourceBounds(*fields_[column].back(), [&](size_t place) { return partition.Bounds(spec, place); });
 }
 
 ColumnBounds DataFiles::FileBounds(size_t file, size_t column) const {

@@ -77,7 +77,7 @@ bool DeleteIndex::MayServe(const ManifestInfo& manifest, const ContentFile& data
   }
   for (size_t place = 0; place < spec.fields.size(); ++place) {
     if (spec.fields[place].type.is_ordered() &&
-        !MayShareValue(manifest.PartitionBounds(spec, place), ColumnBounds::Exactly(data.partition->values[place]))) {
+        !MayShareValue(manifest.PartitionBounds(spec, place), data.partition->Bounds(spec, place))) {
       return false;
     }
   }

@@ -94,7 +94,7 @@ std::optional<Rule> ScanPlan::RuleOutPartition(const Partition& partition) const
     return Rule::kPartitionValues;
   }
   const PartitionSpec& spec = scan_.table.metadata->SpecOf(partition.spec_id);
-  return IsInOtherBucket(spec, [&](size_t place) { return ColumnBounds::Exactly(partition.values[place]); })
+  return IsInOtherBucket(spec, [&](size_t place) { return partition.Bounds(spec, place); })
              ? std::optional(Rule::kBucketHash)
              : std::nullopt;
 }
