@@ -33,13 +33,17 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   /// Returns no size, which tells DuckDB never to evict this object.
   db::optional_idx GetEstimatedCacheMemory() const override { return {}; }
 
-  // Pages come from DuckDB's buffer allocator, so that they count against `memory_limit`.
+  // Pages come from DuckDB's buffer allocator, so that they count against `memory_limit`. That formats a
+  // message for every call, which takes longer than decoding a tiny page.
+  static constexpr size_t kSmallestCounted = 2048;
   uint8_t* Allocate(size_t size) override {
-    uint8_t* data = allocator_.AllocateData(size);
+    uint8_t* data = size < kSmallestCounted ? System().Allocate(size) : allocator_.AllocateData(size);
     PreferHugePages(data, size);
     return data;
   }
-  void Free(uint8_t* data, size_t size) noexcept override { allocator_.FreeData(data, size); }
+  void Free(uint8_t* data, size_t size) noexcept override {
+    size < kSmallestCounted ? System().Free(data, size) : allocator_.FreeData(data, size);
+  }
 
   const std::shared_ptr<CacheMemory> cache_memory = std::make_shared<CacheMemory>(0);
   MetadataCache metadata{cache_memory};

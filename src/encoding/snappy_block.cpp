@@ -1,9 +1,11 @@
 #include "encoding/snappy_block.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstring>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "types/buffer.hpp"
@@ -15,30 +17,44 @@
 namespace winnow {
 namespace {
 
-using Stride = std::array<uint8_t, 16>;
-constexpr size_t kStride = sizeof(Stride);
+using Stride = uint8_t __attribute__((vector_size(16)));
+constexpr size_t kShortMove = 32;
+constexpr size_t kWideMove = Buffer::kPadding;
 
-/// The two lowest bits of an element's first byte.
+/// The two lowest bits of an element's first byte, which is its tag.
 enum ElementKind : uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
 
-/// The decoded first byte of a copy. Looking it up in a table spares a branch on its kind, which no CPU predicts.
-struct CopyTag {
-  uint32_t min_fast_offset;  ///< From this offset on, a single stride makes the whole copy.
+/// A longer literal has its length in the bytes after its tag.
+constexpr size_t kLongestInTag = 60;
+
+struct Tag {
+  uint32_t min_fast_offset;  ///< From this offset on, a single move makes the whole element. A literal's offset is 0.
   uint16_t offset_mask;      ///< Selects the offset's bits from the two bytes that follow.
   uint8_t offset_high;
   uint8_t length;
+
+  size_t Offset(const uint8_t* element) const {
+    return (Load<uint16_t>(element + 1) & offset_mask) | size_t{offset_high} << 8;
+  }
+  bool IsFast(size_t offset, size_t written) const { return offset >= min_fast_offset && offset <= written; }
 };
 
-constexpr auto kCopyTags = [] {
-  std::array<CopyTag, 256> tags{};
+/// What each tag means, for moves of this many bytes.
+template <size_t kMove>
+constexpr auto kTags = [] {
+  std::array<Tag, 256> tags{};
   for (unsigned byte = 0; byte < tags.size(); ++byte) {
-    CopyTag& tag = tags[byte];
-    const bool is_near = (byte & 3) == kNearCopy;
-    tag.length = is_near ? (byte >> 2 & 7) + 4 : (byte >> 2) + 1;
-    tag.offset_mask = is_near ? 0xFF : 0xFFFF;
-    tag.offset_high = is_near ? byte >> 5 : 0;
-    const bool is_never_fast = (byte & 3) == kFarCopy || tag.length > kStride;
-    tag.min_fast_offset = is_never_fast ? std::numeric_limits<uint32_t>::max() : tag.length;
+    Tag& tag = tags[byte];
+    const unsigned kind = byte & 3;
+    tag.length = kind == kNearCopy ? (byte >> 2 & 7) + 4 : (byte >> 2) + 1;
+    if (kind != kLiteral) {
+      tag.offset_mask = kind == kNearCopy ? 0xFF : 0xFFFF;
+      tag.offset_high = kind == kNearCopy ? byte >> 5 : 0;
+      tag.min_fast_offset = tag.length;
+    }
+    if (kind == kFarCopy || tag.length > (kind == kLiteral ? std::min(kMove, kLongestInTag) : kMove)) {
+      tag.min_fast_offset = std::numeric_limits<uint32_t>::max();
+    }
   }
   return tags;
 }();
@@ -62,6 +78,20 @@ void Repeat(size_t period, size_t length, uint8_t* to) {
   }
 }
 
+/// A number of eight bytes is mostly a literal, and a copy of an earlier number's high bytes. This writes both at once
+/// if they are that. The next copy then reads what a single store wrote, for which a CPU needn't wait.
+bool TryWord(const uint8_t* literal, size_t length, uint8_t* out, size_t written) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  const Tag copy = kTags<sizeof(Stride)>[literal[length]];
+  const size_t offset = copy.Offset(literal + length);
+  if (length + copy.length != kWord || offset < kWord || !copy.IsFast(offset, written)) {
+    return false;
+  }
+  const uint64_t copied = ~uint64_t{0} << 8 * length;
+  Store((Load<uint64_t>(literal) & ~copied) | (Load<uint64_t>(out - offset) & copied), out);
+  return true;
+}
+
 /// The input and output positions may overshoot their ends, by less than the padding. The block is then corrupt.
 class SnappyDecoder {
  public:
@@ -72,20 +102,61 @@ class SnappyDecoder {
         out_(out_start_),
         out_end_(out_start_ + out.size()) {}
 
-  bool Decode() {
+  /// In numbers the two kinds of element mostly take turns, so a branch on the kind is well predicted.
+  bool DecodeNumbers() {
     if (PlainSize() != room()) {
       return false;
     }
-    while (in_ < in_end_ && out_ < out_end_) {
-      const size_t byte = *in_;
-      if ((byte & 3) == kLiteral ? !Literal((byte >> 2) + 1) : !Copy(byte)) {
+    const uint8_t* in = in_;
+    uint8_t* out = out_;
+    for (const auto [in_end, out_start, out_end] = std::tuple(in_end_, out_start_, out_end_);
+         in < in_end && out < out_end;) {
+      const size_t byte = *in;
+      const size_t kind = byte & 3;
+      if (const size_t length = (byte >> 2) + 1; kind == kLiteral && length <= sizeof(Stride)) {
+        const uint8_t* const next = in + 1 + length;
+        if (next < in_end && TryWord(in + 1, length, out, out - out_start)) {
+          in = next + 1 + (*next & 3);
+          out += sizeof(uint64_t);
+        } else {
+          Store(Load<Stride>(in + 1), out);
+          in = next;
+          out += length;
+        }
+        continue;
+      }
+      const Tag tag = kTags<sizeof(Stride)>[byte];
+      if (const size_t offset = tag.Offset(in); tag.IsFast(offset, out - out_start)) [[likely]] {
+        Store(Load<Stride>(out - offset), out);
+        out += tag.length;
+        in += 1 + kind;
+      } else if (DecodeOneSlowly(in, out)) {
+        in = in_;
+        out = out_;
+      } else {
         return false;
       }
     }
-    return in_ == in_end_ && out_ == out_end_;
+    return in == in_end_ && out == out_end_;
+  }
+
+  /// In text no CPU predicts the kind, so both kinds take the same steps. They move bytes by this type of vector.
+  template <class Vector>
+  [[gnu::always_inline]] bool DecodeText() {
+    bool is_valid = PlainSize() == room();
+    for (size_t windows = 0; is_valid && in_ < in_end_ && out_ < out_end_; ++windows) {
+      // Wide moves slow every element, so they wait until many have needed them.
+      const bool is_wide = long_elements_ > kLongElementsInWindow * (windows + 1);
+      is_valid = is_wide ? DecodeWindow<Vector, kWideMove>() : DecodeWindow<Vector, kShortMove>();
+      long_elements_ += is_wide ? kLongElementsInWindow : 0;
+    }
+    return is_valid && in_ == in_end_ && out_ == out_end_;
   }
 
  private:
+  static constexpr size_t kWindow = 1024;
+  static constexpr size_t kLongElementsInWindow = 12;
+
   size_t written() const { return out_ - out_start_; }
   size_t room() const { return out_end_ - out_; }
 
@@ -100,19 +171,62 @@ class SnappyDecoder {
     return std::numeric_limits<uint64_t>::max();
   }
 
-  bool Literal(size_t length) {
-    ++in_;
-    if (length > kStride) [[unlikely]] {
-      return LongLiteral(length);
+  /// Decodes the elements that start within the next `kWindow` bytes.
+  template <class Vector, size_t kMove>
+  [[gnu::always_inline]] bool DecodeWindow() {
+    const uint8_t* const in = in_;
+    const size_t size = std::min<size_t>(kWindow, in_end_ - in);
+    // Each element must wait for the size of the one before. Vectors work that out beforehand for every byte, as if it
+    // were a tag, which leaves only a load to wait for.
+    std::array<uint8_t, kWindow> element_sizes;
+    for (size_t i = 0; i < size; i += sizeof(Vector)) {
+      Vector tags;
+      std::memcpy(&tags, in + i, sizeof(tags));
+      const auto is_literal = static_cast<Vector>((tags & 3) == 0);
+      const Vector sizes = (tags & 3) + 1 + (is_literal & ((tags >> 2) + 1));
+      std::memcpy(&element_sizes[i], &sizes, sizeof(sizes));
     }
-    Store(Load<Stride>(in_), out_);
-    in_ += length;
-    out_ += length;
+    const uint8_t* const out_start = out_start_;
+    const uint8_t* const out_end = out_end_;
+    uint8_t* out = out_;
+    size_t at = 0;
+    while (at < size && out < out_end) {
+      const Tag tag = kTags<kMove>[in[at]];
+      const size_t offset = tag.Offset(in + at);
+      if (!tag.IsFast(offset, out - out_start)) [[unlikely]] {
+        if (!DecodeOneSlowly(in + at, out)) {
+          return false;
+        }
+        at = in_ - in;
+        out = out_;
+        continue;
+      }
+      const uint8_t* const from = offset == 0 ? in + at + 1 : out - offset;
+      for (size_t i = 0; i < kMove; i += sizeof(Vector)) {
+        Vector bytes;
+        std::memcpy(&bytes, from + i, sizeof(bytes));
+        std::memcpy(out + i, &bytes, sizeof(bytes));
+      }
+      out += tag.length;
+      at += element_sizes[at];
+    }
+    in_ = in + at;
+    out_ = out;
     return true;
   }
 
-  bool LongLiteral(size_t length) {
-    constexpr size_t kLongestInTag = 60;
+  /// Leaves `in_` and `out_` after the element. The loops keep their own positions, which can stay in registers.
+  [[gnu::noinline]] bool DecodeOneSlowly(const uint8_t* element, uint8_t* out) {
+    const size_t kind = *element & 3;
+    const Tag tag = kTags<kWideMove>[*element];
+    const size_t offset = kind == kFarCopy ? Load<uint32_t>(element + 1) : tag.Offset(element);
+    long_elements_ += static_cast<size_t>(offset >= tag.min_fast_offset);
+    in_ = element + 1 + (kind == kFarCopy ? sizeof(uint32_t) : kind);
+    out_ = out;
+    return kind == kLiteral ? Literal(tag.length) : Copy(offset, tag.length);
+  }
+
+  bool Literal(size_t length) {
     if (length > kLongestInTag) {
       const size_t length_bytes = length - kLongestInTag;
       length = (Load<uint32_t>(in_) & ((uint64_t{1} << 8 * length_bytes) - 1)) + 1;
@@ -127,27 +241,11 @@ class SnappyDecoder {
     return true;
   }
 
-  bool Copy(size_t byte) {
-    const size_t kind = byte & 3;
-    const CopyTag tag = kCopyTags[byte];
-    const size_t offset = (Load<uint16_t>(in_ + 1) & tag.offset_mask) | size_t{tag.offset_high} << 8;
-    in_ += 1 + kind;
-    if (offset < tag.min_fast_offset || offset > written()) [[unlikely]] {
-      return CopySlowly(kind == kFarCopy ? FarOffset() : offset, tag.length);
-    }
-    Store(Load<Stride>(out_ - offset), out_);
-    out_ += tag.length;
-    return true;
-  }
-
-  /// A far offset has four bytes, of which `Copy` has stepped over only three.
-  size_t FarOffset() { return Load<uint32_t>(++in_ - sizeof(uint32_t)); }
-
-  bool CopySlowly(size_t offset, size_t length) {
+  bool Copy(size_t offset, size_t length) {
     if (offset == 0 || offset > written() || length > room()) {
       return false;
     }
-    if (offset >= kStride) {
+    if (offset >= sizeof(Stride)) {
       MoveBy<Stride>(out_ - offset, length, out_);
     } else if (offset > sizeof(uint64_t)) {
       MoveBy<uint64_t>(out_ - offset, length, out_);
@@ -163,10 +261,31 @@ class SnappyDecoder {
   uint8_t* out_start_;
   uint8_t* out_;
   uint8_t* out_end_;
+  size_t long_elements_ = 0;  ///< Counts those that only a wide move would have made at once.
 };
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] bool DecompressTextWithAvx2(std::string_view in, std::span<uint8_t> out) {
+  using Vector = uint8_t __attribute__((vector_size(32)));
+  return SnappyDecoder(in, out).DecodeText<Vector>();
+}
+#endif
 
 }  // namespace
 
-bool DecompressSnappy(std::string_view in, std::span<uint8_t> out) { return SnappyDecoder(in, out).Decode(); }
+bool DecompressSnappy(std::string_view in, std::span<uint8_t> out) { return SnappyDecoder(in, out).DecodeNumbers(); }
+
+bool DecompressSnappyTextPortably(std::string_view in, std::span<uint8_t> out) {
+  return SnappyDecoder(in, out).DecodeText<Stride>();
+}
+
+bool DecompressSnappyText(std::string_view in, std::span<uint8_t> out) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) {
+    return DecompressTextWithAvx2(in, out);
+  }
+#endif
+  return DecompressSnappyTextPortably(in, out);
+}
 
 }  // namespace winnow

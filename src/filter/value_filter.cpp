@@ -23,7 +23,8 @@ constexpr size_t kHashBitsPerMember = 32;
 uint64_t Scatter(Int128 key) { return static_cast<uint64_t>(key) * 0x9E37'79B9'7F4A'7C15; }
 
 /// Counts the ascending numbers that are at most `key`. It has no branch on them, as each would be a toss-up.
-ptrdiff_t CountUpTo(std::span<const Int128> numbers, Int128 key) {
+template <class T>
+ptrdiff_t CountUpTo(const std::vector<T>& numbers, std::type_identity_t<T> key) {
   size_t first = 0;
   for (size_t left = numbers.size(); left > 1; left -= left / 2) {
     first += left / 2 * static_cast<size_t>(numbers[first + left / 2] <= key);
@@ -155,12 +156,16 @@ void ValueFilter::MarkInRanges(const uint8_t* values, size_t count, uint64_t* ma
 /// The first eight bytes decide most comparisons, with no call.
 ptrdiff_t ValueFilter::CountFlipsUpTo(std::string_view text) const {
   const uint64_t head = HeadOf(text.data(), text.size());
-  const auto [first, end] = std::ranges::equal_range(flip_heads_, head);
-  auto flip = string_flips_.begin() + (first - flip_heads_.begin());
+  ptrdiff_t count = CountUpTo(flip_heads_, head);
+  if (count == 0 || flip_heads_[count - 1] != head) {
+    return count;
+  }
   const auto is_below = [](std::string_view a, const std::string& b) {
     return std::min(a.size(), b.size()) <= sizeof(uint64_t) ? a.size() < b.size() : a < b;
   };
-  return std::upper_bound(flip, flip + (end - first), text, is_below) - string_flips_.begin();
+  const auto end = string_flips_.begin() + count;
+  count = head == 0 ? 0 : CountUpTo(flip_heads_, head - 1);
+  return std::upper_bound(string_flips_.begin() + count, end, text, is_below) - string_flips_.begin();
 }
 
 template <class T>

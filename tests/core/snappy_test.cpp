@@ -2,6 +2,7 @@
 
 #include <catch.hpp>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "encoding/snappy_block.hpp"
@@ -17,7 +18,7 @@ class RandomSnappyBlock {
  public:
   explicit RandomSnappyBlock(Random& random) : random_(random) {
     AddLiteral();
-    for (size_t left = random.Below(40); left > 0; --left) {
+    for (size_t left = random.Below(random.OneIn(20) ? 2000 : 40); left > 0; --left) {
       random.OneIn(3) ? AddLiteral() : AddCopy();
     }
   }
@@ -64,12 +65,16 @@ class RandomSnappyBlock {
   std::string elements_;
 };
 
+/// All the decoders must agree.
 std::optional<std::string> ByWinnow(const std::string& block, size_t size) {
-  const Buffer out(Allocator::System(), size);
-  if (!DecompressSnappy(BytesOf(block).view(), {out.data(), size})) {
-    return std::nullopt;
+  std::set<std::optional<std::string>> results;
+  for (const auto decompress : {DecompressSnappy, DecompressSnappyText, DecompressSnappyTextPortably}) {
+    const Buffer out(Allocator::System(), size);
+    const bool is_valid = decompress(BytesOf(block).view(), {out.data(), size});
+    results.insert(is_valid ? std::optional(std::string(out.As<char>(), size)) : std::nullopt);
   }
-  return std::string(out.As<char>(), size);
+  REQUIRE(results.size() == 1);
+  return *results.begin();
 }
 
 std::optional<std::string> ByLibrary(const std::string& block, size_t size) {

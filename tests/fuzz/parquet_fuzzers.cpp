@@ -132,7 +132,7 @@ Bytes PaddedCopy(std::string_view bytes) {
 }
 
 void CheckCodec(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
-  const Bytes plain = Decompress(codec, compressed, size, allocator);
+  const Bytes plain = Decompress(codec, compressed, size, allocator, /*holds_text=*/size % 2 == 1);
   Promised(plain.size() == size, "the size is exact");
   if (codec == Codec::kSnappy && size > 0) {
     std::string truth;

@@ -64,14 +64,15 @@ WINNOW_AVX2 void Unpack(const uint8_t* packed, unsigned width, size_t count, uin
 }
 
 WINNOW_AVX2 uint32_t Largest(const uint32_t* values, size_t count) {
-  __m256i largest = _mm256_setzero_si256();
-  size_t i = 0;
-  for (; i + 8 <= count; i += 8) {
+  const size_t whole = count - count % 8;
+  __m256i largest = Repeat32(kPortableKernels.largest(values + whole, count - whole));
+  for (size_t i = 0; i < whole; i += 8) {
     largest = _mm256_max_epu32(largest, Load256(values + i));
   }
-  std::array<uint32_t, 8> lanes{};
-  Store256(largest, lanes.data());
-  return std::max(std::ranges::max(lanes), kPortableKernels.largest(values + i, count - i));
+  // If the lanes went through an array, GCC would keep them in memory throughout the loop.
+  __m128i half = _mm_max_epu32(_mm256_castsi256_si128(largest), _mm256_extracti128_si256(largest, 1));
+  half = _mm_max_epu32(half, _mm_srli_si128(half, 8));
+  return _mm_cvtsi128_si32(_mm_max_epu32(half, _mm_srli_si128(half, 4)));
 }
 
 WINNOW_AVX2 void InRange32(const uint8_t* values, size_t count, uint32_t low, uint32_t span, uint64_t* mask) {

@@ -85,10 +85,10 @@ struct Decompressor {
   size_t max_ratio;
 };
 
-Decompressor DecompressorOf(Codec codec) {
+Decompressor DecompressorOf(Codec codec, bool holds_text) {
   switch (codec) {
     case Codec::kSnappy:
-      return {.name = "snappy", .run = DecompressSnappy, .max_ratio = 32};
+      return {.name = "snappy", .run = holds_text ? DecompressSnappyText : DecompressSnappy, .max_ratio = 32};
     case Codec::kGzip:
       return {.name = "gzip", .run = Gzip, .max_ratio = 1032};
     case Codec::kBrotli:
@@ -106,11 +106,11 @@ Decompressor DecompressorOf(Codec codec) {
 
 }  // namespace
 
-Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator) {
+Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator, bool holds_text) {
   if (codec == Codec::kNone || size == 0) {
     return compressed.Slice(0, size);
   }
-  const Decompressor decompressor = DecompressorOf(codec);
+  const Decompressor decompressor = DecompressorOf(codec, holds_text);
   Require(size <= compressed.size() * decompressor.max_ratio, "a page claims a size that its bytes can't hold");
   Buffer buffer(allocator, size);
   if (!decompressor.run(compressed.view(), {buffer.data(), size})) {

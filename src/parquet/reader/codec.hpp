@@ -10,7 +10,7 @@
 namespace winnow::parquet {
 
 /// Decompresses a page to exactly `size` bytes, or throws a `FormatError`. A size beyond the codec's highest possible
-/// ratio is refused before it is allocated.
-Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator);
+/// ratio is refused before it is allocated. `holds_text` affects only the speed.
+Bytes Decompress(Codec codec, const Bytes& compressed, size_t size, Allocator& allocator, bool holds_text = false);
 
 }  // namespace winnow::parquet

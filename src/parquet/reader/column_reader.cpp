@@ -1,6 +1,7 @@
 #include "parquet/reader/column_reader.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "filter/kernels/kernels.hpp"
 
@@ -62,7 +63,7 @@ size_t ColumnReader::SelectByElements(RowSet rows, const ValueTest& filter, uint
   FindEntryRuns(rows);
   BatchMask passing{};
   size_t started = 0;  // Counts the rows that have started so far.
-  for (const auto& [page, entries] : entry_runs_) {
+  for (const auto& [page, entries, _] : entry_runs_) {
     const uint8_t* levels = page->repetitions.data();
     size_t counted = entries.first;
     const auto count_up_to = [&](size_t end) {
@@ -95,12 +96,16 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   if (plan_.field->definition == 0) {
     return;
   }
-  ColumnReader& leaf = FirstLeaf();
-  leaf.FindEntryRuns(rows);
-  if (std::ranges::any_of(leaf.entry_runs_, [](const EntryRun& run) { return bool{run.page->validity}; })) {
+  FirstLeaf().FindEntryRuns(rows);
+  if (MayHaveNulls({})) {
     WriteOwnLevel({}, rows.size(), out);
     ClearDefaults(rows.size(), out);
   }
+}
+
+bool ColumnReader::MayHaveNulls(Level level) {
+  const auto has_gaps = [](const ChunkReader::LocatedPage& held) { return bool{held.page->validity}; };
+  return plan_.field->definition > level.definition && std::ranges::any_of(FirstLeaf().held_pages_, has_gaps);
 }
 
 void ColumnReader::WriteDefault(size_t count, ColumnWriter& out) {
@@ -134,6 +139,7 @@ void ColumnReader::FindEntryRuns(RowSet rows) {
     child.FindEntryRuns(rows);
   }
   entry_runs_.clear();
+  held_pages_.clear();
   for (size_t first = 0, end = 0; leaf_ && first < rows.size(); first = end) {
     end = rows.is_run() ? rows.size() : first + 1;
     while (end < rows.size() && rows[end] == rows[end - 1] + 1) {
@@ -143,28 +149,28 @@ void ColumnReader::FindEntryRuns(RowSet rows) {
   }
 }
 
+void ColumnReader::Hold(const ChunkReader::LocatedPage& page) {
+  if (held_pages_.empty() || held_pages_.back().page != page.page) {
+    held_pages_.push_back(page);
+  }
+}
+
 void ColumnReader::AddEntryRuns(RowRange rows) {
   ChunkReader& pages = leaf_->pages();
-  // Returns the entry at which a row starts, or the page's end for a row of a later page.
-  const auto start_of = [](const ChunkReader::LocatedPage& located, uint32_t row) {
-    if (row >= located.rows.end) {
-      return located.page->entries;
+  if (held_pages_.empty() || rows.first >= held_pages_.back().rows.end) {
+    Hold(pages.PageOf(rows.first));
+  }
+  for (bool is_first = true;; is_first = false) {
+    const auto& [page, index, of_page] = held_pages_.back();
+    const RowRange within{.first = is_first ? rows.first - of_page.first : 0,
+                          .end = std::min(rows.end, of_page.end) - of_page.first};
+    const RowRange entries{.first = is_first ? page->StartOf(within.first) : 0, .end = page->StartOf(within.end)};
+    entry_runs_.push_back({.page = page.get(), .entries = entries, .rows = within});
+    const ChunkReader::LocatedPage* next = rows.end < of_page.end ? nullptr : pages.Continuation(held_pages_.back());
+    if (next == nullptr && rows.end <= of_page.end) {
+      return;
     }
-    const uint32_t within = row - located.rows.first;
-    return located.page->repetitions ? located.page->row_starts.As<uint32_t>()[within] : within;
-  };
-
-  const ChunkReader::LocatedPage* located = &pages.PageOf(rows.first);
-  uint32_t first_entry = start_of(*located, rows.first);
-  while (located != nullptr) {
-    entry_runs_.push_back(
-        {.page = located->page, .entries = {.first = first_entry, .end = start_of(*located, rows.end)}});
-    if (rows.end < located->rows.end) {
-      break;
-    }
-    const ChunkReader::LocatedPage* next = pages.Continuation(*located);
-    located = next == nullptr && rows.end > located->rows.end ? &pages.PageOf(located->rows.end) : next;
-    first_entry = 0;
+    Hold(next != nullptr ? *next : pages.PageOf(of_page.end));
   }
 }
 
@@ -178,8 +184,13 @@ void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
     WriteLeaf(level, count, out);
     return;
   }
-  const size_t elements = WriteOwnLevel(level, count, out);
   const bool is_list = plan_.is_list_or_map();
+  size_t elements = 0;
+  if (is_list && FirstLeaf().leaf_->pages().chunk().leaf.max_repetition == 1) {
+    elements = WriteListsOfRows(count, out);
+  } else if (is_list || MayHaveNulls(level)) {
+    elements = WriteOwnLevel(level, count, out);
+  }
   for (size_t i = 0; i < plan_.type->children.size(); ++i) {
     const size_t values = is_list ? elements : count;
     children_[i].Decoding(values, out.Child(i), [&](ColumnWriter& stored) {
@@ -195,24 +206,64 @@ ColumnReader::Level ColumnReader::ElementLevel() const {
 
 void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
   size_t written = 0;
+  const auto copy = [&](const DataPage& page, RowSet entries) {
+    Require(entries.size() <= count - written, kLevelsDisagree);
+    leaf_->CopyEntries(page, entries, out, written);
+    written += entries.size();
+  };
+  // Scattered rows make many short runs, so those of a page are copied together.
   PositionBatch chosen;
-  for (const auto& [page, entries] : entry_runs_) {
-    for (size_t first = 0; first < entries.size(); first += kBatchRows) {
-      RowSet batch = RowSet::Run(entries).Slice(first, kBatchRows);
-      if (const uint8_t* definitions = page->definitions.data(); definitions != nullptr && level.definition > 0) {
-        size_t kept = 0;
-        batch.ForEach([&](size_t /*i*/, size_t entry) {
-          chosen[kept] = static_cast<uint32_t>(entry);
-          kept += static_cast<size_t>(definitions[entry] >= level.definition);
-        });
-        batch = RowSet::Ascending({chosen.data(), kept});
+  size_t kept = 0;
+  for (const EntryRun& run : entry_runs_) {
+    const uint8_t* const definitions = level.definition > 0 ? run.page->definitions.data() : nullptr;
+    const bool ends_page = &run == &entry_runs_.back() || (&run)[1].page != run.page;
+    for (uint32_t first = run.entries.first, end = 0; first < run.entries.end; first = end) {
+      end = std::min<size_t>(run.entries.end, first + kBatchRows - kept);
+      if (definitions == nullptr && kept == 0 && (ends_page || end < run.entries.end)) {
+        copy(*run.page, RowSet::Run(first, end - first));
+        continue;
       }
-      Require(batch.size() <= count - written, kLevelsDisagree);
-      leaf_->CopyEntries(*page, batch, out, written);
-      written += batch.size();
+      for (uint32_t entry = first; entry < end; ++entry) {
+        chosen[kept] = entry;
+        kept += static_cast<size_t>(definitions == nullptr || definitions[entry] >= level.definition);
+      }
+      if (kept > kBatchRows / 2) {
+        copy(*run.page, RowSet::Ascending({chosen.data(), std::exchange(kept, 0)}));
+      }
+    }
+    if (ends_page && kept > 0) {
+      copy(*run.page, RowSet::Ascending({chosen.data(), std::exchange(kept, 0)}));
     }
   }
   Require(written == count, kLevelsDisagree);
+}
+
+size_t ColumnReader::WriteListsOfRows(size_t count, ColumnWriter& out) {
+  const uint8_t not_null_from = plan_.field->definition;
+  auto* const lists = reinterpret_cast<ListEntry*>(out.Values());
+  size_t written = 0;
+  size_t elements = 0;
+  for (const auto& [page, entries, rows] : FirstLeaf().entry_runs_) {
+    const std::span<const uint32_t> starts(page->row_starts.As<uint32_t>() + rows.first, rows.size());
+    const size_t continued = (starts.empty() ? entries.end : starts.front()) - entries.first;
+    Require(starts.size() <= count - written && (continued == 0 || written > 0), kLevelsDisagree);
+    if (continued > 0) {
+      lists[written - 1].length += continued;
+      elements += continued;
+    }
+    const uint8_t* const definitions = page->definitions.data();
+    for (size_t i = 0, end_of_run = entries.end; i < starts.size(); ++i, ++written) {
+      const size_t length = (i + 1 < starts.size() ? starts[i + 1] : end_of_run) - starts[i];
+      const int definition = definitions == nullptr ? not_null_from + 1 : definitions[starts[i]];
+      lists[written] = {.offset = elements, .length = length - static_cast<size_t>(definition <= not_null_from)};
+      elements += lists[written].length;
+      if (definition < not_null_from) {
+        ClearBitIf(out.Validity(), written, true);
+      }
+    }
+  }
+  Require(written == count, kLevelsDisagree);
+  return elements;
 }
 
 size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out) {
@@ -222,7 +273,7 @@ size_t ColumnReader::WriteOwnLevel(Level level, size_t count, ColumnWriter& out)
   size_t written = 0;
   size_t elements = 0;
   // All leaves under a node agree on its NULLs and lengths, so the first one serves.
-  for (const auto& [page, entries] : FirstLeaf().entry_runs_) {
+  for (const auto& [page, entries, _] : FirstLeaf().entry_runs_) {
     const uint8_t* const repetitions = page->repetitions.data();
     const bool has_only_values = !page->validity;
     const uint8_t of_value = page->max_definition;

@@ -33,8 +33,8 @@ class ColumnReader {
   template <class Visit>
   void ForEachEntryRun(RowRange rows, const Visit& visit) {
     FindEntryRuns(RowSet::Run(rows));
-    for (const auto& [page, entries] : entry_runs_) {
-      visit(*page, entries);
+    for (const EntryRun& run : entry_runs_) {
+      visit(*run.page, run.entries);
     }
   }
 
@@ -51,8 +51,9 @@ class ColumnReader {
  private:
   /// Neighbouring entries of one page.
   struct EntryRun {
-    std::shared_ptr<const DataPage> page;
+    const DataPage* page = nullptr;
     RowRange entries;
+    RowRange rows;  ///< Those that start in the run, numbered within the page.
   };
 
   /// Tells which entries start a value of a node, NULL or not. They are those that reach the list around the node, and
@@ -71,6 +72,8 @@ class ColumnReader {
   void Decoding(size_t count, ColumnWriter& out, const Fill& fill);
   void ReadAsStored(RowSet rows, ColumnWriter& out);
   void ReadStruct(RowSet rows, ColumnWriter& out);
+  /// Whether this struct may be NULL in any of the entries that were found last.
+  bool MayHaveNulls(Level level);
   void WriteDefault(size_t count, ColumnWriter& out);
   /// Makes a struct's fields that the file lacks NULL where the struct is, as the levels do for the others.
   void ClearDefaults(size_t count, ColumnWriter& out);
@@ -78,15 +81,20 @@ class ColumnReader {
   Level ElementLevel() const;
   void FindEntryRuns(RowSet rows);
   void AddEntryRuns(RowRange rows);
+  /// Keeps a page for as long as `entry_runs_` may point to it.
+  void Hold(const ChunkReader::LocatedPage& page);
   void Write(Level level, size_t count, ColumnWriter& out);
   void WriteLeaf(Level level, size_t count, ColumnWriter& out);
   /// Writes a struct's or list's NULLs, and a list's entries. Returns the number of its elements.
   size_t WriteOwnLevel(Level level, size_t count, ColumnWriter& out);
+  /// Does the same for a list with no other around or within it. It takes a step for each row, not for each entry.
+  size_t WriteListsOfRows(size_t count, ColumnWriter& out);
 
   const ColumnPlan& plan_;
   std::unique_ptr<LeafReader> leaf_;
   std::vector<ColumnReader> children_;
   std::vector<EntryRun> entry_runs_;  ///< In a leaf's reader, these are the entries of the batch being read.
+  std::vector<ChunkReader::LocatedPage> held_pages_;
 };
 
 }  // namespace winnow::parquet

@@ -12,6 +12,8 @@ namespace {
 /// With fewer rows for each synthetic one, the host would have nearly as much to do as before.
 constexpr uint32_t kRowsForEachSynthetic = 4;
 constexpr uint32_t kMostGroups = 1 << 16;
+/// The host adds up this many rows in about the time that it takes to judge their keys.
+constexpr size_t kFewestHalved = 256;
 constexpr uint32_t kLaneBits = 2;
 constexpr uint32_t kMostGroupsWithLanes = 1024;
 
@@ -144,15 +146,34 @@ bool Summarizer::FollowRangedKeys() {
   return true;
 }
 
-bool Summarizer::Add(RowSet rows) {
+RowSet Summarizer::Add(RowSet rows) {
   if (backoff_.Skips(1)) {
-    return false;
+    return rows;
   }
+  if (TryAdding(rows)) {
+    backoff_.NoteSuccess();
+    return {};
+  }
+  backoff_.NoteFailure(1, /*scale=*/2);  // The first failure pauses nothing, as it may be just where a key changes.
+  // If so, halving closes in on that place, and only the rows around it are left.
+  while (!ranged_keys_.empty() && rows.size() > kFewestHalved) {
+    const RowSet front = rows.Slice(0, rows.size() / 2);
+    const RowSet back = rows.Slice(front.size(), rows.size());
+    if (TryAdding(front)) {
+      rows = back;
+    } else if (TryAdding(back)) {
+      rows = front;
+    } else {
+      break;
+    }
+  }
+  return rows;
+}
+
+bool Summarizer::TryAdding(RowSet rows) {
   if (!Load(rows) || !FollowRangedKeys()) {
-    backoff_.NoteFailure(1, /*scale=*/2);  // The first failure pauses nothing, as it may be just where a key changes.
     return false;
   }
-  backoff_.NoteSuccess();
   uint32_t* const counts = counts_.data();
   const size_t with_codes = coded_.empty() ? 0 : rows.size();
   counts[0] += rows.size() - with_codes;

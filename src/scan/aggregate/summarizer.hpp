@@ -22,8 +22,8 @@ class Summarizer {
   /// Returns null unless the scan has an `Aggregation` whose columns allow this in the reader's row group.
   static std::unique_ptr<Summarizer> Try(RowGroupReader& reader, uint32_t first_row);
 
-  /// Takes rows that have passed the filters. Returns false if they have to be delivered as they are.
-  bool Add(RowSet rows);
+  /// Takes rows that have passed the filters. Returns those that have to be delivered as they are.
+  RowSet Add(RowSet rows);
   /// Makes the synthetic rows for all that it has taken.
   void Flush();
   size_t rows_ready() const { return weights_.size(); }
@@ -51,6 +51,7 @@ class Summarizer {
   bool ChooseColumns(const Aggregation& aggregation, uint32_t first_row);
   void ChooseLanes();
   void FindRangedKeys(const Aggregation& aggregation);
+  bool TryAdding(RowSet rows);
   bool Load(RowSet rows);
   /// Whether each key that isn't coded has one value in the loaded batch. Flushes if that is a new one.
   bool FollowRangedKeys();

@@ -62,8 +62,8 @@ RowSet RowGroupCursor::Summarize(RowMatcher& matcher) {
       summarizer_ = Summarizer::Try(*reader_, rows.front());
       may_summarize_ = summarizer_ != nullptr;
     }
-    if (!summarizer_ || !summarizer_->Add(rows)) {
-      return rows;
+    if (const RowSet left = summarizer_ ? summarizer_->Add(rows) : rows; !left.empty()) {
+      return left;
     }
     DropPassedPages();
   }

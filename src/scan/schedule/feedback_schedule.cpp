@@ -15,6 +15,10 @@ namespace {
 /// Once this many row groups have ended, the boundary is unlikely to rule out the rest, and no thread holds back.
 constexpr size_t kRowGroupsOfRamp = 64;
 
+/// A boundary that rules out the next row group has mostly formed within this many turns. If it has, a second thread
+/// finds nothing to start.
+constexpr size_t kTurnsAlone = 4;
+
 bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
 
 /// Delivers each batch as soon as it is matched, so that it can tighten the boundary before the next is read.
@@ -85,6 +89,9 @@ class FeedbackSchedule final : public RankedSchedule {
     }
     const std::scoped_lock lock(mutex_);
     --in_turn_;
+    if (++turns_ == kTurnsAlone) {
+      first_width_ = 2;
+    }
     if (unfinished) {
       parked_.emplace(batch, std::move(unfinished));
     }
@@ -108,7 +115,7 @@ class FeedbackSchedule final : public RankedSchedule {
     const bool is_clustered =
         to_visit_.empty() || order.Better(order.Worst(ranking_.Part(to_visit_.front()->bounds, 0)),
                                           order.LikelyBestKey(ranking_.Part(to_visit_.back()->bounds, 0)));
-    first_width_ = is_clustered || ranking_.has_groups() ? 1 : 2;
+    first_width_ = is_clustered ? 1 : 2;
   }
 
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t last_batch) override {
@@ -197,6 +204,7 @@ class FeedbackSchedule final : public RankedSchedule {
   std::set<uint64_t> open_batches_;
   std::map<uint64_t, std::unique_ptr<Cursor>> parked_;  ///< By the batch of the thread that had them last.
   size_t in_turn_ = 0;  ///< How many cursors are being read, until the scan is past its ramp.
+  size_t turns_ = 0;
   size_t first_width_ = 1;
   size_t batches_ended_ = 0;
   std::atomic<bool> is_past_ramp_ = false;
