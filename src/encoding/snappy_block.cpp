@@ -18,6 +18,7 @@ namespace winnow {
 namespace {
 
 using Stride = uint8_t __attribute__((vector_size(16)));
+constexpr size_t kWord = sizeof(uint64_t);
 constexpr size_t kShortMove = 32;
 constexpr size_t kWideMove = Buffer::kPadding;
 
@@ -78,17 +79,44 @@ void Repeat(size_t period, size_t length, uint8_t* to) {
   }
 }
 
-/// A number of eight bytes is mostly a literal, and a copy of an earlier number's high bytes. This writes both at once
-/// if they are that. The next copy then reads what a single store wrote, for which a CPU needn't wait.
-bool TryWord(const uint8_t* literal, size_t length, uint8_t* out, size_t written) {
-  constexpr size_t kWord = sizeof(uint64_t);
-  const Tag copy = kTags<sizeof(Stride)>[literal[length]];
-  const size_t offset = copy.Offset(literal + length);
-  if (length + copy.length != kWord || offset < kWord || !copy.IsFast(offset, written)) {
+/// A number of eight bytes mostly takes two elements: a literal, and a copy of an earlier number's high bytes.
+struct Pair {
+  uint64_t literal_bits = 0;
+  uint32_t literal_tag = 256;  ///< No tag has this value, which is for a copy that ends no pair.
+  uint16_t offset_mask = 0;
+  uint16_t offset_high = 0;
+};
+
+/// The pair that ends in a copy with each tag.
+constexpr auto kPairs = [] {
+  std::array<Pair, 256> pairs{};
+  for (unsigned byte = 0; byte < pairs.size(); ++byte) {
+    const Tag copy = kTags<kWord - 1>[byte];
+    if (const size_t literal = kWord - copy.length; copy.min_fast_offset == copy.length && literal <= kWord / 2) {
+      pairs[byte] = {.literal_bits = (uint64_t{1} << 8 * literal) - 1,
+                     .literal_tag = static_cast<uint32_t>(literal - 1) << 2,
+                     .offset_mask = copy.offset_mask,
+                     .offset_high = static_cast<uint16_t>(copy.offset_high << 8)};
+    }
+  }
+  return pairs;
+}();
+
+/// Decodes a pair, if the next word of input starts with one. That takes one load of input where two would wait for
+/// each other, and one store, from which a later copy can read at once.
+bool TryPair(const uint8_t*& in, uint8_t*& out, size_t written) {
+  const auto word = Load<uint64_t>(in);
+  const size_t tag = word & 0xFF;
+  const uint64_t copy = word >> 16 >> (2 * word & 63);  // Twice a short literal's tag is its bits after the first byte.
+  const Pair& pair = kPairs[copy & 0xFF];
+  const size_t offset = (copy >> 8 & pair.offset_mask) | pair.offset_high;
+  if (tag != pair.literal_tag || offset < kWord || offset > written) {
     return false;
   }
-  const uint64_t copied = ~uint64_t{0} << 8 * length;
-  Store((Load<uint64_t>(literal) & ~copied) | (Load<uint64_t>(out - offset) & copied), out);
+  const auto earlier = Load<uint64_t>(out - offset);
+  Store(earlier ^ ((earlier ^ word >> 8) & pair.literal_bits), out);
+  out += kWord;
+  in = &in[3 + (tag >> 2)] + (copy & 3);
   return true;
 }
 
@@ -102,42 +130,16 @@ class SnappyDecoder {
         out_(out_start_),
         out_end_(out_start_ + out.size()) {}
 
-  /// In numbers the two kinds of element mostly take turns, so a branch on the kind is well predicted.
+  /// Takes pairs while they come in long runs, and otherwise ever more single elements between two tries.
   bool DecodeNumbers() {
-    if (PlainSize() != room()) {
-      return false;
+    constexpr size_t kShortestPayingRun = 8;
+    constexpr size_t kMostCopies = 1024;
+    bool is_valid = PlainSize() == room();
+    for (size_t copies = 1; is_valid && in_ < in_end_ && out_ < out_end_;) {
+      copies = DecodePairs() >= kShortestPayingRun ? 1 : std::min(2 * copies, kMostCopies);
+      is_valid = DecodeSingles(copies);
     }
-    const uint8_t* in = in_;
-    uint8_t* out = out_;
-    for (const auto [in_end, out_start, out_end] = std::tuple(in_end_, out_start_, out_end_);
-         in < in_end && out < out_end;) {
-      const size_t byte = *in;
-      const size_t kind = byte & 3;
-      if (const size_t length = (byte >> 2) + 1; kind == kLiteral && length <= sizeof(Stride)) {
-        const uint8_t* const next = in + 1 + length;
-        if (next < in_end && TryWord(in + 1, length, out, out - out_start)) {
-          in = next + 1 + (*next & 3);
-          out += sizeof(uint64_t);
-        } else {
-          Store(Load<Stride>(in + 1), out);
-          in = next;
-          out += length;
-        }
-        continue;
-      }
-      const Tag tag = kTags<sizeof(Stride)>[byte];
-      if (const size_t offset = tag.Offset(in); tag.IsFast(offset, out - out_start)) [[likely]] {
-        Store(Load<Stride>(out - offset), out);
-        out += tag.length;
-        in += 1 + kind;
-      } else if (DecodeOneSlowly(in, out)) {
-        in = in_;
-        out = out_;
-      } else {
-        return false;
-      }
-    }
-    return in == in_end_ && out == out_end_;
+    return is_valid && in_ == in_end_ && out_ == out_end_;
   }
 
   /// In text no CPU predicts the kind, so both kinds take the same steps. They move bytes by this type of vector.
@@ -169,6 +171,50 @@ class SnappyDecoder {
       }
     }
     return std::numeric_limits<uint64_t>::max();
+  }
+
+  /// Returns how many it has found in a row.
+  size_t DecodePairs() {
+    const uint8_t* in = in_;
+    uint8_t* out = out_;
+    const uint8_t* const out_start = out_start_;
+    size_t most = std::min<size_t>(in_end_ - in, room()) / kWord;  // A pair takes at most a word of input.
+    while (most > 0 && TryPair(in, out, out - out_start)) {
+      --most;
+    }
+    in_ = in;
+    return (out - std::exchange(out_, out)) / kWord;
+  }
+
+  /// Stops after this many copies. In numbers the two kinds mostly take turns, so a branch on the kind is predicted.
+  bool DecodeSingles(size_t copies) {
+    const uint8_t* in = in_;
+    uint8_t* out = out_;
+    const auto [in_end, out_start, out_end] = std::tuple(in_end_, out_start_, out_end_);
+    while (copies > 0 && in < in_end && out < out_end) {
+      const size_t kind = *in & 3;
+      if (const size_t length = (*in >> 2) + 1; kind == kLiteral && length <= sizeof(Stride)) {
+        Store(Load<Stride>(in + 1), out);
+        in += 1 + length;
+        out += length;
+        continue;
+      }
+      --copies;
+      const Tag tag = kTags<sizeof(Stride)>[*in];
+      if (const size_t offset = tag.Offset(in); tag.IsFast(offset, out - out_start)) [[likely]] {
+        Store(Load<Stride>(out - offset), out);
+        in += 1 + kind;
+        out += tag.length;
+      } else if (DecodeOneSlowly(in, out)) {
+        in = in_;
+        out = out_;
+      } else {
+        return false;
+      }
+    }
+    in_ = in;
+    out_ = out;
+    return true;
   }
 
   /// Decodes the elements that start within the next `kWindow` bytes.
@@ -216,7 +262,7 @@ class SnappyDecoder {
   }
 
   /// Leaves `in_` and `out_` after the element. The loops keep their own positions, which can stay in registers.
-  [[gnu::noinline]] bool DecodeOneSlowly(const uint8_t* element, uint8_t* out) {
+  [[gnu::always_inline]] bool DecodeOneSlowly(const uint8_t* element, uint8_t* out) {
     const size_t kind = *element & 3;
     const Tag tag = kTags<kWideMove>[*element];
     const size_t offset = kind == kFarCopy ? Load<uint32_t>(element + 1) : tag.Offset(element);

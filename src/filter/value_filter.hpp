@@ -39,6 +39,8 @@ class ValueTest {
 
   /// Whether testing all the strings of a page where they lie is cheaper than decoding a few of them.
   virtual bool takes_packed_strings() const { return false; }
+  /// Returns false if no part of these bytes, which are followed by padding, is a string that passes.
+  virtual bool MayPassWithin(std::span<const uint8_t> /*bytes*/) const { return true; }
   /// Is like `Mark`, for a test that `takes_packed_strings`.
   virtual void MarkPacked(const PackedStrings& /*strings*/, uint64_t* /*mask*/) const {}
 };

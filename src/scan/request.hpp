@@ -81,6 +81,8 @@ struct Filter {
   std::optional<Rule> rule = {};  ///< The plan rule that has added the filter, and is credited with what it skips.
   /// If it is set, a row can pass only if its text in `searched_column` passes this.
   std::shared_ptr<const TextSearch> search = {};
+  /// If it is set, a row can fail only if that text passes this.
+  std::shared_ptr<const TextSearch> search_for_failures = {};
   size_t searched_column = 0;
 };
 

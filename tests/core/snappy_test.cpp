@@ -17,9 +17,16 @@ std::string LittleEndian(size_t value, size_t bytes) { return {reinterpret_cast<
 class RandomSnappyBlock {
  public:
   explicit RandomSnappyBlock(Random& random) : random_(random) {
-    AddLiteral();
+    AddLiteral(1 + random.Below(20));
     for (size_t left = random.Below(random.OneIn(20) ? 2000 : 40); left > 0; --left) {
-      random.OneIn(3) ? AddLiteral() : AddCopy();
+      if (const size_t literal = 1 + random.Below(7); random.OneIn(3)) {  // As in a column of 64-bit numbers.
+        AddLiteral(literal);
+        AddCopy(8 - literal);
+      } else if (random.OneIn(3)) {
+        AddLiteral(1 + random.Below(random.OneIn(4) ? 256 : 20));
+      } else {
+        AddCopy(1 + random.Below(random.OneIn(2) ? 64 : 18));
+      }
     }
   }
 
@@ -35,8 +42,7 @@ class RandomSnappyBlock {
   }
 
  private:
-  void AddLiteral() {
-    const size_t length = 1 + random_.Below(random_.OneIn(4) ? 256 : 20);
+  void AddLiteral(size_t length) {
     const size_t length_bytes = length > 60 || random_.OneIn(8) ? 1 + random_.Below(4) : 0;
     elements_ += LittleEndian((length_bytes == 0 ? length - 1 : 59 + length_bytes) << 2, 1);
     elements_ += LittleEndian(length - 1, length_bytes);
@@ -46,8 +52,7 @@ class RandomSnappyBlock {
     }
   }
 
-  void AddCopy() {
-    const size_t length = 1 + random_.Below(random_.OneIn(2) ? 64 : 18);
+  void AddCopy(size_t length) {
     const size_t offset = 1 + random_.Below(std::min<size_t>(plain_.size(), random_.OneIn(2) ? 20 : 2047));
     if (length >= 4 && length < 12 && random_.OneIn(2)) {
       elements_ += LittleEndian(1 | (length - 4) << 2 | offset >> 8 << 5, 1) + LittleEndian(offset, 1);

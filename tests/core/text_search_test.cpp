@@ -51,6 +51,9 @@ TEST_CASE("Every kernel finds just the strings that hold a needle") {
       std::vector<uint64_t> mask(expected.size());
       TextSearch(needles, *kernels).MarkPacked({.data = buffer.data(), .starts = starts, .gap = gap}, mask.data());
       REQUIRE(mask == expected);
+      const auto has = [&](const std::string& needle) { return fold(page).find(fold(needle)) != std::string::npos; };
+      REQUIRE(TextSearch(needles, *kernels).MayPassWithin({buffer.data(), page.size()}) ==
+              std::ranges::any_of(needles.any_of, has));
     }
   }
 }

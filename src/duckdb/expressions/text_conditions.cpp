@@ -65,7 +65,8 @@ MaybeText FollowToColumn(const db::Expression& expression, Needles needles, bool
   return std::nullopt;
 }
 
-MaybeText OfPattern(const db::BoundFunctionExpression& call) {
+/// With `is_negated`, it takes the functions that say the opposite, and gives the needles of a match all the same.
+MaybeText OfPattern(const db::BoundFunctionExpression& call, bool is_negated = false) {
   const auto& operands = call.GetChildren();
   const std::string* pattern = operands.size() >= 2 ? AsTextLiteral(*operands[1]) : nullptr;
   const std::string* third = operands.size() == 3 ? AsTextLiteral(*operands[2]) : nullptr;
@@ -75,7 +76,11 @@ MaybeText OfPattern(const db::BoundFunctionExpression& call) {
   const std::string options = third == nullptr ? "" : *third;
   const auto escape = options.empty() ? std::nullopt : std::optional(options[0]);
   Needles needles;
-  if (IsCall(call, {"contains", "prefix", "starts_with", "^@", "suffix", "ends_with"}, {"t"})) {
+  if (is_negated) {
+    needles = IsCall(call, {"!~~"}, {"t"})    ? NeedlesOfLike(*pattern, escape)
+              : IsCall(call, {"!~~*"}, {"t"}) ? BeforeChangeOfCase(NeedlesOfLike(*pattern, escape))
+                                              : Needles();
+  } else if (IsCall(call, {"contains", "prefix", "starts_with", "^@", "suffix", "ends_with"}, {"t"})) {
     needles = Needles::Of(*pattern);
   } else if ((IsCall(call, {"~~"}, {"t"}) || IsCall(call, {"like_escape"}, {"tt"})) && options.size() <= 1) {
     needles = NeedlesOfLike(*pattern, escape);
@@ -142,6 +147,15 @@ TransformedText WithoutTransform(const db::Expression& expression) {
     found.text = operands[0].get();
   }
   return found;
+}
+
+std::optional<SearchedText> FindExcludedText(const db::Expression& condition) {
+  const bool is_not = condition.GetExpressionType() == db::ExpressionType::OPERATOR_NOT;
+  const auto* call = As<db::BoundFunctionExpression>(
+      is_not ? *condition.Cast<db::BoundOperatorExpression>().GetChildren()[0] : condition);
+  const MaybeText found = call != nullptr ? OfPattern(*call, /*is_negated=*/!is_not) : std::nullopt;
+  // A function between the column and the pattern might give NULL, which fails too.
+  return found && found->text == call->GetChildren()[0].get() ? found : std::nullopt;
 }
 
 std::optional<SearchedText> FindSearchedText(const db::Expression& condition) {

@@ -16,6 +16,9 @@ struct SearchedText {
 
 /// The rule `text_search`. Returns what one text must hold in every row for which a condition is true.
 std::optional<SearchedText> FindSearchedText(const db::Expression& condition);
+/// Returns what one text must hold, unless it is NULL, in every row for which a condition such as `NOT LIKE` isn't
+/// true.
+std::optional<SearchedText> FindExcludedText(const db::Expression& condition);
 
 struct TransformedText {
   const db::Expression* text = nullptr;

@@ -91,10 +91,15 @@ void ScanFilters::Add(const ScanExpression& filter) {
                       .may_throw = expression.CanThrow(),
                       .is_hint = is_hint,
                       .takes_doubtful_bounds = filter.columns.size() == 1});
-  const auto searched = is_fixed_test ? std::nullopt : FindSearchedText(expression);
+  if (is_fixed_test) {
+    return;
+  }
+  const auto excluded = FindExcludedText(expression);
+  const auto searched = excluded ? excluded : FindSearchedText(expression);
   if (const auto column = searched ? columns_.For(*searched->text, filter.columns) : std::nullopt;
       column && columns_.columns()[*column].source == ScanColumn::Source::kStored) {
-    filters_.back().search = std::make_shared<TextSearch>(searched->needles);
+    (excluded ? filters_.back().search_for_failures : filters_.back().search) =
+        std::make_shared<TextSearch>(searched->needles, ActiveKernels(), /*null_passes=*/excluded.has_value());
     filters_.back().searched_column = *column;
   }
 }

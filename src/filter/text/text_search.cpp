@@ -40,8 +40,8 @@ TextProbe ChooseProbe(std::string_view needle, bool in_any_case) {
 
 }  // namespace
 
-TextSearch::TextSearch(const Needles& needles, const Kernels& kernels)
-    : sought_(needles), kernels_(kernels), in_any_case_(needles.in_any_case) {
+TextSearch::TextSearch(const Needles& needles, const Kernels& kernels, bool null_passes)
+    : sought_(needles), kernels_(kernels), in_any_case_(needles.in_any_case), null_passes_(null_passes) {
   for (const std::string& whole : needles.any_of) {
     std::string text = whole.substr(whole.size() - std::min(whole.size(), kLongestNeedle));
     if (in_any_case_) {
@@ -69,34 +69,47 @@ void TextSearch::Mark(const uint8_t* values, size_t count, uint64_t* mask) const
   }
 }
 
-/// The search runs across all the strings and the lengths between them. Only a match has to find its string.
-void TextSearch::MarkPacked(const PackedStrings& strings, uint64_t* mask) const {
-  const size_t end = strings.size() == 0 ? 0 : strings.End(strings.size() - 1);
+size_t TextSearch::Find(const Needle& needle, std::span<const uint8_t> text, size_t at) const {
+  for (const size_t size = needle.text.size(); at + size <= text.size(); ++at) {
+    at += kernels_.find(text.data() + at, text.size() - size + 1 - at, needle.probe);
+    if (at + size <= text.size() && IsAt(needle, text.data() + at)) {
+      return at;
+    }
+  }
+  return text.size();
+}
+
+template <class Visit>
+bool TextSearch::AnyNeedleFor(std::span<const uint8_t> text, const Visit& visit) const {
   std::optional<bool> is_ascii;
-  for (const Needle& needle : needles_) {
+  return std::ranges::any_of(needles_, [&](const Needle& needle) {
     // One search for the start of any longer character spares most pages those for each twin of a letter.
     if (needle.starts_beyond_ascii && !is_ascii) {
       constexpr TextProbe kLongCharacter{.bytes = {0xFF, 0xBF, 0xBF}, .offsets = {0, 1, 1}, .ignored_bits = 0x3F};
-      is_ascii = end < 2 || kernels_.find(strings.data, end - 1, kLongCharacter) == end - 1;
+      is_ascii = text.size() < 2 || kernels_.find(text.data(), text.size() - 1, kLongCharacter) == text.size() - 1;
     }
-    if (needle.starts_beyond_ascii && is_ascii.value_or(false)) {
-      continue;
-    }
-    const size_t size = needle.text.size();
+    return !(needle.starts_beyond_ascii && is_ascii.value_or(false)) && visit(needle);
+  });
+}
+
+bool TextSearch::MayPassWithin(std::span<const uint8_t> bytes) const {
+  return AnyNeedleFor(bytes, [&](const Needle& needle) { return Find(needle, bytes, 0) < bytes.size(); });
+}
+
+/// The search runs across all the strings and the lengths between them. Only a match has to find its string.
+void TextSearch::MarkPacked(const PackedStrings& strings, uint64_t* mask) const {
+  const std::span text(strings.data, strings.size() == 0 ? 0 : strings.End(strings.size() - 1));
+  AnyNeedleFor(text, [&](const Needle& needle) {
     size_t string = 0;
-    for (size_t at = strings.starts[0]; at + size <= end;) {
-      at += kernels_.find(strings.data + at, end - size + 1 - at, needle.probe);
-      if (at + size > end || !IsAt(needle, strings.data + at)) {
-        ++at;
-        continue;
-      }
+    for (size_t at = Find(needle, text, strings.starts[0]); at < text.size();
+         at = Find(needle, text, strings.starts[string + 1])) {
       while (strings.starts[string + 1] <= at) {
         ++string;
       }
-      OrBit(mask, string, at + size <= strings.End(string));
-      at = strings.starts[string + 1];
+      OrBit(mask, string, at + needle.text.size() <= strings.End(string));
     }
-  }
+    return false;
+  });
 }
 
 }  // namespace winnow

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,14 @@ namespace winnow {
 class TextSearch final : public ValueTest {
  public:
   /// There must be a needle, and none may be empty.
-  explicit TextSearch(const Needles& needles, const Kernels& kernels = ActiveKernels());
+  explicit TextSearch(const Needles& needles, const Kernels& kernels = ActiveKernels(), bool null_passes = false);
 
   const Needles& sought() const { return sought_; }
 
-  bool null_passes() const override { return false; }
+  bool null_passes() const override { return null_passes_; }
   void Mark(const uint8_t* values, size_t count, uint64_t* mask) const override;
   bool takes_packed_strings() const override { return true; }
+  bool MayPassWithin(std::span<const uint8_t> bytes) const override;
   void MarkPacked(const PackedStrings& strings, uint64_t* mask) const override;
 
  private:
@@ -32,11 +34,17 @@ class TextSearch final : public ValueTest {
   };
 
   bool IsAt(const Needle& needle, const uint8_t* text) const;
+  /// Returns where the needle first lies whole in the text from `at` on, or else the text's size.
+  size_t Find(const Needle& needle, std::span<const uint8_t> text, size_t at) const;
+  /// Calls `visit(needle)` until that returns true, but not with needles that the text plainly lacks.
+  template <class Visit>
+  bool AnyNeedleFor(std::span<const uint8_t> text, const Visit& visit) const;
 
   Needles sought_;
   const Kernels& kernels_;
   std::vector<Needle> needles_;
   bool in_any_case_;
+  bool null_passes_;
 };
 
 }  // namespace winnow

@@ -31,7 +31,7 @@ void Map(const PlainValues& values, RowSet positions, uint8_t* out, const Conver
     positions.ForEach([=](size_t i, size_t at) { put(i, convert(Value(data + at * width, width))); });
     return;
   }
-  const uint32_t* starts = values.starts.As<uint32_t>();
+  const uint32_t* starts = values.Starts();
   const uint32_t gap = values.gap;
   positions.ForEach(
       [=](size_t i, size_t at) { put(i, convert(Value(data + starts[at], starts[at + 1] - starts[at] - gap))); });

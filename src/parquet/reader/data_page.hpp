@@ -44,7 +44,7 @@ struct DataPage {
 
   /// Leaves out the dictionary, which the chunk's pages share.
   size_t memory_used() const {
-    const size_t of_values = is_dictionary_encoded ? 0 : values->data.size() + values->starts.size();
+    const size_t of_values = is_dictionary_encoded ? 0 : values->data.size() + values->room_for_starts.size();
     return of_values + definitions.size() + repetitions.size() + row_starts.size() + slots.size();
   }
 

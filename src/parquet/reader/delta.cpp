@@ -79,7 +79,7 @@ PlainValues DecodeDeltaLengthArrays(Bytes encoded, size_t count, Allocator& allo
     total += std::exchange(starts[i], static_cast<uint32_t>(total));
   }
   starts[count] = static_cast<uint32_t>(total);
-  return {.data = encoded.Slice(0, total), .count = count, .starts = std::move(buffer)};
+  return {.data = encoded.Slice(0, total), .count = count, .room_for_starts = std::move(buffer)};
 }
 
 PlainValues DecodeDeltaArrays(Bytes encoded, size_t count, Allocator& allocator) {
@@ -105,7 +105,7 @@ PlainValues DecodeDeltaArrays(Bytes encoded, size_t count, Allocator& allocator)
     }
     std::ranges::copy(suffixes.At(i), value + shared[i]);
   }
-  return {.data = Bytes(std::move(data)), .count = count, .starts = std::move(starts_buffer)};
+  return {.data = Bytes(std::move(data)), .count = count, .room_for_starts = std::move(starts_buffer)};
 }
 
 }  // namespace winnow::parquet

@@ -24,20 +24,12 @@ PlainValues PlainBooleans(const Bytes& encoded, size_t count, Allocator& allocat
 
 PlainValues PlainByteArrays(const Bytes& encoded, size_t count, Allocator& allocator) {
   constexpr uint32_t kLengthBytes = 4;
-  const size_t size = encoded.size();
-  Require(count <= size / kLengthBytes, kTooShort);
-  Buffer buffer(allocator, (count + 1) * sizeof(uint32_t));
-  auto* starts = buffer.As<uint32_t>();
-  const uint8_t* data = encoded.data();
-  size_t at = 0;
-  for (size_t i = 0; i < count; ++i) {
-    starts[i] = static_cast<uint32_t>(at + kLengthBytes);
-    // A load past the end stays in the padding, and fails the check that follows.
-    at += size_t{kLengthBytes} + Load<uint32_t>(data + at);
-    Require(at <= size, kTooShort);
-  }
-  starts[count] = static_cast<uint32_t>(at + kLengthBytes);
-  return {.data = encoded, .count = count, .starts = std::move(buffer), .gap = kLengthBytes};
+  Require(count <= encoded.size() / kLengthBytes, kTooShort);
+  return {.data = encoded,
+          .count = count,
+          .room_for_starts = Buffer(allocator, (count + 1) * sizeof(uint32_t)),
+          .gap = kLengthBytes,
+          .lacks_starts = true};
 }
 
 PlainValues Plain(const Leaf& leaf, const Bytes& encoded, size_t count, Allocator& allocator) {

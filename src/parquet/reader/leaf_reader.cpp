@@ -10,8 +10,11 @@
 namespace winnow::parquet {
 namespace {
 
-PackedStrings AsPacked(const PlainValues& values) {
-  return {.data = values.data.data(), .starts = {values.starts.As<uint32_t>(), values.count + 1}, .gap = values.gap};
+void MarkPacked(const PlainValues& values, const ValueTest& filter, uint64_t* mask) {
+  if (filter.MayPassWithin({values.data.data(), values.data.size()})) {
+    filter.MarkPacked({.data = values.data.data(), .starts = {values.Starts(), values.count + 1}, .gap = values.gap},
+                      mask);
+  }
 }
 
 }  // namespace
@@ -126,7 +129,7 @@ const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueTest& filter
   PassingCodes codes;
   codes.mask.resize(MaskWords(entries.count));
   if (CanMarkPacked(entries, filter)) {
-    filter.MarkPacked(AsPacked(entries), codes.mask.data());
+    MarkPacked(entries, filter, codes.mask.data());
   } else {
     filter.Mark(DictionaryValues(), entries.count, codes.mask.data());
   }
@@ -214,7 +217,7 @@ void LeafReader::MarkValues(const DataPage& page, RowSet slots, const ValueTest&
     if (passing.of.lock() != page.values) {
       passing.of = page.values;
       passing.mask.assign(MaskWords(page.values->count), 0);
-      filter.MarkPacked(AsPacked(*page.values), passing.mask.data());
+      MarkPacked(*page.values, filter, passing.mask.data());
       passing.has_any = std::ranges::any_of(passing.mask, [](uint64_t word) { return word != 0; });
     }
     if (passing.has_any) {

@@ -16,18 +16,29 @@ struct PlainValues {
   size_t count = 0;
   size_t width = 0;  ///< It is 0 for byte arrays of varying length.
 
-  /// Byte array `i` starts at `starts[i]`, and ends `gap` bytes before the next one starts.
-  Buffer starts = {};
+  Buffer room_for_starts = {};
   uint32_t gap = 0;
+  /// Is set while the lengths in `data` have yet to be followed. A search that finds nothing never needs them.
+  mutable bool lacks_starts = false;
 
   /// Whether all of `data` is ASCII. It is unset until a conversion has checked.
   mutable std::optional<bool> is_ascii = {};
+
+  /// Byte array `i` starts at entry `i` of the result, and ends `gap` bytes before the next one starts.
+  const uint32_t* Starts() const {
+    if (lacks_starts) [[unlikely]] {
+      FollowLengths();
+    }
+    return room_for_starts.As<uint32_t>();
+  }
+  /// Throws a `FormatError` if a length points past the end of `data`.
+  void FollowLengths() const;
 
   std::span<const uint8_t> At(size_t i) const {
     if (width != 0) {
       return {data.data() + i * width, width};
     }
-    const uint32_t* start = starts.As<uint32_t>() + i;
+    const uint32_t* start = Starts() + i;
     return {data.data() + start[0], start[1] - start[0] - gap};
   }
 };

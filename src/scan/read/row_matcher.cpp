@@ -291,7 +291,28 @@ RowSet RowMatcher::Narrow(Step& step, RowGroupReader& reader, RowSet rows) {
 }
 
 RowSet RowMatcher::RunOnHost(Step& step, RowGroupReader& reader, RowSet rows) {
-  rows = Narrow(step, reader, rows);
+  const Filter& filter = FilterOf(step);
+  if (!filter.search_for_failures || !context_.Uses(Rule::kTextSearch) ||
+      reader.Flat(filter.searched_column) == nullptr || step.narrowing_throttle.Skips(rows.size())) {
+    return AskHost(step, reader, Narrow(step, reader, rows));
+  }
+  const RowSet spanned = RowSet::Run(rows.front(), rows.back() + 1 - rows.front());
+  BatchMask passing{};
+  const auto flip = [&](size_t /*i*/, size_t row) {
+    const size_t bit = row - spanned.front();
+    passing[bit / 64] ^= uint64_t{1} << (bit % 64);
+  };
+  rows.ForEach(flip);
+  const RowSet doubted = RunOnLeaf(*filter.search_for_failures, filter.searched_column, reader, rows);
+  step.narrowing_throttle.Note(rows.size(), doubted.size());
+  context_.counters.By(Rule::kTextSearch).rows += rows.size() - doubted.size();
+  doubted.ForEach(flip);
+  AskHost(step, reader, doubted).ForEach(flip);
+  uint32_t* kept = NextBuffer();
+  return RowSet::Ascending({kept, ActiveKernels().select(passing.data(), spanned, kept)});
+}
+
+RowSet RowMatcher::AskHost(Step& step, RowGroupReader& reader, RowSet rows) {
   if (rows.empty()) {
     return rows;
   }

@@ -72,7 +72,9 @@ class RowMatcher {
   RowSet Narrow(Step& step, RowGroupReader& reader, RowSet rows);
   RowSet RunOnElements(const ValueTest& test, size_t column, parquet::ColumnReader& leaf, RowGroupReader& reader,
                        RowSet rows);
+  /// Asks the host only about the rows that a search leaves in doubt.
   RowSet RunOnHost(Step& step, RowGroupReader& reader, RowSet rows);
+  RowSet AskHost(Step& step, RowGroupReader& reader, RowSet rows);
   /// Two buffers take turns, so that a step never writes where it reads.
   uint32_t* NextBuffer() { return buffers_[++turn_ % 2].data(); }
 

@@ -46,8 +46,8 @@ class TopNSchedule final : public RankedSchedule {
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t /*last_batch*/) override {
     while (!has_failed_) {
       // The first search often rules out all other zones, so the scan starts with one, and allows one more at a time
-      // for each that has ended.
-      if (running_jobs_ <= searches_ended_ && HasCandidate(to_search_)) {
+      // for each that has ended. That is unlikely if so many rows are wanted that candidates don't wait.
+      if (running_jobs_ <= searches_ended_ + static_cast<size_t>(!lets_candidates_wait_) && HasCandidate(to_search_)) {
         if (to_search_.front()->is_row_group()) {
           return Search(lock, matcher);
         }

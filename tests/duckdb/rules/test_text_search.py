@@ -63,7 +63,7 @@ def condition(rng, con):
     escape = rng.choice(["", "", "", "ESCAPE '\\'", "ESCAPE 'a'", "ESCAPE '%'"])
     options = rng.choice(["", "", "i", "l"])
     forms = [
-        f"{subject} {rng.choice(['LIKE', 'ILIKE'])} {like} {escape}",
+        f"{subject} {rng.choice(['', '', 'NOT'])} {rng.choice(['LIKE', 'ILIKE'])} {like} {escape}",
         f"{rng.choice(['contains', 'suffix', 'starts_with'])}({subject}, {quote(part)})",
         f"strpos({subject}, {quote(part)}) > {rng.choice([-1, 0, 0])}",
         f"{subject} {rng.choice(['=', '=', '<>'])} {quote(whole)}",
@@ -97,6 +97,19 @@ def test_random_patterns(db, file, seed):
         assert db.rows(f"SELECT id::VARCHAR FROM t WHERE {where}") == expected, where
         searched += "text_search" in db.scan().skipped
     assert searched > 60
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+@pytest.mark.parametrize(
+    "where",
+    ["s NOT LIKE '%ping%ok%'", "s NOT ILIKE '%PING%'", "s NOT LIKE '%ping%'", "NOT regexp_matches(s, 'ping.o')"],
+)
+def test_rows_that_lack_an_excluded_text_pass_untested(db, file, where, use_dictionary):
+    texts = [{0: None, 1: "ping ok", 2: "ok ping"}.get(n % 100, f"row {n}") for n in range(5000)]
+    db.open(write(file, {"id": range(5000), "s": texts}, use_dictionary=use_dictionary))
+    sql = f"SELECT id::VARCHAR FROM t WHERE {where} AND id % 7 > 0"
+    assert db.rows(sql) == db.truth(sql)
+    assert db.scan().skipped["text_search"]["rows"] > 4000
 
 
 def test_only_four_characters_beyond_ascii_change_case_into_it(db):
