@@ -76,11 +76,17 @@ template <class T>
   }
 }
 
+/// A CPU can make only so many loads and stores at a time, so two indices share a load, and two values a store.
 template <class T>
-void GatherOneByOne(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
-#pragma GCC unroll 8
-  for (size_t i = 0; i < count; ++i) {
-    Store(Load<T>(table + indices[i] * sizeof(T)), out + i * sizeof(T));
+void GatherInPairs(const uint8_t* table, const uint32_t* indices, size_t count, uint8_t* out) {
+  const auto at = [table](size_t index) { return Load<T>(table + index * sizeof(T)); };
+#pragma GCC unroll 4
+  for (size_t i = 0; i + 1 < count; i += 2) {
+    const auto both = Load<uint64_t>(reinterpret_cast<const uint8_t*>(indices + i));
+    Store(std::array{at(static_cast<uint32_t>(both)), at(both >> 32)}, out + i * sizeof(T));
+  }
+  if (count % 2 == 1) {
+    Store(at(indices[count - 1]), out + (count - 1) * sizeof(T));
   }
 }
 

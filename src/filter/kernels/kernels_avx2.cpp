@@ -192,8 +192,8 @@ const Kernels kAvx2Kernels{
     .name = "avx2",
     .unpack = Unpack,
     .largest = Largest,
-    .gather32 = GatherOneByOne<uint32_t>,  // On older CPUs the gather instruction is slower.
-    .gather64 = GatherOneByOne<uint64_t>,
+    .gather32 = GatherInPairs<uint32_t>,  // On older CPUs the gather instruction is slower.
+    .gather64 = GatherInPairs<uint64_t>,
     .hash32 = HashIntegers<int32_t>,
     .hash64 = HashIntegers<int64_t>,
     .in_range32 = InRange32,
