@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstring>
 #include <limits>
-#include <tuple>
 #include <utility>
 
 #include "types/buffer.hpp"
@@ -13,6 +12,9 @@
 // A Snappy block is its decompressed size followed by elements: literals, and copies of earlier output. In column data,
 // most elements are a few bytes long. As both buffers are padded, a short element takes one move of a fixed size, with
 // no test of how much room is left.
+//
+// What is left to wait for is where the next element starts. So vectors first decode every byte of a window of input as
+// if an element started there, and a step from one element to the next is then a single load.
 
 namespace winnow {
 namespace {
@@ -21,6 +23,10 @@ using Stride = uint8_t __attribute__((vector_size(16)));
 constexpr size_t kWord = sizeof(uint64_t);
 constexpr size_t kShortMove = 32;
 constexpr size_t kWideMove = Buffer::kPadding;
+constexpr size_t kWindow = 1024;
+
+/// Has a byte for each byte of a window.
+using WindowTable = std::array<uint8_t, kWindow>;
 
 /// The two lowest bits of an element's first byte, which is its tag.
 enum ElementKind : uint8_t { kLiteral, kNearCopy, kCopy, kFarCopy };
@@ -60,10 +66,13 @@ constexpr auto kTags = [] {
   return tags;
 }();
 
+/// Unlike one `memcpy`, it may copy between ranges that overlap, if they are a step apart.
 template <class Step>
-void MoveBy(const uint8_t* from, size_t length, uint8_t* to) {
+[[gnu::always_inline]] inline void MoveBy(const uint8_t* from, size_t length, uint8_t* to) {
   for (size_t done = 0; done < length; done += sizeof(Step)) {
-    Store(Load<Step>(from + done), to + done);
+    Step bytes;
+    std::memcpy(&bytes, from + done, sizeof(Step));
+    std::memcpy(to + done, &bytes, sizeof(Step));
   }
 }
 
@@ -79,48 +88,50 @@ void Repeat(size_t period, size_t length, uint8_t* to) {
   }
 }
 
-/// A number of eight bytes mostly takes two elements: a literal, and a copy of an earlier number's high bytes.
-struct Pair {
-  uint64_t literal_bits = 0;
-  uint32_t literal_tag = 256;  ///< No tag has this value, which is for a copy that ends no pair.
-  uint16_t offset_mask = 0;
-  uint16_t offset_high = 0;
-};
+/// A number of eight bytes mostly takes a pair of elements: a literal of up to four bytes, and a copy of an earlier
+/// number's others. This has the pair that would start at each byte of a window.
+struct Pairs {
+  WindowTable size;  ///< Of its input. It is 0 where no pair starts.
+  WindowTable offset_low;
+  WindowTable offset_high;
 
-/// The pair that ends in a copy with each tag.
-constexpr auto kPairs = [] {
-  std::array<Pair, 256> pairs{};
-  for (unsigned byte = 0; byte < pairs.size(); ++byte) {
-    const Tag copy = kTags<kWord - 1>[byte];
-    if (const size_t literal = kWord - copy.length; copy.min_fast_offset == copy.length && literal <= kWord / 2) {
-      pairs[byte] = {.literal_bits = (uint64_t{1} << 8 * literal) - 1,
-                     .literal_tag = static_cast<uint32_t>(literal - 1) << 2,
-                     .offset_mask = copy.offset_mask,
-                     .offset_high = static_cast<uint16_t>(copy.offset_high << 8)};
+  template <class Vector>
+  [[gnu::always_inline]] void Find(const uint8_t* window, size_t bytes) {
+    struct [[gnu::packed, gnu::may_alias]] Unaligned {
+      Vector bytes;
+    };
+    for (size_t i = 0; i < bytes; i += sizeof(Vector)) {
+      const auto at = [&](size_t k) { return reinterpret_cast<const Unaligned*>(window + i + k); };
+      const Vector literal = at(0)->bytes;
+      // The copy's tag and offset come after a literal of one, two, three or four bytes.
+      const Vector copy = literal == 0   ? at(2)->bytes
+                          : literal == 4 ? at(3)->bytes
+                          : literal == 8 ? at(4)->bytes
+                                         : at(5)->bytes;
+      const Vector low = literal == 0   ? at(3)->bytes
+                         : literal == 4 ? at(4)->bytes
+                         : literal == 8 ? at(5)->bytes
+                                        : at(6)->bytes;
+      const Vector next = literal == 0   ? at(4)->bytes
+                          : literal == 4 ? at(5)->bytes
+                          : literal == 8 ? at(6)->bytes
+                                         : at(7)->bytes;
+      // Each tag holds a length above its kind, so two tags have a fixed sum if their lengths have.
+      const auto is_near = (copy & 0x1F) + literal == (3 << 2 | kNearCopy);
+      const auto has_two_bytes = copy + literal == (6 << 2 | kCopy);
+      const Vector high = is_near ? copy >> 5 : next;
+      const auto is_pair = ((literal & 0xF3) == 0) & (is_near | has_two_bytes) & ((high | (low & 0xF8)) != 0);
+      const Vector sizes = is_pair ? (literal >> 2) + 3 + (copy & 3) : Vector{};
+      std::memcpy(&size[i], &sizes, sizeof(Vector));
+      std::memcpy(&offset_low[i], &low, sizeof(Vector));
+      std::memcpy(&offset_high[i], &high, sizeof(Vector));
     }
   }
-  return pairs;
-}();
+};
 
-/// Decodes a pair, if the next word of input starts with one. That takes one load of input where two would wait for
-/// each other, and one store, from which a later copy can read at once.
-bool TryPair(const uint8_t*& in, uint8_t*& out, size_t written) {
-  const auto word = Load<uint64_t>(in);
-  const size_t tag = word & 0xFF;
-  const uint64_t copy = word >> 16 >> (2 * word & 63);  // Twice a short literal's tag is its bits after the first byte.
-  const Pair& pair = kPairs[copy & 0xFF];
-  const size_t offset = (copy >> 8 & pair.offset_mask) | pair.offset_high;
-  if (tag != pair.literal_tag || offset < kWord || offset > written) {
-    return false;
-  }
-  const auto earlier = Load<uint64_t>(out - offset);
-  Store(earlier ^ ((earlier ^ word >> 8) & pair.literal_bits), out);
-  out += kWord;
-  in = &in[3 + (tag >> 2)] + (copy & 3);
-  return true;
-}
-
-/// The input and output positions may overshoot their ends, by less than the padding. The block is then corrupt.
+/// The input and output positions may overshoot their ends, by less than the padding. The block is then corrupt. All
+/// of it is inlined, so that it stays in registers, and takes on the instruction set of its caller.
+template <class Vector>
 class SnappyDecoder {
  public:
   SnappyDecoder(std::string_view in, std::span<uint8_t> out)
@@ -130,39 +141,42 @@ class SnappyDecoder {
         out_(out_start_),
         out_end_(out_start_ + out.size()) {}
 
-  /// Takes pairs while they come in long runs, and otherwise ever more single elements between two tries.
-  bool DecodeNumbers() {
-    constexpr size_t kShortestPayingRun = 8;
-    constexpr size_t kMostCopies = 1024;
+  /// Looks for pairs while they make up most of the output, and otherwise ever less often.
+  [[gnu::always_inline]] bool DecodeNumbers() {
     bool is_valid = PlainSize() == room();
-    for (size_t copies = 1; is_valid && in_ < in_end_ && out_ < out_end_;) {
-      copies = DecodePairs() >= kShortestPayingRun ? 1 : std::min(2 * copies, kMostCopies);
-      is_valid = DecodeSingles(copies);
+    for (size_t pause = 0; is_valid && IsBefore(in_end_);) {
+      const size_t before = written();
+      size_t pairs = 0;
+      is_valid = DecodeWindowOfPairs(pairs);
+      pause = 4 * pairs * kWord > 3 * (written() - before) ? 0 : 2 * pause + kWindow;
+      for (const uint8_t* const end = WindowEnd(pause); is_valid && IsBefore(end);) {
+        is_valid = DecodeOne();
+      }
     }
     return is_valid && in_ == in_end_ && out_ == out_end_;
   }
 
-  /// In text no CPU predicts the kind, so both kinds take the same steps. They move bytes by this type of vector.
-  template <class Vector>
+  /// Wide moves slow every element, so they wait until many have needed them.
   [[gnu::always_inline]] bool DecodeText() {
+    constexpr size_t kLongElementsInWindow = 12;
     bool is_valid = PlainSize() == room();
-    for (size_t windows = 0; is_valid && in_ < in_end_ && out_ < out_end_; ++windows) {
-      // Wide moves slow every element, so they wait until many have needed them.
-      const bool is_wide = long_elements_ > kLongElementsInWindow * (windows + 1);
-      is_valid = is_wide ? DecodeWindow<Vector, kWideMove>() : DecodeWindow<Vector, kShortMove>();
-      long_elements_ += is_wide ? kLongElementsInWindow : 0;
+    for (size_t windows = 1; is_valid && IsBefore(in_end_) && long_elements_ <= kLongElementsInWindow * windows;
+         ++windows) {
+      is_valid = DecodeWindowOfText<kShortMove>();
+    }
+    while (is_valid && IsBefore(in_end_)) {
+      is_valid = DecodeWindowOfText<kWideMove>();
     }
     return is_valid && in_ == in_end_ && out_ == out_end_;
   }
 
  private:
-  static constexpr size_t kWindow = 1024;
-  static constexpr size_t kLongElementsInWindow = 12;
-
   size_t written() const { return out_ - out_start_; }
   size_t room() const { return out_end_ - out_; }
+  bool IsBefore(const uint8_t* end) const { return in_ < end && out_ < out_end_; }
+  const uint8_t* WindowEnd(size_t most) const { return std::cmp_less(most, in_end_ - in_) ? in_ + most : in_end_; }
 
-  uint64_t PlainSize() {
+  [[gnu::always_inline]] uint64_t PlainSize() {
     uint64_t size = 0;
     for (unsigned shift = 0; shift < 32 && in_ < in_end_; shift += 7) {
       size |= uint64_t{*in_ & 0x7FU} << shift;
@@ -173,106 +187,94 @@ class SnappyDecoder {
     return std::numeric_limits<uint64_t>::max();
   }
 
-  /// Returns how many it has found in a row.
-  size_t DecodePairs() {
-    const uint8_t* in = in_;
-    uint8_t* out = out_;
-    const uint8_t* const out_start = out_start_;
-    size_t most = std::min<size_t>(in_end_ - in, room()) / kWord;  // A pair takes at most a word of input.
-    while (most > 0 && TryPair(in, out, out - out_start)) {
-      --most;
-    }
-    in_ = in;
-    return (out - std::exchange(out_, out)) / kWord;
-  }
-
-  /// Stops after this many copies. In numbers the two kinds mostly take turns, so a branch on the kind is predicted.
-  bool DecodeSingles(size_t copies) {
-    const uint8_t* in = in_;
-    uint8_t* out = out_;
-    const auto [in_end, out_start, out_end] = std::tuple(in_end_, out_start_, out_end_);
-    while (copies > 0 && in < in_end && out < out_end) {
-      const size_t kind = *in & 3;
-      if (const size_t length = (*in >> 2) + 1; kind == kLiteral && length <= sizeof(Stride)) {
-        Store(Load<Stride>(in + 1), out);
-        in += 1 + length;
-        out += length;
+  /// A pair takes one store, from which a later copy can read at once.
+  [[gnu::always_inline]] bool DecodeWindowOfPairs(size_t& count) {
+    const uint8_t* const window = in_;
+    const size_t bytes = WindowEnd(kWindow + kWord) - window;
+    const size_t size = bytes - std::min(bytes, kWord);  // A pair that starts later might end in the padding.
+    Pairs pairs;
+    pairs.Find<Vector>(window, size);
+    size_t at = 0;
+    while (at < size && out_ < out_end_) {
+      const size_t offset = pairs.offset_low[at] | size_t{pairs.offset_high[at]} << 8;
+      if (pairs.size[at] != 0 && offset <= written()) [[likely]] {
+        const uint64_t copied = ~uint64_t{0xFF} << 2 * window[at];
+        Store((Load<uint64_t>(window + at + 1) & ~copied) | (Load<uint64_t>(out_ - offset) & copied), out_);
+        out_ += kWord;
+        at += pairs.size[at];
+        ++count;
         continue;
       }
-      --copies;
-      const Tag tag = kTags<sizeof(Stride)>[*in];
-      if (const size_t offset = tag.Offset(in); tag.IsFast(offset, out - out_start)) [[likely]] {
-        Store(Load<Stride>(out - offset), out);
-        in += 1 + kind;
-        out += tag.length;
-      } else if (DecodeOneSlowly(in, out)) {
-        in = in_;
-        out = out_;
-      } else {
+      in_ = window + at;
+      if (!DecodeOne()) {
         return false;
       }
+      at = in_ - window;
     }
-    in_ = in;
-    out_ = out;
+    in_ = window + at;
     return true;
   }
 
-  /// Decodes the elements that start within the next `kWindow` bytes.
-  template <class Vector, size_t kMove>
-  [[gnu::always_inline]] bool DecodeWindow() {
-    const uint8_t* const in = in_;
-    const size_t size = std::min<size_t>(kWindow, in_end_ - in);
-    // Each element must wait for the size of the one before. Vectors work that out beforehand for every byte, as if it
-    // were a tag, which leaves only a load to wait for.
-    std::array<uint8_t, kWindow> element_sizes;
+  /// In text no CPU predicts the kind of an element, so both kinds take the same steps.
+  template <size_t kMove>
+  [[gnu::always_inline]] bool DecodeWindowOfText() {
+    const uint8_t* const window = in_;
+    const size_t size = WindowEnd(kWindow) - window;
+    WindowTable element_sizes;
     for (size_t i = 0; i < size; i += sizeof(Vector)) {
       Vector tags;
-      std::memcpy(&tags, in + i, sizeof(tags));
-      const auto is_literal = static_cast<Vector>((tags & 3) == 0);
-      const Vector sizes = (tags & 3) + 1 + (is_literal & ((tags >> 2) + 1));
-      std::memcpy(&element_sizes[i], &sizes, sizeof(sizes));
+      std::memcpy(&tags, window + i, sizeof(Vector));
+      const Vector sizes = (tags & 3) == 0 ? (tags >> 2) + 2 : (tags & 3) + 1;
+      std::memcpy(&element_sizes[i], &sizes, sizeof(Vector));
     }
-    const uint8_t* const out_start = out_start_;
-    const uint8_t* const out_end = out_end_;
-    uint8_t* out = out_;
     size_t at = 0;
-    while (at < size && out < out_end) {
-      const Tag tag = kTags<kMove>[in[at]];
-      const size_t offset = tag.Offset(in + at);
-      if (!tag.IsFast(offset, out - out_start)) [[unlikely]] {
-        if (!DecodeOneSlowly(in + at, out)) {
-          return false;
-        }
-        at = in_ - in;
-        out = out_;
+    while (at < size && out_ < out_end_) {
+      const Tag tag = kTags<kMove>[window[at]];
+      if (const size_t offset = tag.Offset(window + at); tag.IsFast(offset, written())) [[likely]] {
+        MoveBy<Vector>(offset == 0 ? window + at + 1 : out_ - offset, kMove, out_);
+        out_ += tag.length;
+        at += element_sizes[at];
         continue;
       }
-      const uint8_t* const from = offset == 0 ? in + at + 1 : out - offset;
-      for (size_t i = 0; i < kMove; i += sizeof(Vector)) {
-        Vector bytes;
-        std::memcpy(&bytes, from + i, sizeof(bytes));
-        std::memcpy(out + i, &bytes, sizeof(bytes));
+      in_ = window + at;
+      if (!DecodeOneSlowly()) {
+        return false;
       }
-      out += tag.length;
-      at += element_sizes[at];
+      at = in_ - window;
     }
-    in_ = in + at;
-    out_ = out;
+    in_ = window + at;
     return true;
   }
 
-  /// Leaves `in_` and `out_` after the element. The loops keep their own positions, which can stay in registers.
-  [[gnu::always_inline]] bool DecodeOneSlowly(const uint8_t* element, uint8_t* out) {
-    const size_t kind = *element & 3;
-    const Tag tag = kTags<kWideMove>[*element];
-    const size_t offset = kind == kFarCopy ? Load<uint32_t>(element + 1) : tag.Offset(element);
+  /// In numbers the two kinds mostly take turns, so a branch on the kind is predicted.
+  [[gnu::always_inline]] bool DecodeOne() {
+    const size_t kind = *in_ & 3;
+    if (const size_t length = (*in_ >> 2) + 1; kind == kLiteral && length <= sizeof(Stride)) {
+      MoveBy<Stride>(in_ + 1, sizeof(Stride), out_);
+      in_ += 1 + length;
+      out_ += length;
+      return true;
+    }
+    const Tag tag = kTags<sizeof(Stride)>[*in_];
+    if (const size_t offset = tag.Offset(in_); tag.IsFast(offset, written())) [[likely]] {
+      MoveBy<Stride>(out_ - offset, sizeof(Stride), out_);
+      in_ += 1 + kind;
+      out_ += tag.length;
+      return true;
+    }
+    return DecodeOneSlowly();
+  }
+
+  [[gnu::always_inline]] bool DecodeOneSlowly() {
+    const size_t kind = *in_ & 3;
+    const Tag tag = kTags<kWideMove>[*in_];
+    const size_t offset = kind == kFarCopy ? Load<uint32_t>(in_ + 1) : tag.Offset(in_);
     long_elements_ += static_cast<size_t>(offset >= tag.min_fast_offset);
-    in_ = element + 1 + (kind == kFarCopy ? sizeof(uint32_t) : kind);
-    out_ = out;
+    in_ += 1 + (kind == kFarCopy ? sizeof(uint32_t) : kind);
     return kind == kLiteral ? Literal(tag.length) : Copy(offset, tag.length);
   }
 
-  bool Literal(size_t length) {
+  [[gnu::always_inline]] bool Literal(size_t length) {
     if (length > kLongestInTag) {
       const size_t length_bytes = length - kLongestInTag;
       length = (Load<uint32_t>(in_) & ((uint64_t{1} << 8 * length_bytes) - 1)) + 1;
@@ -287,13 +289,13 @@ class SnappyDecoder {
     return true;
   }
 
-  bool Copy(size_t offset, size_t length) {
+  [[gnu::always_inline]] bool Copy(size_t offset, size_t length) {
     if (offset == 0 || offset > written() || length > room()) {
       return false;
     }
     if (offset >= sizeof(Stride)) {
       MoveBy<Stride>(out_ - offset, length, out_);
-    } else if (offset > sizeof(uint64_t)) {
+    } else if (offset > kWord) {
       MoveBy<uint64_t>(out_ - offset, length, out_);
     } else {
       Repeat(offset, length, out_);
@@ -310,28 +312,32 @@ class SnappyDecoder {
   size_t long_elements_ = 0;  ///< Counts those that only a wide move would have made at once.
 };
 
+template <class Vector>
+[[gnu::always_inline]] inline bool DecompressBy(std::string_view in, std::span<uint8_t> out, bool holds_text) {
+  SnappyDecoder<Vector> decoder(in, out);
+  return holds_text ? decoder.DecodeText() : decoder.DecodeNumbers();
+}
+
 #ifdef __x86_64__
-[[gnu::target("avx2")]] bool DecompressTextWithAvx2(std::string_view in, std::span<uint8_t> out) {
+[[gnu::target("avx2,bmi,bmi2")]] bool DecompressWithAvx2(std::string_view in, std::span<uint8_t> out, bool holds_text) {
   using Vector = uint8_t __attribute__((vector_size(32)));
-  return SnappyDecoder(in, out).DecodeText<Vector>();
+  return DecompressBy<Vector>(in, out, holds_text);
 }
 #endif
 
 }  // namespace
 
-bool DecompressSnappy(std::string_view in, std::span<uint8_t> out) { return SnappyDecoder(in, out).DecodeNumbers(); }
-
-bool DecompressSnappyTextPortably(std::string_view in, std::span<uint8_t> out) {
-  return SnappyDecoder(in, out).DecodeText<Stride>();
+bool DecompressSnappyPortably(std::string_view in, std::span<uint8_t> out, bool holds_text) {
+  return DecompressBy<Stride>(in, out, holds_text);
 }
 
-bool DecompressSnappyText(std::string_view in, std::span<uint8_t> out) {
+bool DecompressSnappy(std::string_view in, std::span<uint8_t> out, bool holds_text) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) {
-    return DecompressTextWithAvx2(in, out);
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
+    return DecompressWithAvx2(in, out, holds_text);
   }
 #endif
-  return DecompressSnappyTextPortably(in, out);
+  return DecompressSnappyPortably(in, out, holds_text);
 }
 
 }  // namespace winnow

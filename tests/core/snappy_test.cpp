@@ -73,10 +73,12 @@ class RandomSnappyBlock {
 /// All the decoders must agree.
 std::optional<std::string> ByWinnow(const std::string& block, size_t size) {
   std::set<std::optional<std::string>> results;
-  for (const auto decompress : {DecompressSnappy, DecompressSnappyText, DecompressSnappyTextPortably}) {
-    const Buffer out(Allocator::System(), size);
-    const bool is_valid = decompress(BytesOf(block).view(), {out.data(), size});
-    results.insert(is_valid ? std::optional(std::string(out.As<char>(), size)) : std::nullopt);
+  for (const auto decompress : {DecompressSnappy, DecompressSnappyPortably}) {
+    for (const bool holds_text : {false, true}) {
+      const Buffer out(Allocator::System(), size);
+      const bool is_valid = decompress(BytesOf(block).view(), {out.data(), size}, holds_text);
+      results.insert(is_valid ? std::optional(std::string(out.As<char>(), size)) : std::nullopt);
+    }
   }
   REQUIRE(results.size() == 1);
   return *results.begin();

@@ -22,6 +22,11 @@ namespace {
 using Input = std::string_view;
 using Output = std::span<uint8_t>;
 
+template <bool kHoldsText>
+bool Snappy(Input in, Output out) {
+  return DecompressSnappy(in, out, kHoldsText);
+}
+
 bool Zstd(Input in, Output out) {
   using Context = std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)>;
   thread_local const Context context(ZSTD_createDCtx(), &ZSTD_freeDCtx);
@@ -88,7 +93,7 @@ struct Decompressor {
 Decompressor DecompressorOf(Codec codec, bool holds_text) {
   switch (codec) {
     case Codec::kSnappy:
-      return {.name = "snappy", .run = holds_text ? DecompressSnappyText : DecompressSnappy, .max_ratio = 32};
+      return {.name = "snappy", .run = holds_text ? Snappy<true> : Snappy<false>, .max_ratio = 32};
     case Codec::kGzip:
       return {.name = "gzip", .run = Gzip, .max_ratio = 1032};
     case Codec::kBrotli:

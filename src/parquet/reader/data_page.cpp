@@ -150,8 +150,7 @@ class PageDecoder {
     page_.slots = Buffer(allocator_, page_.entries * sizeof(uint32_t));
     // The codes are decoded at the buffer's end, so that they can be spread over the NULLs in place.
     uint32_t* codes = page_.slots.As<uint32_t>() + (page_.entries - count);
-    DecodeHybrid(encoded, width, count, codes);
-    Require(ActiveKernels().largest(codes, count) < page_.values->count, "a dictionary code is out of range");
+    Require(DecodeHybrid(encoded, width, count, codes) < page_.values->count, "a dictionary code is out of range");
     if (page_.validity) {
       ActiveKernels().expand(page_.validity.As<uint64_t>(), page_.entries, codes, page_.slots.As<uint32_t>());
     }

@@ -83,9 +83,9 @@ class BitWriter {
 
 }  // namespace
 
-void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out) {
+uint32_t DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out) {
   Require(width <= 32, "dictionary codes claim more than 32 bits");
-  const auto unpack = ActiveKernels().unpack;
+  const Kernels& kernels = ActiveKernels();
   const auto repeat = [out](size_t at, size_t size, uint32_t value) {
     // Writing whole blocks, even past the run's end, is faster for the many short runs.
     std::array<uint32_t, 16> block;
@@ -94,8 +94,20 @@ void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* 
       std::memcpy(out + at + i, block.data(), sizeof(block));
     }
   };
-  ForEachRun(encoded, width, count, repeat,
-             [=](size_t at, size_t size, const uint8_t* packed) { unpack(packed, width, size, out + at); });
+  uint32_t largest = 0;
+  size_t searched = 0;
+  const auto search_up_to = [&](size_t end) {
+    largest = std::max(largest, kernels.largest(out + searched, end - searched));
+    searched = end;
+  };
+  ForEachRun(encoded, width, count, repeat, [&](size_t at, size_t size, const uint8_t* packed) {
+    kernels.unpack(packed, width, size, out + at);
+    if (at - searched >= kBatchRows) {  // A whole page's codes would have left the CPU's cache.
+      search_up_to(at);
+    }
+  });
+  search_up_to(count);
+  return largest;
 }
 
 // Scattered NULLs make many short runs, of which no CPU can predict the kind. So here both kinds take the same steps.

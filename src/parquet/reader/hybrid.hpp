@@ -10,7 +10,8 @@ namespace winnow::parquet {
 // Parquet's hybrid of repeated and bit-packed runs, which holds dictionary codes, levels and booleans.
 
 /// Writes `count` values, and may write 15 past them.
-void DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out);
+/// Returns the largest value.
+uint32_t DecodeHybrid(const Bytes& encoded, unsigned width, size_t count, uint32_t* out);
 
 /// Returns `count` values that are 0 or 1, as the words of a mask with no bit set past them.
 Buffer DecodeHybridBits(const Bytes& encoded, size_t count, Allocator& allocator);
