@@ -33,8 +33,8 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   /// Returns no size, which tells DuckDB never to evict this object.
   db::optional_idx GetEstimatedCacheMemory() const override { return {}; }
 
-  // Pages come from DuckDB's buffer allocator, so that they count against `memory_limit`. That formats a
-  // message for every call, which takes longer than decoding a tiny page.
+  // Pages come from DuckDB's buffer allocator, so that they count against `memory_limit`. Small blocks come from the
+  // heap, as that allocator formats a message for every call, which takes longer than decoding a tiny page.
   static constexpr size_t kSmallestCounted = 2048;
   uint8_t* Allocate(size_t size) override {
     uint8_t* data = size < kSmallestCounted ? System().Allocate(size) : allocator_.AllocateData(size);

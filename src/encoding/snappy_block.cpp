@@ -88,8 +88,8 @@ void Repeat(size_t period, size_t length, uint8_t* to) {
   }
 }
 
-/// A number of eight bytes mostly takes a pair of elements: a literal of up to four bytes, and a copy of an earlier
-/// number's others. This has the pair that would start at each byte of a window.
+/// A number of eight bytes mostly takes a pair of elements: a literal of up to four bytes, and a copy of the rest from
+/// an earlier number. This has the pair that would start at each byte of a window.
 struct Pairs {
   WindowTable size;  ///< Of its input. It is 0 where no pair starts.
   WindowTable offset_low;
@@ -120,7 +120,9 @@ struct Pairs {
       const auto is_near = (copy & 0x1F) + literal == (3 << 2 | kNearCopy);
       const auto has_two_bytes = copy + literal == (6 << 2 | kCopy);
       const Vector high = is_near ? copy >> 5 : next;
-      const auto is_pair = ((literal & 0xF3) == 0) & (is_near | has_two_bytes) & ((high | (low & 0xF8)) != 0);
+      const auto is_short_literal = (literal & 0xF3) == 0;
+      const auto is_word_away = (high | (low & 0xF8)) != 0;  // A nearer copy would need the bytes of its own pair.
+      const auto is_pair = is_short_literal & (is_near | has_two_bytes) & is_word_away;
       const Vector sizes = is_pair ? (literal >> 2) + 3 + (copy & 3) : Vector{};
       std::memcpy(&size[i], &sizes, sizeof(Vector));
       std::memcpy(&offset_low[i], &low, sizeof(Vector));

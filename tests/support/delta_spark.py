@@ -16,6 +16,10 @@ from typing import Any
 ZONE = "Asia/Kolkata"  # It is not UTC, so that a wall clock can't pass for an instant.
 
 _JARS = Path(__file__).resolve().parents[2] / "build/connectors/delta"
+_QUICK_START = (
+    " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=512m -Dspark.sql.codegen.factoryMode=NO_CODEGEN"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 _SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -40,10 +44,10 @@ class SparkError(Exception):
 
 class DeltaSpark:
     def __init__(self, folder: Path, quick_start: bool = True) -> None:
-        """A quick start leaves out the optimising compiler, which a large table needs."""
+        """A quick start leaves out the optimising compiler and Spark's code generation, which a large table needs."""
         self._folder = folder
         self._numbers = itertools.count()
-        flags = f"-Duser.timezone={ZONE}" + (" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC" if quick_start else "")
+        flags = f"-Duser.timezone={ZONE}" + (_QUICK_START if quick_start else "")
         environment = {name: value for name, value in os.environ.items() if "SPARK" not in name}
         self._process = subprocess.Popen(
             [sys.executable, "-I", __file__, flags],

@@ -65,7 +65,7 @@ MaybeText FollowToColumn(const db::Expression& expression, Needles needles, bool
   return std::nullopt;
 }
 
-/// With `is_negated`, it takes the functions that say the opposite, and gives the needles of a match all the same.
+/// With `is_negated`, the call must be `NOT LIKE` or `NOT ILIKE`, and the needles are those of its pattern.
 MaybeText OfPattern(const db::BoundFunctionExpression& call, bool is_negated = false) {
   const auto& operands = call.GetChildren();
   const std::string* pattern = operands.size() >= 2 ? AsTextLiteral(*operands[1]) : nullptr;

@@ -16,8 +16,7 @@ struct SearchedText {
 
 /// The rule `text_search`. Returns what one text must hold in every row for which a condition is true.
 std::optional<SearchedText> FindSearchedText(const db::Expression& condition);
-/// Returns what one text must hold, unless it is NULL, in every row for which a condition such as `NOT LIKE` isn't
-/// true.
+/// Returns what a text must hold to fail a condition such as `NOT LIKE`. A NULL fails too.
 std::optional<SearchedText> FindExcludedText(const db::Expression& condition);
 
 struct TransformedText {

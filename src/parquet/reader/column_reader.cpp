@@ -93,14 +93,25 @@ void ColumnReader::ReadStruct(RowSet rows, ColumnWriter& out) {
   for (size_t i = 0; i < plan_.type->children.size(); ++i) {
     children_[i].Read(rows, out.Child(i));
   }
-  if (plan_.field->definition == 0) {
-    return;
-  }
-  FirstLeaf().FindEntryRuns(rows);
-  if (MayHaveNulls({})) {
+  if (plan_.field->definition > 0 && !HasFullLeaf(rows)) {
+    FirstLeaf().FindEntryRuns(rows);
     WriteOwnLevel({}, rows.size(), out);
     ClearDefaults(rows.size(), out);
   }
+}
+
+bool ColumnReader::HasFullLeaf(RowSet rows) {
+  if (!leaf_) {
+    return std::ranges::any_of(children_, [&](ColumnReader& child) { return child.HasFullLeaf(rows); });
+  }
+  for (size_t done = 0; done < rows.size();) {
+    const ChunkReader::LocatedPage& located = leaf_->pages().PageOf(rows[done]);
+    if (located.page->validity) {
+      return false;
+    }
+    done = rows.Before(located.rows.end).size();
+  }
+  return true;
 }
 
 bool ColumnReader::MayHaveNulls(Level level) {
@@ -187,7 +198,7 @@ void ColumnReader::Write(Level level, size_t count, ColumnWriter& out) {
   const bool is_list = plan_.is_list_or_map();
   size_t elements = 0;
   if (is_list && FirstLeaf().leaf_->pages().chunk().leaf.max_repetition == 1) {
-    elements = WriteListsOfRows(count, out);
+    elements = WriteListForEachRow(count, out);
   } else if (is_list || MayHaveNulls(level)) {
     elements = WriteOwnLevel(level, count, out);
   }
@@ -238,7 +249,7 @@ void ColumnReader::WriteLeaf(Level level, size_t count, ColumnWriter& out) {
   Require(written == count, kLevelsDisagree);
 }
 
-size_t ColumnReader::WriteListsOfRows(size_t count, ColumnWriter& out) {
+size_t ColumnReader::WriteListForEachRow(size_t count, ColumnWriter& out) {
   const uint8_t not_null_from = plan_.field->definition;
   auto* const lists = reinterpret_cast<ListEntry*>(out.Values());
   size_t written = 0;
@@ -247,7 +258,7 @@ size_t ColumnReader::WriteListsOfRows(size_t count, ColumnWriter& out) {
     const std::span<const uint32_t> starts(page->row_starts.As<uint32_t>() + rows.first, rows.size());
     const size_t continued = (starts.empty() ? entries.end : starts.front()) - entries.first;
     Require(starts.size() <= count - written && (continued == 0 || written > 0), kLevelsDisagree);
-    if (continued > 0) {
+    if (continued > 0 && page->Definition(entries.first) > not_null_from) {
       lists[written - 1].length += continued;
       elements += continued;
     }
@@ -255,7 +266,8 @@ size_t ColumnReader::WriteListsOfRows(size_t count, ColumnWriter& out) {
     for (size_t i = 0, end_of_run = entries.end; i < starts.size(); ++i, ++written) {
       const size_t length = (i + 1 < starts.size() ? starts[i + 1] : end_of_run) - starts[i];
       const int definition = definitions == nullptr ? not_null_from + 1 : definitions[starts[i]];
-      lists[written] = {.offset = elements, .length = length - static_cast<size_t>(definition <= not_null_from)};
+      // A NULL may have several entries, as DuckDB writes one for each place of an array.
+      lists[written] = {.offset = elements, .length = length * static_cast<size_t>(definition > not_null_from)};
       elements += lists[written].length;
       if (definition < not_null_from) {
         ClearBitIf(out.Validity(), written, true);

@@ -72,6 +72,8 @@ class ColumnReader {
   void Decoding(size_t count, ColumnWriter& out, const Fill& fill);
   void ReadAsStored(RowSet rows, ColumnWriter& out);
   void ReadStruct(RowSet rows, ColumnWriter& out);
+  /// Whether some leaf has only values in the pages of these rows, so that nothing above it is NULL.
+  bool HasFullLeaf(RowSet rows);
   /// Whether this struct may be NULL in any of the entries that were found last.
   bool MayHaveNulls(Level level);
   void WriteDefault(size_t count, ColumnWriter& out);
@@ -87,8 +89,8 @@ class ColumnReader {
   void WriteLeaf(Level level, size_t count, ColumnWriter& out);
   /// Writes a struct's or list's NULLs, and a list's entries. Returns the number of its elements.
   size_t WriteOwnLevel(Level level, size_t count, ColumnWriter& out);
-  /// Does the same for a list with no other around or within it. It takes a step for each row, not for each entry.
-  size_t WriteListsOfRows(size_t count, ColumnWriter& out);
+  /// Does the same for the only list above its first leaf. It takes a step for each row, not for each entry.
+  size_t WriteListForEachRow(size_t count, ColumnWriter& out);
 
   const ColumnPlan& plan_;
   std::unique_ptr<LeafReader> leaf_;

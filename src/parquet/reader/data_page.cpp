@@ -17,7 +17,7 @@ namespace {
 /// Returns the bits of a mask's last word that `count` values use.
 uint64_t LastWordOf(size_t count) { return ~uint64_t{0} >> (-count % 64); }
 
-bool IsText(const Leaf& leaf) { return leaf.physical == PhysicalType::kByteArray; }
+bool HasByteArrays(const Leaf& leaf) { return leaf.physical == PhysicalType::kByteArray; }
 
 /// Parses the header, and leaves the page's body in `page`.
 PageHeader TakeHeader(Bytes& page) {
@@ -68,7 +68,7 @@ class PageDecoder {
  private:
   // Both return the bytes of the values.
   Bytes DecodeLevelsV1(const Bytes& body) {
-    Bytes rest = Decompress(chunk_.codec, body, header_.uncompressed_size, allocator_, IsText(leaf_));
+    Bytes rest = Decompress(chunk_.codec, body, header_.uncompressed_size, allocator_, HasByteArrays(leaf_));
     if (leaf_.max_repetition > 0) {
       page_.repetitions = header_.repetition_encoding == Encoding::kBitPacked
                               ? DecodeBitPackedLevels(rest, leaf_.max_repetition, page_.entries, allocator_)
@@ -94,7 +94,7 @@ class PageDecoder {
       DecodeDefinitions(definitions);
     }
     const Codec codec = header_.is_compressed ? chunk_.codec : Codec::kNone;
-    return Decompress(codec, body, header_.uncompressed_size - level_bytes, allocator_, IsText(leaf_));
+    return Decompress(codec, body, header_.uncompressed_size - level_bytes, allocator_, HasByteArrays(leaf_));
   }
 
   Buffer Repetitions(const Bytes& encoded) {
@@ -226,7 +226,7 @@ PlainValues DecodeDictionaryPage(Bytes page, const ColumnChunk& chunk, Allocator
   const PageHeader header = TakeHeader(page);
   Require(header.type == PageType::kDictionary, "a dictionary-encoded column has no dictionary");
   Require(header.encoding == Encoding::kPlain || UsesDictionary(header.encoding), "a dictionary is not plain-encoded");
-  const Bytes values = Decompress(chunk.codec, page, header.uncompressed_size, allocator, IsText(chunk.leaf));
+  const Bytes values = Decompress(chunk.codec, page, header.uncompressed_size, allocator, HasByteArrays(chunk.leaf));
   return DecodeValues(chunk.leaf, Encoding::kPlain, values, header.value_count, allocator);
 }
 

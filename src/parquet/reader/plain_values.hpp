@@ -16,6 +16,7 @@ struct PlainValues {
   size_t count = 0;
   size_t width = 0;  ///< It is 0 for byte arrays of varying length.
 
+  // These two serve `Starts`.
   Buffer room_for_starts = {};
   uint32_t gap = 0;
   /// Is set while the lengths in `data` have yet to be followed. A search that finds nothing never needs them.
@@ -24,7 +25,8 @@ struct PlainValues {
   /// Whether all of `data` is ASCII. It is unset until a conversion has checked.
   mutable std::optional<bool> is_ascii = {};
 
-  /// Byte array `i` starts at entry `i` of the result, and ends `gap` bytes before the next one starts.
+  /// Byte array `i` starts at entry `i` of the result, and ends `gap` bytes before the next one starts. The
+  /// first call may have to `FollowLengths`, so only one thread may make it.
   const uint32_t* Starts() const {
     if (lacks_starts) [[unlikely]] {
       FollowLengths();

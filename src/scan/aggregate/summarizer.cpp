@@ -13,7 +13,7 @@ namespace {
 constexpr uint32_t kRowsForEachSynthetic = 4;
 constexpr uint32_t kMostGroups = 1 << 16;
 /// The host adds up this many rows in about the time that it takes to judge their keys.
-constexpr size_t kFewestHalved = 256;
+constexpr size_t kMostLeftToHost = 256;
 constexpr uint32_t kLaneBits = 2;
 constexpr uint32_t kMostGroupsWithLanes = 1024;
 
@@ -155,8 +155,8 @@ RowSet Summarizer::Add(RowSet rows) {
     return {};
   }
   backoff_.NoteFailure(1, /*scale=*/2);  // The first failure pauses nothing, as it may be just where a key changes.
-  // If so, halving closes in on that place, and only the rows around it are left.
-  while (!ranged_keys_.empty() && rows.size() > kFewestHalved) {
+  // Halving closes in on the place where a key changes, and only the rows around it are left.
+  while (!ranged_keys_.empty() && rows.size() > kMostLeftToHost) {
     const RowSet front = rows.Slice(0, rows.size() / 2);
     const RowSet back = rows.Slice(front.size(), rows.size());
     if (TryAdding(front)) {

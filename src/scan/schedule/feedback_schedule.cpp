@@ -15,8 +15,7 @@ namespace {
 /// Once this many row groups have ended, the boundary is unlikely to rule out the rest, and no thread holds back.
 constexpr size_t kRowGroupsOfRamp = 64;
 
-/// A boundary that rules out the next row group has mostly formed within this many turns. If it has, a second thread
-/// finds nothing to start.
+/// After this many turns a second row group may start. A boundary that rules it out has mostly formed by then.
 constexpr size_t kTurnsAlone = 4;
 
 bool MayHaveNullKey(const RankedZone* zone) { return zone->bounds[0].may_have_nulls; }
@@ -89,7 +88,7 @@ class FeedbackSchedule final : public RankedSchedule {
     }
     const std::scoped_lock lock(mutex_);
     --in_turn_;
-    if (++turns_ == kTurnsAlone) {
+    if (++turns_ended_ == kTurnsAlone) {
       first_width_ = 2;
     }
     if (unfinished) {
@@ -204,8 +203,8 @@ class FeedbackSchedule final : public RankedSchedule {
   std::set<uint64_t> open_batches_;
   std::map<uint64_t, std::unique_ptr<Cursor>> parked_;  ///< By the batch of the thread that had them last.
   size_t in_turn_ = 0;  ///< How many cursors are being read, until the scan is past its ramp.
-  size_t turns_ = 0;
-  size_t first_width_ = 1;
+  size_t turns_ended_ = 0;
+  size_t first_width_ = 1;  ///< How many row groups may be open before any has ended.
   size_t batches_ended_ = 0;
   std::atomic<bool> is_past_ramp_ = false;
   bool has_sent_help_ = false;

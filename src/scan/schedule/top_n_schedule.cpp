@@ -46,7 +46,7 @@ class TopNSchedule final : public RankedSchedule {
   Assignment NextOfPlan(std::unique_lock<std::mutex>& lock, RowMatcher& matcher, uint64_t /*last_batch*/) override {
     while (!has_failed_) {
       // The first search often rules out all other zones, so the scan starts with one, and allows one more at a time
-      // for each that has ended. That is unlikely if so many rows are wanted that candidates don't wait.
+      // for each that has ended. It starts with two if so many rows are wanted that candidates don't wait.
       if (running_jobs_ <= searches_ended_ + static_cast<size_t>(!lets_candidates_wait_) && HasCandidate(to_search_)) {
         if (to_search_.front()->is_row_group()) {
           return Search(lock, matcher);
@@ -76,8 +76,8 @@ class TopNSchedule final : public RankedSchedule {
       return {.kind = Assignment::Kind::kAskAgain};
     }
     FetchFirst(to_search_, CountToFetchEarly(searches_ended_));
-    const bool is_best = searches_ended_ == 0 && !ranking().order().LikelyBestKey(zone.bounds).empty() &&
-                         context_.Uses(Rule::kTopNOrder);
+    const bool is_best = searches_ended_ + running_jobs_ == 0 &&
+                         !ranking().order().LikelyBestKey(zone.bounds).empty() && context_.Uses(Rule::kTopNOrder);
     Candidates found = RunUnlocked(lock, [&] {
       Candidates candidates = search_.Search(zone.task, is_best, matcher);
       if (candidates.rows.empty()) {

@@ -123,7 +123,7 @@ std::string PinnedTable::Resolve(const std::string& recorded) const {
 }
 
 bool PinnedTable::IsFileConstant(const Field& column) const {
-  // A `Scalar` would lose the sign of a float's zero, and a host may want a UUID as text.
+  // A writer may put both zeros of a float in one partition, and a host may want a UUID as text.
   return !column.type.is_float() && column.type.id != TypeId::kUuid &&
          std::ranges::all_of(metadata->specs(),
                              [&](const PartitionSpec& spec) { return spec.FindIdentity(column).has_value(); });

@@ -69,8 +69,8 @@ struct Schema {
   /// Returns the fields that an option names in a comma-separated list.
   std::vector<DataField> FieldsOf(const std::string& option) const;
 
-  /// Whether a scan takes a column from its files' partition. A float is read from the files, since a constant has no
-  /// negative zero.
+  /// Whether a scan takes a column from its files' partition. A float is read from the files, since `ToCell` drops the
+  /// sign of a zero.
   bool IsFileConstant(const DataField& field) const;
   /// Whether the same columns are partition keys and primary keys, as they are in all schemas of a table's files.
   bool HasKeysOf(const Schema& other) const;
