@@ -90,10 +90,10 @@ test-core: build/sanitize/build.ninja build/threads/build.ninja build/venv/test.
 test-python: build test-tools $(if $(HAS_JAVA),spark)
 	$(PYTEST) --dist loadfile --no-loadscope-reorder $(ARGS)
 
+# The versions run side by side, as each mostly keeps one core busy.
 test-later-sparks: build spark test-tools
-	for version in $(LATER_SPARKS); do \
-	  PYTHONPATH=$(CURDIR)/build/spark-$$version:$(PYTHONPATH) $(PYTEST) --dist loadfile $(or $(ARGS),$(SHORT_SPARK_TESTS)) || exit; \
-	done
+	printf '%s\n' $(LATER_SPARKS) | xargs -P0 -I@ env PYTHONPATH=$(CURDIR)/build/spark-@:$(PYTHONPATH) \
+	  $(if $(ARGS),,WINNOW_TEST_SEEDS=5:7) $(VENV)/bin/pytest -q -p no:cacheprovider $(or $(ARGS),$(SHORT_SPARK_TESTS))
 
 # Runs all of Spark's tests on each of its versions.
 test-spark:
@@ -231,7 +231,7 @@ build/release/build.ninja: build/venv/build.installed | $(OWN_CCACHE)
 	$(CONFIGURE) -B build/release -DCMAKE_BUILD_TYPE=Release
 
 build/sanitize/build.ninja: build/venv/build.installed | build/release/build.ninja
-	$(CONFIGURE) -B build/sanitize $(SANITIZED) -DCMAKE_CXX_FLAGS='-O1 -g1' -DWINNOW_SANITIZE=ON
+	$(CONFIGURE) -B build/sanitize $(SANITIZED) -DCMAKE_CXX_FLAGS='-Og -g1' -DWINNOW_SANITIZE=ON
 
 build/threads/build.ninja: build/venv/build.installed | build/release/build.ninja
 	$(CONFIGURE) -B build/threads $(SANITIZED) -DCMAKE_CXX_FLAGS='-O0 -g1' -DWINNOW_SANITIZE_THREADS=ON

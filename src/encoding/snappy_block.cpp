@@ -104,18 +104,15 @@ struct Pairs {
       const auto at = [&](size_t k) { return reinterpret_cast<const Unaligned*>(window + i + k); };
       const Vector literal = at(0)->bytes;
       // The copy's tag and offset come after a literal of one, two, three or four bytes.
-      const Vector copy = literal == 0   ? at(2)->bytes
-                          : literal == 4 ? at(3)->bytes
-                          : literal == 8 ? at(4)->bytes
-                                         : at(5)->bytes;
-      const Vector low = literal == 0   ? at(3)->bytes
-                         : literal == 4 ? at(4)->bytes
-                         : literal == 8 ? at(5)->bytes
-                                        : at(6)->bytes;
-      const Vector next = literal == 0   ? at(4)->bytes
-                          : literal == 4 ? at(5)->bytes
-                          : literal == 8 ? at(6)->bytes
-                                         : at(7)->bytes;
+      Vector copy = at(2)->bytes;
+      Vector low = at(3)->bytes;
+      Vector next = at(4)->bytes;
+      for (uint8_t longer = 1; longer < 4; ++longer) {
+        const auto is_so_long = literal == static_cast<uint8_t>(longer << 2);
+        copy = is_so_long ? at(2 + longer)->bytes : copy;
+        low = is_so_long ? at(3 + longer)->bytes : low;
+        next = is_so_long ? at(4 + longer)->bytes : next;
+      }
       // Each tag holds a length above its kind, so two tags have a fixed sum if their lengths have.
       const auto is_near = (copy & 0x1F) + literal == (3 << 2 | kNearCopy);
       const auto has_two_bytes = copy + literal == (6 << 2 | kCopy);

@@ -279,7 +279,8 @@ void FuzzDecoders(std::string_view input) {
                            DecodeValues(lone.leaf, static_cast<Encoding>(parameter), bytes, count, lone.allocator),
                            LastOf(count));
     case Part::kCodes:
-      return DecodeHybrid(bytes, parameter, count, Buffer(lone.allocator, count * sizeof(uint32_t)).As<uint32_t>());
+      DecodeHybrid(bytes, parameter, count, Buffer(lone.allocator, count * sizeof(uint32_t)).As<uint32_t>());
+      return;
     case Part::kLevels:
       return largest == 1 ? CheckBits(bytes, count, lone.allocator)
                           : CheckLevels(DecodeSmallHybrid(bytes, largest, count, lone.allocator), largest);

@@ -27,6 +27,7 @@ def with_connectors(master, folder):
         "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.databricks.delta.snapshotPartitions": 1,
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",  # Compiling code for Delta's log would take much of the time.
         "spark.memory.offHeap.enabled": True,
         "spark.memory.offHeap.size": "256m",
     }

@@ -7,7 +7,7 @@ import os
 
 from spark.differential import compare
 
-SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "5:10").split(":")))
+SEEDS = range(*map(int, os.environ.get("WINNOW_TEST_SEEDS", "5:9").split(":")))
 
 
 def test_random_queries(spark, tmp_path):

@@ -77,9 +77,9 @@ MaybeText OfPattern(const db::BoundFunctionExpression& call, bool is_negated = f
   const auto escape = options.empty() ? std::nullopt : std::optional(options[0]);
   Needles needles;
   if (is_negated) {
-    needles = IsCall(call, {"!~~"}, {"t"})    ? NeedlesOfLike(*pattern, escape)
-              : IsCall(call, {"!~~*"}, {"t"}) ? BeforeChangeOfCase(NeedlesOfLike(*pattern, escape))
-                                              : Needles();
+    const bool in_any_case = IsCall(call, {"!~~*"}, {"t"});
+    needles = in_any_case || IsCall(call, {"!~~"}, {"t"}) ? NeedlesOfLike(*pattern, escape) : Needles();
+    needles = in_any_case ? BeforeChangeOfCase(needles) : needles;
   } else if (IsCall(call, {"contains", "prefix", "starts_with", "^@", "suffix", "ends_with"}, {"t"})) {
     needles = Needles::Of(*pattern);
   } else if ((IsCall(call, {"~~"}, {"t"}) || IsCall(call, {"like_escape"}, {"tt"})) && options.size() <= 1) {

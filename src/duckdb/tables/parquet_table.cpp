@@ -102,9 +102,10 @@ const ParquetTable::HiveValue& ParquetTable::HiveValueOf(size_t file, size_t col
       const db::Value value =
           data_.stock->file_options.GetHivePartitionValue(db::HivePartitioning::Parse(path).at(key), key, context_);
       const ColumnType& type = columns_[column].type;
-      const Cell scalar = type.is_float() && !value.IsNull() ? FloatConstant(value.GetValue<double>())
-                          : type.is_ordered()                ? ToScalar(value)
-                                                             : std::nullopt;
+      Cell scalar = type.is_ordered() ? ToScalar(value) : std::nullopt;
+      if (scalar && type.is_float()) {
+        scalar = FloatConstant(value.GetValue<double>());
+      }
       found = known.try_emplace({folder, column}, HiveValue{.value = value, .scalar = scalar}).first;
     }
     return &found->second;

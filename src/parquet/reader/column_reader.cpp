@@ -265,7 +265,7 @@ size_t ColumnReader::WriteListForEachRow(size_t count, ColumnWriter& out) {
     const uint8_t* const definitions = page->definitions.data();
     for (size_t i = 0, end_of_run = entries.end; i < starts.size(); ++i, ++written) {
       const size_t length = (i + 1 < starts.size() ? starts[i + 1] : end_of_run) - starts[i];
-      const int definition = definitions == nullptr ? not_null_from + 1 : definitions[starts[i]];
+      const uint8_t definition = definitions == nullptr ? not_null_from + 1 : definitions[starts[i]];
       // A NULL may have several entries, as DuckDB writes one for each place of an array.
       lists[written] = {.offset = elements, .length = length * static_cast<size_t>(definition > not_null_from)};
       elements += lists[written].length;

@@ -32,7 +32,10 @@ struct DataPage {
   uint32_t rows() const { return repetitions ? static_cast<uint32_t>(row_starts.size() / sizeof(uint32_t)) : entries; }
   /// Returns the entry at which a row starts, or the page's end for the row after its last.
   uint32_t StartOf(uint32_t row) const {
-    return !repetitions ? row : row < rows() ? row_starts.As<uint32_t>()[row] : entries;
+    if (!repetitions) {
+      return row;
+    }
+    return row < rows() ? row_starts.As<uint32_t>()[row] : entries;
   }
   uint8_t Definition(size_t entry) const {
     if (definitions) {
