@@ -38,7 +38,7 @@ class DatabaseState final : public db::ObjectCacheEntry, public Allocator {
   static constexpr size_t kSmallestCounted = 2048;
   uint8_t* Allocate(size_t size) override {
     uint8_t* data = size < kSmallestCounted ? System().Allocate(size) : allocator_.AllocateData(size);
-    PreferHugePages(data, size);
+    PrepareBlock(data, size);
     return data;
   }
   void Free(uint8_t* data, size_t size) noexcept override {

@@ -1,5 +1,7 @@
 #include "types/buffer.hpp"
 
+#include <atomic>
+
 #include "types/platform.hpp"
 
 namespace winnow {
@@ -13,12 +15,19 @@ class SystemAllocator final : public Allocator {
 
 }  // namespace
 
-void PreferHugePages(uint8_t* data, size_t size) {
+void PrepareBlock(uint8_t* data, size_t size) {
+  constexpr size_t kPage = 4096;
+  // A process's first blocks are new from the kernel. Later ones have mostly been used before, and need no mapping.
+  constexpr size_t kNewBytes = size_t{32} << 20;
+  static std::atomic<size_t> allocated = 0;
   constexpr size_t kHugePage = size_t{2} << 20;
   void* start = data;
   // Only whole, aligned huge pages can be advised, and a smaller block has too few of them to pay for the call.
   if (size >= 4 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
     platform::AdviseHugePages(start, size - size % kHugePage);
+  } else if (size >= 16 * kPage && allocated < kNewBytes && (allocated += size) < kNewBytes &&
+             std::align(kPage, kPage, start, size) != nullptr) {
+    platform::AdviseWriting(start, size - size % kPage);
   }
 }
 

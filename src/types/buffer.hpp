@@ -41,8 +41,8 @@ class Allocator {
   static Allocator& System();
 };
 
-/// Asks the kernel to back a very large block with huge pages, which spares a fault for every 4 KiB of it.
-void PreferHugePages(uint8_t* data, size_t size);
+/// Spares a new block a fault for every 4 KiB. It asks for huge pages if it is very large.
+void PrepareBlock(uint8_t* data, size_t size);
 
 /// Uninitialized memory, followed by `kPadding` spare bytes so that kernels need no scalar tail.
 class Buffer {

@@ -59,4 +59,9 @@ std::string PathOfDescriptor(int descriptor) { return "/proc/self/fd/" + std::to
 
 void AdviseHugePages(void* start, size_t size) { madvise(start, size, MADV_HUGEPAGE); }
 
+void AdviseWriting(void* start, size_t size) {
+  constexpr int kPopulateWrite = 23;  // Older C libraries lack the name MADV_POPULATE_WRITE.
+  madvise(start, size, kPopulateWrite);
+}
+
 }  // namespace winnow::platform

@@ -36,5 +36,7 @@ std::string PathOfDescriptor(int descriptor);
 
 /// It is mere advice, so a refusal changes nothing.
 void AdviseHugePages(void* start, size_t size);
+/// Maps the pages at once, which is cheaper than a fault for each. It is mere advice too.
+void AdviseWriting(void* start, size_t size);
 
 }  // namespace winnow::platform
