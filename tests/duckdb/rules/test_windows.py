@@ -263,3 +263,12 @@ class TestOperator:
         db.set(winnow_enabled=False)
         with pytest.raises(duckdb.OutOfMemoryException):
             db.rows(sql)
+
+
+@pytest.mark.parametrize(("columns", "has_window"), [("*", True), ("g, t, c7", False)])
+def test_very_wide_rows_keep_their_window_and_still_skip(db, file, columns, has_window):
+    rows = {"g": [0, 1] * 500, "t": range(1000)} | {f"c{n}": range(n, n + 1000) for n in range(600)}
+    db.open(write(file, rows, row_group_size=100)).set(threads=1)
+    sql = f"SELECT {columns} FROM t QUALIFY row_number() OVER (PARTITION BY g ORDER BY t DESC) = 1 ORDER BY g"
+    assert ("arg_max" not in db.plan(sql)) == has_window
+    assert db.check(sql).row_groups_read <= 3
