@@ -25,7 +25,7 @@ void PrepareBlock(uint8_t* data, size_t size) {
   // Only whole, aligned huge pages can be advised, and a smaller block has too few of them to pay for the call.
   if (size >= 4 * kHugePage && std::align(kHugePage, kHugePage, start, size) != nullptr) {
     platform::AdviseHugePages(start, size - size % kHugePage);
-  } else if (size >= 16 * kPage && allocated < kNewBytes && (allocated += size) < kNewBytes &&
+  } else if (size >= 16 * kPage && allocated < kNewBytes && allocated.fetch_add(size) < kNewBytes &&
              std::align(kPage, kPage, start, size) != nullptr) {
     platform::AdviseWriting(start, size - size % kPage);
   }

@@ -11,7 +11,7 @@
 #include "duckdb/plan/plan_walk.hpp"
 #include "duckdb/plan/rules/impossible_alternatives.hpp"
 #include "duckdb/plan/rules/inline_cte.hpp"
-#include "duckdb/plan/rules/rank_filter.hpp"
+#include "duckdb/plan/rules/wide_rows.hpp"
 #include "duckdb/plan/signed_zeros.hpp"
 #include "duckdb/scan/scan_function.hpp"
 #include "duckdb/vectors/variants.hpp"
@@ -132,7 +132,7 @@ void BeforePasses(db::OptimizerExtensionInput& input, db::unique_ptr<db::Logical
       const RuleRunner runner(input.optimizer);
       runner.Run(Rule::kImpossibleAlternatives, DropImpossibleAlternatives, *plan);
       runner.Run(Rule::kInlineCte, InlineCtes, *plan);
-      runner.Run(Rule::kGroupLimit, KeepWindowsOfWideRows, *plan);
+      runner.Run(Rule::kGroupLimit, SpareWideRowsTheAggregate, *plan);
     }
   });
 }

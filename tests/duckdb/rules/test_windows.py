@@ -6,7 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
-from support import as_text, let_clock_tick, write
+from support import as_text, last_scans, let_clock_tick, write
 from support.calendar_lake import FILES, ROWS_PER_FILE
 
 NEWEST = "OVER (PARTITION BY who ORDER BY ts DESC)"
@@ -265,10 +265,19 @@ class TestOperator:
             db.rows(sql)
 
 
-@pytest.mark.parametrize(("columns", "has_window"), [("*", True), ("g, t, c7", False)])
-def test_very_wide_rows_keep_their_window_and_still_skip(db, file, columns, has_window):
-    rows = {"g": [0, 1] * 500, "t": range(1000)} | {f"c{n}": range(n, n + 1000) for n in range(600)}
-    db.open(write(file, rows, row_group_size=100)).set(threads=1)
-    sql = f"SELECT {columns} FROM t QUALIFY row_number() OVER (PARTITION BY g ORDER BY t DESC) = 1 ORDER BY g"
-    assert ("arg_max" not in db.plan(sql)) == has_window
-    assert db.check(sql).row_groups_read <= 3
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("files", "columns", "scans"), [(1, "*", 2), (2, "*", 1), (1, "g, t, c7", 1)])
+def test_very_wide_rows_are_not_packed_and_still_skip(db, tmp_path, files, columns, scans, count):
+    for part in range(files):
+        rows = {"g": [0, 1, None, 2] * 250, "t": range(1000 * part, 1000 * part + 1000), "z": [-0.0] * 1000}
+        write(
+            tmp_path / f"{part}.parquet", rows | {f"c{n}": range(n, n + 1000) for n in range(600)}, row_group_size=100
+        )
+    let_clock_tick()
+    db.open(tmp_path / "*.parquet").set(threads=1)
+    rank = "row_number() OVER (PARTITION BY g ORDER BY t DESC)"
+    sql = f"SELECT {columns} FROM t WHERE g >= 0 AND c1 % 5 > 0 QUALIFY {rank} <= {count} ORDER BY t"
+    assert as_text(db.con, sql) == db.truth(sql)
+    assert len(last_scans(db.con)) == scans
+    assert sum(scan.row_groups_read for scan in last_scans(db.con)) <= 3
+    assert ("arg_max" in db.plan(sql)) == (files == 1)

@@ -20,7 +20,6 @@
 #include <utility>
 
 #include "duckdb/plan/logical_operators.hpp"
-#include "duckdb/scan/scan_function.hpp"
 
 namespace winnow::host {
 namespace {
@@ -102,32 +101,6 @@ RankKind KindOf(const db::BoundWindowExpression& rank) {
 }
 
 }  // namespace
-
-void KeepWindowsOfWideRows(const RuleRun& /*run*/, db::LogicalOperator& plan) {
-  constexpr size_t kWideRow = 500;
-  // Unused columns have yet to be dropped, so the statement's own select list shows how many are needed.
-  db::LogicalOperator* select = &plan;
-  while (select->type != db::LogicalOperatorType::LOGICAL_PROJECTION && select->children.size() == 1) {
-    select = select->children[0].get();
-  }
-  if (select->expressions.size() < kWideRow) {
-    return;
-  }
-  ForEachOperator(*select, [&](db::LogicalOperator& op) {
-    if (op.type != db::LogicalOperatorType::LOGICAL_WINDOW || op.expressions.size() != 1 ||
-        op.expressions[0]->GetExpressionType() != Type::WINDOW_ROW_NUMBER || op.expressions[0]->IsVolatile()) {
-      return;
-    }
-    bool has_winnow_scan = false;
-    ForEachScan(op, [&](db::LogicalGet& scan) { has_winnow_scan |= AsWinnowScan(scan) != nullptr; });
-    // DuckDB replaces only a window with one sort key, and a key that is given twice changes no order.
-    auto& window = op.expressions[0]->Cast<db::BoundWindowExpression>();
-    const bool has_offsets = window.StartExpr() || window.EndExpr();  // A RANGE with them may have only one key.
-    if (auto& order = window.OrderByMutable(); has_winnow_scan && order.size() == 1 && !has_offsets) {
-      order.push_back(order[0].Copy());
-    }
-  });
-}
 
 std::optional<WindowLimit> FindRankLimit(const RuleRun& run, const db::LogicalOperator& filter) {
   const uint64_t largest = run.settings().largest_group_limit;
