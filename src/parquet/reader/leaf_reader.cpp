@@ -52,8 +52,9 @@ const std::shared_ptr<const DecodedDictionary>& LeafReader::Decoded() {
   return decoded_;
 }
 
-const uint8_t* LeafReader::DictionaryValues() {
-  return conversion_.is_copy() ? pages_.Dictionary()->data.data() : Decoded()->values.data();
+std::span<const uint8_t> LeafReader::DictionaryValues() {
+  const PlainValues& entries = *pages_.Dictionary();
+  return {conversion_.is_copy() ? entries.data.data() : Decoded()->values.data(), entries.count * conversion_.width()};
 }
 
 /// Converting a whole dictionary pays only once a good part of it has been asked for.
@@ -114,6 +115,14 @@ LeafReader::CodesRead LeafReader::ReadCodes(RowSet rows, uint32_t* codes) {
   return read;
 }
 
+std::span<const uint32_t> LeafReader::CodesInPlace(RowSet rows) {
+  const auto& [page, _, of_page] = pages_.PageOf(rows.front());
+  if (!rows.is_run() || rows.back() >= of_page.end || !page->is_dictionary_encoded || page->validity) {
+    return {};
+  }
+  return {page->slots.As<uint32_t>() + (rows.front() - of_page.first), rows.size()};
+}
+
 void LeafReader::Read(RowSet rows, ColumnWriter& out) {
   if (!OfferCodes(rows, out)) {
     out.Start(rows.size());
@@ -131,7 +140,7 @@ const LeafReader::PassingCodes& LeafReader::CodesPassing(const ValueTest& filter
   if (CanMarkPacked(entries, filter)) {
     MarkPacked(entries, filter, codes.mask.data());
   } else {
-    filter.Mark(DictionaryValues(), entries.count, codes.mask.data());
+    filter.Mark(DictionaryValues().data(), entries.count, codes.mask.data());
   }
 
   RowRange extent;
@@ -166,7 +175,7 @@ std::optional<LearnedBloomFilter> LeafReader::LearnBloomFilter() {
     const size_t count = pages_.Dictionary()->count;
     std::optional<LearnedBloomFilter> filter;
     if (count >= kMinEntries) {
-      filter.emplace(count).Add(conversion_.storage(), DictionaryValues(), count);
+      filter.emplace(count).Add(conversion_.storage(), DictionaryValues().data(), count);
     }
     return filter;
   }
@@ -190,7 +199,7 @@ std::optional<std::vector<Scalar>> LeafReader::ListDictionary(size_t max_entries
     return std::nullopt;
   }
   std::vector<Scalar> entries(pages_.Dictionary()->count);
-  const uint8_t* values = DictionaryValues();
+  const uint8_t* values = DictionaryValues().data();
   for (size_t i = 0; i < entries.size(); ++i) {
     entries[i] = LoadScalar(conversion_.storage(), values + i * conversion_.width());
   }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -46,8 +47,13 @@ class LeafReader {
   };
   /// Writes each row's dictionary code, which for NULL is the dictionary's size.
   CodesRead ReadCodes(RowSet rows, uint32_t* codes);
+  /// Returns the codes where they lie, if the rows are neighbours in a dictionary-encoded page without NULLs, and
+  /// otherwise none.
+  std::span<const uint32_t> CodesInPlace(RowSet rows);
   /// Returns the dictionary in the column's `Storage`. The chunk must have one.
   const std::shared_ptr<const DecodedDictionary>& Decoded();
+  /// Returns the same values, but where they lie if they need no conversion. They may not be aligned.
+  std::span<const uint8_t> DictionaryValues();
 
   /// Lists the rows that pass in `out`, which must not overlap `rows`, and returns how many. On a dictionary-encoded
   /// page it tests codes, and adds those rows to `tested_by_code`.
@@ -76,7 +82,6 @@ class LeafReader {
 
   template <class Visit>
   void ForEachPage(RowSet rows, const Visit& visit);
-  const uint8_t* DictionaryValues();
   bool IsWorthDecoding(const DataPage& page, size_t entries);
   bool OfferCodes(RowSet rows, ColumnWriter& out);
   const PassingCodes& CodesPassing(const ValueTest& filter);

@@ -38,6 +38,28 @@ T Reduce(std::span<const T> values, T none, const Combine& combine) {
   return std::accumulate(results.begin(), results.end(), of_rest, combine);
 }
 
+/// Combines `values[codes[i]]` into `totals[groups[i]]`. Loads are what limits it, so two indices share one.
+template <class T, class Combine>
+void FoldCodes(const uint8_t* values, std::span<const uint32_t> codes, const uint32_t* groups, T* totals,
+               const Combine& combine) {
+  const auto two_at = [](const uint32_t* indices) { return Load<uint64_t>(reinterpret_cast<const uint8_t*>(indices)); };
+  const auto value_of = [values](size_t code) { return Load<T>(values + code * sizeof(T)); };
+  const auto fold = [&](size_t group, T value) { totals[group] = combine(totals[group], value); };
+  const size_t count = codes.size();
+#pragma GCC unroll 2
+  for (size_t i = 0; i + 1 < count; i += 2) {
+    const uint64_t two_codes = two_at(&codes[i]);
+    const uint64_t two_groups = two_at(&groups[i]);
+    const T first = value_of(static_cast<uint32_t>(two_codes));
+    const T second = value_of(two_codes >> 32);
+    fold(static_cast<uint32_t>(two_groups), first);
+    fold(two_groups >> 32, second);
+  }
+  if (count % 2 == 1) {
+    fold(groups[count - 1], value_of(codes.back()));
+  }
+}
+
 template <class T>
 ValueRun RunOf(T value, uint32_t rows) {
   return {.bits = std::bit_cast<uint64_t>(value), .rows = rows};
@@ -120,8 +142,36 @@ GroupTotals::GroupTotals(Storage storage, Wanted wanted, size_t groups)
   });
 }
 
+/// Takes values of 64 bits. It is written in bits so that compilers make vectors of it.
+bool GroupTotals::AreSmall(std::span<const uint8_t> values) const {
+  uint64_t too_large = 0;
+  if (storage_ == Storage::kDouble) {
+    const auto limit = std::bit_cast<uint64_t>(wanted_.sum ? double{kLargestSummed} : kHighest<double>);
+    for (size_t i = 0; i < values.size() / sizeof(uint64_t); ++i) {
+      too_large |= limit - (winnow::Load<uint64_t>(&values[i * sizeof(uint64_t)]) << 1 >> 1);
+    }
+    return too_large >> 63 == 0;
+  }
+  const size_t checked = wanted_.sum && storage_ == Storage::kInt64 ? values.size() / sizeof(uint64_t) : 0;
+  for (size_t i = 0; i < checked; ++i) {
+    too_large |= winnow::Load<uint64_t>(&values[i * sizeof(uint64_t)]) + kLargestSummed;
+  }
+  return too_large >> (kSummedBits + 1) == 0;
+}
+
+bool GroupTotals::LoadCodes(std::span<const uint8_t> dictionary, std::span<const uint32_t> codes) {
+  if (dictionary_ == nullptr && !AreSmall(dictionary)) {
+    return false;
+  }
+  dictionary_ = dictionary.data();
+  codes_ = codes;
+  has_nulls_ = false;
+  return true;
+}
+
 bool GroupTotals::Load(const ColumnBatch& batch) {
   batch_ = &batch;
+  codes_ = {};
   has_nulls_ = false;
   batch.ForEachNull([&](size_t /*row*/) { has_nulls_ = true; });
   return WithColumns([&]<class T>(Columns<T>& columns) {
@@ -136,19 +186,7 @@ bool GroupTotals::Load(const ColumnBatch& batch) {
       batch.ForEachNull([&](size_t row) { columns.widened[row] = 0; });
       columns.loaded = columns.widened;
     }
-    // This is written in bits so that compilers make vectors of it.
-    uint64_t too_large = 0;
-    if constexpr (std::is_floating_point_v<T>) {
-      const auto limit = std::bit_cast<uint64_t>(wanted_.sum ? T{kLargestSummed} : kHighest<T>);
-      for (const T value : columns.loaded) {
-        too_large |= (limit - (std::bit_cast<uint64_t>(value) << 1 >> 1)) >> 63;
-      }
-    } else if (wanted_.sum && storage_ == Storage::kInt64) {
-      for (const T value : columns.loaded) {
-        too_large |= (static_cast<uint64_t>(value) + kLargestSummed) >> (kSummedBits + 1);
-      }
-    }
-    return too_large == 0;
+    return AreSmall({reinterpret_cast<const uint8_t*>(columns.loaded.data()), columns.loaded.size_bytes()});
   });
 }
 
@@ -169,16 +207,21 @@ void GroupTotals::Add(const uint32_t* groups) {
   }
   WithColumns([&]<class T>(Columns<T>& columns) {
     const auto fold = [&](std::vector<T>& all, T none, const auto& combine) {
-      if (groups == nullptr && !all.empty()) {
-        all[0] = combine(all[0], Reduce(columns.loaded, none, combine));
+      if (all.empty()) {
         return;
       }
-      T* const totals = all.data();
-      const T* const values = columns.loaded.data();
-      const size_t count = all.empty() ? 0 : columns.loaded.size();
+      if (groups == nullptr) {
+        all[0] = combine(all[0], Reduce(columns.loaded, none, combine));
+      } else if (!codes_.empty()) {
+        FoldCodes(dictionary_, codes_, groups, all.data(), combine);
+      } else {
+        T* const totals = all.data();
+        const T* const values = columns.loaded.data();
+        const size_t count = columns.loaded.size();
 #pragma GCC unroll 4
-      for (size_t i = 0; i < count; ++i) {
-        totals[groups[i]] = combine(totals[groups[i]], values[i]);
+        for (size_t i = 0; i < count; ++i) {
+          totals[groups[i]] = combine(totals[groups[i]], values[i]);
+        }
       }
     };
     fold(columns.sums, 0, std::plus());

@@ -40,6 +40,9 @@ class GroupTotals {
 
   /// Takes a batch for `Add`. Returns false if a value is too large to be summed here, or is a float that isn't finite.
   bool Load(const ColumnBatch& batch);
+  /// Takes a batch without NULLs as its codes, for an `Add` with groups. The dictionary's values have 64 bits, and it
+  /// must be the same each time. Returns false if `Load` would refuse any of them.
+  bool LoadCodes(std::span<const uint8_t> dictionary, std::span<const uint32_t> codes);
   /// Returns the min and max of the loaded batch of integers, unless it has a NULL.
   std::optional<std::pair<int64_t, int64_t>> LoadedRange() const;
   /// Adds each value of the loaded batch to the group that `groups` gives for it, or without `groups` to the first.
@@ -70,6 +73,8 @@ class GroupTotals {
     return storage_ == Storage::kDouble ? visit(floats_) : visit(integers_);
   }
 
+  bool AreSmall(std::span<const uint8_t> values) const;
+
   Storage storage_;
   Wanted wanted_;
   // Each has one more group at its end, which takes the values under NULLs.
@@ -78,6 +83,8 @@ class GroupTotals {
   std::vector<uint32_t> nulls_;
   const ColumnBatch* batch_ = nullptr;
   bool has_nulls_ = false;
+  const uint8_t* dictionary_ = nullptr;  ///< Is set once its values have been checked.
+  std::span<const uint32_t> codes_;      ///< Is empty unless the batch was loaded as codes.
 };
 
 /// Makes one synthetic row for each stretch of a group's `rows` in which no column's value changes, and so uses up the

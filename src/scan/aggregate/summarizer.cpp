@@ -75,8 +75,11 @@ bool Summarizer::ChooseColumns(const Aggregation& aggregation, uint32_t first_ro
   }
   ChooseLanes();
   for (const auto& [column, wanted] : totalled) {
-    totalled_.push_back(
-        {.column = column, .totals = {StorageOf(request_.columns[column].type), wanted, counts_.size()}});
+    const Storage storage = StorageOf(request_.columns[column].type);
+    totalled_.push_back({.column = column,
+                         .totals = {storage, wanted, counts_.size()},
+                         .tries_codes = !coded_.empty() && WidthOf(storage) == sizeof(uint64_t) &&
+                                        !request_.Feeds(column, aggregation.constants)});
   }
   FindRangedKeys(aggregation);
   runs_.resize(totalled_.size());
@@ -105,21 +108,36 @@ void Summarizer::FindRangedKeys(const Aggregation& aggregation) {
 bool Summarizer::Load(RowSet rows) {
   const size_t count = rows.size();
   for (const CodedColumn& coded : coded_) {
-    PositionBatch codes;
+    PositionBatch copied;
     reader_.Expect(coded.column, rows);
-    if (!reader_.Flat(coded.column)->ReadCodes(rows, codes.data()).has_all_codes) {
+    parquet::LeafReader& leaf = *reader_.Flat(coded.column);
+    const std::span<const uint32_t> in_place = leaf.CodesInPlace(rows);
+    if (in_place.empty() && !leaf.ReadCodes(rows, copied.data()).has_all_codes) {
       return false;
     }
+    const uint32_t* const codes = in_place.empty() ? copied.data() : in_place.data();
     const uint32_t* const before = &coded == coded_.data() ? lane_of_row_.data() : slots_.data();
     const uint32_t shift = coded.shift + lane_bits_;
     for (size_t i = 0; i < count; ++i) {
       slots_[i] = before[i] | codes[i] << shift;
     }
   }
-  return std::ranges::all_of(totalled_, [&](TotalledColumn& each) {
-    reader_.Read(each.column, rows, each.batch);
-    return each.totals.Load(each.batch);
-  });
+  return std::ranges::all_of(totalled_, [&](TotalledColumn& each) { return LoadValues(each, rows); });
+}
+
+bool Summarizer::LoadValues(TotalledColumn& totalled, RowSet rows) {
+  if (totalled.tries_codes) {
+    reader_.Expect(totalled.column, rows);
+    parquet::LeafReader& leaf = *reader_.Flat(totalled.column);
+    if (const std::span<const uint32_t> codes = leaf.CodesInPlace(rows); !codes.empty()) {
+      totalled.tries_codes = totalled.totals.LoadCodes(leaf.DictionaryValues(), codes);
+      if (totalled.tries_codes) {
+        return true;
+      }
+    }
+  }
+  reader_.Read(totalled.column, rows, totalled.batch);
+  return totalled.totals.Load(totalled.batch);
 }
 
 bool Summarizer::FollowRangedKeys() {

@@ -40,6 +40,7 @@ class Summarizer {
   struct TotalledColumn {
     size_t column = 0;
     GroupTotals totals;
+    bool tries_codes = false;  ///< Adding from the dictionary saves copying the values into `batch`.
     ColumnBatch batch = {};
     std::vector<ValueRun> ready = {};
   };
@@ -53,6 +54,7 @@ class Summarizer {
   void FindRangedKeys(const Aggregation& aggregation);
   bool TryAdding(RowSet rows);
   bool Load(RowSet rows);
+  bool LoadValues(TotalledColumn& totalled, RowSet rows);
   /// Whether each key that isn't coded has one value in the loaded batch. Flushes if that is a new one.
   bool FollowRangedKeys();
   void FlushGroup(uint32_t group, uint32_t rows);
