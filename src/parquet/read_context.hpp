@@ -13,6 +13,7 @@ struct ReadContext {
   std::function<void()> on_page = [] {};  ///< Called for each data or dictionary page that is decoded.
   bool learns_nans = true;                ///< Whether to record in the footer that a chunk turned out to have no NaN.
   bool learns_bounds = true;  ///< Whether to record the true bounds of a chunk whose own are missing or doubtful.
+  bool reads_typed_variants = false;  ///< Allows `PlanTypedVariant`.
 };
 
 /// Reads ranges of a file, and keeps the last read so that its neighbours cost no request.

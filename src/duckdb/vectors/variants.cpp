@@ -29,14 +29,14 @@ db::Vector* FieldNamed(db::Vector& group, std::string_view name) {
 
 db::Vector MakeStruct(const std::vector<std::pair<db::Identifier, db::Vector*>>& fields, size_t count) {
   db::child_list_t<db::LogicalType> types;
+  db::vector<db::Vector> children;
   for (const auto& [name, field] : fields) {
     types.emplace_back(name, field->GetType());
+    children.push_back(db::Vector::Ref(*field));
   }
-  db::Vector whole(db::LogicalType::STRUCT(std::move(types)), count);
+  db::Vector whole(db::LogicalType::STRUCT(std::move(types)),
+                   db::make_buffer<db::VectorStructBuffer>(std::move(children), db::capacity_t(count)));
   db::FlatVector::SetSize(whole, count);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    db::StructVector::GetEntries(whole)[i].Reference(*fields[i].second);
-  }
   return whole;
 }
 
@@ -71,7 +71,7 @@ class ShreddedGroup {
     }
     has_binary_ = (binary_ != nullptr && db::FlatVector::Validity(*binary_).CountValid(count) > 0) ||
                   std::ranges::any_of(parts_, &ShreddedGroup::has_binary_);
-    places_.resize(count);
+    places_.resize(has_binary_ ? count : 0);
   }
 
   bool has_binary() const { return has_binary_; }
@@ -103,7 +103,7 @@ class ShreddedGroup {
     if (typed_ != nullptr && parts_.empty() && db::FlatVector::Validity(*typed_).CountValid(count_) == count_) {
       return db::Vector::Ref(*typed_);
     }
-    db::Vector index(db::LogicalType::UINTEGER, count_);
+    db::Vector index(db::LogicalType::UINTEGER, count_, db::VectorDataInitialization::ZERO_INITIALIZE);
     db::FlatVector::SetSize(index, count_);
     std::ranges::copy(places_, db::FlatVector::GetDataMutable<uint32_t>(index));
     // Where there is no value at all, the index 0 says that an object lacks the field, and NULL that it is null.
@@ -227,10 +227,17 @@ void KeepVariantPathsShredded(db::Expression& expression) {
   });
 }
 
-void DecodeVariants(db::Vector& stored, size_t count, db::Vector& out) {
+db::Vector VariantDecoder::EmptyPool(size_t count) {
+  if (!empty_pool_ || empty_pool_->size() != count) {
+    db::BuildEmptyVariant(count, empty_pool_.emplace(db::VariantShredding::GetUnshreddedType(), 1));
+  }
+  return db::Vector::Ref(*empty_pool_);
+}
+
+void VariantDecoder::Decode(db::Vector& stored, size_t count, db::Vector& out) {
   db::Vector* typed = FieldNamed(stored, "typed_value");
   ShreddedGroup root(stored, count, /*is_field=*/false);
-  db::Vector pool(db::VariantShredding::GetUnshreddedType(), count);
+  db::Vector pool = root.has_binary() ? db::Vector(db::VariantShredding::GetUnshreddedType(), count) : EmptyPool(count);
   std::vector<size_t> null_rows;
   if (root.has_binary()) {
     std::vector<std::pair<db::Identifier, db::Vector*>> fields{{db::Identifier("value"), FieldNamed(stored, "value")}};
@@ -243,7 +250,6 @@ void DecodeVariants(db::Vector& stored, size_t count, db::Vector& out) {
                       .null_rows = null_rows};
     db::BuildVariant(source, count, pool);
   } else {
-    db::BuildEmptyVariant(count, pool);
     const bool has_nulls = typed == nullptr || db::FlatVector::Validity(*typed).CanHaveNull();
     for (size_t row = 0; row < count && has_nulls; ++row) {
       if (!IsValid(typed, row)) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "duckdb/vectors/type_map.hpp"
-#include "duckdb/vectors/variants.hpp"
 #include "types/error.hpp"
 
 namespace winnow::host {
@@ -99,7 +98,7 @@ void VectorWriter::Decode(size_t count) {
     if (count > 0 && vector_->GetType().id() == db::LogicalTypeId::GEOMETRY) {
       db::Geometry::FromBinary(*encoded_, *vector_, count, /*strict=*/true);
     } else if (count > 0) {
-      DecodeVariants(*encoded_, count, *vector_);
+      variants_.Decode(*encoded_, count, *vector_);
     }
   } catch (const db::Exception& exception) {
     const db::ErrorData error(exception);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "duckdb/duckdb_api.hpp"
+#include "duckdb/vectors/variants.hpp"
 #include "types/column_writer.hpp"
 
 namespace winnow::host {
@@ -34,6 +35,7 @@ class VectorWriter final : public ColumnWriter {
   const Buffer* last_retained_ = nullptr;
   std::unique_ptr<db::Vector> encoded_;
   std::unique_ptr<VectorWriter> encoded_writer_;
+  VariantDecoder variants_;
 
   // DuckDB caches hashes and function results under a dictionary's entry, so batches of one chunk share it.
   std::shared_ptr<const DecodedDictionary> dictionary_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "filter/kernels/kernels.hpp"
+#include "parquet/reader/typed_variant.hpp"
 
 namespace winnow::parquet {
 namespace {
@@ -13,12 +14,13 @@ constexpr const char* kLevelsDisagree = "the levels of a nested column contradic
 }  // namespace
 
 ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context)
-    : plan_(plan) {
-  if (plan.conversion) {
-    leaf_ = std::make_unique<LeafReader>(footer.Chunk(row_group, plan.field->leaf), *plan.conversion, context);
+    : typed_variant_(context.reads_typed_variants ? PlanTypedVariant(plan, footer, row_group) : nullptr),
+      plan_(typed_variant_ ? *typed_variant_ : plan) {
+  if (plan_.conversion) {
+    leaf_ = std::make_unique<LeafReader>(footer.Chunk(row_group, plan_.field->leaf), *plan_.conversion, context);
   }
-  children_.reserve(plan.children.size());
-  for (const ColumnPlan& child : plan.children) {
+  children_.reserve(plan_.children.size());
+  for (const ColumnPlan& child : plan_.children) {
     children_.emplace_back(child, footer, row_group, context);
   }
 }

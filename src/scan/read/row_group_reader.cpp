@@ -43,7 +43,8 @@ RowGroupReader::RowGroupReader(RowGroupTask task)
                           }
                         },
                     .learns_nans = context().Uses(Rule::kLearnedNans) && !context().request().assumes_no_nans,
-                    .learns_bounds = context().Uses(Rule::kLearnedBounds) && task_.file->version().is_cacheable},
+                    .learns_bounds = context().Uses(Rule::kLearnedBounds) && task_.file->version().is_cacheable,
+                    .reads_typed_variants = context().Uses(Rule::kShreddedValues)},
       readers_(context().request().columns.size()) {
   if (ReadAhead* ahead = context().read_ahead()) {
     ahead->NoteSearch();

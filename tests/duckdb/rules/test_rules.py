@@ -260,6 +260,12 @@ def test_shredded_bounds(db, tmp_path):
     compare_on_and_off(db, "shredded_bounds", Case("SELECT i FROM t WHERE c.n::BIGINT = 150", "files_read", 1))
 
 
+def test_shredded_values(db, tmp_path):
+    open_files_with(db, tmp_path, "{n: i}::VARIANT")
+    case = Case("SELECT sum(c.n::BIGINT) FROM t", "pages_read", FILES)
+    compare_on_and_off(db, "shredded_values", case)
+
+
 def test_geometry_boxes(db, tmp_path):
     open_files_with(db, tmp_path, "('POINT(' || i || ' 2)')::GEOMETRY")
     sql = "SELECT i FROM t WHERE c && 'POINT(150 2)'::GEOMETRY"
