@@ -147,6 +147,10 @@ Settings Settings::Of(db::ClientContext& context) {
   if (traces) {
     rules.Disable(Rule::kPartitionFolders);  // A trace accounts for every file, and so must list them all.
   }
+  const bool verifies = BooleanSetting(context, kVerify, false);
+  if (verifies) {
+    rules.Disable(Rule::kShreddedValues);  // Verification compares rows, and would not notice a lost value.
+  }
   if (!BooleanSetting(context, "parquet_use_page_index", true)) {
     rules.Disable(Rule::kPageIndex);
     rules.Disable(Rule::kPageHeaderBounds);
@@ -157,7 +161,7 @@ Settings Settings::Of(db::ClientContext& context) {
     }
   }
   return {.is_enabled = BooleanSetting(context, kEnabled, true),
-          .verifies = BooleanSetting(context, kVerify, false),
+          .verifies = verifies,
           .traces = traces,
           .rules = rules,
           .reliance = RelianceOf(context),

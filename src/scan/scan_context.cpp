@@ -55,6 +55,7 @@ ScanContext::ScanContext(ScanRequest request, const ScanEnvironment& environment
   request_.filters = MergeTests(request_);
   if (request_.reliance != Reliance::kAsEarned) {
     request_.rules.Disable(Rule::kPageHeaderBounds);
+    request_.rules.Disable(Rule::kShreddedValues);
   }
   if (request_.reliance == Reliance::kNone) {
     request_.rules.Disable(Rule::kPageIndex);

@@ -31,8 +31,16 @@ SHAPE_RULES = {
     "join_filter_under_or",
     "conditional_aggregates",
 }
-# test_text_search.py, test_scan_aggregates.py and test_floor.py draw their queries.
-FULL_SCAN_RULES = {"text_search", "element_filter", "scan_aggregates", "struct_fields", "narrow_sort"}
+# test_text_search.py, test_scan_aggregates.py and test_floor.py draw their queries, and test_random_shapes
+# has variants.
+FULL_SCAN_RULES = {
+    "text_search",
+    "element_filter",
+    "scan_aggregates",
+    "struct_fields",
+    "shredded_values",
+    "narrow_sort",
+}
 # These skip nothing themselves, but let other rules do so; test_rules.py shows that they do.
 ENABLING_RULES = {
     "filter_in_scan",

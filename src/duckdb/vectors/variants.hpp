@@ -9,12 +9,12 @@ namespace winnow::host {
 
 class VariantDecoder {
  public:
-  /// Makes DuckDB's variants from a flat vector of Parquet's, which are structs of `metadata`, `value` and perhaps
-  /// `typed_value`. The result may point into `stored`'s buffers, and shares their ownership.
+  /// Makes DuckDB's variants from a flat vector of Parquet's. Those are structs of `metadata`, `value` and perhaps
+  /// `typed_value`, or of that alone. The result may point into `stored`'s buffers, and shares their ownership.
   void Decode(db::Vector& stored, size_t count, db::Vector& out);
 
  private:
-  /// A batch without binary values still needs a pool, and making one takes longer than decoding the batch.
+  /// DuckDB keeps a batch's binary values in a pool. It needs one even if there are none, and making it is slow.
   db::Vector EmptyPool(size_t count);
 
   std::optional<db::Vector> empty_pool_;

@@ -16,8 +16,8 @@ constexpr const char* kLevelsDisagree = "the levels of a nested column contradic
 ColumnReader::ColumnReader(const ColumnPlan& plan, const Footer& footer, size_t row_group, const ReadContext& context)
     : typed_variant_(context.reads_typed_variants ? PlanTypedVariant(plan, footer, row_group) : nullptr),
       plan_(typed_variant_ ? *typed_variant_ : plan) {
-  if (plan_.conversion) {
-    leaf_ = std::make_unique<LeafReader>(footer.Chunk(row_group, plan_.field->leaf), *plan_.conversion, context);
+  if (plan.conversion) {
+    leaf_ = std::make_unique<LeafReader>(footer.Chunk(row_group, plan.field->leaf), *plan.conversion, context);
   }
   children_.reserve(plan_.children.size());
   for (const ColumnPlan& child : plan_.children) {

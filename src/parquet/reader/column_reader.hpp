@@ -92,7 +92,7 @@ class ColumnReader {
   /// Does the same for the only list above its first leaf. It takes a step for each row, not for each entry.
   size_t WriteListForEachRow(size_t count, ColumnWriter& out);
 
-  std::unique_ptr<const ColumnPlan> typed_variant_;
+  std::unique_ptr<const ColumnPlan> typed_variant_;  ///< If it is set, `plan_` refers to it.
   const ColumnPlan& plan_;
   std::unique_ptr<LeafReader> leaf_;
   std::vector<ColumnReader> children_;

@@ -48,7 +48,7 @@ class LeafReader {
   /// Writes each row's dictionary code, which for NULL is the dictionary's size.
   CodesRead ReadCodes(RowSet rows, uint32_t* codes);
   /// Returns the codes where they lie, if the rows are neighbours in a dictionary-encoded page without NULLs, and
-  /// otherwise none.
+  /// otherwise none. They last until the page is dropped.
   std::span<const uint32_t> CodesInPlace(RowSet rows);
   /// Returns the dictionary in the column's `Storage`. The chunk must have one.
   const std::shared_ptr<const DecodedDictionary>& Decoded();

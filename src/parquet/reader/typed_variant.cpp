@@ -14,17 +14,19 @@ const ColumnPlan* ChildNamed(const ColumnPlan& group, const std::string& name) {
   return found == names.end() ? nullptr : &group.children[found - names.begin()];
 }
 
-/// A group holds one value: the whole variant, an object's field or an array's element.
+/// Takes the group of the whole variant or of an object's field, and returns its type with only the typed leaves that
+/// are used. Returns nothing if it may have a binary value, as any array may: the NULL counts of elements prove
+/// nothing.
 std::optional<ColumnType> WithoutBinaryValues(const ColumnPlan& group, const Footer& footer, size_t row_group) {
   const ColumnPlan* binary = ChildNamed(group, "value");
   const ColumnPlan* typed = ChildNamed(group, "typed_value");
   const bool may_have_binary =
       binary != nullptr && binary->field != nullptr &&
-      (!binary->is_leaf() || footer.Chunk(row_group, binary->field->leaf).stated.bounds.may_have_values);
-  if (typed == nullptr || may_have_binary) {
+      (!binary->is_leaf() || footer.Chunk(row_group, binary->field->leaf).stated.bounds.Proven().may_have_values);
+  if (typed == nullptr || typed->is_list_or_map() || may_have_binary) {
     return std::nullopt;
   }
-  ColumnType values = typed->is_leaf() ? *typed->type : ColumnType{.id = typed->type->id};
+  ColumnType values = typed->is_leaf() ? *typed->type : ColumnType{.id = TypeId::kStruct};
   for (size_t i = 0; i < typed->children.size(); ++i) {
     if (!typed->children[i].type->is_used) {
       continue;
@@ -34,9 +36,7 @@ std::optional<ColumnType> WithoutBinaryValues(const ColumnPlan& group, const Foo
       return std::nullopt;
     }
     values.children.push_back(std::move(*part));
-    if (values.id == TypeId::kStruct) {
-      values.child_names.push_back(typed->type->child_names[i]);
-    }
+    values.child_names.push_back(typed->type->child_names[i]);
   }
   return ColumnType{.id = TypeId::kStruct, .children = {std::move(values)}, .child_names = {"typed_value"}};
 }
@@ -45,8 +45,7 @@ std::optional<ColumnType> WithoutBinaryValues(const ColumnPlan& group, const Foo
 ColumnPlan Narrow(const ColumnPlan& plan, const ColumnType& type) {
   ColumnPlan narrow{.type = &type, .field = plan.field, .conversion = plan.conversion};
   for (size_t i = 0; i < type.children.size(); ++i) {
-    const ColumnPlan& child = type.id == TypeId::kStruct ? *ChildNamed(plan, type.child_names[i]) : plan.children[i];
-    narrow.children.push_back(Narrow(child, type.children[i]));
+    narrow.children.push_back(Narrow(*ChildNamed(plan, type.child_names[i]), type.children[i]));
   }
   return narrow;
 }

@@ -38,7 +38,7 @@ T Reduce(std::span<const T> values, T none, const Combine& combine) {
   return std::accumulate(results.begin(), results.end(), of_rest, combine);
 }
 
-/// Combines `values[codes[i]]` into `totals[groups[i]]`. Loads are what limits it, so two indices share one.
+/// Combines `values[codes[i]]` into `totals[groups[i]]`. Memory loads are the bottleneck, so each fetches two indices.
 template <class T, class Combine>
 void FoldCodes(const uint8_t* values, std::span<const uint32_t> codes, const uint32_t* groups, T* totals,
                const Combine& combine) {
@@ -142,8 +142,9 @@ GroupTotals::GroupTotals(Storage storage, Wanted wanted, size_t groups)
   });
 }
 
-/// Takes values of 64 bits. It is written in bits so that compilers make vectors of it.
-bool GroupTotals::AreSmall(std::span<const uint8_t> values) const {
+/// Whether values of 64 bits are all finite, and small enough for their sum if that is wanted. It is written in bits so
+/// that compilers make vectors of it.
+bool GroupTotals::CanTotal(std::span<const uint8_t> values) const {
   uint64_t too_large = 0;
   if (storage_ == Storage::kDouble) {
     const auto limit = std::bit_cast<uint64_t>(wanted_.sum ? double{kLargestSummed} : kHighest<double>);
@@ -160,7 +161,7 @@ bool GroupTotals::AreSmall(std::span<const uint8_t> values) const {
 }
 
 bool GroupTotals::LoadCodes(std::span<const uint8_t> dictionary, std::span<const uint32_t> codes) {
-  if (dictionary_ == nullptr && !AreSmall(dictionary)) {
+  if (dictionary_ == nullptr && !CanTotal(dictionary)) {
     return false;
   }
   dictionary_ = dictionary.data();
@@ -186,7 +187,7 @@ bool GroupTotals::Load(const ColumnBatch& batch) {
       batch.ForEachNull([&](size_t row) { columns.widened[row] = 0; });
       columns.loaded = columns.widened;
     }
-    return AreSmall({reinterpret_cast<const uint8_t*>(columns.loaded.data()), columns.loaded.size_bytes()});
+    return CanTotal({reinterpret_cast<const uint8_t*>(columns.loaded.data()), columns.loaded.size_bytes()});
   });
 }
 

@@ -73,7 +73,7 @@ class GroupTotals {
     return storage_ == Storage::kDouble ? visit(floats_) : visit(integers_);
   }
 
-  bool AreSmall(std::span<const uint8_t> values) const;
+  bool CanTotal(std::span<const uint8_t> values) const;
 
   Storage storage_;
   Wanted wanted_;

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from support import NAN, edit_footer, let_clock_tick, set_statistics, write
+from support import NAN, edit_footer, let_clock_tick, quote, set_statistics, write
 
 DOUBTFUL = ["some-new-writer version 3.1", "", "Polars", "parquet-mr", "parquet-cpp-arrow version 999.0.0"]
 
@@ -166,6 +166,29 @@ def test_duckdbs_ways_round_false_statistics_work(db, file, setting, sql):
     file.write_bytes(file.read_bytes().replace(struct.pack("<q", 2222), struct.pack("<q", 9999)))
     db.open(file).con.execute(f"SET threads = 1; SET {setting}")
     assert db.rows(sql) == [(9999,)]
+
+
+@pytest.mark.parametrize(
+    ("writer", "setting"),
+    [
+        (b"Nobody", "enable_optimizer = true"),
+        (b"DuckDB", "disabled_optimizers = 'statistics_propagation'"),
+        (b"DuckDB", "enable_optimizer = false"),
+        (b"DuckDB", "winnow_verify = true"),
+    ],
+)
+def test_a_false_null_count_hides_no_value_of_a_variant(db, file, writer, setting):
+    db.con.execute(
+        f"COPY (SELECT unnest([{{n: 1}}::VARIANT, {{n: 2}}::VARIANT, {{n: '7'}}::VARIANT]) v) TO {quote(file)}"
+    )
+    # `edit_footer` would drop the type VARIANT, so the odd value's statistics are replaced as bytes, by "3 NULLs".
+    true, false = b"\x18\x02\x057\x18\x02\x057\x16\x04(\x02\x057\x18\x02\x057\x11\x11", b"\x36\x06"
+    stored = file.read_bytes()
+    assert stored.count(true) == 1
+    size = struct.pack("<I", struct.unpack("<I", stored[-8:-4])[0] - len(true) + len(false))
+    file.write_bytes(stored[:-8].replace(true, false).replace(b"DuckDB version", writer + b" version") + size + b"PAR1")
+    db.open(file).con.execute(f"SET {setting}")
+    assert db.rows("SELECT v.n::VARCHAR FROM t") == [("1",), ("2",), ("7",)]
 
 
 def test_duckdbs_switch_for_the_page_index_works(db, file):

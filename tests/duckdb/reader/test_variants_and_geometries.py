@@ -40,13 +40,13 @@ def test_a_value_that_was_not_shredded_keeps_its_file(db, tmp_path):
 
 
 def test_variants_without_binary_values_beside_those_with_one(db, tmp_path):
-    fields = ["value: i", "typed_value: [{n: i}, {n: -i}]", "metadata: {text: 'no. ' || i}"]
+    fields = ["value: i", "typed_value: {n: -i}", "metadata: {text: 'no. ' || i}"]
     shape = f"""CASE WHEN i = 7000 THEN {{value: 'odd'}}::VARIANT WHEN i % 5 = 0 THEN {{value: i}}::VARIANT
                 WHEN i < 4096 OR i % 7 > 0 THEN {{{", ".join(fields)}}}::VARIANT END"""
     rows = f"SELECT i, {shape} AS v FROM range(13000) r(i)"
     db.con.execute(f"COPY ({rows}) TO {quote(tmp_path / 'v.parquet')} (ROW_GROUP_SIZE 6000)")
     db.open(tmp_path / "v.parquet")
-    for path in "v", "v.value", "v.typed_value", "v.typed_value[2].n", "v.metadata.text", "v.missing":
+    for path in "v", "v.value", "v.typed_value", "v.typed_value.n", "v.metadata.text", "v.missing":
         db.check(f"SELECT i, {path}, {path} IS NULL FROM t")
         db.check(f"SELECT {path} FROM t WHERE i % 3 = 1 ORDER BY i DESC")
 

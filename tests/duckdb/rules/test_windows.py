@@ -281,3 +281,5 @@ def test_very_wide_rows_are_not_packed_and_still_skip(db, tmp_path, files, colum
     assert len(last_scans(db.con)) == scans
     assert sum(scan.row_groups_read for scan in last_scans(db.con)) <= 3
     assert ("arg_max" in db.plan(sql)) == (files == 1)
+    computed = f"FROM (SELECT *, c1 + 1 AS next FROM t) QUALIFY {rank} <= {count}"
+    assert "arg_max" not in db.plan(computed)

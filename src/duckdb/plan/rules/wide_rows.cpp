@@ -6,6 +6,8 @@
 
 #include "duckdb/plan/rules/wide_rows.hpp"
 
+#include <algorithm>
+
 #include "duckdb/bind/column_statistics.hpp"
 #include "duckdb/plan/logical_operators.hpp"
 #include "duckdb/scan/scan_function.hpp"
@@ -15,9 +17,14 @@ namespace {
 
 constexpr size_t kColumnsOfWideRow = 500;
 
-/// Returns whether the operator's rows come straight from a scan that now allows a second one.
+/// Ties the scan below to its file and lets DuckDB fetch rows in a second one. Returns false if it can't be tied, or if
+/// a column is computed on the way, which DuckDB would not compute again.
 bool AllowSecondScan(const RuleRun& run, db::LogicalOperator& op) {
-  if (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION || op.type == db::LogicalOperatorType::LOGICAL_FILTER) {
+  const auto is_column = [](const auto& each) {
+    return each->GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF;
+  };
+  if (op.type == db::LogicalOperatorType::LOGICAL_FILTER ||
+      (op.type == db::LogicalOperatorType::LOGICAL_PROJECTION && std::ranges::all_of(op.expressions, is_column))) {
     return AllowSecondScan(run, *op.children[0]);
   }
   auto* scan = op.type == db::LogicalOperatorType::LOGICAL_GET ? &op.Cast<db::LogicalGet>() : nullptr;
